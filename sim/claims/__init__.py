@@ -1,0 +1,1 @@
+"""The papers' statements as checks, and the search for worst cases."""

@@ -1,0 +1,69 @@
+"""The weights of local, uniform, coarse and fine federation.
+
+Player j keeps a share s_j of its own estimate and takes the rest from the other members, pooled in
+proportion to p_i. Sizes are n, local errors e and the bias unit b. Every function here takes floats,
+arrays of floats and exact fractions alike, and adds only positive terms, so that no digits are lost when
+one player dwarfs the rest.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+
+class Shares(NamedTuple):
+    """For each member: s, 1 − s, its p, and the others' Σ p and Σ p²·(b + e)."""
+
+    own: Any
+    rest: Any
+    weight: Any
+    mass: Any
+    scatter: Any
+
+
+def pool_terms(method: str, n: Any, e: Any, b: Any) -> tuple[Any, Any]:
+    """A player's p and p²·(b + e), where p is 1/(b + e) in fine federation and n otherwise."""
+    p = 1 / (b + e) if method == "fine" else n
+    return p, p * p * (b + e)
+
+
+def pool_error(b: Any, mass: Any, scatter: Any) -> Any:
+    """T = b + Σ p²·(b + e)/(Σ p)², the error of the others' pool as an outsider sees it."""
+    return b + scatter / (mass * mass)
+
+
+def split(method: str, n: Any, e: Any, mass: Any, pool: Any, w: Any = None) -> tuple[Any, Any]:
+    """s and 1 − s: s is n/N when uniform, w + (1 − w)·n/N for a given w, and T/(e + T) at its best."""
+    if method == "local":
+        return 1 + 0 * mass, 0 * mass
+    if method == "uniform":
+        return n / (n + mass), mass / (n + mass)
+    if w is not None:
+        return (n + w * mass) / (n + mass), (1 - w) * mass / (n + mass)
+    return pool / (e + pool), e / (e + pool)
+
+
+def sum_of_others(values: Any) -> Any:
+    """Σ over i ≠ j along the first axis, for each j, without subtracting."""
+    others = np.zeros_like(values)
+    others[1:] = values[:-1].cumsum(axis=0)
+    others[:-1] += values[:0:-1].cumsum(axis=0)[::-1]
+    return others
+
+
+def coalition_shares(method: str, n: Any, e: Any, b: Any, w: Any = None) -> Shares:
+    """The shares in a coalition of two or more, whose members run along the first axis."""
+    weight, square = pool_terms(method, n, e, b)
+    mass, scatter = sum_of_others(weight), sum_of_others(square)
+    own, rest = split(method, n, e, mass, pool_error(b, mass, scatter), w)
+    return Shares(own, rest, weight, mass, scatter)
+
+
+def weight_matrix(method: str, n: Any, e: Any, b: Any) -> Any:
+    """v, whose row j holds member j's weight on every member's estimate."""
+    if len(n) == 1:
+        return np.ones((1, 1))
+    shares = coalition_shares(method, n, e, b)
+    matrix = np.outer(shares.rest / shares.mass, shares.weight)
+    np.fill_diagonal(matrix, shares.own)
+    return matrix

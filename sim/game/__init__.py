@@ -1,0 +1,1 @@
+"""Stability, optimum, anarchy, dynamics and fairness."""

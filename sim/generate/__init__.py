@@ -1,0 +1,1 @@
+"""Draw parameters and records."""

@@ -1,0 +1,1 @@
+"""Fit local and federated estimates, and score them."""

@@ -1,0 +1,77 @@
+"""The sample mean and least squares, compiled, for a block of replicates side by side.
+
+Records come as slabs z[record, column, replicate] with y last. Their sufficient statistics are
+sums[d, e, replicate] = Σ z_d·z_e for e ≤ d: XᵀX, then Xᵀy in the last row, then yᵀy in the corner. The mean
+task is the regression on a single feature that is always 1. Sums run in record order, so their bits do not
+depend on how the records are cut into slabs.
+"""
+
+import math
+
+from sim.model.checks import Floats
+from sim.model.compiled import compiled
+
+
+@compiled
+def accumulate(z: Floats, sums: Floats) -> None:
+    """Add a slab's records to the sufficient statistics."""
+    rows, columns, lanes = z.shape
+    if columns == 1:
+        count, total, squares = sums[0, 0], sums[1, 0], sums[1, 1]
+        for lane in range(lanes):
+            count[lane] += rows
+        for k in range(rows):
+            for lane in range(lanes):
+                y = z[k, 0, lane]
+                total[lane] += y
+                squares[lane] += y * y
+        return
+    # Four records to a pass spare three of every four loads and stores of the sums.
+    for quad in range(rows // 4):
+        k = 4 * quad
+        for d in range(columns):
+            for e in range(d + 1):
+                for lane in range(lanes):
+                    value = sums[d, e, lane] + z[k, d, lane] * z[k, e, lane]
+                    value += z[k + 1, d, lane] * z[k + 1, e, lane]
+                    value += z[k + 2, d, lane] * z[k + 2, e, lane]
+                    sums[d, e, lane] = value + z[k + 3, d, lane] * z[k + 3, e, lane]
+    for k in range(rows - rows % 4, rows):
+        for d in range(columns):
+            for e in range(d + 1):
+                for lane in range(lanes):
+                    sums[d, e, lane] += z[k, d, lane] * z[k, e, lane]
+
+
+@compiled
+def solve(sums: Floats, out: Floats) -> None:
+    """Solve XᵀX·t = Xᵀy into out[coefficient, replicate] by Cholesky's method, overwriting `sums`."""
+    dim, lanes = out.shape
+    if dim == 1:
+        for lane in range(lanes):
+            out[0, lane] = sums[1, 0, lane] / sums[0, 0, lane]
+        return
+    # The diagonal ends up holding 1/L_dd, and the last row L⁻¹Xᵀy.
+    for e in range(dim):
+        pivot = sums[e, e]
+        for d in range(e, dim + 1):
+            entry = sums[d, e]
+            for k in range(e):
+                left, right = sums[d, k], sums[e, k]
+                for lane in range(lanes):
+                    entry[lane] -= left[lane] * right[lane]
+            if d == e:
+                for lane in range(lanes):
+                    entry[lane] = 1 / math.sqrt(entry[lane])
+            else:
+                for lane in range(lanes):
+                    entry[lane] *= pivot[lane]
+    for back in range(dim):
+        d = dim - 1 - back
+        entry = sums[dim, d]
+        for k in range(d + 1, dim):
+            left, right = sums[k, d], out[k]
+            for lane in range(lanes):
+                entry[lane] -= left[lane] * right[lane]
+        for lane in range(lanes):
+            out[d, lane] = entry[lane] * sums[d, d, lane]

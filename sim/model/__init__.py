@@ -1,0 +1,1 @@
+"""Frozen value types and the checks that admit them."""

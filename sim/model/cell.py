@@ -1,0 +1,168 @@
+"""A cell: one setting of the data, and so of the random draws."""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from sim.model.checks import InputError, choice, is_list, listed, real, whole
+from sim.model.scale import Scale
+from sim.model.shapes import Shape, resolve_shape
+from sim.model.sizes import Sizes, check_sizes
+from sim.model.tasks import Linear, Logistic, Mean, OwnTask, Regression, Task, resolve_task
+
+MAX_SIMULATED_PLAYERS = 100_000
+MAX_DRAWS_A_REPLICATE = 2 * 10**9
+MAX_COEFFICIENTS = 10**6
+_LEAST_R = 1e-12
+
+NOISE_VARIANCES = ("constant", "uniform", "exponential")
+SAMPLERS = ("records", "exact")
+
+
+@dataclass(frozen=True)
+class Cell:
+    """The last five fields break the papers' assumptions. Each tuple has one value a player."""
+
+    task: Task
+    sizes: Sizes
+    scale: Scale
+    prior: Shape
+    noise: Shape
+    noise_variance: str = "constant"
+    sampler: str = "records"
+    noise_factors: tuple[float, ...] | None = None
+    feature_factors: tuple[float, ...] | None = None
+    feature_shifts: tuple[float, ...] | None = None
+    clusters: tuple[int, ...] | None = None
+    correlation: float = 0.0
+
+    @property
+    def features_differ(self) -> bool:
+        return self.feature_factors is not None or self.feature_shifts is not None
+
+    @property
+    def draws(self) -> int:
+        """The random numbers behind one replicate's parameters and records."""
+        parameters = len(self.sizes) * self.task.dim
+        if self.sampler == "exact":
+            return 2 * parameters
+        return parameters + sum(self.sizes) * (1 if isinstance(self.task, Mean) else self.task.dim + 1)
+
+
+def make_cell(
+    sizes: Any,
+    scale: Scale,
+    task: Any = "mean",
+    *,
+    prior: Any = "normal",
+    noise: Any = "normal",
+    prior_df: Any = None,
+    noise_df: Any = None,
+    noise_variance: str = "constant",
+    sampler: str = "records",
+    noise_spread: Any = None,
+    feature_spread: Any = None,
+    feature_shift: Any = None,
+    clusters: Any = None,
+    correlation: Any = None,
+) -> Cell:
+    sizes = check_sizes(sizes)
+    players = len(sizes)
+    if (clusters is None) != (correlation is None):
+        raise InputError("clusters and correlation go together: give both, as in clusters=2 correlation=0.8")
+    rho = 0.0 if correlation is None else real("correlation", correlation, 0, 1)
+    labels = None if clusters is None else _clusters(clusters, players)
+    cell = Cell(
+        resolve_task(task),
+        sizes,
+        scale,
+        resolve_shape("prior", prior, prior_df),
+        resolve_shape("noise", noise, noise_df),
+        choice("noise_variance", noise_variance, NOISE_VARIANCES),
+        choice("sampler", sampler, SAMPLERS),
+        _factors("noise_spread", noise_spread, players),
+        _factors("feature_spread", feature_spread, players),
+        _shifts(feature_shift, players),
+        labels if rho else None,
+        rho,
+    )
+    _check_limits(cell)
+    _check_combination(cell)
+    return cell
+
+
+def _check_limits(cell: Cell) -> None:
+    players = len(cell.sizes)
+    if players > MAX_SIMULATED_PLAYERS or players * cell.task.dim > MAX_COEFFICIENTS:
+        raise InputError(
+            f"sizes has {players:,} players; a simulation's limits are {MAX_SIMULATED_PLAYERS:,} players "
+            f"and {MAX_COEFFICIENTS:,} for players × task.dim"
+        )
+    if cell.draws > MAX_DRAWS_A_REPLICATE:
+        raise InputError(
+            f"sizes needs {cell.draws:,} draws a replicate, and the limit is {MAX_DRAWS_A_REPLICATE:,}; "
+            "sampler=exact costs the same at any size"
+        )
+    if cell.scale.r < _LEAST_R:
+        raise InputError(
+            f"r is below {_LEAST_R:g}, the limit for a simulation: rounding would hide the noise"
+        )
+
+
+def _check_combination(cell: Cell) -> None:
+    task = cell.task
+    if cell.features_differ and not isinstance(task, Linear):
+        raise InputError(
+            f"feature_spread and feature_shift need regression or logistic, not task={task.name}"
+        )
+    if isinstance(task, Logistic | OwnTask) and not cell.noise.is_normal:
+        raise InputError(f"noise={cell.noise.name} does not apply: task={task.name} draws its own noise")
+    if isinstance(task, Logistic) and (cell.noise_factors or cell.noise_variance != "constant"):
+        raise InputError(
+            "noise_spread and noise_variance do not apply: logistic labels carry their own noise"
+        )
+    known = isinstance(task, Mean | Regression) and cell.noise.is_normal and not cell.features_differ
+    if cell.sampler == "exact" and not known:
+        raise InputError(
+            "sampler=exact needs the mean or regression task, normal noise and the same features at every "
+            "site: no exact sampling distribution is known otherwise. Use sampler=records"
+        )
+
+
+def _one_each(key: str, values: Any, players: int) -> list[Any]:
+    items = listed(key, values)
+    if len(items) != players:
+        raise InputError(f"{key} has {len(items)} values for {players} players")
+    return items
+
+
+def _factors(key: str, spread: Any, players: int) -> tuple[float, ...] | None:
+    """Given factors, or a geometric run with mean 1 whose last is `spread` times its first."""
+    if spread is None:
+        return None
+    if is_list(spread):
+        factors = [real(key, x, 1e-6, 1e6) for x in _one_each(key, spread, players)]
+    else:
+        ratio = real(key, spread, 1e-6, 1e6)
+        run = [ratio ** (i / max(players - 1, 1)) for i in range(players)]
+        total = sum(run)
+        factors = [float(f"{x * players / total:.12g}") for x in run]
+    return None if set(factors) == {1} else tuple(factors)
+
+
+def _shifts(shift: Any, players: int) -> tuple[float, ...] | None:
+    if shift is None:
+        return None
+    if is_list(shift):
+        shifts = [real("feature_shift", x, -100, 100) for x in _one_each("feature_shift", shift, players)]
+    else:
+        shifts = (real("feature_shift", shift, -100, 100) * np.linspace(-1, 1, players)).tolist()
+    return tuple(shifts) if any(shifts) else None
+
+
+def _clusters(clusters: Any, players: int) -> tuple[int, ...]:
+    if is_list(clusters):
+        return tuple(whole("clusters", x, 0, players) for x in _one_each("clusters", clusters, players))
+    count = whole("clusters", clusters, 1, players)
+    return tuple(i * count // players for i in range(players))

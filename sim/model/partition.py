@@ -1,0 +1,76 @@
+"""Partitions: sorted tuples of sorted tuples of players, who count from 0."""
+
+import itertools
+import json
+import math
+from collections import Counter
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from sim.model.checks import InputError, choice, is_list, shown, whole
+
+Coalition = tuple[int, ...]
+Partition = tuple[Coalition, ...]
+
+
+def canonical(coalitions: Iterable[Iterable[int]]) -> Partition:
+    return tuple(sorted(filter(None, (tuple(sorted(c)) for c in coalitions))))
+
+
+def tie_order(partition: Iterable[Coalition]) -> list[tuple[float, ...]]:
+    """Sort key among tied partitions: the one that groups the lowest indices comes first."""
+    return [(*coalition, math.inf) for coalition in partition]
+
+
+def check_coalition(members: Any, players: int, key: str = "coalition") -> Coalition:
+    if not is_list(members) or not (members := list(members)):
+        raise InputError(f"{key} needs lists of players such as [0,1], not {shown(members)}")
+    coalition = [whole(f"a player in {key}", i, 0, players - 1) for i in members]
+    _refuse_repeats(coalition, key)
+    return tuple(sorted(coalition))
+
+
+def check_partition(partition: Any, players: int) -> Partition:
+    if not is_list(partition):
+        if choice("partition (unless lists of players)", partition, ("grand", "local")) == "grand":
+            return (tuple(range(players)),)
+        return tuple((i,) for i in range(players))
+    coalitions = [check_coalition(members, players, "partition") for members in partition]
+    members = list(itertools.chain.from_iterable(coalitions))
+    _refuse_repeats(members, "partition")
+    if len(members) < players:
+        missing = min(set(range(players)) - set(members))
+        raise InputError(f"partition misses player {missing}; it must hold each of 0 to {players - 1} once")
+    return tuple(sorted(coalitions))
+
+
+def _refuse_repeats(members: list[int], key: str) -> None:
+    if len(set(members)) < len(members):
+        raise InputError(f"{key} repeats player {Counter(members).most_common(1)[0][0]}")
+
+
+def partition_label(partition: Partition) -> str:
+    """A JSON list of lists up to 20 players, and a short description beyond."""
+    if sum(map(len, partition)) <= 20:
+        return json.dumps(partition)
+    if len(partition) == 1:
+        return "grand"
+    return f"{len(partition)} coalitions, the largest of {max(map(len, partition))}"
+
+
+def all_coalitions(players: int) -> Iterator[Coalition]:
+    """Every coalition, the smallest first."""
+    for size in range(1, players + 1):
+        yield from itertools.combinations(range(players), size)
+
+
+def all_partitions(players: int) -> list[Partition]:
+    """Every partition, in tie order."""
+    partitions: list[Partition] = [()]
+    for player in range(players):
+        partitions = [
+            (*p[:k], (*(p[k] if k < len(p) else ()), player), *p[k + 1 :])
+            for p in partitions
+            for k in range(len(p) + 1)
+        ]
+    return sorted(partitions, key=tie_order)

@@ -1,0 +1,51 @@
+"""The two variances of the model and their ratio r = μ_e/σ², held exactly."""
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from sim.model.checks import InputError, exact, shown
+
+_SMALLEST, _LARGEST = Fraction(1, 10**50), Fraction(10**50)
+
+
+@dataclass(frozen=True)
+class Scale:
+    sigma2: Fraction
+    mu_e: Fraction
+
+    @property
+    def r(self) -> float:
+        return float(self.mu_e / self.sigma2) if self.sigma2 else math.inf
+
+
+def resolve_scale(r: Any = None, sigma2: Any = None, mu_e: Any = None) -> Scale:
+    """The scale fixed by at most two of r, σ² and μ_e. σ² is 1 when nothing else fixes it."""
+    if r is not None and sigma2 is not None and mu_e is not None:
+        raise InputError("give at most two of r, sigma2 and mu_e: r = mu_e/sigma2 fixes the third")
+    if r is None:
+        if mu_e is None:
+            raise InputError("give r (the ratio mu_e/sigma2) or mu_e")
+        if sigma2 is not None and exact("sigma2", sigma2) == 0:
+            return Scale(Fraction(0), _positive("mu_e", mu_e))
+        return Scale(_positive("sigma2", 1 if sigma2 is None else sigma2), _positive("mu_e", mu_e))
+    if str(r).lower() in ("inf", "infinity"):
+        if mu_e is None:
+            raise InputError("r=inf means sigma2=0, so it needs mu_e: give mu_e and leave out sigma2")
+        return Scale(Fraction(0), _positive("mu_e", mu_e))
+    ratio = _positive("r", r)
+    if mu_e is not None:
+        noise = _positive("mu_e", mu_e)
+        return Scale(noise / ratio, noise)
+    variance = Fraction(1) if sigma2 is None else _positive("sigma2", sigma2)
+    return Scale(variance, ratio * variance)
+
+
+def _positive(key: str, value: Any) -> Fraction:
+    number = exact(key, value)
+    if number <= 0:
+        raise InputError(f"{key} must be above 0, not {shown(value)}")
+    if not _SMALLEST <= number <= _LARGEST:
+        raise InputError(f"{key} is {shown(value)}; the limits are 1e-50 and 1e50")
+    return number

@@ -1,0 +1,1 @@
+"""Streams, chunks, moments, execution, storage and verdicts."""

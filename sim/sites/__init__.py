@@ -1,0 +1,1 @@
+"""Real data: read, estimate, advise, back-test."""

@@ -1,0 +1,1 @@
+"""Config in, library calls, files out."""

@@ -1,0 +1,1 @@
+"""Closed-form errors, for floats and exact fractions alike."""
