@@ -99,10 +99,3 @@ def checked(who: str, shape: tuple[int, ...], result: Any) -> Floats:
 
 def call(who: str, shape: tuple[int, ...], function: Callable[..., Any], *arguments: Any) -> Floats:
     return checked(who, shape, invoke(who, function, *arguments))
-
-
-def read_only(array: Floats) -> Floats:
-    """A view that a plug-in cannot change under the methods that run after it."""
-    view = array.view()
-    view.flags.writeable = False
-    return view

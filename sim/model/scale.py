@@ -1,12 +1,14 @@
 """The two variances of the model and their ratio r = μ_e/σ², held exactly."""
 
+import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from sim.model.checks import InputError, exact, shown
+from sim.model.checks import InputError, exact, listed, shown
 
+MAX_CELLS = 100_000
 _SMALLEST, _LARGEST = Fraction(1, 10**50), Fraction(10**50)
 
 
@@ -22,6 +24,8 @@ class Scale:
 
 def resolve_scale(r: Any = None, sigma2: Any = None, mu_e: Any = None) -> Scale:
     """The scale fixed by at most two of r, σ² and μ_e. σ² is 1 when nothing else fixes it."""
+    if isinstance(r, Scale):
+        return r
     if r is not None and sigma2 is not None and mu_e is not None:
         raise InputError("give at most two of r, sigma2 and mu_e: r = mu_e/sigma2 fixes the third")
     if r is None:
@@ -40,6 +44,14 @@ def resolve_scale(r: Any = None, sigma2: Any = None, mu_e: Any = None) -> Scale:
         return Scale(noise / ratio, noise)
     variance = Fraction(1) if sigma2 is None else _positive("sigma2", sigma2)
     return Scale(variance, ratio * variance)
+
+
+def scale_grid(r: Any, sigma2: Any, mu_e: Any) -> list[Scale]:
+    """The distinct scales of a grid on which each of the three is a number, a list or None."""
+    axes = listed("r", r), listed("sigma2", sigma2), listed("mu_e", mu_e)
+    if (count := math.prod(map(len, axes))) > MAX_CELLS:
+        raise InputError(f"r, sigma2 and mu_e make {count:,} cells; the limit is {MAX_CELLS:,}")
+    return list(dict.fromkeys(resolve_scale(*values) for values in itertools.product(*axes)))
 
 
 def _positive(key: str, value: Any) -> Fraction:

@@ -1,0 +1,75 @@
+"""Mergeable moments: for each row, the count, mean, sum of squared deviations and unconverged count.
+
+A value that is NaN or has overflowed comes from a failed fit. It is left out of that row's count.
+"""
+
+import numpy as np
+
+from sim.model.checks import Floats
+from sim.model.compiled import compiled
+
+COUNT, MEAN, SQUARES, UNCONVERGED = range(4)
+_OVERFLOW = 1e140
+_WIDTH = 64
+
+
+@compiled
+def summarise(values: Floats) -> Floats:
+    """The moments of values[row, replicate]. Fixed partial sums give the same bits on any processor."""
+    rows, count = values.shape
+    out, partial = np.zeros((rows, 4)), np.empty(_WIDTH)
+    whole = count - count % _WIDTH
+    for row in range(rows):
+        partial[:] = 0.0
+        for block in range(count // _WIDTH):
+            for lane in range(_WIDTH):
+                partial[lane] += values[row, block * _WIDTH + lane]
+        mean = (partial.sum() + values[row, whole:].sum()) / count
+        partial[:] = 0.0
+        for block in range(count // _WIDTH):
+            for lane in range(_WIDTH):
+                partial[lane] += (values[row, block * _WIDTH + lane] - mean) ** 2
+        squares = partial.sum()
+        for k in range(whole, count):
+            squares += (values[row, k] - mean) ** 2
+        if abs(mean) < _OVERFLOW / count and squares < _OVERFLOW**2:
+            out[row, COUNT], out[row, MEAN], out[row, SQUARES] = count, mean, squares
+        else:
+            out[row] = summarise_batches(values[row : row + 1], 0, 1)[0]
+    return out
+
+
+@compiled
+def summarise_batches(values: Floats, start: int, batches: int) -> Floats:
+    """The moments of each row's batches, in turn. Replicate k belongs to batch (start + k) mod `batches`."""
+    out = np.zeros((len(values) * batches, 4))
+    for row in range(len(values)):
+        batch = start % batches
+        for k in range(values.shape[1]):
+            value, at = values[row, k], row * batches + batch
+            if abs(value) < _OVERFLOW:
+                out[at, COUNT] += 1
+                gap = value - out[at, MEAN]
+                out[at, MEAN] += gap / out[at, COUNT]
+                out[at, SQUARES] += gap * (value - out[at, MEAN])
+            batch = batch + 1 if batch + 1 < batches else 0
+    return out
+
+
+@compiled
+def merge(first: Floats, second: Floats) -> Floats:
+    """The moments of two runs of replicates together (Chan, Golub and LeVeque)."""
+    out = first + second
+    for row in range(len(out)):
+        if out[row, COUNT]:
+            gap, share = second[row, MEAN] - first[row, MEAN], second[row, COUNT] / out[row, COUNT]
+            out[row, MEAN] = first[row, MEAN] + gap * share
+            out[row, SQUARES] += gap * gap * share * first[row, COUNT]
+    return out
+
+
+def mean_and_se(moments: Floats) -> tuple[Floats, Floats]:
+    """NaN where there are too few values."""
+    count = moments[:, COUNT]
+    variance = np.divide(moments[:, SQUARES], count * (count - 1), np.full(len(count), np.nan), where=count > 1)
+    return np.where(count > 0, moments[:, MEAN], np.nan), np.sqrt(variance)

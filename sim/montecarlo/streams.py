@@ -1,0 +1,35 @@
+"""Keyed random streams. Stored runs depend on every constant here.
+
+A chunk's stream gives the true parameters and noise levels of the whole chunk first, and then the records,
+a block of `LANES` replicates at a time. So a replicate's draws do not depend on where a run stops.
+"""
+
+import dataclasses
+from fractions import Fraction
+
+import numpy as np
+
+from sim.model.cell import Cell
+from sim.model.identity import digest
+from sim.model.tasks import Logistic
+
+LANES = 64
+_CHUNK_DRAWS = 2**21
+_LONGEST_CHUNK = 2**14
+
+
+def chunk_length(cell: Cell) -> int:
+    """A power of two that depends on the cell alone."""
+    return min(_LONGEST_CHUNK, 1 << max(_CHUNK_DRAWS // cell.draws, 1).bit_length() - 1)
+
+
+def cell_key(cell: Cell) -> int:
+    if isinstance(cell.task, Logistic):
+        cell = dataclasses.replace(cell, scale=dataclasses.replace(cell.scale, mu_e=Fraction(1)))
+    return int(digest(cell, with_code=False), 16)
+
+
+def stream(seed: int, key: int, chunk: int, pilot: bool) -> np.random.Generator:
+    # Each part has a fixed width, so that no two keys run together into the same words.
+    words = [(value >> shift) & 0xFFFFFFFF for value in (seed, key, chunk) for shift in (0, 32, 64, 96)]
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(np.array([*words, pilot], np.uint32))))
