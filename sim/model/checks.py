@@ -3,6 +3,7 @@
 import difflib
 import math
 import numbers
+import re
 import reprlib
 from collections.abc import Collection, Iterable, Mapping
 from fractions import Fraction
@@ -25,6 +26,11 @@ def shown(value: object) -> str:
     if isinstance(value, str):
         return repr(value if len(value) <= 120 else value[:120] + "…")
     return reprlib.repr(value.item() if isinstance(value, np.generic) else value)
+
+
+def printable(text: str) -> str:
+    """Text with its control characters spelt out, so that it cannot steer a terminal. Line ends stay."""
+    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", lambda match: repr(match[0])[1:-1], text)
 
 
 def is_list(value: object) -> bool:

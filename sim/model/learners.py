@@ -28,7 +28,7 @@ def resolve_learner(learner: Any, task: Task, params: dict[str, Any] | None = No
         return learner
     if learner is None or learner == "default":
         if params:
-            raise InputError("learner.params needs a learner that takes them, such as learner=ridge")
+            raise InputError(f"learner.{min(params)} needs a learner that takes it, such as learner=ridge")
         return None
     short = learner if isinstance(learner, str) and learner in _SHORT_NAMES else None
     reference = _SHORT_NAMES[short] if short else learner

@@ -12,11 +12,12 @@ from sim.model.identity import digest
 from sim.model.learners import Learner
 from sim.model.methods import Consumes, Estimated, FedAvg, Method, OwnMethod, Weighted
 from sim.model.partition import Partition
-from sim.model.tasks import Mean, OwnTask, check_fittable
+from sim.model.tasks import Mean, OwnTask, Task, check_fittable
 from sim.montecarlo.streams import LANES, chunk_length
 
 MAX_REPLICATES = 10**10
 DEFAULT_REPLICATES = 100_000
+DEFAULT_SLOW_REPLICATES = 5000
 DEFAULT_CAP = 10**8
 DEFAULT_PILOT = 2000
 _MAX_KEPT_DRAWS = 10**7
@@ -32,9 +33,16 @@ class Length:
     precision: float | None = None
 
 
-def resolve_length(replicates: Any = None, precision: Any = None) -> Length:
-    if replicates is None:
-        replicates = DEFAULT_REPLICATES if precision is None else DEFAULT_CAP
+def fits_singly(task: Task, learner: Learner | None) -> bool:
+    """Whether each fit is a call into Python, which is slow and holds the interpreter lock."""
+    return learner is not None or isinstance(task, OwnTask)
+
+
+def resolve_length(replicates: Any, precision: Any, task: Task, learner: Learner | None) -> Length:
+    if replicates is None and precision is not None:
+        replicates = DEFAULT_CAP
+    elif replicates is None:
+        replicates = DEFAULT_SLOW_REPLICATES if fits_singly(task, learner) else DEFAULT_REPLICATES
     count = whole("replicates", replicates, 1, MAX_REPLICATES)
     return Length(count, None if precision is None else proportion("precision", precision))
 
@@ -74,8 +82,7 @@ class Job:
 
     @property
     def fits_singly(self) -> bool:
-        """Whether each fit is a call into Python, which holds the interpreter lock."""
-        return self.learner is not None or isinstance(self.cell.task, OwnTask)
+        return fits_singly(self.cell.task, self.learner)
 
     @property
     def consumes(self) -> Consumes:

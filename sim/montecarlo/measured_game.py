@@ -15,7 +15,7 @@ from sim.model.partition import all_coalitions
 from sim.model.scale import resolve_scale
 from sim.montecarlo.engine import measure, raise_failure
 from sim.montecarlo.execution import resolve_execution
-from sim.montecarlo.job import DEFAULT_PILOT, DEFAULT_REPLICATES, MAX_REPLICATES, Job, Length
+from sim.montecarlo.job import DEFAULT_PILOT, MAX_REPLICATES, Job, resolve_length
 from sim.montecarlo.measuring import BATCHES
 from sim.montecarlo.moments import COUNT, MEAN, UNCONVERGED
 from sim.montecarlo.prediction import heavy_tailed
@@ -35,7 +35,7 @@ def measure_game(
     task: Any = "mean",
     learner: Any = None,
     cost: Any = "weighted",
-    replicates: int = DEFAULT_REPLICATES,
+    replicates: int | None = None,
     pilot: int = DEFAULT_PILOT,
     alpha: float = Thresholds.alpha,
     seed: int = 0,
@@ -66,7 +66,8 @@ def game_job(cell: Cell, method: Method, learner: Learner | None, replicates: An
             f"sizes has {len(cell.sizes):,} players, and the limit for a game on measured errors is "
             f"{MAX_MEASURED_PLAYERS}. The exact game goes further, and `validate` measures any one partition"
         )
-    length = Length(whole("replicates", replicates, LEAST_REPLICATES, MAX_REPLICATES))
+    length = resolve_length(replicates, None, cell.task, learner)
+    whole("replicates", length.replicates, LEAST_REPLICATES, MAX_REPLICATES)
     return Job(cell, (method,), (), length, seed, learner, pilot, "coalitions")
 
 

@@ -55,7 +55,7 @@ def simulate(
         Your own weights for coarse and for fine federation, as in `expected_errors`.
     learner : "ridge", "lasso", "huber", a scikit-learn estimator or a function, optional
     replicates : int
-        100,000 by default. With `precision` it is the cap, and 10⁸ by default.
+        100,000 by default, or 5,000 with a learner or your own task. With `precision` it is the cap, and 10⁸ by default.
     precision : float, optional
         Run until every row's se/measured is at most this.
     pilot : int
@@ -74,14 +74,15 @@ def simulate(
     DataFrame
         One row for each cell, method and player, with the columns of a `validate` run.
     """
-    length, thresholds = resolve_length(replicates, precision), Thresholds(alpha, tolerance)
-    execution = resolve_execution(backend, jobs, address)
+    thresholds, execution = Thresholds(alpha, tolerance), resolve_execution(backend, jobs, address)
     work = []
     for scale in scale_grid(r, sigma2, mu_e):
         cell = make_cell(sizes, scale, task, **data)
         groups = resolve_partition(partition, cell)
         chosen = tuple(resolve_methods(methods, groups, w, v))
-        work.append(Job(cell, chosen, groups, length, seed, resolve_learner(learner, cell.task), pilot))
+        fitter = resolve_learner(learner, cell.task)
+        length = resolve_length(replicates, precision, cell.task, fitter)
+        work.append(Job(cell, chosen, groups, length, seed, fitter, pilot))
     planned = plan(work)
     tallies = measure(work, execution)
     for tally in tallies:

@@ -2,7 +2,7 @@
 
 A row holds one key's moments over its first `replicates` replicates. Chunks merge in index order, so the
 row at a step boundary is just what an undisturbed run held there, and a run can go on from it. A
-checkpoint is replaced by the next; a row marked `keep` stays.
+checkpoint is replaced by the next; a row marked `keep` stays. Solved games are kept beside them, as JSON.
 """
 
 import io
@@ -28,6 +28,7 @@ _SCHEMA = f"""
     PRAGMA application_id = {_APPLICATION};
     PRAGMA user_version = {FORMAT};
     CREATE TABLE moments (key TEXT, replicates INTEGER, keep INTEGER, data BLOB, PRIMARY KEY (key, replicates));
+    CREATE TABLE answers (key TEXT PRIMARY KEY, json TEXT);
     CREATE TABLE plan (settings TEXT, parquet BLOB);
 """
 
@@ -36,6 +37,7 @@ class Store:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self._path, self._db = path, connection
         self._waiting: dict[tuple[str, int], tuple[int, Floats]] = {}
+        self._answers: dict[str, str] = {}
         self._committed = time.monotonic()
         self._empty = connection.execute("SELECT 1 FROM moments LIMIT 1").fetchone() is None
 
@@ -53,8 +55,16 @@ class Store:
     def put(self, key: str, replicates: int, moments: Floats, keep: bool) -> None:
         self._waiting[key, replicates if keep else 0] = replicates, moments
 
+    def recall(self, key: str) -> Any:
+        row = self._db.execute("SELECT json FROM answers WHERE key = ?", (key,)).fetchone()
+        return None if row is None else json.loads(row[0])
+
+    def remember(self, key: str, answer: Any) -> None:
+        self._answers[key] = json.dumps(answer)
+        self.commit(now=False)
+
     def commit(self, now: bool = True) -> None:
-        if not self._waiting or not (now or time.monotonic() - self._committed > _COMMIT_SECONDS):
+        if not (self._waiting or self._answers) or not (now or time.monotonic() - self._committed > _COMMIT_SECONDS):
             return
         rows = [
             (key, replicates, bool(keep), moments.astype("<f8", copy=False).tobytes())
@@ -69,7 +79,8 @@ class Store:
             self._db.executemany(
                 "DELETE FROM moments WHERE key = ? AND replicates < ? AND NOT keep", [row[:2] for row in rows]
             )
-        self._waiting, self._committed, self._empty = {}, time.monotonic(), False
+            self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", self._answers.items())
+        self._waiting, self._answers, self._committed, self._empty = {}, {}, time.monotonic(), False
 
     def save_plan(self, settings: dict[str, Any], plan: pd.DataFrame) -> None:
         """Keep the table's known columns, so that an unfinished run can be read without its config."""

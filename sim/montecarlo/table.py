@@ -32,8 +32,10 @@ def plan(jobs: Sequence[Job]) -> pd.DataFrame:
     if (rows := sum(len(job.methods) * len(job.cell.sizes) for job in jobs)) > MAX_ROWS:
         raise InputError(f"the sweep has {rows:,} rows (cells × methods × players); the limit is {MAX_ROWS:,}")
     cells = pd.DataFrame([{"cell": index, **_cell_columns(job)} for index, job in enumerate(jobs)])
+    # A swept key may be a number in one cell and a word in the next.
+    cells = cells.astype({name: str for name in cells if cells[name].dtype == object})
     pairs = pd.DataFrame(
-        [(m.name, _settings(m), key) for job in jobs for m, key in zip(job.methods, job.keys, strict=True)],
+        [(m.name, method_settings(m), key) for job in jobs for m, key in zip(job.methods, job.keys, strict=True)],
         columns=["method", "method_settings", "key"],
     )
     methods = np.array([len(job.methods) for job in jobs])
@@ -89,7 +91,7 @@ def _departures(cell: Cell) -> str:
     return ", ".join(name for name, value in broken.items() if value)
 
 
-def _settings(method: Method) -> str:
+def method_settings(method: Method) -> str:
     if isinstance(method, FedAvg):
         return " ".join(f"{name}={value:g}" for name, value in dataclasses.asdict(method).items())
     if isinstance(method, Weighted) and method.w is not None:
@@ -106,11 +108,12 @@ def from_tallies(planned: pd.DataFrame, tallies: Sequence[Tally], thresholds: Th
     return _complete(planned, measured, thresholds)
 
 
-def from_store(store: Store) -> pd.DataFrame | None:
-    """The table of the run last started in this store, as far as it has got."""
-    if (saved := store.plan()) is None:
-        return None
-    settings, planned = saved
+def save_plan(store: Store, planned: pd.DataFrame, thresholds: Thresholds) -> None:
+    store.save_plan(dataclasses.asdict(thresholds), planned)
+
+
+def from_store(store: Store, settings: dict[str, Any], planned: pd.DataFrame) -> pd.DataFrame:
+    """The table of a saved plan, as far as its run has got."""
     firsts = planned[planned["player"] == 0]
     measured = [(*store.best(key, limit), None) for key, limit in zip(firsts["key"], firsts["limit"], strict=True)]
     return _complete(planned, measured, Thresholds(**settings))

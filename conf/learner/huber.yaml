@@ -1,0 +1,2 @@
+name: huber
+epsilon: 1.35

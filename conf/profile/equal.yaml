@@ -1,0 +1,3 @@
+name: equal
+players: 5
+size: 20

@@ -1,0 +1,2 @@
+name: explicit
+sizes: [10, 20, 30]

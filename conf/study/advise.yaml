@@ -1,0 +1,3 @@
+# @package _global_
+study: advise
+replicates: 500

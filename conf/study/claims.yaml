@@ -1,0 +1,3 @@
+# @package _global_
+study: claims
+games: 10000

@@ -1,0 +1,4 @@
+# @package _global_
+study: game
+errors: exact
+questions: [optimum, prices, partition, dynamics, fairness]

@@ -1,0 +1,4 @@
+# @package _global_
+study: search
+players: 5
+goal: anarchy

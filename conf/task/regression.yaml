@@ -1,0 +1,4 @@
+name: regression
+dim: null  # the length of variances or covariance, or else 2
+covariance: null  # the identity
+variances: null  # sigma2 for each coefficient

@@ -1,0 +1,61 @@
+"""Tables as files, in which a user's text stays text."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+
+from sim.model.checks import printable
+from sim.model.files import atomic
+
+# A spreadsheet runs a CSV field that starts so as a formula, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+
+
+def text_columns(frame: pd.DataFrame) -> list[str]:
+    return [name for name in frame if pd.api.types.infer_dtype(frame[name], skipna=True) == "string"]
+
+
+def _guarded(text: Any) -> Any:
+    return f"'{text}" if isinstance(text, str) and _FORMULA.match(text) else text
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
+    guarded = frame.rename(columns=_guarded)
+    for name in text_columns(guarded):
+        if changes := {text: safe for text in guarded[name].unique() if (safe := _guarded(text)) is not text}:
+            guarded[name] = guarded[name].replace(changes)
+    with atomic(path) as draft:
+        guarded.to_csv(draft, index=False, lineterminator="\n", encoding="utf-8")
+
+
+def read_csv(path: Path, texts: list[str]) -> pd.DataFrame:
+    """What `write_csv` wrote, to the last bit, given its `text_columns`."""
+
+    def restored(text: str) -> str:
+        return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
+
+    converters = {_guarded(name): restored for name in texts}
+    return pd.read_csv(path, converters=converters, float_precision="round_trip", low_memory=False).rename(columns=restored)
+
+
+def write_xlsx(sheets: dict[str, pd.DataFrame], path: Path) -> None:
+    """A workbook can mark a cell as text, so 007 and =1+1 need no guard in it."""
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
+
+    book = Workbook(write_only=True)
+    for title, frame in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "B2"
+        for row in [tuple(frame.columns), *frame.itertuples(index=False, name=None)]:
+            cells = []
+            for value in row:
+                text = isinstance(value, str) or value == float("inf")
+                cells.append(WriteOnlyCell(sheet, printable(str(value)) if text else None if pd.isna(value) else value))
+                if text:
+                    cells[-1].data_type = "s"
+            sheet.append(cells)
+    with atomic(path) as draft:
+        book.save(draft)
