@@ -21,7 +21,12 @@ class _Parser(argparse.ArgumentParser):
         from sim.studies.recipes import recipe_names
 
         names = textwrap.fill(" ".join(recipe_names()), 100, initial_indent="  ", subsequent_indent="  ")
-        return resources.files("sim").joinpath("help.txt").read_text(encoding="utf-8").replace("{recipes}", names)
+        return (
+            resources.files("sim")
+            .joinpath("help.txt")
+            .read_text(encoding="utf-8")
+            .replace("{recipes}", names)
+        )
 
     def error(self, message: str) -> NoReturn:
         self.exit(_BAD_INPUT, f"sharesim: {message}. Settings are key=value; see sharesim --help\n")

@@ -45,7 +45,9 @@ class Fairness:
     @cached_property
     def pairs(self) -> dict[tuple[int, int], str | Undecided]:
         if len(self.coalition) > MAX_PAIRED:
-            raise LimitError(f"pairs are listed for up to {MAX_PAIRED:,} members; `ratio` and `rational` for any number")
+            raise LimitError(
+                f"pairs are listed for up to {MAX_PAIRED:,} members; `ratio` and `rational` for any number"
+            )
         ascending = [i for _, i in sorted(zip(self.sizes, self.coalition, strict=True))]
         leans = {pair: self._lean(*pair) for pair in itertools.combinations(ascending, 2)}
         return {pair: UNDECIDED if lean is None else _CLASSES[lean] for pair, lean in leans.items()}

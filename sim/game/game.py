@@ -23,7 +23,14 @@ from sim.game.subsets import extreme_partition
 from sim.model.cell import Cell
 from sim.model.checks import InputError, choice, whole
 from sim.model.methods import CLOSED_FORM, METHODS
-from sim.model.partition import Coalition, Partition, all_partitions, check_coalition, check_partition, tie_order
+from sim.model.partition import (
+    Coalition,
+    Partition,
+    all_partitions,
+    check_coalition,
+    check_partition,
+    tie_order,
+)
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
 from sim.model.tasks import Mean
@@ -78,7 +85,9 @@ class Game:
         self._vectors: Lattice | None = None
 
     def __repr__(self) -> str:
-        return f"Game({len(self.sizes)} players, r={self.r:g}, method={self.method!r}, cost={self._cost.name!r})"
+        return (
+            f"Game({len(self.sizes)} players, r={self.r:g}, method={self.method!r}, cost={self._cost.name!r})"
+        )
 
     @property
     def r(self) -> float:
@@ -91,7 +100,9 @@ class Game:
             return np.array(list(map(fraction, self._errors(partition))), dtype=object)
         if len(self.sizes) <= _MOST_ROUNDED_EXACTLY:
             return np.array(self._errors(partition), dtype=float)
-        return expected_errors(self.sizes, self._scale, method=self.method, task=self.task, partition=partition)
+        return expected_errors(
+            self.sizes, self._scale, method=self.method, task=self.task, partition=partition
+        )
 
     def cost(self, partition: Any, *, exact: bool = False) -> Any:
         """The partition's cost: a float, or a fraction if `exact`."""
@@ -121,7 +132,9 @@ class Game:
         if check_notion(notion) not in self._prices:
             lattice, optimal = self._searchable(notion), self.optimal()
             if self._cost.adds_up:
-                count, worst, best = stable_extremes(lattice, notion, self._cost.name == "weighted", self._budget)
+                count, worst, best = stable_extremes(
+                    lattice, notion, self._cost.name == "weighted", self._budget
+                )
             else:
                 count, worst, best = listed_extremes(self.stable(notion), self._exact_cost)
             ratios = [
@@ -142,9 +155,13 @@ class Game:
         ratio = self.prices(notion).stability
         return None if ratio is None else float(ratio)
 
-    def dynamics(self, start: Any = "local", notion: str = "individual", steps: int = DEFAULT_STEPS) -> Dynamics:
+    def dynamics(
+        self, start: Any = "local", notion: str = "individual", steps: int = DEFAULT_STEPS
+    ) -> Dynamics:
         """Apply `deviation` again and again, for at most `steps` moves."""
-        return run_dynamics(check_partition(start, len(self.sizes)), lambda p: self.deviation(p, notion), steps)
+        return run_dynamics(
+            check_partition(start, len(self.sizes)), lambda p: self.deviation(p, notion), steps
+        )
 
     def fairness(self, coalition: Any = None) -> Fairness:
         """The fairness of one coalition, by default the grand one."""
@@ -218,8 +235,13 @@ class Game:
         return extreme_partition(self._lattice("the optimum"), self._cost.name == "weighted", self._budget)
 
 
-def resolve_partition(partition: Any, cell: Cell, method: str = "uniform", cost: Any = "weighted") -> Partition:
+def resolve_partition(
+    partition: Any, cell: Cell, method: str = "uniform", cost: Any = "weighted"
+) -> Partition:
     """A partition as given, or for "optimal" the optimum of the cell's game on the closed forms."""
-    if isinstance(partition, str) and choice("partition", partition, ("grand", "local", "optimal")) == "optimal":
+    if (
+        isinstance(partition, str)
+        and choice("partition", partition, ("grand", "local", "optimal")) == "optimal"
+    ):
         return Game(cell.sizes, cell.scale, method=method, task=cell.task, cost=cost).optimal()
     return check_partition(partition, len(cell.sizes))

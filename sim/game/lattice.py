@@ -70,7 +70,9 @@ class Lattice:
 
     def check_searchable(self, question: str) -> None:
         if len(self.sizes) > MAX_SEARCHED_PLAYERS:
-            raise LimitError(f"{question} is past the limit of {MAX_SEARCHED_PLAYERS} players. {WITHIN_REACH}")
+            raise LimitError(
+                f"{question} is past the limit of {MAX_SEARCHED_PLAYERS} players. {WITHIN_REACH}"
+            )
 
     @cached_property
     def table(self) -> Floats:
@@ -82,7 +84,9 @@ class Lattice:
         with np.errstate(invalid="ignore"):
             for start in range(0, len(table), step):
                 others = np.arange(start, min(start + step, len(table)))[:, None] - self.strides
-                shared = member_error(self.errors.method, self._n, self.local, self._bias, mass[others], scatter[others])
+                shared = member_error(
+                    self.errors.method, self._n, self.local, self._bias, mass[others], scatter[others]
+                )
                 table[start : start + step] = np.where(self.present[start : start + step], shared, np.inf)
         table[self.strides, np.arange(len(self.kinds))] = self.local
         return table
@@ -92,7 +96,9 @@ class Lattice:
         return _costs(self.counts, self.table, self._n if weighted else np.ones(len(self.kinds)))
 
     def sizes_of(self, vector: int) -> list[int]:
-        return [n for n, count in zip(self.kinds, self.counts[vector].tolist(), strict=True) for _ in range(count)]
+        return [
+            n for n, count in zip(self.kinds, self.counts[vector].tolist(), strict=True) for _ in range(count)
+        ]
 
     def total(self, vector: int, weighted: bool) -> Exact:
         if (vector, weighted) not in self._totals:

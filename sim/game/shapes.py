@@ -116,7 +116,9 @@ def _search(
         state[_LEFT, depth + 1] = left - stack[at]
         work += 1
         if notion >= _CORE:
-            blocked, steps = _update_threats(counts, rank, notion == _STRICT_CORE, threats, state, depth, placed)
+            blocked, steps = _update_threats(
+                counts, rank, notion == _STRICT_CORE, threats, state, depth, placed
+            )
             work += steps
             if blocked:
                 continue
@@ -154,7 +156,11 @@ def _narrow(
             while counts[other, kind] == 0:
                 kind += 1
             other += left % strides[kind] - strides[kind]
-        if other > chosen or not marks[other, 0] or ((marks[left, 2] | spare) - marks[other, 2]) & spare != spare:
+        if (
+            other > chosen
+            or not marks[other, 0]
+            or ((marks[left, 2] | spare) - marks[other, 2]) & spare != spare
+        ):
             continue
         leaving, arriving, calm = marks[chosen, 0] & marks[other, 1], marks[other, 0] & marks[chosen, 1], True
         for kind in range(len(strides) if leaving | arriving else 0):
@@ -197,7 +203,9 @@ def _update_threats(
                 if wanted > unplaced and placed[kind, wanted - unplaced] <= bar:
                     alive = False
                     break
-                complete = complete and wanted <= counts[everyone, kind] - unplaced and placed[kind, wanted] > bar
+                complete = (
+                    complete and wanted <= counts[everyone, kind] - unplaced and placed[kind, wanted] > bar
+                )
                 gains = gains or (complete and placed[kind, 1] > rank[threat, kind])
         if alive and complete and gains:
             return True, at - first + kinds

@@ -61,7 +61,9 @@ def extreme_partition(
     def least(vector: int) -> Exact:
         if not vector:
             return 0
-        return min(through(part, vector) for part in close_splits(vector, int(lattice.counts[vector].argmax())))
+        return min(
+            through(part, vector) for part in close_splits(vector, int(lattice.counts[vector].argmax()))
+        )
 
     partition, vector, left = [], lattice.everyone, lattice.members
     while vector:

@@ -60,7 +60,9 @@ def measure_game(
     return measured_game(tally, cost, alpha)
 
 
-def game_job(cell: Cell, method: Method, learner: Learner | None, replicates: Any, seed: Any, pilot: Any) -> Job:
+def game_job(
+    cell: Cell, method: Method, learner: Learner | None, replicates: Any, seed: Any, pilot: Any
+) -> Job:
     if len(cell.sizes) > MAX_MEASURED_PLAYERS:
         raise LimitError(
             f"sizes has {len(cell.sizes):,} players, and the limit for a game on measured errors is "
@@ -78,9 +80,13 @@ def measured_game(tally: Tally, cost: Cost, alpha: float) -> MeasuredGame:
     rows = moments.reshape(-1, BATCHES, 4)
     if not rows[:, :, COUNT].all():
         who = f"learner {job.learner.name}" if job.learner else f"task {job.cell.task.name}"
-        raise InputError(f"{who} under method {job.methods[0].name} failed too often to measure every coalition")
+        raise InputError(
+            f"{who} under method {job.methods[0].name} failed too often to measure every coalition"
+        )
     coalitions = list(all_coalitions(len(job.cell.sizes)))
     means = np.split(rows[:, :, MEAN], np.cumsum([len(c) for c in coalitions])[:-1])
     failed = tally.replicates - int(rows[:, :, COUNT].sum(axis=1).min())
     counts = tally.replicates, failed, int(rows[:, :, UNCONVERGED].sum(axis=1).max())
-    return MeasuredGame(job.cell.sizes, dict(zip(coalitions, means, strict=True)), heavy_tailed(job), cost, alpha, counts)
+    return MeasuredGame(
+        job.cell.sizes, dict(zip(coalitions, means, strict=True)), heavy_tailed(job), cost, alpha, counts
+    )

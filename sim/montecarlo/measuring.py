@@ -88,7 +88,9 @@ class Measurer:
         weights = self._weights[k, lone]
         marks = None if fits.unconverged is None else touched(weights, fits.unconverged[at])
         if isinstance(weights, Mix) and isinstance(cell.task, Mean | Regression) and not cell.features_differ:
-            return mixed_quadratic_loss(weights, fits.estimates[at], theta[at], feature_factor(cell.task)), marks
+            return mixed_quadratic_loss(
+                weights, fits.estimates[at], theta[at], feature_factor(cell.task)
+            ), marks
         return score(cell, players, combine(weights, fits.estimates[at]), theta[at]), marks
 
 

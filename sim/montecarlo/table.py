@@ -21,7 +21,7 @@ from sim.montecarlo.tally import Tally
 from sim.montecarlo.verdicts import Thresholds, judge
 
 MAX_ROWS = 5_000_000
-_FIRST = "task r sigma2 sizes method player n replicates measured se theory z verdict reason".split()
+_FIRST = ["task", "r", "sigma2", "sizes", "method", "player", "n", "replicates", "measured", "se", "theory", "z", "verdict", "reason"]
 _PLAN_ONLY = ["key", "limit", "precision"]
 
 Measured = tuple[int, Floats | None, str | None]
@@ -30,19 +30,23 @@ Measured = tuple[int, Floats | None, str | None]
 def plan(jobs: Sequence[Job]) -> pd.DataFrame:
     """One row for each cell, method and player."""
     if (rows := sum(len(job.methods) * len(job.cell.sizes) for job in jobs)) > MAX_ROWS:
-        raise InputError(f"the sweep has {rows:,} rows (cells × methods × players); the limit is {MAX_ROWS:,}")
+        raise InputError(
+            f"the sweep has {rows:,} rows (cells × methods × players); the limit is {MAX_ROWS:,}"
+        )
     cells = pd.DataFrame([{"cell": index, **_cell_columns(job)} for index, job in enumerate(jobs)])
     # A swept key may be a number in one cell and a word in the next.
     cells = cells.astype({name: str for name in cells if cells[name].dtype == object})
     pairs = pd.DataFrame(
-        [(m.name, method_settings(m), key) for job in jobs for m, key in zip(job.methods, job.keys, strict=True)],
+        [
+            (m.name, method_settings(m), key)
+            for job in jobs
+            for m, key in zip(job.methods, job.keys, strict=True)
+        ],
         columns=["method", "method_settings", "key"],
     )
     methods = np.array([len(job.methods) for job in jobs])
     players = np.array([len(job.cell.sizes) for job in jobs])
-    table = pd.concat(
-        [_repeat(cells, methods * players), _repeat(pairs, players.repeat(methods))], axis=1
-    )
+    table = pd.concat([_repeat(cells, methods * players), _repeat(pairs, players.repeat(methods))], axis=1)
     table["player"] = np.concatenate([np.arange(count) for count in players.repeat(methods)])
     table["n"] = [n for job in jobs for n in job.cell.sizes * len(job.methods)]
     theory, standard, reason = np.empty(rows), np.empty(rows), np.empty(rows, dtype=object)
@@ -78,7 +82,9 @@ def _cell_columns(job: Job) -> dict[str, Any]:
         "limit": job.length.replicates,
         "precision": job.length.precision or np.nan,
     }
-    return columns | {key: value for key, value in job.labels.items() if key not in columns and key not in _FIRST}
+    return columns | {
+        key: value for key, value in job.labels.items() if key not in columns and key not in _FIRST
+    }
 
 
 def _departures(cell: Cell) -> str:
@@ -101,7 +107,9 @@ def method_settings(method: Method) -> str:
 
 def from_tallies(planned: pd.DataFrame, tallies: Sequence[Tally], thresholds: Thresholds) -> pd.DataFrame:
     measured: list[Measured] = [
-        (0, None, f"the cell failed: {tally.error}") if tally.error else (tally.replicates, tally.moments[k], None)
+        (0, None, f"the cell failed: {tally.error}")
+        if tally.error
+        else (tally.replicates, tally.moments[k], None)
         for tally in tallies
         for k in range(len(tally.job.methods))
     ]
@@ -115,7 +123,9 @@ def save_plan(store: Store, planned: pd.DataFrame, thresholds: Thresholds) -> No
 def from_store(store: Store, settings: dict[str, Any], planned: pd.DataFrame) -> pd.DataFrame:
     """The table of a saved plan, as far as its run has got."""
     firsts = planned[planned["player"] == 0]
-    measured = [(*store.best(key, limit), None) for key, limit in zip(firsts["key"], firsts["limit"], strict=True)]
+    measured = [
+        (*store.best(key, limit), None) for key, limit in zip(firsts["key"], firsts["limit"], strict=True)
+    ]
     return _complete(planned, measured, Thresholds(**settings))
 
 

@@ -33,7 +33,11 @@ class Brute:
         if self.method == "uniform":
             total = sum(self.sizes[i] for i in coalition)
             return self._of_weights(j, {i: Fraction(self.sizes[i], total) for i in coalition})
-        p = {i: 1 / (self.bias + self.local[i]) if self.method == "fine" else Fraction(self.sizes[i]) for i in coalition if i != j}
+        p = {
+            i: 1 / (self.bias + self.local[i]) if self.method == "fine" else Fraction(self.sizes[i])
+            for i in coalition
+            if i != j
+        }
         # The error is a parabola in the player's own share, so three points give its least value.
         low, middle, high = (
             self._of_weights(j, {j: s} | {i: (1 - s) * p[i] / sum(p.values()) for i in p}) for s in (-1, 0, 1)
