@@ -2,3 +2,4 @@
 study: game
 errors: exact
 questions: [optimum, prices, partition, dynamics, fairness]
+start: local

@@ -1,21 +1,23 @@
 """The exact game: a thin front over the algorithms in this package."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from fractions import Fraction
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.game.answers import GROUP_NOTIONS, Deviation, LimitError, Prices, check_notion, fraction
+from sim.game.answers import GROUP_NOTIONS, Deviation, Prices, check_notion, fraction
 from sim.game.blocking import find_block
-from sim.game.costs import resolve_cost
+from sim.game.costs import resolve_cost, weighted
 from sim.game.dynamics import DEFAULT_STEPS, Dynamics, run_dynamics
 from sim.game.exact_errors import Exact, ExactErrors
 from sim.game.fairness import Fairness, egalitarian
 from sim.game.greedy import greedy
 from sim.game.lattice import Lattice
+from sim.game.limits import check_coalitions, check_listed, check_search, check_subsets
 from sim.game.moves import find_move
 from sim.game.prices import listed_extremes, stable_extremes
 from sim.game.shapes import BATCH, DEFAULT_BUDGET, stable_shapes
@@ -36,7 +38,6 @@ from sim.model.sizes import check_sizes
 from sim.model.tasks import Mean
 from sim.theory.expected import closed_form_task, expected_errors
 
-MAX_LISTED_PLAYERS = 10
 _MOST_ROUNDED_EXACTLY = 200
 
 
@@ -74,15 +75,14 @@ class Game:
         budget: int = DEFAULT_BUDGET,
     ) -> None:
         if method not in CLOSED_FORM and (not isinstance(method, str) or method in METHODS or ":" in method):
-            raise InputError(f"method {method} has no closed form. Measure it with sim.measure_game")
+            raise InputError(f"method {method} has no closed form. Measure it with sim.measure_game (errors=measured)")
         self.sizes, self.method = check_sizes(sizes), choice("method", method, CLOSED_FORM)
         self._scale, self.task = resolve_scale(r, sigma2, mu_e), closed_form_task(task, self.sizes)
         self._cost, self._budget = resolve_cost(cost), whole("budget", budget, 1, 10**18)
-        self._exact = ExactErrors(method, self.task, self._scale)
+        self.formulas = ExactErrors(method, self.task, self._scale)
         self._known: dict[Coalition, dict[int, Exact]] = {}
         self._prices: dict[str, Prices] = {}
         self._optimum: Partition | None = None
-        self._vectors: Lattice | None = None
 
     def __repr__(self) -> str:
         return (
@@ -92,6 +92,11 @@ class Game:
     @property
     def r(self) -> float:
         return self._scale.r
+
+    @property
+    def exact_r(self) -> Fraction | float:
+        """r as a fraction, unless it is infinite."""
+        return self._scale.mu_e / self._scale.sigma2 if self._scale.sigma2 else self.r
 
     def errors(self, partition: Any, *, exact: bool = False) -> NDArray[Any]:
         """Each player's error; as fractions if `exact`."""
@@ -114,12 +119,14 @@ class Game:
         """Who would move where, or None if the partition is stable."""
         partition = check_partition(partition, len(self.sizes))
         if check_notion(notion) in GROUP_NOTIONS:
-            return find_block(self._lattice(f"{notion} stability"), partition, notion == "strict_core")
-        return find_move(self._exact, self.sizes, partition, notion)
+            check_limits(self, ["partition"], notion)
+            return find_block(self._lattice, partition, notion == "strict_core")
+        return find_move(self.formulas, self.sizes, partition, notion)
 
     def stable(self, notion: str = "individual") -> Iterator[Partition]:
         """Every stable partition, lazily; in tie order for up to 8 players."""
-        return self._stable(self._searchable(notion), notion)
+        check_limits(self, ["stable"], check_notion(notion))
+        return self._stable(notion)
 
     def optimal(self) -> Partition:
         """The partition of least cost."""
@@ -130,10 +137,11 @@ class Game:
     def prices(self, notion: str = "individual") -> Prices:
         """The exact prices of anarchy and of stability, with the partitions that attain them."""
         if check_notion(notion) not in self._prices:
-            lattice, optimal = self._searchable(notion), self.optimal()
+            check_limits(self, ["prices"], notion)
+            optimal = self.optimal()
             if self._cost.adds_up:
                 count, worst, best = stable_extremes(
-                    lattice, notion, self._cost.name == "weighted", self._budget
+                    self._lattice, notion, self._cost.name == "weighted", self._budget
                 )
             else:
                 count, worst, best = listed_extremes(self.stable(notion), self._exact_cost)
@@ -179,14 +187,14 @@ class Game:
             sizes,
             tuple(float(errors[n]) for n in sizes),
             float(egalitarian(list(errors.values()))),
-            float(2 * max(sizes) * self._exact.bias / self._exact.mu_e + 1) if proved else None,
-            all(error <= self._exact.alone(n) for n, error in errors.items()),
+            float(2 * max(sizes) * self.formulas.bias / self.formulas.mu_e + 1) if proved else None,
+            all(error <= self.formulas.alone(n) for n, error in errors.items()),
             lean,
         )
 
     def _coalition(self, coalition: Coalition) -> dict[int, Exact]:
         if coalition not in self._known:
-            self._known[coalition] = self._exact.coalition([self.sizes[i] for i in coalition])
+            self._known[coalition] = self.formulas.coalition([self.sizes[i] for i in coalition])
         return self._known[coalition]
 
     def _errors(self, partition: Partition) -> list[Exact]:
@@ -203,16 +211,16 @@ class Game:
             return self._cost(np.array(errors, dtype=object), sizes)
         return Fraction(self._cost(np.array(list(map(fraction, errors)), dtype=object), sizes))
 
-    def _lattice(self, question: str) -> Lattice:
-        self._vectors = self._vectors or Lattice(self._exact, self.sizes, question)
-        return self._vectors
+    @cached_property
+    def _lattice(self) -> Lattice:
+        return Lattice(self.formulas, self.sizes)
 
-    def _searchable(self, notion: str) -> Lattice:
-        question = f"the search for every partition with {check_notion(notion)} stability"
-        self._lattice(question).check_searchable(question)
-        return self._lattice(question)
+    @property
+    def _greedy_is_proved(self) -> bool:
+        return isinstance(self.task, Mean) and self.method == "uniform" and self._cost.code is weighted
 
-    def _stable(self, lattice: Lattice, notion: str) -> Iterator[Partition]:
+    def _stable(self, notion: str) -> Iterator[Partition]:
+        lattice = self._lattice
         for batch in stable_shapes(lattice, notion, self._budget):
             shapes = ([vector for vector in row if vector] for row in batch.tolist())
             partitions = itertools.chain.from_iterable(map(lattice.partitions, shapes))
@@ -220,19 +228,27 @@ class Game:
                 yield from some
 
     def _find_optimum(self) -> Partition:
-        players = len(self.sizes)
+        check_limits(self, ["optimum"])
         if not self._cost.adds_up:
-            if players > MAX_LISTED_PLAYERS:
-                raise LimitError(
-                    f"cost {self._cost.name} is tried on every partition, so its limit is {MAX_LISTED_PLAYERS} "
-                    f"players, not {players:,}. The weighted and unweighted costs go further"
-                )
-            return min(all_partitions(players), key=self._exact_cost)
+            return min(all_partitions(len(self.sizes)), key=self._exact_cost)
         if self.method == "local":
-            return (tuple(range(players)),)
-        if isinstance(self.task, Mean) and self.method == "uniform" and self._cost.name == "weighted":
-            return greedy(self._exact, self.sizes)
-        return extreme_partition(self._lattice("the optimum"), self._cost.name == "weighted", self._budget)
+            return (tuple(range(len(self.sizes))),)
+        if self._greedy_is_proved:
+            return greedy(self.formulas, self.sizes)
+        return extreme_partition(self._lattice, self._cost.name == "weighted", self._budget)
+
+
+def check_limits(game: Game, questions: Collection[str], notion: str = "individual") -> None:
+    """Refuse, before any work, whichever of these questions is past a limit."""
+    if "prices" in questions or "stable" in questions:
+        check_search(game.sizes, f"the search for every partition with {notion} stability")
+    if "prices" in questions or "optimum" in questions:
+        if not game._cost.adds_up:
+            check_listed(game.sizes, game._cost.name)
+        elif game.method != "local" and not game._greedy_is_proved:
+            check_subsets(game.sizes)
+    if notion in GROUP_NOTIONS and ("partition" in questions or "dynamics" in questions):
+        check_coalitions(game.sizes, f"{notion} stability")
 
 
 def resolve_partition(

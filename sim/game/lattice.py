@@ -16,7 +16,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.federation.weights import pool_terms
-from sim.game.answers import LimitError
 from sim.game.exact_errors import Exact, ExactErrors, margin
 from sim.model.checks import Floats, Ints
 from sim.model.compiled import compiled
@@ -24,14 +23,7 @@ from sim.model.partition import Coalition, Partition, tie_order
 from sim.model.sizes import Sizes
 from sim.theory.errors import member_error
 
-MAX_VECTORS = 2**20
-MAX_SEARCHED_PLAYERS = 200
 _BLOCK = 2**19
-
-WITHIN_REACH = (
-    "Still within reach: the errors, cost, fairness and rational, nash or individual stability of a given "
-    "partition, dynamics, and the optimum for the mean task under uniform federation and the weighted cost"
-)
 
 
 class Geometry(NamedTuple):
@@ -53,13 +45,8 @@ def _geometry(totals: tuple[int, ...]) -> Geometry:
 
 
 class Lattice:
-    def __init__(self, errors: ExactErrors, sizes: Sizes, question: str) -> None:
+    def __init__(self, errors: ExactErrors, sizes: Sizes) -> None:
         tally = Counter(sizes)
-        if len(tally) > 20 or math.prod(count + 1 for count in tally.values()) > MAX_VECTORS:
-            raise LimitError(
-                f"{question} is past the limit: {len(sizes):,} players of {len(tally):,} different sizes form over "
-                f"{MAX_VECTORS:,} different coalitions (as many as 20 players of different sizes). {WITHIN_REACH}"
-            )
         self.errors, self.sizes, self.kinds = errors, sizes, sorted(tally)
         self.members = [[i for i, n in enumerate(sizes) if n == kind] for kind in self.kinds]
         totals = tuple(tally[kind] for kind in self.kinds)
@@ -67,12 +54,6 @@ class Lattice:
         self.everyone, self.margin = len(self.counts) - 1, margin(len(sizes))
         self._n, self.local, self._bias, self.unit = errors.floats(self.kinds)
         self._totals: dict[tuple[int, bool], Exact] = {}
-
-    def check_searchable(self, question: str) -> None:
-        if len(self.sizes) > MAX_SEARCHED_PLAYERS:
-            raise LimitError(
-                f"{question} is past the limit of {MAX_SEARCHED_PLAYERS} players. {WITHIN_REACH}"
-            )
 
     @cached_property
     def table(self) -> Floats:

@@ -12,7 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from sim.game.answers import NOTIONS, LimitError
-from sim.game.lattice import WITHIN_REACH, Lattice
+from sim.game.lattice import Lattice
+from sim.game.limits import WITHIN_REACH
 from sim.game.preferences import preferences
 from sim.model.checks import Ints
 from sim.model.compiled import compiled

@@ -4,7 +4,6 @@ Floats find the best total for every vector. The splits that come within roundin
 exactly, so a true tie goes to the lowest indices and a near tie to the true winner.
 """
 
-import math
 from functools import cache
 from typing import Any
 
@@ -13,7 +12,8 @@ from numpy.typing import NDArray
 
 from sim.game.answers import LimitError
 from sim.game.exact_errors import Exact
-from sim.game.lattice import WITHIN_REACH, Lattice, first_kind, without
+from sim.game.lattice import Lattice, first_kind, without
+from sim.game.limits import check_subsets
 from sim.model.checks import Floats, Ints
 from sim.model.compiled import compiled
 from sim.model.partition import Partition, tie_order
@@ -27,13 +27,7 @@ def extreme_partition(
     lattice: Lattice, weighted: bool, budget: int, allowed: NDArray[Any] | None = None, sign: int = 1
 ) -> Partition:
     """The partition into `allowed` vectors that minimises sign × cost."""
-    lattice.check_searchable("the search over subsets")
-    splits = math.prod((len(players) + 1) * (len(players) + 2) // 2 for players in lattice.members)
-    if splits > 3**20:
-        raise LimitError(
-            f"the search over subsets would try {splits:,} splits, and the limit is {3**20:,} (as many as for 20 "
-            f"players of different sizes). {WITHIN_REACH}"
-        )
+    check_subsets(lattice.sizes)
     costs = sign * lattice.costs(weighted)
     if allowed is not None:
         costs[np.setdiff1d(np.arange(len(costs)), allowed)] = np.inf

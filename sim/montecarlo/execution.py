@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -15,6 +15,7 @@ import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from sim.model.checks import InputError, choice, whole
+from sim.model.progress import progress
 
 BACKENDS = ("auto", "threads", "processes", "dask")
 MAX_JOBS = 1024
@@ -86,6 +87,24 @@ def open_workers(execution: Execution, holds_lock: bool) -> AbstractContextManag
         }
         return nullcontext(Workers(options, True, (TerminatedWorkerError,)))
     return nullcontext(Workers({"backend": "threading", "n_jobs": execution.jobs}, False))
+
+
+def each(
+    function: Callable[[Any], Any], items: Sequence[Any], execution: Execution, long: bool, title: str
+) -> Iterator[Any]:
+    """The results, in order, of work that runs in Python: here, or on processes if it is `long`."""
+    remote = execution.backend in ("processes", "dask") or (execution.backend == "auto" and long)
+    try:
+        with (
+            open_workers(execution if remote and items else Execution(), long) as workers,
+            progress(title, len(items)) as advance,
+            workers.map(function, items) as results,
+        ):
+            for result in results:
+                advance(1)
+                yield result
+    except WorkerLost as error:
+        raise OSError(f"a worker died: {error}") from error
 
 
 @contextmanager

@@ -66,7 +66,7 @@ def draw_layer(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend) -> 
 def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, colour: str, marker: str) -> Any:
     x, y, style = _values(data[layer.x]), _values(data[layer.y]), "--" if layer.dashed else "-"
     if layer.mark == "level":
-        return [axes.axhline(level, color=colour, linestyle=style, linewidth=1) for level in np.unique(y)][0]
+        return [axes.axhline(level, color=colour, linestyle=style, linewidth=1) for level in np.unique(y)].pop()
     if layer.mark == "bars":
         return axes.bar(x, y, width=0.92 * np.diff(x).min(initial=1), color=_SKY)
     if layer.mark == "line":
@@ -112,7 +112,8 @@ def _draw_grid(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend) -> 
             axes.pcolormesh(x, y, grid, shading="nearest", rasterized=True, **shade)
         else:
             axes.pcolormesh(grid, edgecolors="white", linewidth=1 if len(x) <= 40 else 0, **shade)
-            across, turned = -(-len(x) // 12), sum(len(str(name)) + 1 for name in x[:12]) > 32
+            across, width = -(-len(x) // 12), max(len(str(name)) for name in x) + 1
+            turned = width * min(len(x), 12) > 76 / axes.get_gridspec().ncols + 6  # type: ignore[union-attr]
             axes.set_xticks(
                 np.arange(len(x))[::across] + 0.5, list(map(str, x))[::across], rotation=90 * turned
             )

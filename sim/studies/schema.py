@@ -54,6 +54,7 @@ class Config:
     cost: Any = None
     errors: Any = None
     questions: Any = None
+    start: Any = None
     fairness: Any = None
     budget: Any = None
     # Claims and search.
