@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 from sim.version import __version__
 
 if TYPE_CHECKING:
-    from sim.claims.checking import Claim, Outcome, check_claims
+    from sim.claims.checking import check_claims
+    from sim.claims.claim import Claim, Outcome
     from sim.claims.search import search
     from sim.game.answers import UNDECIDED, LimitError
     from sim.game.game import Game
@@ -24,7 +25,8 @@ if TYPE_CHECKING:
     from sim.theory.expected import expected_errors
 
 _HOMES = {
-    "claims.checking": ["Claim", "Outcome", "check_claims"],
+    "claims.checking": ["check_claims"],
+    "claims.claim": ["Claim", "Outcome"],
     "claims.search": ["search"],
     "game.answers": ["UNDECIDED", "LimitError"],
     "game.game": ["Game"],

@@ -1,0 +1,81 @@
+"""Seeded random games, with sizes on and around the thresholds at which the claims turn."""
+
+import math
+import random
+from collections.abc import Callable
+from fractions import Fraction
+from typing import NamedTuple
+
+from sim.model.sizes import Sizes
+
+
+class Instance(NamedTuple):
+    sizes: Sizes
+    r: Fraction
+
+    def __str__(self) -> str:
+        sizes = list(self.sizes) if len(self.sizes) <= 20 else f"{len(self.sizes):,} × {self.sizes[0]:,}"
+        return f"sizes {sizes} at r = {self.r}"
+
+
+Draw = Callable[[random.Random, int], Instance]
+
+
+def instance(sizes: list[int], r: int) -> Instance:
+    return Instance(tuple(sizes), Fraction(r))
+
+
+def _log_uniform(rng: random.Random, low: float, high: float) -> float:
+    return low * math.pow(high / low, rng.random())
+
+
+def _ratio(rng: random.Random, least: int) -> Fraction:
+    """Half are small, where whole sizes often tie, and some are not whole."""
+    r = _log_uniform(rng, least, 40 if rng.random() < 0.5 else 10_000)
+    parts = rng.choice((1, 1, 1, 1, 2, 3, 10))
+    return Fraction(round(r * parts), parts)
+
+
+def _sizes(rng: random.Random, players: int, r: Fraction, low: int, high: int) -> Instance:
+    ratio = float(r)
+    thresholds = (1, ratio / 9, ratio / 3, ratio / 2, (ratio + 1) / 2, ratio, 2 * ratio)
+    sizes: list[int] = []
+    while len(sizes) < players:
+        kind = rng.random()
+        if kind < 0.35:
+            n = round(rng.choice(thresholds)) + rng.choice((-1, 0, 0, 1))
+        elif kind < 0.45 and sizes:
+            n = rng.choice(sizes) + rng.choice((-1, 0, 0, 1))
+        elif kind < 0.7:
+            n = rng.randint(low, min(high, math.ceil(2 * ratio)))
+        else:
+            n = round(_log_uniform(rng, low, min(high, ratio * (4 if kind < 0.93 else 10_000))))
+        if low <= n <= high:
+            sizes.append(n)
+    return Instance(tuple(sizes), r)
+
+
+def anywhere(rng: random.Random, players: int) -> Instance:
+    return _sizes(rng, players, _ratio(rng, 1), 1, 10**9)
+
+
+def at_least_r(rng: random.Random, players: int) -> Instance:
+    r = _ratio(rng, 1)
+    return _sizes(rng, players, r, math.ceil(r), 10**9)
+
+
+def at_most_r(rng: random.Random, players: int) -> Instance:
+    r = _ratio(rng, 5)
+    return _sizes(rng, players, r, 1, math.floor(r))
+
+
+def at_most_half_r(rng: random.Random, players: int) -> Instance:
+    r = _ratio(rng, 10)
+    return _sizes(rng, players, r, 1, math.floor(r / 2))
+
+
+def equal(rng: random.Random, players: int) -> Instance:
+    """A third each have n below r, at it and above it, some by less than a float can show."""
+    n = round(_log_uniform(rng, 1, 100_000))
+    gap = rng.choice((Fraction(1, 2), Fraction(n, 10**18), Fraction(n * rng.randint(1, 99), 100)))
+    return Instance((n,) * players, n + rng.choice((-1, 0, 1)) * gap)
