@@ -5,7 +5,7 @@ import signal
 import threading
 import time
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, contextmanager, nullcontext
 from dataclasses import dataclass
 from typing import Any
@@ -91,7 +91,7 @@ def open_workers(execution: Execution, holds_lock: bool) -> AbstractContextManag
 
 def each(
     function: Callable[[Any], Any], items: Sequence[Any], execution: Execution, long: bool, title: str
-) -> Iterator[Any]:
+) -> Generator[Any, None, None]:
     """The results, in order, of work that runs in Python: here, or on processes if it is `long`."""
     remote = execution.backend in ("processes", "dask") or (execution.backend == "auto" and long)
     try:

@@ -66,7 +66,7 @@ def resolved(request: Request, first: Setting, used: Collection[str]) -> Keys:
     swept = {root(key) for key in request.sweeps}
     # A swept key's neighbours differ from point to point, so they are stored as they were given.
     as_given = swept | (set(GRID_KEYS) if swept.intersection(GRID_KEYS) else set())
-    left_out = {*as_given, *AXES, "out", "dry_run"}
+    left_out = {*as_given, *(group for group, axis in AXES.items() if axis in used), "out", "dry_run"}
     wanted = [key for key in KEYS if key in (*used, *RUN_KEYS) and key not in left_out]
     keys = {key: value for key in wanted if (value := getattr(first.config, key)) not in (None, {})}
     keys |= {key: value for key, value in request.values.items() if root(key) in as_given}

@@ -74,8 +74,8 @@ def points(settings: list[Setting]) -> list[Point]:
         config = setting.config
         scales = scale_grid(config.r, config.sigma2, config.mu_e)
         for entry, (sizes, size_keys) in itertools.product(config.tasks, _sizes(config)):
-            task = resolve_task(*_split(entry))
-            name, params = _split(config.learner)
+            task = resolve_task(*split(entry))
+            name, params = split(config.learner)
             learner = resolve_learner(name, task, params)
             players += len(sizes) * len(scales)
             if len(found) + len(scales) > MAX_CELLS or players > MAX_PLAYERS_IN_ALL:
@@ -104,7 +104,7 @@ def _sizes(config: Config) -> list[tuple[Sizes, Keys]]:
         return [
             (check_sizes(sizes), {"sizes": sizes}) for sizes in (config.sizes if several else [config.sizes])
         ]
-    return [(_profile(*_split(entry)), _dotted("profile", entry)) for entry in config.profiles]
+    return [(_profile(*split(entry)), _dotted("profile", entry)) for entry in config.profiles]
 
 
 def _profile(name: str, params: Keys) -> Sizes:
@@ -114,7 +114,8 @@ def _profile(name: str, params: Keys) -> Sizes:
     )
 
 
-def _split(group: Keys) -> tuple[str, Keys]:
+def split(group: Keys) -> tuple[str, Keys]:
+    """A group's name, and its other keys."""
     return group["name"], {key: value for key, value in group.items() if key != "name"}
 
 
