@@ -90,7 +90,7 @@ def _fedavg(method: FedAvg, task: Task, n: Floats, fits: LocalFits, members: lis
         def gradient(t: Floats) -> Floats:
             return np.asarray((np.einsum("mder,mer->mdr", gram, t) - moment) / size)
 
-    model, first = np.zeros(fits.estimates.shape[1:]), None
+    model, first = np.full(fits.estimates.shape[1:], method.start), None
     with np.errstate(over="ignore", invalid="ignore"):
         for _ in range(method.rounds):
             local = np.repeat(model[None], len(n), axis=0)

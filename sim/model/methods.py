@@ -56,7 +56,7 @@ class Pooled:
 
 @dataclass(frozen=True)
 class FedAvg:
-    """Federated averaging from a model of zeros.
+    """Federated averaging.
 
     Parameters
     ----------
@@ -66,11 +66,15 @@ class FedAvg:
         Full-batch gradient steps that each member takes on its own mean loss in a round.
     learning_rate : float
         The length of a step.
+    start : float
+        Every coefficient of the first model. Except in the logistic task, 0 is the true mean of θ, which
+        flatters a run of few rounds.
     """
 
     rounds: int = 20
     local_steps: int = 1
     learning_rate: float = 0.3
+    start: float = 0.0
     name: ClassVar[str] = "fedavg"
     consumes: ClassVar[Consumes] = Consumes.STATISTICS
 
@@ -78,6 +82,7 @@ class FedAvg:
         object.__setattr__(self, "rounds", whole("fedavg.rounds", self.rounds, 1, 10_000))
         object.__setattr__(self, "local_steps", whole("fedavg.local_steps", self.local_steps, 1, 1000))
         object.__setattr__(self, "learning_rate", real("fedavg.learning_rate", self.learning_rate, 1e-9, 1e6))
+        object.__setattr__(self, "start", real("fedavg.start", self.start))
 
 
 @dataclass(frozen=True)

@@ -1,5 +1,6 @@
 """Measure every coalition of a small game on the same draws."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -54,14 +55,14 @@ def measure_game(
     MeasuredGame
     """
     cell = make_cell(sizes, resolve_scale(r, sigma2, mu_e), task, **data)
-    job = game_job(cell, resolve_method(method), resolve_learner(learner, cell.task), replicates, seed, pilot)
+    job = game_job(cell, [resolve_method(method)], resolve_learner(learner, cell.task), replicates, seed, pilot)
     cost, alpha = resolve_cost(cost), proportion("alpha", alpha)
     (tally,) = measure([job], resolve_execution(backend, jobs, address))
     return measured_game(tally, cost, alpha)
 
 
 def game_job(
-    cell: Cell, method: Method, learner: Learner | None, replicates: Any, seed: Any, pilot: Any
+    cell: Cell, methods: Sequence[Method], learner: Learner | None, replicates: Any, seed: Any, pilot: Any
 ) -> Job:
     if len(cell.sizes) > MAX_MEASURED_PLAYERS:
         raise LimitError(
@@ -70,18 +71,19 @@ def game_job(
         )
     length = resolve_length(replicates, None, cell.task, learner)
     whole("replicates", length.replicates, LEAST_REPLICATES, MAX_REPLICATES)
-    return Job(cell, (method,), (), length, seed, learner, pilot, "coalitions")
+    return Job(cell, tuple(methods), (), length, seed, learner, pilot, "coalitions")
 
 
-def measured_game(tally: Tally, cost: Cost, alpha: float) -> MeasuredGame:
+def measured_game(tally: Tally, cost: Cost, alpha: float, method: int = 0) -> MeasuredGame:
+    """The game under the job's method at this place."""
     raise_failure(tally)
-    job, moments = tally.job, tally.moments[0]
+    job, moments = tally.job, tally.moments[method]
     assert moments is not None
     rows = moments.reshape(-1, BATCHES, 4)
     if not rows[:, :, COUNT].all():
         who = f"learner {job.learner.name}" if job.learner else f"task {job.cell.task.name}"
         raise InputError(
-            f"{who} under method {job.methods[0].name} failed too often to measure every coalition"
+            f"{who} under method {job.methods[method].name} failed too often to measure every coalition"
         )
     coalitions = list(all_coalitions(len(job.cell.sizes)))
     means = np.split(rows[:, :, MEAN], np.cumsum([len(c) for c in coalitions])[:-1])

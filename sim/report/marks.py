@@ -22,6 +22,7 @@ _COLOURS = {
     "fine_estimated": _SKY, "pooled": _PINK, "fedavg": _RED,
     "grand": _ORANGE, "optimal": _GREEN, "worst stable": _RED,
     "alone": _PALE, "stable": _BLUE, "unstable": _PALE, "undecided": _YELLOW, "neither": _PALE,
+    "both": _GREEN, "yes": _BLUE, "no": _PALE, "sub-proportional": _SKY, "super-proportional": _RED,
 }  # fmt: skip
 _MARKERS = "osD^vP<X>*h"
 _STANDARD_ERRORS = 2

@@ -150,7 +150,7 @@ def _case(point: Point, method: Any) -> _Case:
     cost = resolve_cost(config.cost)
     if config.errors == "measured":
         job = game_job(
-            point.cell(), resolve_method(method), point.learner, config.replicates, config.seed, config.pilot
+            point.cell(), [resolve_method(method)], point.learner, config.replicates, config.seed, config.pilot
         )
         return _Case(job, cost, enquiry, proportion("alpha", config.alpha))
     budget = DEFAULT_BUDGET if config.budget is None else config.budget

@@ -86,7 +86,7 @@ FIXED_SUBKEYS = {
     "backend": ("name", "address"),
     "prior": ("name", "df"),
     "noise": ("name", "df"),
-    "fedavg": ("rounds", "local_steps", "learning_rate"),
+    "fedavg": ("rounds", "local_steps", "learning_rate", "start"),
 }
 # These are never read as numbers or sweeps: a column may be called 007, and a path may hold a comma.
 TEXTS = ("out", "experiment", "redraw", "site", "outcome", "decimal", "sheet", "backend.address")

@@ -1,0 +1,3 @@
+# The five properties of modularity.
+study: exhibit
+exhibit: modularity

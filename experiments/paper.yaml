@@ -1,0 +1,16 @@
+# The figures and tables of the three papers, in their order.
+study: collection
+recipes:
+  - stability_tables
+  - two_sizes
+  - error_vs_r
+  - error_vs_size
+  - stable_regions
+  - cost_table
+  - unbounded_costs
+  - greedy_steps
+  - anarchy_map
+  - player_types
+  - ratio_bound
+  - modularity
+  - proportional_regions

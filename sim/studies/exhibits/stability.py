@@ -1,0 +1,65 @@
+"""Illustrations of the Stability paper."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import pandas as pd
+
+from sim.game.game import Game
+from sim.model.checks import listed
+from sim.model.methods import CLOSED_FORM
+from sim.model.scale import resolve_scale
+from sim.model.sizes import check_sizes
+from sim.report.findings import Chart, Item, Layer
+from sim.report.setups import R_LABEL
+from sim.report.validation import error_data, error_layers
+from sim.studies.exhibits.lab import ILLUSTRATES, Lab
+
+_TASKS = {"mean": "mean estimation", "regression": "linear regression, D = 2"}
+_PARTNERS = [20, 40]
+_SIDE, _UNIT = 60, 20
+
+
+def error_vs_r(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Item]:
+    jobs = [lab.job(sizes, x, CLOSED_FORM, replicates, task) for task in _TASKS for x in listed("r", r)]
+    table, ends = lab.simulate(jobs), check_sizes(sizes)
+    table = table[table["player"].isin([ends.index(min(ends)), ends.index(max(ends))])]
+    data = error_data(table.assign(setup=table["task"].map(_TASKS) + ": the player with n = " + table["n"].astype(str)))
+    caption = (
+        f"Sizes {list(ends)} in one coalition. Uniform federation beats learning alone only where noise outweighs "
+        "the differences between players, and for the large player only at a larger r. Coarse and fine "
+        "federation, which nearly coincide, never do worse than either."
+    )
+    chart = Chart(R_LABEL, "expected error", error_layers("r", data), "xy", "setup")
+    yield Item("errors", "Error against r", caption, data, chart, kind=ILLUSTRATES)
+
+
+def error_vs_size(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Item]:
+    jobs = [lab.job([n, *_PARTNERS], r, CLOSED_FORM, replicates, task) for task in _TASKS for n in check_sizes(sizes)]
+    table = lab.simulate(jobs).query("player == 0")
+    data = error_data(table.assign(setup=table["task"].map(_TASKS)))
+    caption = (
+        f"One player of varying size beside players of sizes {_PARTNERS}, at r = {r}. Under uniform federation "
+        "it gains while it is small and loses once it is large. Coarse and fine federation follow the better curve."
+    )
+    chart = Chart("the player's size n (records)", "expected error", error_layers("n", data), "xy", "setup")
+    yield Item("errors", "Error against size", caption, data, chart, kind=ILLUSTRATES)
+
+
+def stable_regions(lab: Lab) -> Iterator[Item]:
+    rows, scale = [], resolve_scale(_UNIT)
+    names = {(True, True): "both", (True, False): "local", (False, True): "grand", (False, False): "neither"}
+    for first in range(1, _SIDE + 1):
+        for second in range(1, _SIDE + 1):
+            game = Game([first, first, second, second], scale)
+            for notion, title in (("individual", "individually stable"), ("core", "core-stable")):
+                stable = game.deviation("local", notion) is None, game.deviation("grand", notion) is None
+                rows.append((title, first / _UNIT, second / _UNIT, names[stable]))
+    data = pd.DataFrame(rows, columns=["notion", "first", "second", "stable"])
+    caption = (
+        f"Four players, two of each size, under uniform federation at r = {_UNIT}. Along the diagonal the grand "
+        "coalition is stable below n = r, and local learning above it. Where neither is, some other partition may be."
+    )
+    layers = [Layer("regions", "first", "second", "stable")]
+    chart = Chart("size of two players, n / r", "size of the other two, n / r", layers, panel="notion")
+    yield Item("regions", "Where local learning and the grand coalition are stable", caption, data, chart, kind=ILLUSTRATES)
