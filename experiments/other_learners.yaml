@@ -3,4 +3,4 @@ study: exhibit
 exhibit: other_learners
 sizes: [15, 25, 40]
 sigma2: [0.02, 0.1, 0.5, 2]
-replicates: 8000
+replicates: 5000

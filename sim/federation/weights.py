@@ -20,6 +20,12 @@ class Shares(NamedTuple):
     mass: Any
     scatter: Any
 
+    def apply(self, estimates: Any) -> Any:
+        """Each member's model, from estimates[member, coefficient]. Both may have an axis of replicates last."""
+        weighted = self.weight[:, None] * estimates
+        others = (weighted.sum(axis=0) - weighted) / self.mass[:, None]
+        return self.own[:, None] * estimates + self.rest[:, None] * others
+
 
 def pool_terms(method: str, n: Any, e: Any, b: Any) -> tuple[Any, Any]:
     """A player's p and p²·(b + e), where p is 1/(b + e) in fine federation and n otherwise."""

@@ -123,9 +123,7 @@ def _estimated(kind: str, task: Task, n: Floats, fits: LocalFits, members: list[
     mu_e, sigma2 = dim * reml_each(effective, rotated, within, df)
     local = mu_e / effective[:, None]
     shares = coalition_shares(kind, np.broadcast_to(n[:, None], local.shape).copy(), local, sigma2)
-    weighted = shares.weight[:, None] * t
-    others = (weighted.sum(axis=0) - weighted) / shares.mass[:, None]
-    return np.asarray(shares.own[:, None] * t + shares.rest[:, None] * others)
+    return np.asarray(shares.apply(t))
 
 
 def _own(method: OwnMethod, n: Floats, fits: LocalFits, members: list[int]) -> Floats:

@@ -59,6 +59,10 @@ class Regression(Linear):
     name: ClassVar[str] = "regression"
 
 
+class WithIntercept(Regression):
+    """Least squares on real sites, where the first of the `dim` coefficients is an intercept."""
+
+
 @dataclass(frozen=True, init=False)
 class Logistic(Linear):
     """Labels with P(y = 1) = 1/(1 + exp(−xᵀθ)), scored by excess log loss.

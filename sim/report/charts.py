@@ -69,7 +69,7 @@ def draw_chart(title: str, chart: Chart, data: pd.DataFrame) -> Figure:
             draw_layer(axes, layer, part.dropna(subset=[layer.x, layer.y]), legend)
         if named and not axes.yaxis_inverted():
             axes.invert_yaxis()
-        axes.set_title(textwrap.fill(str(name), 100 // columns + 5))
+        axes.set_title("\n".join(textwrap.fill(line, 90 // columns + 5) for line in str(name).splitlines()))
         axes.set_xlabel(textwrap.fill(chart.x, 110 // columns + 5) if index + columns >= len(panels) else "")
         axes.set_ylabel("" if index % columns else textwrap.fill(chart.y, int(12 * height)))
     for axes in grid[len(panels) :]:
@@ -106,6 +106,6 @@ class _FewMinorTicks(ticker.LogLocator):
 
 
 def _tick(value: float, _: Any) -> str:
-    if value > 0 and not 1e-3 <= value < 1e5 and (power := math.log10(value)) == round(power):
+    if value > 0 and not 1e-3 <= value < 1e4 and (power := math.log10(value)) == round(power):
         return "10" + str(round(power)).translate(_SUPERSCRIPT)
     return f"{value:g}"

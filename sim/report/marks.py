@@ -58,7 +58,7 @@ def draw_layer(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend) -> 
     axes.grid(color="#EEEEEE", linewidth=0.6)
     for key, part in data.groupby(layer.by, sort=False) if layer.by else [("", data)]:
         handle = _draw_series(axes, layer, part, legend.colours[str(key)], legend.markers[str(key)])
-        legend.add(str(key), handle)
+        legend.add("" if layer.mark == "level" else str(key), handle)
     if layer.label:
         # A sample in grey says what this kind of mark stands for, whatever its colour.
         legend.add(layer.label, _draw_series(axes, layer, data.iloc[:0], _GREY, "o") if layer.by else handle)

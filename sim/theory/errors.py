@@ -10,7 +10,7 @@ from sim.model.checks import exact
 from sim.model.methods import Weighted
 from sim.model.partition import Partition
 from sim.model.scale import Scale
-from sim.model.tasks import Regression, Task
+from sim.model.tasks import Regression, Task, WithIntercept
 
 Number = Callable[[Any], Any]
 
@@ -22,7 +22,9 @@ def as_array(values: Sequence[Any], number: Number) -> Any:
 
 
 def local_error(task: Task, n: Any, mu_e: Any) -> Any:
-    """e = μ_e/n for the mean, and μ_e·D/(n − D − 1) for least squares."""
+    """e = μ_e/n for the mean; μ_e·D/(n − D − 1) for least squares, with D − 2/n above if one is an intercept."""
+    if isinstance(task, WithIntercept):
+        return mu_e * (n * task.dim - 2) / (n * (n - task.dim - 1))
     return mu_e * task.dim / (n - task.dim - 1) if isinstance(task, Regression) else mu_e / n
 
 

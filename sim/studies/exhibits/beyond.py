@@ -19,7 +19,7 @@ from sim.studies.exhibits.lab import MEASURES, Lab
 from sim.studies.grid import with_fedavg
 
 _LEARNERS = {"least squares": ("regression", None), "ridge": ("regression", "ridge"), "logistic": ("logistic", None)}
-_MATCH = 0.01
+_MATCH = 0.05
 
 
 def estimated_weights(lab: Lab, players: Any, r: Any, replicates: Any) -> Iterator[Item]:
@@ -118,7 +118,7 @@ def fedavg_rounds(lab: Lab, sizes: Any, r: Any, fedavg: Any, replicates: Any) ->
     ]
     caption = (
         f"The first player of sizes {sizes}, in regression with five features. FedAvg starts with every coefficient "
-        f"{variants[0].start:g} from the players' mean. It can end below one-shot averaging, as one fit on all records does."
+        f"{variants[0].start:g} from the players' mean. It ends near one fit on all the records, which may lie a little above or below one-shot averaging."
     )
     chart = Chart("rounds", "error", layers, "xy", "at")
     yield Item("errors", "FedAvg against one-shot averaging", caption, data, chart, kind=MEASURES)

@@ -58,11 +58,11 @@ def modularity(lab: Lab) -> Iterator[Item]:
     x, small = np.geomspace(0.5, 20, 50), np.geomspace(0.02, 2, 50)
     third, tiny = np.geomspace(0.01, 100, 50), np.geomspace(1e-5, 0.1, 50)
     panels = {
-        "1. The smaller's error is larger: x = n_l, with n_s = 0.5 and a third player of 1": (x, (0.5, x, 1), 1),
-        "2. A third player evens a pair out: x = its size, with n_s = 0.5 and n_l = 2": (third, (0.5, 2, third), None),
-        "3. The ratio rises with x = n_l, with n_s = 0.5": (x, (0.5, x), np.nan),
-        "4. The ratio falls with x = n_s, with n_l = 2": (small, (small, 2), np.nan),
-        "5. It tends to 1 + 2·n_l as x = n_s vanishes, with n_l = 2": (tiny, (tiny, 2), 5),
+        "1. The smaller's error is larger\nx = nₗ; nₛ = 0.5; a third has 1": (x, (0.5, x, 1), 1),
+        "2. A third player evens a pair out\nx = its size; nₛ = 0.5; nₗ = 2": (third, (0.5, 2, third), None),
+        "3. The ratio rises with nₗ\nx = nₗ; nₛ = 0.5": (x, (0.5, x), np.nan),
+        "4. The ratio falls with nₛ\nx = nₛ; nₗ = 2": (small, (small, 2), np.nan),
+        "5. It tends to 1 + 2·nₗ\nx = nₛ; nₗ = 2": (tiny, (tiny, 2), 5),
     }
     data = pd.concat(
         pd.DataFrame({"property": title, "method": m, "x": at, "ratio": _ratio(m, *sizes)}).assign(

@@ -63,7 +63,7 @@ def greedy_steps(lab: Lab, sizes: Any, r: Any) -> Iterator[Item]:
     layers = [Layer("line", "grouped", "error_over_alone"), Layer("points", "grouped", "error_over_alone")]
     layers.append(Layer("level", "grouped", "even", label="no gain from joining", dashed=True))
     caption = f"Sizes {list(game.sizes)} at r = {r}. Players join while that lowers their own error: here the first {stop}."
-    chart = Chart(axis, "the newcomer's error over its error alone", layers, "y")
+    chart = Chart(axis, "the newcomer's error over its error alone", layers)
     yield Item("errors", "The greedy algorithm: who wants to join", caption, data, chart, kind=ILLUSTRATES)
     layers = [Layer("line", "grouped", "cost"), Layer("points", "grouped", "optimum", label="where it stops")]
     caption = "The total cost falls exactly as long as each newcomer gains."
@@ -72,15 +72,15 @@ def greedy_steps(lab: Lab, sizes: Any, r: Any) -> Iterator[Item]:
 
 
 def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
-    r, grid = 1000, np.unique(np.geomspace(10, 100_000, 90).round().astype(int)).tolist()
-    rows = [(a / r, b / r, Game([1, a, b], r).price_of_anarchy()) for a in grid for b in grid]
+    r, grid = 1000, range(5, 800, 10)
+    rows = [(a / r, b / r, Game([1, a, b, 1000 * r], r).price_of_anarchy()) for a in grid for b in grid]
     data = pd.DataFrame(rows, columns=["second", "third", "price"])
     caption = (
-        f"Three players at r = {r:,}, the first of size 1. The price is highest, at {data['price'].max():.3f}, "
-        "where two larger players do just well enough together to refuse the smallest."
+        f"Four players at r = {r:,}: one of size 1, one of size 1000·r, and two that vary. The price peaks at "
+        f"{data['price'].max():.3f} where those two add up to about r/2: the giant then takes them, but no one more."
     )
     layers = [Layer("heat", "second", "third", "price", label="price of anarchy")]
-    chart = Chart("second player's size, n / r", "third player's size, n / r", layers, "xy")
+    chart = Chart("second player's size, n / r", "third player's size, n / r", layers)
     yield Item("sizes", "The price of anarchy over sizes", caption, data, chart, kind=ILLUSTRATES)
     curves = [
         (f"sizes {list(check_sizes(each))}", x, Game(each, x).price_of_anarchy())

@@ -74,13 +74,14 @@ def two_sizes(lab: Lab, replicates: Any) -> Iterator[Item]:
     table = lab.simulate(jobs).drop_duplicates(["cell", "n"])
     table = _beside(lab, table, [error for entry in entries for error in entry["errors"] if error is not None])
     game, partition = Game([small] * 70 + [large] * 7, r), [range(73), *zip(range(73, 77))]
-    block = game.deviation(partition, "core")
-    lab.expect(block is not None and game.deviation(partition) is None, "the two-size example is not as printed")
-    blockers = [game.sizes[i] for i in (block.players if block else ())]
+    blockers, now = [*range(68), *range(73, 77)], game.errors(partition, exact=True)
+    after = game.errors([blockers, *zip(range(68, 73))], exact=True)
+    blocked = (after < now)[blockers].all() and game.deviation(partition, "core") is not None
+    lab.expect(blocked and game.deviation(partition) is None, "the two-size example is not as printed")
     caption = (
         f"Uniform coalitions of players of sizes {small} and {large}, at r = {r}. Among 70 small and 7 large "
-        "players, the coalition of 70 and 3 is individually stable but not in the core: our search finds that "
-        f"{blockers.count(small)} small and {blockers.count(large)} large players block it. {_CREDIT}"
+        "players, the coalition of 70 and 3 is individually stable but not in the core: 68 small players and "
+        f"the 4 lone large ones would all gain by leaving together. {_CREDIT}"
     )
     shown = table[["small_players", "large_players", "n", *_MEASURED]]
     yield Item("errors", "The two-size example", caption, shown, kind=REPRODUCES)

@@ -15,16 +15,16 @@ from sim.report.setups import R_LABEL
 from sim.report.validation import error_data, error_layers
 from sim.studies.exhibits.lab import ILLUSTRATES, Lab
 
-_TASKS = {"mean": "mean estimation", "regression": "linear regression, D = 2"}
+_TASKS = {"mean": "mean estimation", "regression": "regression (D = 2)"}
 _PARTNERS = [20, 40]
-_SIDE, _UNIT = 60, 20
+_SIDE, _UNIT = 100, 50
 
 
 def error_vs_r(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Item]:
     jobs = [lab.job(sizes, x, CLOSED_FORM, replicates, task) for task in _TASKS for x in listed("r", r)]
     table, ends = lab.simulate(jobs), check_sizes(sizes)
     table = table[table["player"].isin([ends.index(min(ends)), ends.index(max(ends))])]
-    data = error_data(table.assign(setup=table["task"].map(_TASKS) + ": the player with n = " + table["n"].astype(str)))
+    data = error_data(table.assign(setup=table["task"].map(_TASKS) + ", n = " + table["n"].astype(str)))
     caption = (
         f"Sizes {list(ends)} in one coalition. Uniform federation beats learning alone only where noise outweighs "
         "the differences between players, and for the large player only at a larger r. Coarse and fine "
@@ -40,7 +40,7 @@ def error_vs_size(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Ite
     data = error_data(table.assign(setup=table["task"].map(_TASKS)))
     caption = (
         f"One player of varying size beside players of sizes {_PARTNERS}, at r = {r}. Under uniform federation "
-        "it gains while it is small and loses once it is large. Coarse and fine federation follow the better curve."
+        "it gains while it is small and loses once it is large. Coarse and fine federation stay below both."
     )
     chart = Chart("the player's size n (records)", "expected error", error_layers("n", data), "xy", "setup")
     yield Item("errors", "Error against size", caption, data, chart, kind=ILLUSTRATES)
