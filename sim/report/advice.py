@@ -58,8 +58,8 @@ def _average(advice: Advice) -> list[Item]:
     caption = "Lower is better. Local is alone; uniform is one model for all; fine is each site's own best blend."
     items = _error_figure("errors", errors, caption, _AVERAGE)
     caption = (
-        "The theory's expected squared error, with all sites in one coalition and r taken as known. `optimal` is "
-        "uniform federation within the groups of `coalition`."
+        "The theory's expected squared error, with all sites in one coalition and r taken as known. Optimal is "
+        "uniform federation within the groups of the last column."
     )
     items.append(Item("site_errors", "Errors", caption, errors.assign(coalition=sites["coalition"]), section=_AVERAGE))
     caption = (

@@ -11,16 +11,21 @@ from sim.sites.advice import Advice, harmed
 
 
 def advice_text(advice: Advice) -> list[str]:
-    fitted = advice.sites[advice.fits.fitted]
+    fitted = advice.sites[advice.fits.fitted].assign(site=_called(advice))
     parts = (_verdict, _named, _data, _shared_model, _interval, _backtest, _fairness)
     text = [" ".join(filter(None, say(advice, fitted))) for say in parts]
     return [*filter(None, text), *(f"Left out: {what}." for what in advice.arrangement.left_out)]
 
 
+def _called(advice: Advice) -> list[str]:
+    """In a sentence, a short number would read as a count."""
+    return [f"site {name}" if name.isdigit() and len(name) < 5 else name for name in advice.players]
+
+
 def in_words(advice: Advice, partition: Partition | None) -> str:
     if partition is None:
         return "not searched"
-    players = advice.players
+    players = _called(advice)
     groups = [names([players[i] for i in coalition], 6) for coalition in partition if len(coalition) > 1]
     alone = [players[coalition[0]] for coalition in partition if len(coalition) == 1]
     if not groups or len(partition) == 1:
@@ -47,10 +52,11 @@ def _verdict(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     else:
         best = gaining.sort_values("fine_gain", ascending=False, kind="stable")
         span = " to ".join(dict.fromkeys(f"{gain:.0%}" for gain in best["fine_gain"].iloc[[-1, 0]]))
+        most = f", most for {best['site'].iloc[0]}" if " to " in span else ""
         who = "Every site" if rest.empty else f"{len(gaining):,} of {len(sites):,} sites"
         yield (
             f"{who} can expect to gain from fine federation, in which each blends its own estimate with the "
-            f"others' by the weights in this report. The error falls by {span}, most for {best['site'].iloc[0]}."
+            f"others' by the weights in this report. The error falls by {span}{most}."
         )
         yield f"There is little or nothing to gain for {names(list(rest['site']))}." if len(rest) else ""
     yield (
@@ -81,7 +87,7 @@ def _data(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
 
 
 def _shared_model(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    game, players = advice.arrangement, advice.players
+    game, players = advice.arrangement, _called(advice)
     yield f"If partners must share one model (uniform federation), one for all {change(saving(sites, 'uniform'))} per record."
     if game.optimal is None:
         return
@@ -132,6 +138,9 @@ def _backtest(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
 
 def _fairness(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     ratios = {method: number(found.ratio, 3) for method, found in advice.fairness.items()}
+    if set(ratios.values()) == {"1"}:
+        yield "Fairness: every site has the same expected error under each method."
+        return
     yield (
         f"Fairness: alone, the largest error is {ratios['local']} times the smallest. With all together it is "
         f"{ratios['uniform']} times under uniform federation, and {ratios['fine']} times under fine."

@@ -98,11 +98,11 @@ class _FewMinorTicks(ticker.LogLocator):
 
     def tick_values(self, vmin: float, vmax: float) -> Any:
         low, high = sorted((vmin, vmax))
-        if low <= 0 or high / low > 150:
+        if low <= 0 or high / low > 3000:
             return []
         if high / low < 5:
             return ticker.MaxNLocator(5, steps=[1, 2, 5, 10]).tick_values(low, high)
-        return ticker.LogLocator(subs=(2, 5)).tick_values(low, high)
+        return ticker.LogLocator(subs=(2, 5) if high / low < 150 else (3,)).tick_values(low, high)
 
 
 def _tick(value: float, _: Any) -> str:

@@ -43,7 +43,7 @@ def claim_findings(outcomes: Sequence[Outcome]) -> Findings:
         "refuted": [outcome.id for outcome in refuted],
         "unexpected": surprises,
     }
-    caption = "`instances` counts the distinct games that met the premise. Counterexamples are confirmed in fractions."
+    caption = "Instances are the distinct games that met the premise. Counterexamples are confirmed in fractions."
     items = [Item("claims", "Claims", caption, table[["id", "statement", "instances", "status", "witness"]])]
     if len(near := approaches(outcomes)):
         layers = [Layer("points", "share_of_bound", "claim")]

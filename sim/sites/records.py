@@ -11,11 +11,13 @@ import numpy as np
 import pandas as pd
 
 from sim.model.checks import Floats, InputError, Ints, choice, listed, shown
-from sim.sites.columns import Columns, check_rows, folded, from_frame, is_blank
+from sim.sites.columns import Columns, check_rows, folded, from_frame
 from sim.sites.files import find_files, read_file
 from sim.sites.numbers import read_numbers, reading
 
 MAX_SITES, MAX_FEATURES = 2000, 50
+# Spaces that look like a plain one, and marks that cannot be seen at all.
+_UNSEEN = str.maketrans("\u00a0\u2007\u2009\u202f", "    ", "\u200b\u200e\u200f\u2060\ufeff")
 _TOTALS = ("total", "totals", "grand total", "sum", "overall", "all sites")
 
 
@@ -127,7 +129,8 @@ def _file_names(paths: list[Path]) -> list[str]:
 def _site_names(cells: list[Any]) -> list[str]:
     def name(cell: Any) -> str:
         whole = isinstance(cell, float) and cell.is_integer()
-        return "" if is_blank(cell) else unicodedata.normalize("NFC", str(int(cell) if whole else cell).strip())
+        text = "" if cell is None else str(int(cell) if whole else cell)
+        return unicodedata.normalize("NFC", text).translate(_UNSEEN).strip()
 
     names = {cell: name(cell) for cell in set(cells)}
     return [names[cell] for cell in cells]

@@ -56,7 +56,7 @@ def stability_tables(lab: Lab, replicates: Any) -> Iterator[Item]:
     table["method"] = (table["method"] + " " + table["method_settings"]).str.strip()
     caption = (
         "Each player's error in one coalition at r = 10. Our theory matches every printed digit where "
-        f"`matches` says yes, and the verdict sets our simulation against that theory. {_CREDIT}"
+        f"the column matches says yes, and the verdict sets our simulation against that theory. {_CREDIT}"
     )
     shown = table[["source", "task", "sizes", "method", "n", *_MEASURED]]
     yield Item("errors", "The tables of errors", caption, shown, kind=REPRODUCES)

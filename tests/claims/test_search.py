@@ -1,0 +1,26 @@
+import pytest
+
+import sim
+from tests.game.brute import Brute, partitions
+
+
+def test_the_default_search_nears_three_halves(run):
+    best = run("study=search players=5").summary["best"]
+    brute, worst = Brute(best["sizes"], best["r"]), tuple(map(tuple, best["partition"]))
+    price = brute.cost(worst) / min(map(brute.cost, partitions(brute.players)))
+    assert brute.is_stable(worst, "individual") and float(price) == best["price_of_anarchy"] >= 1.49
+
+
+def test_a_search_repeats_from_its_seed():
+    first, again, other = (sim.search(3, budget=300, seed=seed) for seed in (1, 1, 2))
+    assert first == again != other and first.games == 300
+
+
+@pytest.mark.parametrize("notion", ["nash", "strict_core"])
+def test_the_hunt_for_no_stable_partition_can_succeed(notion):
+    found = sim.search(4, goal="no_stable", stability=notion, jobs=1)
+    assert found.price_of_anarchy is None and Brute(found.sizes, found.r).stable(notion) == []
+
+
+def test_a_hunt_that_finds_nothing_says_so(run):
+    assert "evidence, not proof" in run("study=search goal=no_stable players=3 budget=200").out

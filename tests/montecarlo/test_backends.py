@@ -1,0 +1,65 @@
+import socket
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from tests.helpers import same_bits
+
+SWEEP = "sizes=[10,20] r=[1,10] task=regression replicates=40000"
+
+
+def free_address():
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return f"tcp://127.0.0.1:{probe.getsockname()[1]}"
+
+
+@pytest.fixture
+def scheduler(tmp_path_factory):
+    """A real scheduler and two workers on loopback, in a folder that has none of the run's files."""
+    from distributed import Client
+
+    address, dask = free_address(), [sys.executable, "-m", "dask"]
+    quiet = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
+    commands = [[*dask, "scheduler", "--host", address, *quiet]]
+    commands += [[*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *quiet]] * 2
+    home = tmp_path_factory.mktemp("cluster")
+    processes = [subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL) for command in commands]
+    try:
+        with Client(address, timeout=60) as client:
+            client.wait_for_workers(2, timeout=60)
+        yield address
+    finally:
+        for process in processes:
+            process.kill()
+            process.wait()
+
+
+def test_every_back_end_gives_the_same_bits_for_built_ins_and_plug_ins(run, scheduler, plugins):
+    own = f"sizes=[5,9] prior={plugins}:coin methods=[fine,{plugins}:equal_votes] replicates=600 pilot=200"
+    sweeps = [SWEEP, f"{own} learner={plugins}:median", f"{own} task={plugins}:Counts task.base=2"]
+    games = f"study=game sizes=[1,8,15] r=[5,10] cost={plugins}:worst_off fairness={plugins}:gini"
+    expected = [run(words, f"threads{k}").table for k, words in enumerate([*sweeps, games])]
+    for name, backend in (("processes", "processes jobs=2"), ("cluster", f"dask backend.address={scheduler}")):
+        for k, words in enumerate(sweeps):
+            assert same_bits(run(f"{words} backend={backend}", f"{name}{k}").table, expected[k])
+        assert run(f"{games} backend={backend}", name).table.equals(expected[-1])
+
+
+def test_an_unreachable_scheduler_says_what_to_do(run):
+    result = run(f"{SWEEP} backend=dask backend.address={free_address()}")
+    assert result.status == 2 and "dask scheduler" in result.err
+
+
+def test_without_dask_the_message_names_the_extra(run, monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    result = run(f"{SWEEP} backend=dask")
+    assert result.status == 2 and "sharesim[cluster]" in result.err
+
+
+def test_a_cell_that_kills_its_worker_is_recorded(run):
+    Path("fatal.py").write_text("import os\ndef fit(x, y):\n    return os._exit(1) if len(y) == 7 else [y.mean()]\n")
+    result = run("sizes=[[7,8]] learner=fatal.py:fit methods=[local] replicates=64 backend=processes jobs=2")
+    assert result.status == 4 and "worker died" in result.err

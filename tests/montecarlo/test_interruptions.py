@@ -1,0 +1,94 @@
+import os
+import signal
+import time
+
+import pytest
+
+import sim
+from sim.montecarlo.store import Store
+from tests.helpers import same_bits
+from tests.montecarlo.processes import gone, start, stored, wait_for_progress, wait_until
+
+pytestmark = pytest.mark.skipif(os.name == "nt", reason="these send POSIX signals")
+SWEEP = "sizes=[10,20] r=[1,10] jobs=2"
+ENDLESS = f"{SWEEP} replicates=1e10"
+
+
+def resumes_to_an_undisturbed_run(run, folder):
+    assert not list(folder.glob("results.*")) and not list(folder.glob("summary.*"))
+    count = sim.load(folder)["replicates"].max() + 50_000
+    resumed = run(f"{SWEEP} replicates={count}", folder)
+    return resumed.status == 0 and same_bits(resumed.table, sim.simulate([10, 20], [1, 10], replicates=count))
+
+
+def test_sigkill_at_several_moments(run, tmp_path):
+    folder = tmp_path / "run"
+    for delay in (None, 0, 0.23, 0.5):
+        with start(ENDLESS, folder) as process:
+            if delay is None:
+                wait_until(folder.exists)
+            else:
+                wait_for_progress(process, folder)
+                time.sleep(delay)
+            process.kill()
+    assert resumes_to_an_undisturbed_run(run, folder)
+
+
+@pytest.mark.parametrize(
+    ("backend", "sign"),
+    [("threads", "SIGINT"), ("processes", "SIGINT"), ("processes", "SIGTERM"), ("processes", "SIGKILL"), ("dask", "SIGTERM")],
+)
+def test_a_signal_leaves_no_worker_and_loses_nothing_stored(run, tmp_path, backend, sign):
+    folder = tmp_path / "run"
+    with start(f"{ENDLESS} backend={backend}", folder) as process:
+        wait_for_progress(process, folder)
+        workers = process.children(recursive=True)
+        # Ctrl-C goes to the whole process group, and a scheduler's signal to the parent alone.
+        (os.killpg if sign == "SIGINT" else os.kill)(process.pid, getattr(signal, sign))
+        err = process.communicate(timeout=60)[1]
+    if sign != "SIGKILL":
+        assert process.returncode == 130 and f"out={folder}" in err and "Traceback" not in err
+    wait_until(lambda: all(map(gone, workers)), 15)
+    assert resumes_to_an_undisturbed_run(run, folder)
+
+
+def test_the_run_outlives_a_killed_worker(run, tmp_path):
+    folder = tmp_path / "run"
+    with start(f"{ENDLESS} backend=processes", folder) as process:
+        try:
+            wait_for_progress(process, folder)
+            victim = next(child for child in process.children() if "LokyProcess" in " ".join(child.cmdline()))
+            victim.kill()
+            wait_for_progress(process, folder)
+            wait_for_progress(process, folder)
+        finally:
+            process.terminate()
+    assert resumes_to_an_undisturbed_run(run, folder)
+
+
+def test_a_full_disk(run, tmp_path):
+    import resource
+
+    folder, words = tmp_path / "run", f"sizes=[10,20] r=[{','.join(map(str, range(1, 601)))}] replicates=1e5"
+    run(f"{SWEEP} replicates=1e5")
+    limit = (folder / "chunks.sqlite").stat().st_size + 330_000
+    with start(words, folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))) as process:
+        err = process.communicate(timeout=120)[1]
+    assert process.returncode == 1 and "disk full" in err and "Resume with" in err and "Traceback" not in err
+    assert 0 < stored(folder) < 600 * 8 * 10**5
+    assert same_bits(run(words).table, sim.simulate([10, 20], range(1, 601), replicates=1e5))
+
+
+def test_work_is_stored_twice_a_second(run, monkeypatch):
+    clock, moments = iter(range(10**9)), []
+    right = Store.commit
+
+    def commit(self, now=True):
+        waiting = bool(self._waiting)
+        right(self, now)
+        moments.append(waiting and not self._waiting)
+
+    monkeypatch.setattr("sim.montecarlo.store.time", type("Clock", (), {"monotonic": lambda: 0.3 * next(clock)}))
+    monkeypatch.setattr(Store, "commit", commit)
+    run("sizes=[100,200] replicates=300000")
+    assert len(moments) > 12 and all(map(any, zip(moments[:-3], moments[1:-2], strict=True)))
