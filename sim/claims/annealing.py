@@ -24,7 +24,9 @@ class Step(NamedTuple):
     game: Instance
 
 
-def anneal(score: Callable[[Instance], float], players: int, least: int, games: int, fresh: float, seed: str) -> list[Step]:
+def anneal(
+    score: Callable[[Instance], float], players: int, least: int, games: int, fresh: float, seed: str
+) -> list[Step]:
     """Each new best in turn. The share `fresh` of the games are drawn anew first. An infinite score ends it."""
     rng, records = random.Random(seed), list[Step]()
     for tried in range(games):

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Any
 
 from sim.claims.claim import AnyClaim, Claim, Construction
-from sim.claims.games import Instance, anywhere, instance
+from sim.claims.games import Instance, instance
 from sim.game.exact_errors import Exact, ExactErrors
 from sim.game.game import Game
 
@@ -34,7 +34,11 @@ def tight() -> Iterator[tuple[Instance, bool, str]]:
         r = 100 * 10**power * c
         game = instance([1, c * r], r)
         gap = 2 * c + 1 - pair_ratio(Game(*game, method=method).formulas, *game.sizes)
-        yield game, 0 <= gap < Fraction(1, 10**power), f"{method} comes within {float(gap):.2g} of {2 * c + 1}"
+        yield (
+            game,
+            0 <= gap < Fraction(1, 10**power),
+            f"{method} comes within {float(gap):.2g} of {2 * c + 1}",
+        )
 
 
 def modular(game: Game) -> dict[str, Any]:
@@ -51,7 +55,9 @@ def modular(game: Game) -> dict[str, Any]:
         and all(alone[s, a] <= alone[s, b] for a, b in itertools.pairwise(sizes[1:])),
         "4: the ratio does not rise with n_s": (s == large or pair_ratio(errors, s + 1, large) <= ratio)
         and all(alone[a, large] >= alone[b, large] for a, b in itertools.pairwise(sizes[:-1])),
-        "5: the ratio tends to 1 + 2 n_l / r": abs(pair_ratio(errors, errors.bias / _VANISHING, large) - limit)
+        "5: the ratio tends to 1 + 2 n_l / r": abs(
+            pair_ratio(errors, errors.bias / _VANISHING, large) - limit
+        )
         < 1e-12,
     }
 
@@ -98,7 +104,9 @@ CLAIMS: list[AnyClaim] = [
         statement="Fine federation is never super-proportional.",
         methods=("fine",),
     ),
-    Construction("fairness.uniform_any", uniform_any, "Uniform federation can fall in each of the three classes."),
+    Construction(
+        "fairness.uniform_any", uniform_any, "Uniform federation can fall in each of the three classes."
+    ),
     Claim(
         "fairness.rational_subproportional",
         lambda game: "super-proportional" not in _classes(game),

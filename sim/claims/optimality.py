@@ -36,7 +36,9 @@ def greedy_is_optimal(game: Game) -> bool:
     """The algorithm is followed step by step. It, and `Game`'s shortcut for it, must cost what a search finds."""
     order, errors = sorted(range(len(game.sizes)), key=game.sizes.__getitem__), game.formulas
     ascending = sorted(game.sizes)
-    stop = next((k for k in range(1, len(order)) if _gain(errors, ascending[k], ascending[:k]) < 0), len(order))
+    stop = next(
+        (k for k in range(1, len(order)) if _gain(errors, ascending[k], ascending[:k]) < 0), len(order)
+    )
     searched = extreme_partition(Lattice(errors, game.sizes), True, DEFAULT_BUDGET)
     partitions = searched, game.optimal(), [order[:stop], *zip(order[stop:])]
     return len({sum(errors.total([game.sizes[i] for i in c], True) for c in p) for p in partitions}) == 1
@@ -69,7 +71,9 @@ def _all(results: list[bool]) -> bool | None:
 
 def join_equivalence(game: Game) -> bool:
     errors, together = game.formulas, game.formulas.total(game.sizes, True)
-    pairs = ((_gain(errors, n, rest), _total(errors, [n], rest) - together) for n, rest in _each_apart(game.sizes))
+    pairs = (
+        (_gain(errors, n, rest), _total(errors, [n], rest) - together) for n, rest in _each_apart(game.sizes)
+    )
     return all((gain > 0, gain < 0) == (saving > 0, saving < 0) for gain, saving in pairs)
 
 
@@ -86,7 +90,9 @@ def swap(game: Game) -> bool | None:
 
 def monotone_join(game: Game) -> bool | None:
     errors, pairs = game.formulas, _unequal_pairs(game.sizes)
-    return _all([_gain(errors, small, rest) > 0 for small, large, rest in pairs if _gain(errors, large, rest) > 0])
+    return _all(
+        [_gain(errors, small, rest) > 0 for small, large, rest in pairs if _gain(errors, large, rest) > 0]
+    )
 
 
 def monotone_leave(game: Game) -> bool | None:

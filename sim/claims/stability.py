@@ -59,7 +59,10 @@ def empty_core() -> Iterator[tuple[Instance, bool, str]]:
 
 
 CLAIMS: list[AnyClaim] = [
-    *(Formula(f"error.{m}", m, f"The error under {m} weights is as stated, for both tasks.") for m in CLOSED_FORM),
+    *(
+        Formula(f"error.{m}", m, f"The error under {m} weights is as stated, for both tasks.")
+        for m in CLOSED_FORM
+    ),
     Claim(
         "error.best_weights",
         best_weights,

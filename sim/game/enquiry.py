@@ -57,7 +57,9 @@ def answer(game: Game | MeasuredGame, enquiry: Enquiry) -> Answer:
         row[f"{name}_cost"] = game.cost(partition)
         if not name.endswith("_stable") and ("partition" in asked or "prices" in asked):
             move = game.deviation(partition, enquiry.notion)
-            row[f"{name}_status"] = "stable" if move is None else "undecided" if move is UNDECIDED else "unstable"
+            row[f"{name}_status"] = (
+                "stable" if move is None else "undecided" if move is UNDECIDED else "unstable"
+            )
             row[f"{name}_deviation"] = "" if move is None or move is UNDECIDED else str(move)
     if "dynamics" in asked:
         _dynamics(game, start, enquiry.notion, found)
@@ -91,9 +93,13 @@ def _exact_prices(game: Game, notion: str, found: Answer) -> dict[str, Partition
         assert ratio is not None
         row[f"price_of_{name}"] = float(ratio)
         # A spreadsheet would read 3/2 as a date, and a longer fraction says no more than its decimal.
-        row[f"price_of_{name}_exact"] = f"{ratio.numerator} over {ratio.denominator}" if ratio.numerator < 10**30 else ""
+        row[f"price_of_{name}_exact"] = (
+            f"{ratio.numerator} over {ratio.denominator}" if ratio.numerator < 10**30 else ""
+        )
     if len(game.sizes) <= _MOST_PLAYERS_LISTED:
-        _list_stable(game, [(p, "stable") for p in itertools.islice(game.stable(notion), _MOST_LISTED)], found)
+        _list_stable(
+            game, [(p, "stable") for p in itertools.islice(game.stable(notion), _MOST_LISTED)], found
+        )
     return {"best_stable": prices.best, "worst_stable": prices.worst}
 
 
@@ -129,7 +135,9 @@ def _dynamics(game: Game | MeasuredGame, start: Partition, notion: str, found: A
     }
     if len(game.sizes) <= MOST_DETAILED:
         steps = zip(path.path[:_MOST_LISTED], ["start", *map(str, path.moves)], strict=False)
-        found["path"] = [{"move": move, "partition": partition_label(p), "cost": game.cost(p)} for p, move in steps]
+        found["path"] = [
+            {"move": move, "partition": partition_label(p), "cost": game.cost(p)} for p, move in steps
+        ]
 
 
 def _fairness(game: Game | MeasuredGame, partition: Partition, measure: Any, found: Answer) -> None:

@@ -75,7 +75,9 @@ class Game:
         budget: int = DEFAULT_BUDGET,
     ) -> None:
         if method not in CLOSED_FORM and (not isinstance(method, str) or method in METHODS or ":" in method):
-            raise InputError(f"method {method} has no closed form. Measure it with sim.measure_game (errors=measured)")
+            raise InputError(
+                f"method {method} has no closed form. Measure it with sim.measure_game (errors=measured)"
+            )
         self.sizes, self.method = check_sizes(sizes), choice("method", method, CLOSED_FORM)
         self._scale, self.task = resolve_scale(r, sigma2, mu_e), closed_form_task(task, self.sizes)
         self._cost, self._budget = resolve_cost(cost), whole("budget", budget, 1, 10**18)

@@ -55,7 +55,9 @@ def measure_game(
     MeasuredGame
     """
     cell = make_cell(sizes, resolve_scale(r, sigma2, mu_e), task, **data)
-    job = game_job(cell, [resolve_method(method)], resolve_learner(learner, cell.task), replicates, seed, pilot)
+    job = game_job(
+        cell, [resolve_method(method)], resolve_learner(learner, cell.task), replicates, seed, pilot
+    )
     cost, alpha = resolve_cost(cost), proportion("alpha", alpha)
     (tally,) = measure([job], resolve_execution(backend, jobs, address))
     return measured_game(tally, cost, alpha)

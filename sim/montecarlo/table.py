@@ -21,7 +21,22 @@ from sim.montecarlo.tally import Tally
 from sim.montecarlo.verdicts import Thresholds, judge
 
 MAX_ROWS = 5_000_000
-_FIRST = ["task", "r", "sigma2", "sizes", "method", "player", "n", "replicates", "measured", "se", "theory", "z", "verdict", "reason"]
+_FIRST = [
+    "task",
+    "r",
+    "sigma2",
+    "sizes",
+    "method",
+    "player",
+    "n",
+    "replicates",
+    "measured",
+    "se",
+    "theory",
+    "z",
+    "verdict",
+    "reason",
+]
 _PLAN_ONLY = ["key", "limit", "precision"]
 
 Measured = tuple[int, Floats | None, str | None]

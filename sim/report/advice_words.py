@@ -30,7 +30,9 @@ def in_words(advice: Advice, partition: Partition | None) -> str:
     alone = [players[coalition[0]] for coalition in partition if len(coalition) == 1]
     if not groups or len(partition) == 1:
         return "all sites together" if groups else "every site alone"
-    return "; ".join([*(f"{group} together" for group in groups), *([f"{names(alone, 6)} alone"] if alone else [])])
+    return "; ".join(
+        [*(f"{group} together" for group in groups), *([f"{names(alone, 6)} alone"] if alone else [])]
+    )
 
 
 def saving(sites: pd.DataFrame, method: str) -> float:
@@ -42,7 +44,9 @@ def change(share: float) -> str:
     """A saved share of the error, as what it does to the error."""
     if share < -1:
         return f"multiplies the error by {number(1 - share, 3)}"
-    return f"{'lowers' if share >= 0 else 'raises'} the error by {abs(share):.{0 if abs(share) > 0.1 else 1}%}"
+    return (
+        f"{'lowers' if share >= 0 else 'raises'} the error by {abs(share):.{0 if abs(share) > 0.1 else 1}%}"
+    )
 
 
 def _verdict(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
@@ -70,10 +74,16 @@ def _verdict(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
 def _data(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     found, layout = advice.estimate, advice.records.layout
     subject = "summarised records" if layout.summarised else f"rows of {layout.values[0]}"
-    features = "" if layout.summarised or advice.fits.dim == 1 else f", regressed on {names(layout.values[1:])}"
+    features = (
+        "" if layout.summarised or advice.fits.dim == 1 else f", regressed on {names(layout.values[1:])}"
+    )
     yield f"The data: {found.rows_used:,} {subject} at {found.sites:,} sites{features}."
     reasons = ", ".join(f"{count:,} because {reason}" for reason, count in found.left_out.items())
-    yield f"{counted(sum(found.left_out.values()), 'row')} left out: {reasons}." if reasons else "No row was left out."
+    yield (
+        f"{counted(sum(found.left_out.values()), 'row')} left out: {reasons}."
+        if reasons
+        else "No row was left out."
+    )
     yield f"The noise within a site has standard deviation {number(math.sqrt(found.mu_e), 3)}."
     low, high = (number(r, 3) for r in found.r_interval)
     interval = f"{'roughly ' * (advice.fits.dim > 1)}95% interval {low} to {high}"
@@ -120,13 +130,19 @@ def _named(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     parts = []
     for method in ("uniform", "fine"):
         worse = list(sites.loc[harmed(sites, method), "site"])
-        parts.append(f"{method} federation of all {f'would harm {names(worse, 6)}' if worse else 'would harm no site'}")
+        parts.append(
+            f"{method} federation of all {f'would harm {names(worse, 6)}' if worse else 'would harm no site'}"
+        )
     yield "; ".join(parts) + "."
 
 
 def _backtest(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     if advice.backtest is None:
-        needs = "records" if advice.records.layout.summarised else f"two sites of {2 * advice.train} rows (see train=)"
+        needs = (
+            "records"
+            if advice.records.layout.summarised
+            else f"two sites of {2 * advice.train} rows (see train=)"
+        )
         yield f"There is no back-test, which needs {needs}."
         return
     means = advice.backtest.groupby("method")[["measured", "predicted"]].mean().map(lambda x: number(x, 3))

@@ -20,7 +20,9 @@ def game_text(row: Row) -> list[str]:
         f"Sizes {row['sizes']} at r = {number(row['r'])}: task {row['task']}, method {row['method']}, "
         f"{row['cost']} cost{source}. Players count from 0."
     ]
-    return lines + [line for say in (_optimum, _prices, _partition, _dynamics, _fairness) if (line := say(row))]
+    return lines + [
+        line for say in (_optimum, _prices, _partition, _dynamics, _fairness) if (line := say(row))
+    ]
 
 
 def _standing(row: Row, name: str) -> str:
@@ -51,15 +53,29 @@ def _prices(row: Row) -> str:
     if count == 0:
         return f"No partition is {stable}, so there is no price of anarchy or of stability."
     if row.get("undecided_count"):
-        parts = [f"Shown to be {stable}: {counted(row['shown_stable'], 'partition')}; undecided: {row['undecided_count']:,}."]
+        parts = [
+            f"Shown to be {stable}: {counted(row['shown_stable'], 'partition')}; undecided: {row['undecided_count']:,}."
+        ]
     else:
-        parts = [] if count is None else [f"{counted(count, 'partition')} {'is' if count == 1 else 'are'} {stable}."]
+        parts = (
+            []
+            if count is None
+            else [f"{counted(count, 'partition')} {'is' if count == 1 else 'are'} {stable}."]
+        )
     for name, extreme in (("anarchy", "worst"), ("stability", "best")):
         column = f"price_of_{name}"
         if row[column] is not None:
             exact, se = row.get(f"{column}_exact"), row.get(f"{column}_se")
-            detail = f" ± {se:.2g}" if se else f" = {exact.replace(' over ', '/')}" if exact and row[column] != 1 and len(exact) < 24 else ""
-            parts.append(f"The price of {name} is {number(row[column], 7)}{detail}, at {row[f'{extreme}_stable']}.")
+            detail = (
+                f" ± {se:.2g}"
+                if se
+                else f" = {exact.replace(' over ', '/')}"
+                if exact and row[column] != 1 and len(exact) < 24
+                else ""
+            )
+            parts.append(
+                f"The price of {name} is {number(row[column], 7)}{detail}, at {row[f'{extreme}_stable']}."
+            )
         elif column in row.get("undecided", ""):
             parts.append(f"The price of {name} is undecided.")
     return " ".join(parts)
@@ -97,5 +113,9 @@ def _fairness(row: Row) -> str:
         f"Within a coalition of {row['partition']}, the largest error is up to {number(row['fairness_ratio'])} "
         f"times the smallest{bound}. {rational}"
         + (f" Pairs: {row['pairs']}." if row.get("pairs") else "")
-        + (f" Your own measure gives {number(row['fairness_measure'], 6)}." if "fairness_measure" in row else "")
+        + (
+            f" Your own measure gives {number(row['fairness_measure'], 6)}."
+            if "fairness_measure" in row
+            else ""
+        )
     )

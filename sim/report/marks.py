@@ -67,7 +67,9 @@ def draw_layer(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend) -> 
 def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, colour: str, marker: str) -> Any:
     x, y, style = _values(data[layer.x]), _values(data[layer.y]), "--" if layer.dashed else "-"
     if layer.mark == "level":
-        return [axes.axhline(level, color=colour, linestyle=style, linewidth=1) for level in np.unique(y)].pop()
+        return [
+            axes.axhline(level, color=colour, linestyle=style, linewidth=1) for level in np.unique(y)
+        ].pop()
     if layer.mark == "bars":
         return axes.bar(x, y, width=0.92 * np.diff(x).min(initial=1), color=_SKY)
     if layer.mark == "line":

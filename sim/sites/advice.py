@@ -66,7 +66,10 @@ def advise(records: Records, fits: SiteFits, train: int, splits: int, seed: int)
         found,
         _table(fits, found, weights, arrangement.optimal, seed),
         arrangement,
-        {m: site_game(fits, found.mu_e, found.sigma2, m).fairness() for m in ("local", "uniform", "coarse", "fine")},
+        {
+            m: site_game(fits, found.mu_e, found.sigma2, m).fairness()
+            for m in ("local", "uniform", "coarse", "fine")
+        },
         ends,
         _curves(fits, found, weights),
         train,
@@ -90,7 +93,9 @@ def harmed(sites: pd.DataFrame, method: str) -> pd.Series:
     return sites[f"named_{method}_error"] > (1 + _WORTH_NOTING) * sites["named_local_error"]
 
 
-def _table(fits: SiteFits, found: Estimate, weights: dict[str, Floats], optimal: Partition | None, seed: int) -> pd.DataFrame:
+def _table(
+    fits: SiteFits, found: Estimate, weights: dict[str, Floats], optimal: Partition | None, seed: int
+) -> pd.DataFrame:
     n, e, b = fits.sizes, local_error(fits.task, fits.sizes, found.mu_e), fits.dim * found.sigma2
     own = pd.DataFrame({f"{name}_error": matrix_errors(v, e, b) for name, v in weights.items()})
     groups = [coalition for coalition in optimal or () if len(coalition) > 1]
@@ -102,16 +107,24 @@ def _table(fits: SiteFits, found: Estimate, weights: dict[str, Floats], optimal:
     cost = weight_cost(fits, found, seed)
     own[["estimation_cost", "fine_gain", "fine_gain_se"]] = cost
     for name, v in weights.items():
-        own[f"named_{name}_error"] = np.where(fits.df + 1 >= _LEAST_FOR_VARIANCE, named_errors(fits, found.mu_e, v), np.nan)
+        own[f"named_{name}_error"] = np.where(
+            fits.df + 1 >= _LEAST_FOR_VARIANCE, named_errors(fits, found.mu_e, v), np.nan
+        )
     small = cost["gain"] - 2 * cost["gain_se"] <= _WORTH_NOTING
     own["advice"] = np.select(
-        [small, harmed(own, "fine")], ["little to gain", "federate with care: its own data suggests a loss"], "federate"
+        [small, harmed(own, "fine")],
+        ["little to gain", "federate with care: its own data suggests a loss"],
+        "federate",
     )
-    table = pd.DataFrame({"site": fits.names, "n": fits.n, "mean": np.where(fits.n >= _LEAST_FOR_MEAN, fits.means, np.nan)})
+    table = pd.DataFrame(
+        {"site": fits.names, "n": fits.n, "mean": np.where(fits.n >= _LEAST_FOR_MEAN, fits.means, np.nan)}
+    )
     table = table.join(own.set_index(np.flatnonzero(fits.fitted)))
     # A site with no fit of its own takes the others' pool as it is.
     for method in ("uniform", "coarse", "fine"):
-        table.loc[~fits.fitted, f"{method}_error"] = pool_error(b, *(x.sum() for x in pool_terms(method, n, e, b)))
+        table.loc[~fits.fitted, f"{method}_error"] = pool_error(
+            b, *(x.sum() for x in pool_terms(method, n, e, b))
+        )
     table.loc[~fits.fitted, ["uniform_weight", "fine_own_share", "fine_pool_weight"]] = 0.0
     table.loc[~fits.fitted, ["coalition", "advice"]] = "", "cannot be fitted; use the others' model"
     return table
@@ -126,6 +139,11 @@ def _curves(fits: SiteFits, found: Estimate, weights: dict[str, Floats]) -> pd.D
     r = np.unique([*np.geomspace(min(finite), top, 60), *finite])
     rows = []
     for name in (name for name in ("uniform", "optimal", "fine") if name in weights):
-        noise, bias = n @ matrix_errors(weights[name], e, 0.0), n @ matrix_errors(weights[name], 0 * e, fits.dim)
-        rows.append(pd.DataFrame({"method": name, "r": r, "share": (noise + bias * found.mu_e / r) / (n @ e)}))
+        noise, bias = (
+            n @ matrix_errors(weights[name], e, 0.0),
+            n @ matrix_errors(weights[name], 0 * e, fits.dim),
+        )
+        rows.append(
+            pd.DataFrame({"method": name, "r": r, "share": (noise + bias * found.mu_e / r) / (n @ e)})
+        )
     return pd.concat(rows, ignore_index=True)

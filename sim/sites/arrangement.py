@@ -37,7 +37,9 @@ def optimum(fits: SiteFits, game: Game) -> Partition | None:
 def arrange(fits: SiteFits, game: Game) -> Arrangement:
     found, sites = Arrangement(optimum(fits, game)), len(game.sizes)
     if found.optimal is None:
-        found.left_out.append(f"the optimal arrangement, which in regression is searched for up to {_MOST_SEARCHED} sites")
+        found.left_out.append(
+            f"the optimal arrangement, which in regression is searched for up to {_MOST_SEARCHED} sites"
+        )
         return found
     found.deviation = game.deviation(found.optimal)
     if found.deviation is not None and sites <= _MOST_MOVING:

@@ -28,7 +28,11 @@ def backtest(records: Records, found: Estimate, train: int, splits: int, seed: i
     """
     rows = by_site(records, design(records))
     dim, rng = rows[0].shape[1] - 1, np.random.default_rng(seed)
-    taking = [k for k, own in enumerate(rows) if len(own) >= 2 * train and can_fit(own[:, :-1].T @ own[:, :-1], len(own))]
+    taking = [
+        k
+        for k, own in enumerate(rows)
+        if len(own) >= 2 * train and can_fit(own[:, :-1].T @ own[:, :-1], len(own))
+    ]
     if len(taking) < 2:
         return None
     totals = np.array([rows[k].T @ rows[k] for k in taking])
@@ -42,11 +46,14 @@ def backtest(records: Records, found: Estimate, train: int, splits: int, seed: i
             fitted: Flags = can_fit(trained[:, :-1, :-1], train)
             if fitted.sum() >= 2:
                 counts += fitted
-                sums[:, :, fitted] += _split(trained[fitted], (totals - trained)[fitted], held[fitted], local, bias)
+                sums[:, :, fitted] += _split(
+                    trained[fitted], (totals - trained)[fitted], held[fitted], local, bias
+                )
             advance(1)
     parts = [
-        pd.DataFrame({"site": [records.names[k] for k in taking], "method": method, "splits": counts.astype(int)})
-        .assign(measured=sums[0, at] / counts.clip(1), predicted=sums[1, at] / counts.clip(1))
+        pd.DataFrame(
+            {"site": [records.names[k] for k in taking], "method": method, "splits": counts.astype(int)}
+        ).assign(measured=sums[0, at] / counts.clip(1), predicted=sums[1, at] / counts.clip(1))
         for at, method in enumerate(METHODS)
     ]
     return pd.concat(parts, ignore_index=True).query("splits > 0") if counts.any() else None

@@ -74,7 +74,11 @@ def _piles(records: Records) -> Iterator[str]:
         if len(values) < 5:
             continue
         second, first = np.sort(counts)[-2:]
-        piled = [values[counts.argmax()]] if first >= max(5 * second, len(column) / 20) and len(values) > 10 else []
+        piled = (
+            [values[counts.argmax()]]
+            if first >= max(5 * second, len(column) / 20) and len(values) > 10
+            else []
+        )
         for code in np.intersect1d(values[[0, -1]], _CODES):
             rest = column[column != code]
             piled += [code] if abs(rest - code).min() > 3 * rest.std() else []

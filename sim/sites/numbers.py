@@ -14,7 +14,25 @@ from sim.sites.columns import Columns, folded
 
 MAX_MAGNITUDE = 1e20
 MISSING = frozenset(
-    ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "missing", "?", ".", "-", "--", "–", "—"]
+    [
+        "",
+        "na",
+        "n/a",
+        "n.a.",
+        "#n/a",
+        "#na",
+        "<na>",
+        "nan",
+        "null",
+        "none",
+        "missing",
+        "?",
+        ".",
+        "-",
+        "--",
+        "–",
+        "—",
+    ]
 )
 _NUMBER = {
     mark: re.compile(
@@ -34,7 +52,9 @@ def reading(text: str, mark: str) -> float | None:
     return float(text.translate(_PLAIN[mark])) if _NUMBER[mark].fullmatch(text) else None
 
 
-def read_numbers(table: Columns, missing: Mapping[str, Sequence[str]], decimal: str | None) -> dict[str, Floats]:
+def read_numbers(
+    table: Columns, missing: Mapping[str, Sequence[str]], decimal: str | None
+) -> dict[str, Floats]:
     """The columns that `missing` names, each with its extra values that mean missing."""
     texts: dict[str, dict[str, str]] = {}
     for name, extra in missing.items():
@@ -69,7 +89,9 @@ def _decimal_mark(table: Columns, texts: dict[str, dict[str, str]], given: str |
             else:
                 bare = True
     if len(needs) == 2:
-        raise InputError(f"decimal points and commas are mixed: {'; '.join(_where(table, *at) for at in needs.values())}")
+        raise InputError(
+            f"decimal points and commas are mixed: {'; '.join(_where(table, *at) for at in needs.values())}"
+        )
     if needs or not either:
         return next(iter(needs), given or ".")
     usual = "," if table.delimiter == ";" else "."

@@ -54,7 +54,11 @@ def make_layout(
     site: Any, outcome: Any, features: Any, summary: Any, missing: Any, columns: Any, decimal: Any, sheet: Any
 ) -> Layout:
     def texts(key: str, value: Any) -> list[str]:
-        return [] if value is None or (isinstance(value, list) and not value) else list(map(str, listed(key, value)))
+        return (
+            []
+            if value is None or (isinstance(value, list) and not value)
+            else list(map(str, listed(key, value)))
+        )
 
     if (outcome is None) == (summary is None):
         raise InputError(
@@ -78,7 +82,9 @@ def make_layout(
             extra[name].append(code if named else entry)
     mark = None if decimal is None else choice("decimal", decimal, (".", ","))
     names = texts("columns", columns) or None
-    return Layout(None if site is None else str(site), tuple(values), summary is not None, extra, names, mark, sheet)
+    return Layout(
+        None if site is None else str(site), tuple(values), summary is not None, extra, names, mark, sheet
+    )
 
 
 def gather(data: Any, layout: Layout) -> Records:
@@ -93,7 +99,10 @@ def gather(data: Any, layout: Layout) -> Records:
     usable = np.ones(len(values), dtype=bool)
     # A site of one record has no standard deviation, so a summary's third column is checked later.
     needed = layout.values[:2] if layout.summarised else layout.values
-    gaps = {"the site is missing": labels == "", **{f"{name} is missing": np.isnan(values[:, k]) for k, name in enumerate(needed)}}
+    gaps = {
+        "the site is missing": labels == "",
+        **{f"{name} is missing": np.isnan(values[:, k]) for k, name in enumerate(needed)},
+    }
     for reason, gap in gaps.items():
         left_out[reason] += int((gap & usable).sum())
         usable &= ~gap
@@ -138,7 +147,9 @@ def _site_names(cells: list[Any]) -> list[str]:
 
 def _check_sites(found: Records) -> None:
     if len(found.names) < 2:
-        reasons = "".join(f". {count:,} rows were left out because {reason}" for reason, count in found.left_out.items())
+        reasons = "".join(
+            f". {count:,} rows were left out because {reason}" for reason, count in found.left_out.items()
+        )
         count = f"a single site, {shown(found.names[0])}" if found.names else "no usable row"
         raise InputError(f"the data has {count}, and it takes two sites to see how sites differ{reasons}")
     if len(found.names) > MAX_SITES:
@@ -148,6 +159,8 @@ def _check_sites(found: Records) -> None:
         )
     for name, rows in zip(found.names, np.bincount(found.site), strict=True):
         if rows == 1 and folded(name).rstrip(":") in _TOTALS:
-            raise InputError(f"the site {shown(name)} looks like a row of totals. Remove that row, or rename the site")
+            raise InputError(
+                f"the site {shown(name)} looks like a row of totals. Remove that row, or rename the site"
+            )
         if rows > 1 and found.layout.summarised:
             raise InputError(f"the site {shown(name)} has {rows} rows, but a summary has one for each site")

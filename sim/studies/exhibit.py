@@ -26,7 +26,11 @@ _SECTIONS: dict[str, list[Make]] = {
         optimality.anarchy_map,
         optimality.player_types,
     ],
-    "Fairness: who bears the error": [fairness.ratio_bound, fairness.modularity, fairness.proportional_regions],
+    "Fairness: who bears the error": [
+        fairness.ratio_bound,
+        fairness.modularity,
+        fairness.proportional_regions,
+    ],
     "Where the theorems stop": [beyond.estimated_weights, beyond.other_learners, beyond.fedavg_rounds],
 }
 EXHIBITS = {make.__name__: (section, make) for section, makers in _SECTIONS.items() for make in makers}
@@ -44,7 +48,9 @@ class Exhibit(Study):
         self.seed = whole("seed", self.config.seed, 0, 2**63 - 1)
         self.values = {key: getattr(self.config, key) for key in self.keys()[1:]}
         if missing := [key for key, value in self.values.items() if value is None]:
-            raise InputError(f"{self.subject()} needs {missing[0]}. experiment={self.config.exhibit} gives all its keys")
+            raise InputError(
+                f"{self.subject()} needs {missing[0]}. experiment={self.config.exhibit} gives all its keys"
+            )
 
     def preview(self, store: Store | None) -> Findings:
         return Findings("Dry run", [f"{self.subject().capitalize()}, with {self.values or 'no settings'}."])

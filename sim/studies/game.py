@@ -92,7 +92,10 @@ class Game(Study):
                 failures.append(Failure(found[0], point.replay(method=_typed(method, point)), found[1]))
                 answers[key] = {"row": dict.fromkeys(COLUMNS) | {"error": found[0]}}
         findings = game_findings(
-            [found | {"row": self._row(key, found), "sizes": self.cases[key][0].sizes} for key, found in answers.items()]
+            [
+                found | {"row": self._row(key, found), "sizes": self.cases[key][0].sizes}
+                for key, found in answers.items()
+            ]
         )
         record_failures(findings, failures, len(answers), "games")
         return findings
@@ -150,11 +153,22 @@ def _case(point: Point, method: Any) -> _Case:
     cost = resolve_cost(config.cost)
     if config.errors == "measured":
         job = game_job(
-            point.cell(), [resolve_method(method)], point.learner, config.replicates, config.seed, config.pilot
+            point.cell(),
+            [resolve_method(method)],
+            point.learner,
+            config.replicates,
+            config.seed,
+            config.pilot,
         )
         return _Case(job, cost, enquiry, proportion("alpha", config.alpha))
     budget = DEFAULT_BUDGET if config.budget is None else config.budget
-    arguments = {"sizes": point.sizes, "r": point.scale, "method": method, "task": point.task, "budget": budget}
+    arguments = {
+        "sizes": point.sizes,
+        "r": point.scale,
+        "method": method,
+        "task": point.task,
+        "budget": budget,
+    }
     game = exact.Game(**arguments, cost=cost)
     try:
         exact.check_limits(game, enquiry.needs, enquiry.notion)

@@ -36,7 +36,13 @@ def test_sigkill_at_several_moments(run, tmp_path):
 
 @pytest.mark.parametrize(
     ("backend", "sign"),
-    [("threads", "SIGINT"), ("processes", "SIGINT"), ("processes", "SIGTERM"), ("processes", "SIGKILL"), ("dask", "SIGTERM")],
+    [
+        ("threads", "SIGINT"),
+        ("processes", "SIGINT"),
+        ("processes", "SIGTERM"),
+        ("processes", "SIGKILL"),
+        ("dask", "SIGTERM"),
+    ],
 )
 def test_a_signal_leaves_no_worker_and_loses_nothing_stored(run, tmp_path, backend, sign):
     folder = tmp_path / "run"
@@ -72,7 +78,9 @@ def test_a_full_disk(run, tmp_path):
     folder, words = tmp_path / "run", f"sizes=[10,20] r=[{','.join(map(str, range(1, 601)))}] replicates=1e5"
     run(f"{SWEEP} replicates=1e5")
     limit = (folder / "chunks.sqlite").stat().st_size + 330_000
-    with start(words, folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))) as process:
+    with start(
+        words, folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
+    ) as process:
         err = process.communicate(timeout=120)[1]
     assert process.returncode == 1 and "disk full" in err and "Resume with" in err and "Traceback" not in err
     assert 0 < stored(folder) < 600 * 8 * 10**5
@@ -88,7 +96,9 @@ def test_work_is_stored_twice_a_second(run, monkeypatch):
         right(self, now)
         moments.append(waiting and not self._waiting)
 
-    monkeypatch.setattr("sim.montecarlo.store.time", type("Clock", (), {"monotonic": lambda: 0.3 * next(clock)}))
+    monkeypatch.setattr(
+        "sim.montecarlo.store.time", type("Clock", (), {"monotonic": lambda: 0.3 * next(clock)})
+    )
     monkeypatch.setattr(Store, "commit", commit)
     run("sizes=[100,200] replicates=300000")
     assert len(moments) > 12 and all(map(any, zip(moments[:-3], moments[1:-2], strict=True)))

@@ -5,7 +5,16 @@ from openpyxl import Workbook
 import sim
 from sim.sites import columns, files
 
-ROWS = [("Zürich", 1.5), ("Zürich", 1250.25), ("NA", 3), ("NA", 4.75), ("007", -9), ("007", 7.5), ("7", 2), ("7", 0.5)]
+ROWS = [
+    ("Zürich", 1.5),
+    ("Zürich", 1250.25),
+    ("NA", 3),
+    ("NA", 4.75),
+    ("007", -9),
+    ("007", 7.5),
+    ("7", 2),
+    ("7", 0.5),
+]
 FRAME = pd.DataFrame(ROWS, columns=["hospital", "stay"])
 CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
 
@@ -40,7 +49,8 @@ SAVED = {
     "header's case": CLEAN.replace("hospital,stay", " Hospital , STAY "),
     "repeated header": CLEAN + "hospital,stay\n",
     "spaces in a name": CLEAN.replace("Zürich", "\u00a0Zu\u0308rich\u200b ", 1),
-    "missing outcomes": CLEAN + "".join(f"NA,{gap}\n" for gap in ("", "NA", "n/a", "NaN", "null", "?", ".", "#N/A")),
+    "missing outcomes": CLEAN
+    + "".join(f"NA,{gap}\n" for gap in ("", "NA", "n/a", "NaN", "null", "?", ".", "#N/A")),
 }
 
 
@@ -61,7 +71,9 @@ def test_other_containers(read, tmp_path):
     assert numbers(sim.estimate(tmp_path / "visits.xlsx", "hospital", "stay")) == EXPECTED
     (tmp_path / "each").mkdir()
     for k, (_, rows) in enumerate(FRAME.groupby("hospital", sort=False)):
-        (tmp_path / "each" / f"{k}.csv").write_text("stay\n" + "".join(f"{y}\n".replace(".", ",") for y in rows["stay"]))
+        (tmp_path / "each" / f"{k}.csv").write_text(
+            "stay\n" + "".join(f"{y}\n".replace(".", ",") for y in rows["stay"])
+        )
     assert numbers(sim.estimate(tmp_path / "each", outcome="stay")) == EXPECTED
 
 
@@ -110,7 +122,10 @@ def test_a_bad_table_gets_its_cause(read, content, message):
 def test_a_missing_or_oversized_file_is_refused(read, monkeypatch):
     with pytest.raises(ValueError, match="there is no file"):
         sim.estimate("nowhere.csv", "a", "b")
-    for module, limit, message in ((columns, "MAX_ROWS", "rows, which is the limit"), (files, "MAX_BYTES", "MB")):
+    for module, limit, message in (
+        (columns, "MAX_ROWS", "rows, which is the limit"),
+        (files, "MAX_BYTES", "MB"),
+    ):
         monkeypatch.setattr(module, limit, 5)
         with pytest.raises(ValueError, match=message):
             read(CLEAN)

@@ -44,7 +44,15 @@ def ratio_bound(lab: Lab, games: Any) -> Iterator[Item]:
     yield Item("ratio", "The egalitarian bound", caption, data, chart, kind=ILLUSTRATES)
     share = np.geomspace(1e-4, 1, 60)
     data = pd.concat(
-        pd.DataFrame({"method": m, "c": f"c = {c}", "share": share, "ratio": _ratio(m, share * c, c), "bound": 2 * c + 1})
+        pd.DataFrame(
+            {
+                "method": m,
+                "c": f"c = {c}",
+                "share": share,
+                "ratio": _ratio(m, share * c, c),
+                "bound": 2 * c + 1,
+            }
+        )
         for m in _METHODS
         for c in (1, 3, 10)
     )
@@ -82,7 +90,9 @@ def modularity(lab: Lab) -> Iterator[Item]:
 
 def proportional_regions(lab: Lab) -> Iterator[Item]:
     # The two grids never meet, so no point lies on a tie that floats would have to decide.
-    first, second = (a.ravel() for a in np.meshgrid(np.geomspace(0.05, 20, 200), np.geomspace(0.0507, 20.28, 200)))
+    first, second = (
+        a.ravel() for a in np.meshgrid(np.geomspace(0.05, 20, 200), np.geomspace(0.0507, 20.28, 200))
+    )
     parts = []
     for method in _METHODS:
         errors = _errors(method, first, second)
@@ -90,7 +100,11 @@ def proportional_regions(lab: Lab) -> Iterator[Item]:
         rational = (errors[0] <= 1 / first) & (errors[1] <= 1 / second)
         lab.expect(not (above & rational).any(), "an individually rational pair is super-proportional")
         kinds = np.where(above, "super-proportional", "sub-proportional")
-        parts.append(pd.DataFrame({"method": method, "first": first, "second": second, "class": kinds, "rational": rational}))
+        parts.append(
+            pd.DataFrame(
+                {"method": method, "first": first, "second": second, "class": kinds, "rational": rational}
+            )
+        )
     layers = [
         Layer("regions", "first", "second", "class"),
         Layer("hatch", "first", "second", "rational", label="individually rational"),

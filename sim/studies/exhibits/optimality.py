@@ -43,7 +43,10 @@ def unbounded_costs(lab: Lab) -> Iterator[Item]:
         layers = [Layer("line", "x", "fixed", "arrangement"), Layer("points", "x", "optimum", "arrangement")]
         subject = "Local learning" if name == "local" else "The grand coalition"
         caption = f"{setting}. {subject} ends at {last[name] / last['optimal']:,.0f} times the optimal cost, and rising."
-        title, chart = f"{subject} can cost any multiple of the optimum", Chart(axis, "weighted cost", layers, "xy")
+        title, chart = (
+            f"{subject} can cost any multiple of the optimum",
+            Chart(axis, "weighted cost", layers, "xy"),
+        )
         yield Item(name, title, caption, data.drop(columns="cost"), chart, kind=ILLUSTRATES)
 
 
@@ -58,7 +61,9 @@ def greedy_steps(lab: Lab, sizes: Any, r: Any) -> Iterator[Item]:
     data = pd.DataFrame(rows, columns=["grouped", "n", "error_over_alone", "cost"]).assign(even=1.0)
     stop = len(game.optimal()[0])
     data["optimum"] = data["cost"].where(data["grouped"] == stop)
-    lab.expect(data["cost"].min() == data["optimum"].max(), "the greedy algorithm does not stop at the least cost")
+    lab.expect(
+        data["cost"].min() == data["optimum"].max(), "the greedy algorithm does not stop at the least cost"
+    )
     axis = "players grouped so far, in ascending size"
     layers = [Layer("line", "grouped", "error_over_alone"), Layer("points", "grouped", "error_over_alone")]
     layers.append(Layer("level", "grouped", "even", label="no gain from joining", dashed=True))
@@ -89,8 +94,13 @@ def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
     ]
     data = pd.DataFrame(curves, columns=["game", "r", "price"]).assign(bound=9.0)
     lab.expect(data["price"].max() <= 9, "a price of anarchy is over 9")
-    layers = [Layer("line", "r", "price", "game"), Layer("level", "r", "bound", label="the proved bound, 9", dashed=True)]
-    caption = f"The largest price here is {data['price'].max():.3f}, far below the bound. No search has passed 3/2."
+    layers = [
+        Layer("line", "r", "price", "game"),
+        Layer("level", "r", "bound", label="the proved bound, 9", dashed=True),
+    ]
+    caption = (
+        f"The largest price here is {data['price'].max():.3f}, far below the bound. No search has passed 3/2."
+    )
     chart = Chart(R_LABEL, "price of anarchy", layers, "xy")
     yield Item("r", "The price of anarchy against r", caption, data, chart, kind=ILLUSTRATES)
 
@@ -102,10 +112,21 @@ def player_types(lab: Lab, games: Any) -> Iterator[Item]:
     rows = []
     for name, (who, ceiling, floor) in _TYPES.items():
         top, bottom = near.get(f"{name} ceiling"), near.get(f"{name} floor")
-        rows.append((name, who, ceiling, top and top.value / top.bound, floor, bottom and bottom.bound / bottom.value))
-    columns = ["type", "players", "ceiling when stable", "highest error / ceiling", "floor", "lowest error / floor"]
+        rows.append(
+            (name, who, ceiling, top and top.value / top.bound, floor, bottom and bottom.bound / bottom.value)
+        )
+    columns = [
+        "type",
+        "players",
+        "ceiling when stable",
+        "highest error / ceiling",
+        "floor",
+        "lowest error / floor",
+    ]
     caption = (
         f"The bound 9 rests on a ceiling over each type's error in a stable partition, and a floor under its error "
         f"in any partition. The closest approaches are over {outcome.instances:,} seeded games."
     )
-    yield Item("types", "Player types T0 to T3", caption, pd.DataFrame(rows, columns=columns), kind=ILLUSTRATES)
+    yield Item(
+        "types", "Player types T0 to T3", caption, pd.DataFrame(rows, columns=columns), kind=ILLUSTRATES
+    )
