@@ -21,12 +21,7 @@ class _Parser(argparse.ArgumentParser):
         from sim.studies.recipes import recipe_names
 
         names = textwrap.fill(" ".join(recipe_names()), 100, initial_indent="  ", subsequent_indent="  ")
-        return (
-            resources.files("sim")
-            .joinpath("help.txt")
-            .read_text(encoding="utf-8")
-            .replace("{recipes}", names)
-        )
+        return resources.files("sim").joinpath("help.txt").read_text(encoding="utf-8").replace("{recipes}", names)
 
     def error(self, message: str) -> NoReturn:
         self.exit(_BAD_INPUT, f"sharesim: {message}. Settings are key=value; see sharesim --help\n")
@@ -67,7 +62,9 @@ def _run(options: argparse.Namespace, words: list[str]) -> int:
         return _fail(str(error), _BAD_INPUT)
     except Stopped as stop:
         interrupted = isinstance(stop.cause, KeyboardInterrupt)
-        message = f"{'interrupted' if interrupted else stop.cause}\nWhat was stored is kept. Resume with:\n  {stop.resume}"
+        message = (
+            f"{'interrupted' if interrupted else stop.cause}\nWhat was stored is kept. Resume with:\n  {stop.resume}"
+        )
         return _fail(message, _INTERRUPTED if interrupted else _CANNOT_WRITE)
     except OSError as error:
         return _fail(str(error), _CANNOT_WRITE)

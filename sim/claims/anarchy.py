@@ -47,8 +47,8 @@ def player_type(n: int, mass: int, r: Any) -> str:
 
 def types(game: Game) -> dict[str, Any]:
     """Each type's bound on its error when stable, and the floor under its error in any coalition. σ² is 1."""
-    sizes, r = game.sizes, game.formulas.mu_e
-    errors = {c: game.formulas.coalition([sizes[i] for i in c]) for c in all_coalitions(len(sizes))}
+    sizes, r = game.sizes, game._formulas.mu_e
+    errors = {c: game._formulas.coalition([sizes[i] for i in c]) for c in all_coalitions(len(sizes))}
     least = [min(found[n] for c, found in errors.items() if i in c) for i, n in enumerate(sizes)]
     bounds: dict[str, Any] = {}
 

@@ -11,13 +11,7 @@ from sim.model.methods import CLOSED_FORM
 MAX_PLAYERS = 12
 CLAIMS = {
     claim.id: claim
-    for claim in (
-        *stability.CLAIMS,
-        *optimality.CLAIMS,
-        *anarchy.CLAIMS,
-        *fairness.CLAIMS,
-        *anarchy.CONJECTURES,
-    )
+    for claim in (*stability.CLAIMS, *optimality.CLAIMS, *anarchy.CLAIMS, *fairness.CLAIMS, *anarchy.CONJECTURES)
 }
 
 

@@ -65,9 +65,7 @@ def outcomes(
 def _judge(claim: Claim, name: str | None, evidence: Evidence, wanted: int | None) -> Outcome:
     replayed = wanted is None
     if not evidence.seen and not replayed:
-        raise InputError(
-            f"claim {claim.id} was not tested: no game met its premise, or its check returned None"
-        )
+        raise InputError(f"claim {claim.id} was not tested: no game met its premise, or its check returned None")
     outcome = Outcome(
         claim.id,
         claim.statement,

@@ -20,8 +20,8 @@ def _limit(errors: ExactErrors, largest: int) -> Exact:
 
 
 def egalitarian(game: Game) -> dict[str, Any]:
-    errors = game.formulas.coalition(game.sizes).values()
-    return {game.method: (max(errors) / min(errors), _limit(game.formulas, max(game.sizes)))}
+    errors = game._formulas.coalition(game.sizes).values()
+    return {game.method: (max(errors) / min(errors), _limit(game._formulas, max(game.sizes)))}
 
 
 def pair_ratio(errors: ExactErrors, small: Any, large: Any) -> Exact:
@@ -33,17 +33,13 @@ def tight() -> Iterator[tuple[Instance, bool, str]]:
     for power, c, method in itertools.product((1, 3, 6), (1, 5), _BOTH):
         r = 100 * 10**power * c
         game = instance([1, c * r], r)
-        gap = 2 * c + 1 - pair_ratio(Game(*game, method=method).formulas, *game.sizes)
-        yield (
-            game,
-            0 <= gap < Fraction(1, 10**power),
-            f"{method} comes within {float(gap):.2g} of {2 * c + 1}",
-        )
+        gap = 2 * c + 1 - pair_ratio(Game(*game, method=method)._formulas, *game.sizes)
+        yield (game, 0 <= gap < Fraction(1, 10**power), f"{method} comes within {float(gap):.2g} of {2 * c + 1}")
 
 
 def modular(game: Game) -> dict[str, Any]:
     """The pair's ratio is compared at the game's own sizes, and one record to either side."""
-    errors, sizes = game.formulas, sorted(set(game.sizes))
+    errors, sizes = game._formulas, sorted(set(game.sizes))
     inside, (s, *_, large) = errors.coalition(game.sizes), sizes * 2
     alone = {pair: pair_ratio(errors, *pair) for pair in itertools.combinations(sizes, 2)}
     ratio = pair_ratio(errors, s, large)
@@ -55,10 +51,7 @@ def modular(game: Game) -> dict[str, Any]:
         and all(alone[s, a] <= alone[s, b] for a, b in itertools.pairwise(sizes[1:])),
         "4: the ratio does not rise with n_s": (s == large or pair_ratio(errors, s + 1, large) <= ratio)
         and all(alone[a, large] >= alone[b, large] for a, b in itertools.pairwise(sizes[:-1])),
-        "5: the ratio tends to 1 + 2 n_l / r": abs(
-            pair_ratio(errors, errors.bias / _VANISHING, large) - limit
-        )
-        < 1e-12,
+        "5: the ratio tends to 1 + 2 n_l / r": abs(pair_ratio(errors, errors.bias / _VANISHING, large) - limit) < 1e-12,
     }
 
 
@@ -104,9 +97,7 @@ CLAIMS: list[AnyClaim] = [
         statement="Fine federation is never super-proportional.",
         methods=("fine",),
     ),
-    Construction(
-        "fairness.uniform_any", uniform_any, "Uniform federation can fall in each of the three classes."
-    ),
+    Construction("fairness.uniform_any", uniform_any, "Uniform federation can fall in each of the three classes."),
     Claim(
         "fairness.rational_subproportional",
         lambda game: "super-proportional" not in _classes(game),

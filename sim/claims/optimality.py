@@ -34,11 +34,9 @@ def _unbounded(arrangement: str, make: Callable[[int], Instance]) -> Iterator[tu
 
 def greedy_is_optimal(game: Game) -> bool:
     """The algorithm is followed step by step. It, and `Game`'s shortcut for it, must cost what a search finds."""
-    order, errors = sorted(range(len(game.sizes)), key=game.sizes.__getitem__), game.formulas
+    order, errors = sorted(range(len(game.sizes)), key=game.sizes.__getitem__), game._formulas
     ascending = sorted(game.sizes)
-    stop = next(
-        (k for k in range(1, len(order)) if _gain(errors, ascending[k], ascending[:k]) < 0), len(order)
-    )
+    stop = next((k for k in range(1, len(order)) if _gain(errors, ascending[k], ascending[:k]) < 0), len(order))
     searched = extreme_partition(Lattice(errors, game.sizes), True, DEFAULT_BUDGET)
     partitions = searched, game.optimal(), [order[:stop], *zip(order[stop:])]
     return len({sum(errors.total([game.sizes[i] for i in c], True) for c in p) for p in partitions}) == 1
@@ -70,15 +68,13 @@ def _all(results: list[bool]) -> bool | None:
 
 
 def join_equivalence(game: Game) -> bool:
-    errors, together = game.formulas, game.formulas.total(game.sizes, True)
-    pairs = (
-        (_gain(errors, n, rest), _total(errors, [n], rest) - together) for n, rest in _each_apart(game.sizes)
-    )
+    errors, together = game._formulas, game._formulas.total(game.sizes, True)
+    pairs = ((_gain(errors, n, rest), _total(errors, [n], rest) - together) for n, rest in _each_apart(game.sizes))
     return all((gain > 0, gain < 0) == (saving > 0, saving < 0) for gain, saving in pairs)
 
 
 def swap(game: Game) -> bool | None:
-    errors = game.formulas
+    errors = game._formulas
     return _all(
         [
             _total(errors, [small, *rest], [large]) < _total(errors, [large, *rest], [small])
@@ -89,20 +85,18 @@ def swap(game: Game) -> bool | None:
 
 
 def monotone_join(game: Game) -> bool | None:
-    errors, pairs = game.formulas, _unequal_pairs(game.sizes)
-    return _all(
-        [_gain(errors, small, rest) > 0 for small, large, rest in pairs if _gain(errors, large, rest) > 0]
-    )
+    errors, pairs = game._formulas, _unequal_pairs(game.sizes)
+    return _all([_gain(errors, small, rest) > 0 for small, large, rest in pairs if _gain(errors, large, rest) > 0])
 
 
 def monotone_leave(game: Game) -> bool | None:
-    leaves = [_gain(game.formulas, n, rest) < 0 for n, rest in _each_apart(sorted(game.sizes))]
+    leaves = [_gain(game._formulas, n, rest) < 0 for n, rest in _each_apart(sorted(game.sizes))]
     return _all([larger for smaller, larger in itertools.pairwise(leaves) if smaller])
 
 
 def merge(game: Game) -> bool:
     """The two coalitions are the players before and after each place in the game's random order."""
-    errors, merged, left = game.formulas, sorted(game.sizes), []
+    errors, merged, left = game._formulas, sorted(game.sizes), []
     while _gain(errors, merged[-1], merged[:-1]) < 0:
         left.append([merged.pop()])
     after = _total(errors, merged, *left)

@@ -98,9 +98,7 @@ def make_hunt(
         whole("seed", seed, 0, 2**63 - 1),
     )
     if hunt.goal == "no_stable" and hunt.notion == "rational":
-        raise InputError(
-            "goal=no_stable has no answer for stability=rational, which local learning always has"
-        )
+        raise InputError("goal=no_stable has no answer for stability=rational, which local learning always has")
     trial = Instance(tuple(range(hunt.least, hunt.least + hunt.players)), Fraction(1))
     check_limits(hunt.game(trial), ["prices"], hunt.notion)
     return hunt
@@ -150,9 +148,7 @@ def run_chains(hunt: Hunt, execution: Execution, store: Store | None = None) -> 
         records = stored or next(fresh)
         if store is not None:
             store.remember(key, records)
-        found.append(
-            [Step(at, score, Instance(tuple(sizes), Fraction(r))) for at, score, sizes, r in records]
-        )
+        found.append([Step(at, score, Instance(tuple(sizes), Fraction(r))) for at, score, sizes, r in records])
         if found[-1][-1].score == math.inf:
             break
     fresh.close()
@@ -178,12 +174,5 @@ def confirmed(hunt: Hunt, chains: Sequence[Sequence[Step]]) -> Found:
     games += best.games if best.score == math.inf else hunt.chains()[-1][2]
     price = None if prices.anarchy is None else float(prices.anarchy)
     return Found(
-        best.game.sizes,
-        int(best.game.r),
-        price,
-        prices.anarchy,
-        prices.worst,
-        prices.optimal,
-        prices.count,
-        games,
+        best.game.sizes, int(best.game.r), price, prices.anarchy, prices.worst, prices.optimal, prices.count, games
     )

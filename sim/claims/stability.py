@@ -25,7 +25,7 @@ def best_weights(game: Game) -> bool:
 
     Games with an even total are taken as regression in two dimensions, with three more records each.
     """
-    n, mu_e, bias = np.array(list(map(mpq, game.sizes))), game.formulas.mu_e, game.formulas.bias
+    n, mu_e, bias = np.array(list(map(mpq, game.sizes))), game._formulas.mu_e, game._formulas.bias
     task: Any = game.task
     if sum(game.sizes) % 2 == 0:
         task, n, bias = Regression(2), n + 3, 2 * bias
@@ -59,10 +59,7 @@ def empty_core() -> Iterator[tuple[Instance, bool, str]]:
 
 
 CLAIMS: list[AnyClaim] = [
-    *(
-        Formula(f"error.{m}", m, f"The error under {m} weights is as stated, for both tasks.")
-        for m in CLOSED_FORM
-    ),
+    *(Formula(f"error.{m}", m, f"The error under {m} weights is as stated, for both tasks.") for m in CLOSED_FORM),
     Claim(
         "error.best_weights",
         best_weights,
@@ -81,8 +78,7 @@ CLAIMS: list[AnyClaim] = [
     Claim(
         "stability.coarse_grand",
         coarse_grand,
-        statement="Under coarse federation the grand coalition is individually stable, but need not be in "
-        "the core.",
+        statement="Under coarse federation the grand coalition is individually stable, but need not be in the core.",
         methods=("coarse",),
         examples=(_NOT_IN_CORE,),
     ),

@@ -56,9 +56,7 @@ def examine(claims: Sequence[Claim], games: Iterable[Instance]) -> list[Evidence
                 evidence.seen.add(mark)
                 evidence.against.update([game] if trial.fault else [])
                 for name, (value, bound) in trial.bounds.items():
-                    evidence.approach(
-                        closeness(value, bound), Approach(name, float(value), float(bound), *game)
-                    )
+                    evidence.approach(closeness(value, bound), Approach(name, float(value), float(bound), *game))
     return found
 
 

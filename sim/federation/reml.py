@@ -47,9 +47,8 @@ def _criterion(g: float, n: Floats, t: Floats, within: float, df: float) -> floa
     for i in range(sites):
         total += n[i] / (1 + g * n[i])
         logs += math.log1p(g * n[i])
-    return (df + dim * (sites - 1)) * math.log(_profile(g, n, t, within, df)[1]) + dim * (
-        math.log(total) + logs
-    )
+    freedom: float = df + dim * (sites - 1)
+    return freedom * math.log(_profile(g, n, t, within, df)[1]) + float(dim) * (math.log(total) + logs)
 
 
 @compiled

@@ -46,8 +46,7 @@ def answer(game: Game | MeasuredGame, enquiry: Enquiry) -> Answer:
     if "prices" in asked and isinstance(game, MeasuredGame):
         named |= _measured_prices(game, enquiry.notion, found)
     chosen, start = (
-        named["optimal"] if p == "optimal" else check_partition(p, players)
-        for p in (enquiry.partition, enquiry.start)
+        named["optimal"] if p == "optimal" else check_partition(p, players) for p in (enquiry.partition, enquiry.start)
     )
     if "partition" in asked or "fairness" in asked:
         named["partition"] = chosen
@@ -57,18 +56,14 @@ def answer(game: Game | MeasuredGame, enquiry: Enquiry) -> Answer:
         row[f"{name}_cost"] = game.cost(partition)
         if not name.endswith("_stable") and ("partition" in asked or "prices" in asked):
             move = game.deviation(partition, enquiry.notion)
-            row[f"{name}_status"] = (
-                "stable" if move is None else "undecided" if move is UNDECIDED else "unstable"
-            )
+            row[f"{name}_status"] = "stable" if move is None else "undecided" if move is UNDECIDED else "unstable"
             row[f"{name}_deviation"] = "" if move is None or move is UNDECIDED else str(move)
     if "dynamics" in asked:
         _dynamics(game, start, enquiry.notion, found)
     if "fairness" in asked:
         _fairness(game, chosen, enquiry.measure, found)
     if players <= MOST_DETAILED:
-        found["arrangements"] = {
-            name: {"partition": p, "errors": game.errors(p).tolist()} for name, p in named.items()
-        }
+        found["arrangements"] = {name: {"partition": p, "errors": game.errors(p).tolist()} for name, p in named.items()}
     if isinstance(game, MeasuredGame):
         row |= {name: getattr(game, name) for name in ("replicates", "failed", "unconverged")}
         row["undecided"] = ", ".join(found["undecided"])
@@ -97,9 +92,7 @@ def _exact_prices(game: Game, notion: str, found: Answer) -> dict[str, Partition
             f"{ratio.numerator} over {ratio.denominator}" if ratio.numerator < 10**30 else ""
         )
     if len(game.sizes) <= _MOST_PLAYERS_LISTED:
-        _list_stable(
-            game, [(p, "stable") for p in itertools.islice(game.stable(notion), _MOST_LISTED)], found
-        )
+        _list_stable(game, [(p, "stable") for p in itertools.islice(game.stable(notion), _MOST_LISTED)], found)
     return {"best_stable": prices.best, "worst_stable": prices.worst}
 
 
@@ -120,8 +113,7 @@ def _measured_prices(game: MeasuredGame, notion: str, found: Answer) -> dict[str
 
 def _list_stable(game: Game | MeasuredGame, listed: list[tuple[Partition, str]], found: Answer) -> None:
     found["stable"] = [
-        {"partition": partition_label(p), "cost": game.cost(p), "status": status}
-        for p, status in listed[:_MOST_LISTED]
+        {"partition": partition_label(p), "cost": game.cost(p), "status": status} for p, status in listed[:_MOST_LISTED]
     ]
 
 
@@ -135,9 +127,7 @@ def _dynamics(game: Game | MeasuredGame, start: Partition, notion: str, found: A
     }
     if len(game.sizes) <= MOST_DETAILED:
         steps = zip(path.path[:_MOST_LISTED], ["start", *map(str, path.moves)], strict=False)
-        found["path"] = [
-            {"move": move, "partition": partition_label(p), "cost": game.cost(p)} for p, move in steps
-        ]
+        found["path"] = [{"move": move, "partition": partition_label(p), "cost": game.cost(p)} for p, move in steps]
 
 
 def _fairness(game: Game | MeasuredGame, partition: Partition, measure: Any, found: Answer) -> None:

@@ -25,14 +25,7 @@ from sim.game.subsets import extreme_partition
 from sim.model.cell import Cell
 from sim.model.checks import InputError, choice, whole
 from sim.model.methods import CLOSED_FORM, METHODS
-from sim.model.partition import (
-    Coalition,
-    Partition,
-    all_partitions,
-    check_coalition,
-    check_partition,
-    tie_order,
-)
+from sim.model.partition import Coalition, Partition, all_partitions, check_coalition, check_partition, tie_order
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
 from sim.model.tasks import Mean
@@ -75,21 +68,17 @@ class Game:
         budget: int = DEFAULT_BUDGET,
     ) -> None:
         if method not in CLOSED_FORM and (not isinstance(method, str) or method in METHODS or ":" in method):
-            raise InputError(
-                f"method {method} has no closed form. Measure it with sim.measure_game (errors=measured)"
-            )
+            raise InputError(f"method {method} has no closed form. Measure it with sim.measure_game (errors=measured)")
         self.sizes, self.method = check_sizes(sizes), choice("method", method, CLOSED_FORM)
         self._scale, self.task = resolve_scale(r, sigma2, mu_e), closed_form_task(task, self.sizes)
         self._cost, self._budget = resolve_cost(cost), whole("budget", budget, 1, 10**18)
-        self.formulas = ExactErrors(method, self.task, self._scale)
+        self._formulas = ExactErrors(method, self.task, self._scale)
         self._known: dict[Coalition, dict[int, Exact]] = {}
         self._prices: dict[str, Prices] = {}
         self._optimum: Partition | None = None
 
     def __repr__(self) -> str:
-        return (
-            f"Game({len(self.sizes)} players, r={self.r:g}, method={self.method!r}, cost={self._cost.name!r})"
-        )
+        return f"Game({len(self.sizes)} players, r={self.r:g}, method={self.method!r}, cost={self._cost.name!r})"
 
     @property
     def r(self) -> float:
@@ -107,9 +96,7 @@ class Game:
             return np.array(list(map(fraction, self._errors(partition))), dtype=object)
         if len(self.sizes) <= _MOST_ROUNDED_EXACTLY:
             return np.array(self._errors(partition), dtype=float)
-        return expected_errors(
-            self.sizes, self._scale, method=self.method, task=self.task, partition=partition
-        )
+        return expected_errors(self.sizes, self._scale, method=self.method, task=self.task, partition=partition)
 
     def cost(self, partition: Any, *, exact: bool = False) -> Any:
         """The partition's cost: a float, or a fraction if `exact`."""
@@ -123,7 +110,7 @@ class Game:
         if check_notion(notion) in GROUP_NOTIONS:
             check_limits(self, ["partition"], notion)
             return find_block(self._lattice, partition, notion == "strict_core")
-        return find_move(self.formulas, self.sizes, partition, notion)
+        return find_move(self._formulas, self.sizes, partition, notion)
 
     def stable(self, notion: str = "individual") -> Iterator[Partition]:
         """Every stable partition, lazily; in tie order for up to 8 players."""
@@ -142,9 +129,7 @@ class Game:
             check_limits(self, ["prices"], notion)
             optimal = self.optimal()
             if self._cost.adds_up:
-                count, worst, best = stable_extremes(
-                    self._lattice, notion, self._cost.name == "weighted", self._budget
-                )
+                count, worst, best = stable_extremes(self._lattice, notion, self._cost.name == "weighted", self._budget)
             else:
                 count, worst, best = listed_extremes(self.stable(notion), self._exact_cost)
             ratios = [
@@ -165,13 +150,9 @@ class Game:
         ratio = self.prices(notion).stability
         return None if ratio is None else float(ratio)
 
-    def dynamics(
-        self, start: Any = "local", notion: str = "individual", steps: int = DEFAULT_STEPS
-    ) -> Dynamics:
+    def dynamics(self, start: Any = "local", notion: str = "individual", steps: int = DEFAULT_STEPS) -> Dynamics:
         """Apply `deviation` again and again, for at most `steps` moves."""
-        return run_dynamics(
-            check_partition(start, len(self.sizes)), lambda p: self.deviation(p, notion), steps
-        )
+        return run_dynamics(check_partition(start, len(self.sizes)), lambda p: self.deviation(p, notion), steps)
 
     def fairness(self, coalition: Any = None) -> Fairness:
         """The fairness of one coalition, by default the grand one."""
@@ -189,14 +170,14 @@ class Game:
             sizes,
             tuple(float(errors[n]) for n in sizes),
             float(egalitarian(list(errors.values()))),
-            float(2 * max(sizes) * self.formulas.bias / self.formulas.mu_e + 1) if proved else None,
-            all(error <= self.formulas.alone(n) for n, error in errors.items()),
+            float(2 * max(sizes) * self._formulas.bias / self._formulas.mu_e + 1) if proved else None,
+            all(error <= self._formulas.alone(n) for n, error in errors.items()),
             lean,
         )
 
     def _coalition(self, coalition: Coalition) -> dict[int, Exact]:
         if coalition not in self._known:
-            self._known[coalition] = self.formulas.coalition([self.sizes[i] for i in coalition])
+            self._known[coalition] = self._formulas.coalition([self.sizes[i] for i in coalition])
         return self._known[coalition]
 
     def _errors(self, partition: Partition) -> list[Exact]:
@@ -215,7 +196,7 @@ class Game:
 
     @cached_property
     def _lattice(self) -> Lattice:
-        return Lattice(self.formulas, self.sizes)
+        return Lattice(self._formulas, self.sizes)
 
     @property
     def _greedy_is_proved(self) -> bool:
@@ -236,7 +217,7 @@ class Game:
         if self.method == "local":
             return (tuple(range(len(self.sizes))),)
         if self._greedy_is_proved:
-            return greedy(self.formulas, self.sizes)
+            return greedy(self._formulas, self.sizes)
         return extreme_partition(self._lattice, self._cost.name == "weighted", self._budget)
 
 
@@ -253,13 +234,8 @@ def check_limits(game: Game, questions: Collection[str], notion: str = "individu
         check_coalitions(game.sizes, f"{notion} stability")
 
 
-def resolve_partition(
-    partition: Any, cell: Cell, method: str = "uniform", cost: Any = "weighted"
-) -> Partition:
+def resolve_partition(partition: Any, cell: Cell, method: str = "uniform", cost: Any = "weighted") -> Partition:
     """A partition as given, or for "optimal" the optimum of the cell's game on the closed forms."""
-    if (
-        isinstance(partition, str)
-        and choice("partition", partition, ("grand", "local", "optimal")) == "optimal"
-    ):
+    if isinstance(partition, str) and choice("partition", partition, ("grand", "local", "optimal")) == "optimal":
         return Game(cell.sizes, cell.scale, method=method, task=cell.task, cost=cost).optimal()
     return check_partition(partition, len(cell.sizes))

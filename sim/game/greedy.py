@@ -19,10 +19,7 @@ def greedy(errors: ExactErrors, sizes: Sizes) -> Partition:
     """
     order = np.argsort(sizes, kind="stable").tolist()
     ascending = sorted(sizes)
-    mass, squares = (
-        list(itertools.accumulate(ascending)),
-        list(itertools.accumulate(n * n for n in ascending)),
-    )
+    mass, squares = (list(itertools.accumulate(ascending)), list(itertools.accumulate(n * n for n in ascending)))
 
     def refuses(k: int) -> bool:
         scatter = errors.bias * squares[k - 1] + errors.mu_e * mass[k - 1]

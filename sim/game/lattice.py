@@ -77,9 +77,7 @@ class Lattice:
         return _costs(self.counts, self.table, self._n if weighted else np.ones(len(self.kinds)))
 
     def sizes_of(self, vector: int) -> list[int]:
-        return [
-            n for n, count in zip(self.kinds, self.counts[vector].tolist(), strict=True) for _ in range(count)
-        ]
+        return [n for n, count in zip(self.kinds, self.counts[vector].tolist(), strict=True) for _ in range(count)]
 
     def total(self, vector: int, weighted: bool) -> Exact:
         if (vector, weighted) not in self._totals:

@@ -23,8 +23,7 @@ def check_coalitions(sizes: Sizes, question: str) -> None:
     if len(tally) > 20 or math.prod(count + 1 for count in tally.values()) > MAX_VECTORS:
         raise LimitError(
             f"{question} is past the limit: {len(sizes):,} players of {len(tally):,} different sizes form "
-            f"over {MAX_VECTORS:,} different coalitions (as many as 20 players of different sizes). "
-            + WITHIN_REACH
+            f"over {MAX_VECTORS:,} different coalitions (as many as 20 players of different sizes). " + WITHIN_REACH
         )
 
 

@@ -86,9 +86,7 @@ class MeasuredGame:
         for movers, coalition, certain in self._moves(partition, homes, check_notion(notion)):
             if certain:
                 before, after = self._means[movers, homes[movers]], self._means[movers, _mask(coalition)]
-                return Deviation(
-                    tuple(movers), coalition, *(tuple(x.mean(axis=1).tolist()) for x in (before, after))
-                )
+                return Deviation(tuple(movers), coalition, *(tuple(x.mean(axis=1).tolist()) for x in (before, after)))
             unsure = True
         return UNDECIDED if unsure else None
 
@@ -105,10 +103,7 @@ class MeasuredGame:
     def cheapest(self) -> list[Partition]:
         """The partition of least measured cost, then all that are not shown to cost more."""
         first = min(self._partitions, key=lambda p: self._costs[p][0])
-        return [
-            first,
-            *(p for p in self._partitions if p != first and self._compare_costs(p, first) != _WORSE),
-        ]
+        return [first, *(p for p in self._partitions if p != first and self._compare_costs(p, first) != _WORSE)]
 
     def optimal(self) -> Partition | Undecided:
         first, *rivals = self.cheapest()
@@ -134,9 +129,7 @@ class MeasuredGame:
         price = self.price(notion, worst=False)
         return price.value if isinstance(price, Price) else price
 
-    def dynamics(
-        self, start: Any = "local", notion: str = "individual", steps: int = DEFAULT_STEPS
-    ) -> Dynamics:
+    def dynamics(self, start: Any = "local", notion: str = "individual", steps: int = DEFAULT_STEPS) -> Dynamics:
         """Follow only moves that are shown to pay."""
         return run_dynamics(self._check(start), lambda p: self.deviation(p, notion), steps)
 
@@ -167,9 +160,7 @@ class MeasuredGame:
     def _batches(self, partition: Partition) -> Floats:
         return self._means[self._players, self._homes(partition)]
 
-    def _moves(
-        self, partition: Partition, homes: Ints, notion: str
-    ) -> Iterator[tuple[list[int], Coalition, bool]]:
+    def _moves(self, partition: Partition, homes: Ints, notion: str) -> Iterator[tuple[list[int], Coalition, bool]]:
         """Each move not shown to fail: its movers, its coalition, and whether it is shown to pay."""
         if notion in GROUP_NOTIONS:
             signs = np.where(self._inside, self._signs[self._players, :, homes][:, self._masks], _SAME)
@@ -180,9 +171,7 @@ class MeasuredGame:
         for i in range(len(self.sizes)):
             for hosts in [(), *(partition if notion != "rational" else ())]:
                 mask = _mask(hosts) | 1 << i
-                seen = {
-                    self._signs[j, mask, homes[j]] for j in (i, *(hosts if notion == "individual" else ()))
-                }
+                seen = {self._signs[j, mask, homes[j]] for j in (i, *(hosts if notion == "individual" else ()))}
                 if mask != homes[i] and _WORSE not in seen:
                     yield [i], tuple(sorted((i, *hosts))), _UNKNOWN not in seen
 
@@ -208,9 +197,7 @@ class MeasuredGame:
     @cached_property
     def _signs(self) -> Any:
         """[player, new coalition, old coalition]: whether the player is better or worse off in the new one."""
-        signs = np.array(
-            [self._compare(x[:, None], x[None], self._error_bar) for x in self._means], dtype=np.int8
-        )
+        signs = np.array([self._compare(x[:, None], x[None], self._error_bar) for x in self._means], dtype=np.int8)
         masks = np.arange(signs.shape[1])
         doubted = masks & self._doubtful > 0
         signs[:, doubted], signs[:, :, doubted], signs[:, masks, masks] = _UNKNOWN, _UNKNOWN, _SAME
@@ -220,9 +207,7 @@ class MeasuredGame:
     def _costs(self) -> dict[Partition, tuple[float, Floats]]:
         """Each cost with its jackknife pseudo-values, which for a linear cost are just its batch means."""
         sizes, costs = np.array(self.sizes, dtype=float), {}
-        weights = (
-            sizes / sizes.sum() if self._cost.name == "weighted" else np.full(len(sizes), 1 / len(sizes))
-        )
+        weights = sizes / sizes.sum() if self._cost.name == "weighted" else np.full(len(sizes), 1 / len(sizes))
         for partition in self._partitions:
             batches = self._batches(partition)
             count, whole = batches.shape[1], self.cost(partition)
@@ -236,7 +221,5 @@ class MeasuredGame:
 
     def _compare_costs(self, new: Partition, old: Partition) -> int:
         return (
-            _UNKNOWN
-            if self._doubtful
-            else int(self._compare(self._costs[new][1], self._costs[old][1], self._cost_bar))
+            _UNKNOWN if self._doubtful else int(self._compare(self._costs[new][1], self._costs[old][1], self._cost_bar))
         )

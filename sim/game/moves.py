@@ -82,9 +82,7 @@ class _Moves:
             return None
         unclear = np.zeros(len(self.size), dtype=bool)
         if needs_consent:
-            hosts = member_error(
-                method, self.size, self.local, self.bias, *(self.others + self.terms[:, k, None])
-            )
+            hosts = member_error(method, self.size, self.local, self.bias, *(self.others + self.terms[:, k, None]))
             tempting[self.group[hosts > self.now * (1 + self.slack)]] = False
             unclear = hosts >= self.now * (1 - self.slack)
         n = self.sizes[self.player[k]]
@@ -94,9 +92,7 @@ class _Moves:
                 _, weight, square = self.errors.terms(n)
                 joined = self.pool(g)[0] + weight, self.pool(g)[1] + square
                 close = (h for h in range(self.edges[g], self.edges[g + 1]) if unclear[h])
-                if all(
-                    self.errors.inside(self.sizes[self.player[h]], joined) <= self._error(h) for h in close
-                ):
+                if all(self.errors.inside(self.sizes[self.player[h]], joined) <= self._error(h) for h in close):
                     return deviation
         return None
 

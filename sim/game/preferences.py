@@ -54,9 +54,7 @@ def _settle(lattice: Lattice, rank: NDArray[np.int32], runs: Ints) -> None:
             low, high = half(vector % split), half(vector - vector % split)
             run.append((errors.inside(lattice.kinds[kind], (low[0] + high[0], low[1] + high[1])), vector))
             if k + 1 == len(entries) or entries[k + 1][1:] != [kind, first]:
-                places = {
-                    error: first + place for place, error in enumerate(sorted({error for error, _ in run}))
-                }
+                places = {error: first + place for place, error in enumerate(sorted({error for error, _ in run}))}
                 for error, member in run if len(places) > 1 else ():
                     rank[member, kind] = places[error]
                 advance(len(run))
@@ -82,9 +80,7 @@ def _rank_floats(
     for kind in range(kinds):
         count = 0
         for vector in range(vectors):
-            if table[vector, kind] <= bar[kind] and (
-                kept[vector] or (newcomers and kept[vector - strides[kind]])
-            ):
+            if table[vector, kind] <= bar[kind] and (kept[vector] or (newcomers and kept[vector - strides[kind]])):
                 chosen[count], values[count] = vector, table[vector, kind]
                 count += 1
         order, first = np.argsort(values[:count]), 0

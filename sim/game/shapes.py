@@ -117,9 +117,7 @@ def _search(
         state[_LEFT, depth + 1] = left - stack[at]
         work += 1
         if notion >= _CORE:
-            blocked, steps = _update_threats(
-                counts, rank, notion == _STRICT_CORE, threats, state, depth, placed
-            )
+            blocked, steps = _update_threats(counts, rank, notion == _STRICT_CORE, threats, state, depth, placed)
             work += steps
             if blocked:
                 continue
@@ -142,8 +140,8 @@ def _narrow(
     first, start = state[_CURSOR, depth] - 1, state[_END, depth]
     parts, needed = 1, 0
     for kind in range(len(strides)):
-        parts *= np.int64(counts[left, kind]) + 1
-        needed |= np.int64(counts[left, kind] > 0) << kind
+        parts *= int(np.int64(counts[left, kind])) + 1
+        needed |= int(counts[left, kind] > 0) << kind
     # At the top level every rational vector is listed, so it may be quicker to run through the parts of `left`.
     by_parts = depth == 0 and parts < start - first
     steps, spare, end, other = parts - 1 if by_parts else start - first, marks[0, 2], start, 0
@@ -157,11 +155,7 @@ def _narrow(
             while counts[other, kind] == 0:
                 kind += 1
             other += left % strides[kind] - strides[kind]
-        if (
-            other > chosen
-            or not marks[other, 0]
-            or ((marks[left, 2] | spare) - marks[other, 2]) & spare != spare
-        ):
+        if other > chosen or not marks[other, 0] or ((marks[left, 2] | spare) - marks[other, 2]) & spare != spare:
             continue
         leaving, arriving, calm = marks[chosen, 0] & marks[other, 1], marks[other, 0] & marks[chosen, 1], True
         for kind in range(len(strides) if leaving | arriving else 0):
@@ -204,9 +198,7 @@ def _update_threats(
                 if wanted > unplaced and placed[kind, wanted - unplaced] <= bar:
                     alive = False
                     break
-                complete = (
-                    complete and wanted <= counts[everyone, kind] - unplaced and placed[kind, wanted] > bar
-                )
+                complete = complete and wanted <= counts[everyone, kind] - unplaced and placed[kind, wanted] > bar
                 gains = gains or (complete and placed[kind, 1] > rank[threat, kind])
         if alive and complete and gains:
             return True, at - first + kinds

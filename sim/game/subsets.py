@@ -55,9 +55,7 @@ def extreme_partition(
     def least(vector: int) -> Exact:
         if not vector:
             return 0
-        return min(
-            through(part, vector) for part in close_splits(vector, int(lattice.counts[vector].argmax()))
-        )
+        return min(through(part, vector) for part in close_splits(vector, int(lattice.counts[vector].argmax())))
 
     partition, vector, left = [], lattice.everyone, lattice.members
     while vector:
@@ -76,7 +74,7 @@ def _parts(counts: NDArray[Any], strides: Ints, vector: int, out: Ints) -> int:
     for kind in range(len(strides)):
         for k in range(size * counts[vector, kind]):
             out[size + k] = out[k] + strides[kind]
-        size *= np.int64(counts[vector, kind]) + 1
+        size *= int(np.int64(counts[vector, kind])) + 1
     return size
 
 
@@ -99,4 +97,5 @@ def _close(
     """The coalitions of one `pivot` player through which the vector comes within rounding of its best total."""
     parts = np.empty(vector, dtype=np.int64)
     others = parts[: _parts(counts, strides, vector - strides[pivot], parts)]
-    return vector - others[costs[vector - others] + best[others] <= best[vector] + margin * abs(best[vector])]
+    close: Ints = others[costs[vector - others] + best[others] <= best[vector] + margin * abs(best[vector])]
+    return vector - close

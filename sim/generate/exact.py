@@ -13,8 +13,6 @@ def draw_estimates(rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floa
     z = standard(rng, cell.noise, theta.shape)
     n = np.array(cell.sizes, dtype=float)[:, None]
     if isinstance(cell.task, Mean):
-        return theta + z * (sd / np.sqrt(n))[:, None]
+        return np.asarray(theta + z * (sd / np.sqrt(n))[:, None])
     z = np.einsum("ed,mer->mdr", np.linalg.inv(feature_factor(cell.task)), z)
-    return np.ascontiguousarray(
-        theta + z * (sd / np.sqrt(rng.chisquare(n - cell.task.dim + 1, sd.shape)))[:, None]
-    )
+    return np.ascontiguousarray(theta + z * (sd / np.sqrt(rng.chisquare(n - cell.task.dim + 1, sd.shape)))[:, None])

@@ -44,4 +44,4 @@ def draw_noise_sd(rng: np.random.Generator, cell: Cell, replicates: int) -> Floa
     if cell.noise_variance == "constant":
         return np.broadcast_to(np.sqrt(means), size)
     factors = rng.uniform(0, 2, size) if cell.noise_variance == "uniform" else rng.standard_exponential(size)
-    return np.sqrt(means * factors)
+    return np.asarray(np.sqrt(means * factors))

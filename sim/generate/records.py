@@ -21,9 +21,7 @@ def feature_moments(cell: Cell, player: int) -> tuple[float, Floats]:
     """The factor on Σ at this site, and the mean of its features."""
     factor = feature_factor(cell.task)
     shift = cell.feature_shifts[player] if cell.feature_shifts else 0.0
-    return cell.feature_factors[player] if cell.feature_factors else 1.0, shift * np.linalg.norm(
-        factor, axis=1
-    )
+    return cell.feature_factors[player] if cell.feature_factors else 1.0, shift * np.linalg.norm(factor, axis=1)
 
 
 def slabs(rng: np.random.Generator, cell: Cell, player: int, theta: Floats, sd: Floats) -> Iterator[Floats]:

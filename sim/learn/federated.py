@@ -83,7 +83,7 @@ def _fedavg(method: FedAvg, task: Task, n: Floats, fits: LocalFits, members: lis
 
         def gradient(t: Floats) -> Floats:
             sums = np.stack([logistic.gradient(part, own.T).T for part, own in zip(records, t, strict=True)])
-            return sums / size + shrink * t
+            return np.asarray(sums / size + shrink * t)
     else:
         gram, moment, _ = fits.statistics(members)
 
@@ -111,9 +111,7 @@ def _estimated(kind: str, task: Task, n: Floats, fits: LocalFits, members: list[
     t, dim = fits.estimates[members], task.dim
     df = float((n - dim).sum())
     if isinstance(task, Logistic):
-        chances = [
-            logistic.probabilities(part, own.T) for part, own in zip(fits.records_of(members), t, strict=True)
-        ]
+        chances = [logistic.probabilities(part, own.T) for part, own in zip(fits.records_of(members), t, strict=True)]
         within = df * n.sum() / sum((p * (1 - p)).sum(axis=1) for p in chances)
     else:
         gram, moment, squares = fits.statistics(members)

@@ -78,7 +78,5 @@ def try_learner(task: Task, learner: Learner) -> None:
     who = f"learner {learner.name}"
     with _WARNINGS, warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        result = plugins.invoke(
-            who, _coefficients, learner.code, x, 1.0 * (y > 0) if isinstance(task, Logistic) else y
-        )
+        result = plugins.invoke(who, _coefficients, learner.code, x, 1.0 * (y > 0) if isinstance(task, Logistic) else y)
     plugins.checked(who, (task.dim,), result)

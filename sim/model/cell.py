@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.model.checks import InputError, choice, is_list, listed, real, whole
+from sim.model.checks import InputError, choice, is_list, listed, real, suggestion, whole
 from sim.model.scale import Scale
 from sim.model.shapes import Shape, resolve_shape
 from sim.model.sizes import Sizes, check_sizes
@@ -66,7 +66,10 @@ def make_cell(
     feature_shift: Any = None,
     clusters: Any = None,
     correlation: Any = None,
+    **unknown: Any,
 ) -> Cell:
+    for key in unknown:
+        raise InputError(f"there is no argument {key}.{suggestion(key, make_cell.__kwdefaults__ or ())}")
     sizes = check_sizes(sizes)
     players = len(sizes)
     if (clusters is None) != (correlation is None):
@@ -105,23 +108,17 @@ def _check_limits(cell: Cell) -> None:
             "sampler=exact costs the same at any size"
         )
     if cell.scale.r < _LEAST_R:
-        raise InputError(
-            f"r is below {_LEAST_R:g}, the limit for a simulation: rounding would hide the noise"
-        )
+        raise InputError(f"r is below {_LEAST_R:g}, the limit for a simulation: rounding would hide the noise")
 
 
 def _check_combination(cell: Cell) -> None:
     task = cell.task
     if cell.features_differ and not isinstance(task, Linear):
-        raise InputError(
-            f"feature_spread and feature_shift need regression or logistic, not task={task.name}"
-        )
+        raise InputError(f"feature_spread and feature_shift need regression or logistic, not task={task.name}")
     if isinstance(task, Logistic | OwnTask) and not cell.noise.is_normal:
         raise InputError(f"noise={cell.noise.name} does not apply: task={task.name} draws its own noise")
     if isinstance(task, Logistic) and (cell.noise_factors or cell.noise_variance != "constant"):
-        raise InputError(
-            "noise_spread and noise_variance do not apply: logistic labels carry their own noise"
-        )
+        raise InputError("noise_spread and noise_variance do not apply: logistic labels carry their own noise")
     known = isinstance(task, Mean | Regression) and cell.noise.is_normal and not cell.features_differ
     if cell.sampler == "exact" and not known:
         raise InputError(

@@ -89,7 +89,5 @@ def suggestion(name: object, names: Iterable[str]) -> str:
 
 def choice(key: str, value: Any, names: Collection[str]) -> str:
     if not isinstance(value, str) or value not in names:
-        raise InputError(
-            f"{key} must be one of {', '.join(names)}, not {shown(value)}.{suggestion(value, names)}"
-        )
+        raise InputError(f"{key} must be one of {', '.join(names)}, not {shown(value)}.{suggestion(value, names)}")
     return value

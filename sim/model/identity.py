@@ -81,9 +81,7 @@ def _foreign(value: Any, seen: set[int]) -> Any:
 
 def _definition(value: Any, seen: set[int]) -> Any:
     name = "" if isinstance(value, ModuleType) else getattr(value, "__qualname__", "")
-    home = (
-        value if isinstance(value, ModuleType) else sys.modules.get(getattr(value, "__module__", None) or "")
-    )
+    home = value if isinstance(value, ModuleType) else sys.modules.get(getattr(value, "__module__", None) or "")
     if id(value) in seen:
         return name
     seen.add(id(value))

@@ -48,11 +48,7 @@ def _linear_estimator(estimator: Any, name: str, task: Task, params: dict[str, A
     if isinstance(task, Mean | Regression | Logistic):
         classifies = hasattr(estimator, "__sklearn_tags__") and is_classifier(estimator)
         if classifies != isinstance(task, Logistic):
-            kind = (
-                "a regressor"
-                if classifies
-                else "a classifier, such as sklearn.linear_model.LogisticRegression"
-            )
+            kind = "a regressor" if classifies else "a classifier, such as sklearn.linear_model.LogisticRegression"
             raise InputError(f"learner {name} does not fit task={task.name}, which needs {kind}")
     if params.get("fit_intercept"):
         raise InputError(f"learner {name}: fit_intercept must be false, as the model has no intercept")

@@ -147,7 +147,7 @@ def _weight_matrix(v: Any, partition: Partition, players: int) -> tuple[tuple[Fr
     matrix = [[_weight("v", value) for value in row] for row in rows]
     for coalition in partition:
         for j in coalition:
-            if abs(sum(matrix[j]) - 1) > 1e-9:
+            if abs(float(sum(matrix[j])) - 1) > 1e-9:
                 raise InputError(f"the weights in row {j} of v sum to {float(sum(matrix[j])):.12g}, not 1")
             if outside := {i for i, weight in enumerate(matrix[j]) if weight} - set(coalition):
                 raise InputError(f"row {j} of v weights player {min(outside)}, who is in another coalition")

@@ -40,7 +40,7 @@ class Linear:
     @cached_property
     def _factor(self) -> Floats:
         """The lower-triangular L with L·Lᵀ = Σ."""
-        return np.eye(self.dim) if self.covariance is None else np.linalg.cholesky(self.covariance)
+        return np.eye(self.dim) if self.covariance is None else np.linalg.cholesky(self.covariance).astype(float)
 
 
 class Regression(Linear):

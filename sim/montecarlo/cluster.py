@@ -73,6 +73,4 @@ def _check_workers(client: Any, address: str) -> None:
     found = client.run(lambda: __import__("sim.version").version.__version__, on_error="return")
     for worker, version in found.items():
         if version != __version__:
-            raise InputError(
-                f"the Dask worker {worker} needs sharesim {__version__} installed, but gave: {version}"
-            )
+            raise InputError(f"the Dask worker {worker} needs sharesim {__version__} installed, but gave: {version}")

@@ -118,9 +118,7 @@ def measurer(tally: Tally) -> Measurer:
     job = tally.job
     if tally.pilot is not None and (moments := tally.pilot.moments[0]) is not None:
         return Measurer(job, moments[:-1, MEAN], moments[-1, MEAN])
-    return Measurer(
-        job, *(formula_basis(job.cell) if job.least_squares else (np.ones(len(job.cell.sizes)), 1.0))
-    )
+    return Measurer(job, *(formula_basis(job.cell) if job.least_squares else (np.ones(len(job.cell.sizes)), 1.0)))
 
 
 def _run_batch(batch: list[Step]) -> list[Result]:
@@ -138,12 +136,7 @@ def _run_batch(batch: list[Step]) -> list[Result]:
 def _check_some_fit(tally: Tally) -> None:
     job = tally.job
     for method, moments in zip(job.methods, tally.moments, strict=True):
-        if (
-            tally.error is None
-            and moments is not None
-            and job.kind != "coalitions"
-            and not moments[:, COUNT].all()
-        ):
+        if tally.error is None and moments is not None and job.kind != "coalitions" and not moments[:, COUNT].all():
             who = f"learner {job.learner.name}" if job.learner else f"task {job.cell.task.name}"
             tally.error = (
                 f"{who} under method {method.name} failed in all {tally.replicates:,} replicates of player "

@@ -59,9 +59,9 @@ class Workers:
         else:
             calls = (joblib.delayed(function)(item) for item in items)
         try:
-            results = joblib.Parallel(
-                return_as="generator", batch_size=1, pre_dispatch="3*n_jobs", **self.options
-            )(calls)
+            results = joblib.Parallel(return_as="generator", batch_size=1, pre_dispatch="3*n_jobs", **self.options)(
+                calls
+            )
             try:
                 yield results
             finally:
@@ -76,15 +76,8 @@ def open_workers(execution: Execution, holds_lock: bool) -> AbstractContextManag
     """`holds_lock` says that the work is long and runs in Python, so that threads would not help."""
     if execution.backend == "dask":
         return _dask(execution)
-    if execution.jobs > 1 and (
-        execution.backend == "processes" or (execution.backend == "auto" and holds_lock)
-    ):
-        options = {
-            "backend": "loky",
-            "n_jobs": execution.jobs,
-            "initializer": _follow,
-            "initargs": (os.getpid(),),
-        }
+    if execution.jobs > 1 and (execution.backend == "processes" or (execution.backend == "auto" and holds_lock)):
+        options = {"backend": "loky", "n_jobs": execution.jobs, "initializer": _follow, "initargs": (os.getpid(),)}
         return nullcontext(Workers(options, True, (TerminatedWorkerError,)))
     return nullcontext(Workers({"backend": "threading", "n_jobs": execution.jobs}, False))
 

@@ -69,6 +69,4 @@ def _build(helpers: str) -> Callable[..., None]:
     return compiled(draw_and_fit)
 
 
-draw_and_fit = _build(
-    hashlib.sha256((inspect.getsource(drawing) + inspect.getsource(fitting)).encode()).hexdigest()
-)
+draw_and_fit = _build(hashlib.sha256((inspect.getsource(drawing) + inspect.getsource(fitting)).encode()).hexdigest())

@@ -118,9 +118,7 @@ class Job:
         """The run that measures local errors and the bias unit, where weights need them and no formula has them."""
         if not any(map(self._needs_pilot, self.methods)):
             return None
-        return Job(
-            self.cell, (Weighted("local"),), (), Length(self.pilot), self.seed, self.learner, kind="pilot"
-        )
+        return Job(self.cell, (Weighted("local"),), (), Length(self.pilot), self.seed, self.learner, kind="pilot")
 
     def _needs_pilot(self, method: Method) -> bool:
         return not self.least_squares and isinstance(method, Weighted) and method.needs_local_errors
@@ -136,9 +134,7 @@ def _check_sampler(job: Job) -> None:
         raise InputError("sampler=exact knows no sampling distribution for this learner. Use sampler=records")
     if cell.sampler == "exact" and needs > Consumes.ESTIMATES:
         name = next(m.name for m in job.methods if consumes(m, cell.task, job.learner) == needs)
-        raise InputError(
-            f"sampler=exact draws only local estimates, and method {name} needs more. Use sampler=records"
-        )
+        raise InputError(f"sampler=exact draws only local estimates, and method {name} needs more. Use sampler=records")
     if (needs == Consumes.RECORDS or not job.least_squares) and cell.draws > _MAX_KEPT_DRAWS:
         raise InputError(
             f"sizes needs {cell.draws:,} values a replicate; this task, learner or method holds them all in "
@@ -164,6 +160,4 @@ def _check_method(job: Job, method: Method) -> None:
     for group in groups:
         singles = sum(sizes[i] == 1 for i in group)
         if singles > 1 and (singles == len(group) or job.kind == "coalitions"):
-            raise InputError(
-                f"method {method.name} cannot estimate mu_e in a coalition whose sizes are all 1"
-            )
+            raise InputError(f"method {method.name} cannot estimate mu_e in a coalition whose sizes are all 1")

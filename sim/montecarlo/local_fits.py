@@ -47,9 +47,7 @@ def _fused(
     factor = feature_factor(task) if correlated else np.empty((0, 0))
     estimates = np.empty((players, task.dim, width))
     sums = np.empty((players if needs else 0, task.dim + 1, task.dim + 1, width))
-    draw_and_fit(
-        rng, np.array(cell.sizes), theta, sd[:, :width].copy(), factor, columns, lanes, estimates, sums
-    )
+    draw_and_fit(rng, np.array(cell.sizes), theta, sd[:, :width].copy(), factor, columns, lanes, estimates, sums)
     return LocalFits(_cut(estimates, 0, stop), None, _cut(sums, 0, stop) if needs else None)
 
 

@@ -55,9 +55,7 @@ def measure_game(
     MeasuredGame
     """
     cell = make_cell(sizes, resolve_scale(r, sigma2, mu_e), task, **data)
-    job = game_job(
-        cell, [resolve_method(method)], resolve_learner(learner, cell.task), replicates, seed, pilot
-    )
+    job = game_job(cell, [resolve_method(method)], resolve_learner(learner, cell.task), replicates, seed, pilot)
     cost, alpha = resolve_cost(cost), proportion("alpha", alpha)
     (tally,) = measure([job], resolve_execution(backend, jobs, address))
     return measured_game(tally, cost, alpha)
@@ -84,9 +82,7 @@ def measured_game(tally: Tally, cost: Cost, alpha: float, method: int = 0) -> Me
     rows = moments.reshape(-1, BATCHES, 4)
     if not rows[:, :, COUNT].all():
         who = f"learner {job.learner.name}" if job.learner else f"task {job.cell.task.name}"
-        raise InputError(
-            f"{who} under method {job.methods[method].name} failed too often to measure every coalition"
-        )
+        raise InputError(f"{who} under method {job.methods[method].name} failed too often to measure every coalition")
     coalitions = list(all_coalitions(len(job.cell.sizes)))
     means = np.split(rows[:, :, MEAN], np.cumsum([len(c) for c in coalitions])[:-1])
     failed = tally.replicates - int(rows[:, :, COUNT].sum(axis=1).min())

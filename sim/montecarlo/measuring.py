@@ -71,9 +71,7 @@ class Measurer:
                 parts[-1][::BATCHES, UNCONVERGED] = np.count_nonzero(unconverged, axis=1)
         return np.concatenate(parts)
 
-    def _losses(
-        self, k: int, lone: Partition | None, theta: Floats, fits: LocalFits
-    ) -> tuple[Floats, Floats | None]:
+    def _losses(self, k: int, lone: Partition | None, theta: Floats, fits: LocalFits) -> tuple[Floats, Floats | None]:
         """Losses and marks of non-convergence [player, replicate]: in the job's partition, or in one coalition."""
         job, cell, method = self.job, self.job.cell, self.job.methods[k]
         at = slice(None) if lone is None else list(lone[0])
@@ -88,9 +86,7 @@ class Measurer:
         weights = self._weights[k, lone]
         marks = None if fits.unconverged is None else touched(weights, fits.unconverged[at])
         if isinstance(weights, Mix) and isinstance(cell.task, Mean | Regression) and not cell.features_differ:
-            return mixed_quadratic_loss(
-                weights, fits.estimates[at], theta[at], feature_factor(cell.task)
-            ), marks
+            return mixed_quadratic_loss(weights, fits.estimates[at], theta[at], feature_factor(cell.task)), marks
         return score(cell, players, combine(weights, fits.estimates[at]), theta[at]), marks
 
 

@@ -71,7 +71,5 @@ def merge(first: Floats, second: Floats) -> Floats:
 def mean_and_se(moments: Floats) -> tuple[Floats, Floats]:
     """NaN where there are too few values."""
     count = moments[:, COUNT]
-    variance = np.divide(
-        moments[:, SQUARES], count * (count - 1), np.full(len(count), np.nan), where=count > 1
-    )
+    variance = np.divide(moments[:, SQUARES], count * (count - 1), np.full(len(count), np.nan), where=count > 1)
     return np.where(count > 0, moments[:, MEAN], np.nan), np.sqrt(variance)

@@ -71,9 +71,7 @@ def heavy_tailed(job: Job) -> list[int]:
     """The players whose estimates or parameters have too heavy a tail for a z test."""
     cell = job.cell
     heavy = min(cell.prior.df, cell.noise.df) < _LEAST_DF
-    least = (
-        cell.task.dim + _LEAST_SPARE_RECORDS if job.least_squares and isinstance(cell.task, Regression) else 0
-    )
+    least = cell.task.dim + _LEAST_SPARE_RECORDS if job.least_squares and isinstance(cell.task, Regression) else 0
     return [i for i, n in enumerate(cell.sizes) if heavy or n < least]
 
 
@@ -87,7 +85,7 @@ def _covered(job: Job, method: Weighted, n: Floats, standard: Floats, bias: floa
     biased = _federates(weights) & (bias > 0)
     if isinstance(cell.task, Regression):
         short = n < cell.task.dim + _LEAST_SPARE_RECORDS
-        doubt[touched(weights, 1.0 * short) > 0] = (
+        doubt[touched(weights, short.astype(float)) > 0] = (
             "a member with weight has n <= dim + 4, too heavy a tail for a z test"
         )
     for key, shape, rows in (("prior", cell.prior, biased), ("noise", cell.noise, slice(None))):

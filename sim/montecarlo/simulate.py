@@ -55,7 +55,7 @@ def simulate(
         Your own weights for coarse and for fine federation, as in `expected_errors`.
     learner : "ridge", "lasso", "huber", a scikit-learn estimator or a function, optional
     replicates : int
-        100,000 by default, or 5,000 with a learner or your own task. With `precision` it is the cap, and 10⁸ by default.
+        100,000 by default, or 5,000 with a learner or your own task. With `precision` it is the cap (10⁸).
     precision : float, optional
         Run until every row's se/measured is at most this.
     pilot : int

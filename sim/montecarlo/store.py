@@ -64,9 +64,7 @@ class Store:
         self.commit(now=False)
 
     def commit(self, now: bool = True) -> None:
-        if not (self._waiting or self._answers) or not (
-            now or time.monotonic() - self._committed > _COMMIT_SECONDS
-        ):
+        if not (self._waiting or self._answers) or not (now or time.monotonic() - self._committed > _COMMIT_SECONDS):
             return
         rows = [
             (key, replicates, bool(keep), moments.astype("<f8", copy=False).tobytes())
@@ -130,15 +128,11 @@ def _check(path: Path, connection: sqlite3.Connection) -> None:
         )
         short = path.stat().st_size < pages * page_size
         connection.rollback()
-        fault = (
-            "it is cut short" if short or not pages else None if health == "ok" else "its pages are corrupt"
-        )
+        fault = "it is cut short" if short or not pages else None if health == "ok" else "its pages are corrupt"
     except sqlite3.DatabaseError as error:
         application, version, fault = _APPLICATION, 0, str(error)
     if version > FORMAT:
-        raise InputError(
-            f"{path} has format {version}, newer than this sharesim's {FORMAT}. Upgrade sharesim"
-        )
+        raise InputError(f"{path} has format {version}, newer than this sharesim's {FORMAT}. Upgrade sharesim")
     if fault or application != _APPLICATION:
         raise InputError(
             f"the store {path} is damaged or truncated ({fault or 'it is not a sharesim store'}), and was left "

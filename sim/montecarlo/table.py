@@ -45,18 +45,12 @@ Measured = tuple[int, Floats | None, str | None]
 def plan(jobs: Sequence[Job]) -> pd.DataFrame:
     """One row for each cell, method and player."""
     if (rows := sum(len(job.methods) * len(job.cell.sizes) for job in jobs)) > MAX_ROWS:
-        raise InputError(
-            f"the sweep has {rows:,} rows (cells × methods × players); the limit is {MAX_ROWS:,}"
-        )
+        raise InputError(f"the sweep has {rows:,} rows (cells × methods × players); the limit is {MAX_ROWS:,}")
     cells = pd.DataFrame([{"cell": index, **_cell_columns(job)} for index, job in enumerate(jobs)])
     # A swept key may be a number in one cell and a word in the next.
     cells = cells.astype({name: str for name in cells if cells[name].dtype == object})
     pairs = pd.DataFrame(
-        [
-            (m.name, method_settings(m), key)
-            for job in jobs
-            for m, key in zip(job.methods, job.keys, strict=True)
-        ],
+        [(m.name, method_settings(m), key) for job in jobs for m, key in zip(job.methods, job.keys, strict=True)],
         columns=["method", "method_settings", "key"],
     )
     methods = np.array([len(job.methods) for job in jobs])
@@ -97,18 +91,12 @@ def _cell_columns(job: Job) -> dict[str, Any]:
         "limit": job.length.replicates,
         "precision": job.length.precision or np.nan,
     }
-    return columns | {
-        key: value for key, value in job.labels.items() if key not in columns and key not in _FIRST
-    }
+    return columns | {key: value for key, value in job.labels.items() if key not in columns and key not in _FIRST}
 
 
 def _departures(cell: Cell) -> str:
     """The papers' assumptions that this cell breaks."""
-    broken = {
-        "noise by site": cell.noise_factors,
-        "features by site": cell.features_differ,
-        "clusters": cell.clusters,
-    }
+    broken = {"noise by site": cell.noise_factors, "features by site": cell.features_differ, "clusters": cell.clusters}
     return ", ".join(name for name, value in broken.items() if value)
 
 
@@ -122,9 +110,7 @@ def method_settings(method: Method) -> str:
 
 def from_tallies(planned: pd.DataFrame, tallies: Sequence[Tally], thresholds: Thresholds) -> pd.DataFrame:
     measured: list[Measured] = [
-        (0, None, f"the cell failed: {tally.error}")
-        if tally.error
-        else (tally.replicates, tally.moments[k], None)
+        (0, None, f"the cell failed: {tally.error}") if tally.error else (tally.replicates, tally.moments[k], None)
         for tally in tallies
         for k in range(len(tally.job.methods))
     ]
@@ -138,9 +124,7 @@ def save_plan(store: Store, planned: pd.DataFrame, thresholds: Thresholds) -> No
 def from_store(store: Store, settings: dict[str, Any], planned: pd.DataFrame) -> pd.DataFrame:
     """The table of a saved plan, as far as its run has got."""
     firsts = planned[planned["player"] == 0]
-    measured = [
-        (*store.best(key, limit), None) for key, limit in zip(firsts["key"], firsts["limit"], strict=True)
-    ]
+    measured = [(*store.best(key, limit), None) for key, limit in zip(firsts["key"], firsts["limit"], strict=True)]
     return _complete(planned, measured, Thresholds(**settings))
 
 

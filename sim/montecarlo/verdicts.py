@@ -63,8 +63,4 @@ def judge(table: pd.DataFrame, thresholds: Thresholds) -> dict[str, Any]:
         for ratio in measured[rejected] / theory[rejected]
     ]
     codes = np.select([np.isnan(theory), rejected, ~tested | loose], [3, 1, 2], 0)
-    return {
-        "z": (measured - theory) / se,
-        "verdict": np.array(VERDICTS, dtype=object)[codes],
-        "reason": reason,
-    }
+    return {"z": (measured - theory) / se, "verdict": np.array(VERDICTS, dtype=object)[codes], "reason": reason}

@@ -30,9 +30,7 @@ def in_words(advice: Advice, partition: Partition | None) -> str:
     alone = [players[coalition[0]] for coalition in partition if len(coalition) == 1]
     if not groups or len(partition) == 1:
         return "all sites together" if groups else "every site alone"
-    return "; ".join(
-        [*(f"{group} together" for group in groups), *([f"{names(alone, 6)} alone"] if alone else [])]
-    )
+    return "; ".join([*(f"{group} together" for group in groups), *([f"{names(alone, 6)} alone"] if alone else [])])
 
 
 def saving(sites: pd.DataFrame, method: str) -> float:
@@ -44,9 +42,7 @@ def change(share: float) -> str:
     """A saved share of the error, as what it does to the error."""
     if share < -1:
         return f"multiplies the error by {number(1 - share, 3)}"
-    return (
-        f"{'lowers' if share >= 0 else 'raises'} the error by {abs(share):.{0 if abs(share) > 0.1 else 1}%}"
-    )
+    return f"{'lowers' if share >= 0 else 'raises'} the error by {abs(share):.{0 if abs(share) > 0.1 else 1}%}"
 
 
 def _verdict(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
@@ -74,15 +70,11 @@ def _verdict(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
 def _data(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     found, layout = advice.estimate, advice.records.layout
     subject = "summarised records" if layout.summarised else f"rows of {layout.values[0]}"
-    features = (
-        "" if layout.summarised or advice.fits.dim == 1 else f", regressed on {names(layout.values[1:])}"
-    )
+    features = "" if layout.summarised or advice.fits.dim == 1 else f", regressed on {names(layout.values[1:])}"
     yield f"The data: {found.rows_used:,} {subject} at {found.sites:,} sites{features}."
     reasons = ", ".join(f"{count:,} because {reason}" for reason, count in found.left_out.items())
     yield (
-        f"{counted(sum(found.left_out.values()), 'row')} left out: {reasons}."
-        if reasons
-        else "No row was left out."
+        f"{counted(sum(found.left_out.values()), 'row')} left out: {reasons}." if reasons else "No row was left out."
     )
     yield f"The noise within a site has standard deviation {number(math.sqrt(found.mu_e), 3)}."
     low, high = (number(r, 3) for r in found.r_interval)
@@ -98,7 +90,10 @@ def _data(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
 
 def _shared_model(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     game, players = advice.arrangement, _called(advice)
-    yield f"If partners must share one model (uniform federation), one for all {change(saving(sites, 'uniform'))} per record."
+    yield (
+        "If partners must share one model (uniform federation), "
+        f"one for all {change(saving(sites, 'uniform'))} per record."
+    )
     if game.optimal is None:
         return
     several = 1 < len(game.optimal) < len(players)
@@ -108,7 +103,8 @@ def _shared_model(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
         yield "It is stable: no site would rather move."
     else:
         hosts = [players[i] for i in move.coalition if i not in move.players]
-        yield f"It is not stable: {players[move.players[0]]} would rather {f'join {names(hosts, 6)}' if hosts else 'be alone'}."
+        wish = f"join {names(hosts, 6)}" if hosts else "be alone"
+        yield f"It is not stable: {players[move.players[0]]} would rather {wish}."
         yield f"Left to move, the sites settle at {in_words(advice, game.settled)}." if game.settled else ""
     if game.price_of_anarchy and game.price_of_anarchy > 1.0005:
         yield f"The worst stable arrangement has {game.price_of_anarchy - 1:.1%} more error than the best."
@@ -119,7 +115,10 @@ def _interval(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     if advice.arrangement.optimal is not None and first == last == advice.arrangement.optimal:
         yield "The best arrangement is the same at both ends of r's interval."
     elif advice.arrangement.optimal is not None:
-        yield f"If r is {number(low, 3)}, the best is {in_words(advice, first)}. If r is {number(high, 3)}, it is {in_words(advice, last)}."
+        yield (
+            f"If r is {number(low, 3)}, the best is {in_words(advice, first)}. If r is {number(high, 3)}, "
+            f"it is {in_words(advice, last)}."
+        )
     if math.isfinite(low):
         worst = advice.curves.query("method == 'fine' and r >= @low")["share"].max()
         yield f"At the low end of the interval, keeping the advised fine weights {change(1 - worst)} per record."
@@ -130,19 +129,13 @@ def _named(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     parts = []
     for method in ("uniform", "fine"):
         worse = list(sites.loc[harmed(sites, method), "site"])
-        parts.append(
-            f"{method} federation of all {f'would harm {names(worse, 6)}' if worse else 'would harm no site'}"
-        )
+        parts.append(f"{method} federation of all {f'would harm {names(worse, 6)}' if worse else 'would harm no site'}")
     yield "; ".join(parts) + "."
 
 
 def _backtest(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     if advice.backtest is None:
-        needs = (
-            "records"
-            if advice.records.layout.summarised
-            else f"two sites of {2 * advice.train} rows (see train=)"
-        )
+        needs = "records" if advice.records.layout.summarised else f"two sites of {2 * advice.train} rows (see train=)"
         yield f"There is no back-test, which needs {needs}."
         return
     means = advice.backtest.groupby("method")[["measured", "predicted"]].mean().map(lambda x: number(x, 3))

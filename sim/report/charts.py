@@ -29,13 +29,7 @@ _STYLE: dict[Any, Any] = {
     "text.usetex": False,
 }
 # Matplotlib's own font has no Chinese, Japanese or Korean, so whichever of these is installed stands behind it.
-_WIDER_FONTS = {
-    "Noto Sans CJK JP",
-    "Arial Unicode MS",
-    "Microsoft YaHei",
-    "Malgun Gothic",
-    "WenQuanYi Zen Hei",
-}
+_WIDER_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "WenQuanYi Zen Hei"}
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
@@ -78,9 +72,7 @@ def draw_chart(title: str, chart: Chart, data: pd.DataFrame) -> Figure:
     if legend.handles:
         across = max(1, int(11.5 * figure.get_figwidth() // (max(map(len, legend.handles)) + 7)))
         across = math.ceil(len(legend.handles) / math.ceil(len(legend.handles) / across))
-        figure.legend(
-            list(legend.handles.values()), list(legend.handles), loc="outside lower center", ncols=across
-        )
+        figure.legend(list(legend.handles.values()), list(legend.handles), loc="outside lower center", ncols=across)
     return figure
 
 

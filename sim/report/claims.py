@@ -14,14 +14,7 @@ _COLUMNS = ["id", "instances", "status", "witness", "expected", "counterexamples
 
 def approaches(outcomes: Sequence[Outcome]) -> pd.DataFrame:
     rows = [
-        (
-            f"{outcome.id} {name}".strip(),
-            value,
-            bound,
-            value / bound if bound else None,
-            json.dumps(sizes),
-            float(r),
-        )
+        (f"{outcome.id} {name}".strip(), value, bound, value / bound if bound else None, json.dumps(sizes), float(r))
         for outcome in outcomes
         for name, value, bound, sizes, r in outcome.closest
     ]
@@ -36,9 +29,7 @@ def claim_findings(outcomes: Sequence[Outcome]) -> Findings:
     ]
     refuted = [outcome for outcome in outcomes if outcome.status == "refuted"]
     surprises = [outcome.id for outcome in outcomes if outcome.surprising]
-    text = [
-        f"Of {counted(len(outcomes), 'claim')}, {len(outcomes) - len(refuted)} held and {len(refuted)} did not."
-    ]
+    text = [f"Of {counted(len(outcomes), 'claim')}, {len(outcomes) - len(refuted)} held and {len(refuted)} did not."]
     for outcome in refuted:
         lead = "is refuted, as expected" if outcome.expected == "refuted" else "is REFUTED"
         text.append(f"{outcome.id} {lead}, by {outcome.witness}. Replay it with\n  {outcome.replay}")
@@ -52,15 +43,11 @@ def claim_findings(outcomes: Sequence[Outcome]) -> Findings:
         "refuted": [outcome.id for outcome in refuted],
         "unexpected": surprises,
     }
-    caption = (
-        "Instances are the distinct games that met the premise. Counterexamples are confirmed in fractions."
-    )
+    caption = "Instances are the distinct games that met the premise. Counterexamples are confirmed in fractions."
     items = [Item("claims", "Claims", caption, table[["id", "statement", "instances", "status", "witness"]])]
     if len(near := approaches(outcomes)):
         layers = [Layer("points", "share_of_bound", "claim")]
-        caption = (
-            "A claim holds while its value is at most its bound. For a floor, the value is the floor itself."
-        )
+        caption = "A claim holds while its value is at most its bound. For a floor, the value is the floor itself."
         chart = Chart("value as a share of its bound", "", layers)
         items.append(Item("closest", "The closest approach to each bound", caption, near, chart))
         items.append(Item("closest_games", "Where each bound was approached", "With σ² = 1.", near))

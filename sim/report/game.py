@@ -47,10 +47,7 @@ def game_findings(answers: list[Answer]) -> Findings:
         brief = rows[[name for name in shown if name in rows and rows[name].notna().any()]]
         findings.text, findings.brief = _sweep_text(rows, prices), brief
         drawn = [_optima(solved, answers), _costs(solved), _where_stable(solved)]
-        findings.items = [
-            *filter(None, drawn),
-            Item("games", "Games", "results.csv has every column.", brief),
-        ]
+        findings.items = [*filter(None, drawn), Item("games", "Games", "results.csv has every column.", brief)]
     return findings
 
 
@@ -71,9 +68,7 @@ def _sweep_text(rows: pd.DataFrame, prices: pd.Series) -> list[str]:
     if "grand_status" in rows:
         notion = STABLE[rows["stability"].iloc[0]] if rows["stability"].nunique() == 1 else "stable"
         grand, local = ((rows[f"{name}_status"] == "stable").sum() for name in ("grand", "local"))
-        text.append(
-            f"The grand coalition is {notion} in {grand:,} of {games}, and local learning in {local:,}."
-        )
+        text.append(f"The grand coalition is {notion} in {grand:,} of {games}, and local learning in {local:,}.")
     if empty := int((rows["stable_count"] == 0).sum()):
         text.append(f"No partition is stable in {counted(empty, 'game')}.")
     return text or [f"{games} solved; the answers are in results.csv."]
@@ -129,21 +124,12 @@ def _one_game(found: Answer) -> list[Item]:
             for name, entry in found["arrangements"].items()
         )
         chart = Chart("arrangement", "player", [Layer("tiles", "arrangement", "player", "coalition")])
-        items.append(
-            Item("coalitions", "Who is with whom", "In a column, one colour is one coalition.", data, chart)
-        )
+        items.append(Item("coalitions", "Who is with whom", "In a column, one colour is one coalition.", data, chart))
         data = data[data["arrangement"].isin([name.replace("_", " ") for name in _ARRANGEMENTS])]
-        layers = [
-            Layer("line", "n", "error", "arrangement"),
-            Layer("points", "n", "error", "arrangement", dashed=True),
-        ]
+        layers = [Layer("line", "n", "error", "arrangement"), Layer("points", "n", "error", "arrangement", dashed=True)]
         caption = "Each player's error. Give r a list of values to see the costs and stability against r."
-        items.append(
-            Item("errors", "Errors", caption, data, Chart("player's size n (records)", "error", layers, "xy"))
-        )
-    return items + [
-        Item(key, *words, pd.DataFrame(found[key])) for key, words in _LISTS.items() if found.get(key)
-    ]
+        items.append(Item("errors", "Errors", caption, data, Chart("player's size n (records)", "error", layers, "xy")))
+    return items + [Item(key, *words, pd.DataFrame(found[key])) for key, words in _LISTS.items() if found.get(key)]
 
 
 def _tiled(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
@@ -164,14 +150,8 @@ def _optima(rows: pd.DataFrame, answers: list[Answer]) -> Item | None:
         if (entry := answers[k].get("arrangements", {}).get("optimal"))
     ]
     chart = Chart("r", "player", [Layer("tiles", "r", "player", "coalition")], panel="setup", shared=False)
-    caption = (
-        "In a column, one colour is one coalition. The larger r, the more there is to gain by federating."
-    )
-    return (
-        Item("coalitions", "The optimal coalitions", caption + note, pd.concat(parts), chart)
-        if parts
-        else None
-    )
+    caption = "In a column, one colour is one coalition. The larger r, the more there is to gain by federating."
+    return Item("coalitions", "The optimal coalitions", caption + note, pd.concat(parts), chart) if parts else None
 
 
 def _costs(rows: pd.DataFrame) -> Item | None:
@@ -179,10 +159,7 @@ def _costs(rows: pd.DataFrame) -> Item | None:
     columns = {f"{name}_cost": name.replace("_", " ") for name in _ARRANGEMENTS if f"{name}_cost" in rows}
     data = rows[["setup", "r", *columns]].rename(columns=columns)
     data = data.melt(["setup", "r"], var_name="arrangement", value_name="cost").astype({"cost": float})
-    layers = [
-        Layer("line", "r", "cost", "arrangement"),
-        Layer("points", "r", "cost", "arrangement", dashed=True),
-    ]
+    layers = [Layer("line", "r", "cost", "arrangement"), Layer("points", "r", "cost", "arrangement", dashed=True)]
     caption = "The gap from optimal up to worst stable is the price of anarchy. Arrangements often coincide."
     chart = Chart(R_LABEL, "cost", layers if rows["r"].nunique() <= 25 else layers[:1], "xy", "setup")
     return Item("cost_vs_r", "Cost against r", caption + note, data, chart) if len(data) else None

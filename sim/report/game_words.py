@@ -20,9 +20,7 @@ def game_text(row: Row) -> list[str]:
         f"Sizes {row['sizes']} at r = {number(row['r'])}: task {row['task']}, method {row['method']}, "
         f"{row['cost']} cost{source}. Players count from 0."
     ]
-    return lines + [
-        line for say in (_optimum, _prices, _partition, _dynamics, _fairness) if (line := say(row))
-    ]
+    return lines + [line for say in (_optimum, _prices, _partition, _dynamics, _fairness) if (line := say(row))]
 
 
 def _standing(row: Row, name: str) -> str:
@@ -57,11 +55,7 @@ def _prices(row: Row) -> str:
             f"Shown to be {stable}: {counted(row['shown_stable'], 'partition')}; undecided: {row['undecided_count']:,}."
         ]
     else:
-        parts = (
-            []
-            if count is None
-            else [f"{counted(count, 'partition')} {'is' if count == 1 else 'are'} {stable}."]
-        )
+        parts = [] if count is None else [f"{counted(count, 'partition')} {'is' if count == 1 else 'are'} {stable}."]
     for name, extreme in (("anarchy", "worst"), ("stability", "best")):
         column = f"price_of_{name}"
         if row[column] is not None:
@@ -73,9 +67,7 @@ def _prices(row: Row) -> str:
                 if exact and row[column] != 1 and len(exact) < 24
                 else ""
             )
-            parts.append(
-                f"The price of {name} is {number(row[column], 7)}{detail}, at {row[f'{extreme}_stable']}."
-            )
+            parts.append(f"The price of {name} is {number(row[column], 7)}{detail}, at {row[f'{extreme}_stable']}.")
         elif column in row.get("undecided", ""):
             parts.append(f"The price of {name} is undecided.")
     return " ".join(parts)
@@ -84,7 +76,9 @@ def _prices(row: Row) -> str:
 def _partition(row: Row) -> str:
     if "partition_status" not in row or row["partition"] == row.get("optimal"):
         return ""
-    return f"The partition {row['partition']} costs {number(row['partition_cost'], 6)} and {_standing(row, 'partition')}"
+    return (
+        f"The partition {row['partition']} costs {number(row['partition_cost'], 6)} and {_standing(row, 'partition')}"
+    )
 
 
 def _dynamics(row: Row) -> str:
@@ -113,9 +107,5 @@ def _fairness(row: Row) -> str:
         f"Within a coalition of {row['partition']}, the largest error is up to {number(row['fairness_ratio'])} "
         f"times the smallest{bound}. {rational}"
         + (f" Pairs: {row['pairs']}." if row.get("pairs") else "")
-        + (
-            f" Your own measure gives {number(row['fairness_measure'], 6)}."
-            if "fairness_measure" in row
-            else ""
-        )
+        + (f" Your own measure gives {number(row['fairness_measure'], 6)}." if "fairness_measure" in row else "")
     )

@@ -36,11 +36,7 @@ class Legend:
         names = list(dict.fromkeys(str(name) for by in columns for name in data[by].dropna().unique()))
         spare = [colour for colour in _SPARE if colour not in map(_COLOURS.get, names)] or list(_SPARE)
         others = [name for name in names if name not in _COLOURS]
-        self.colours = {
-            "": _GREY,
-            **{name: spare[k % len(spare)] for k, name in enumerate(others)},
-            **_COLOURS,
-        }
+        self.colours = {"": _GREY, **{name: spare[k % len(spare)] for k, name in enumerate(others)}, **_COLOURS}
         self.markers = {"": "o", **{name: _MARKERS[k % len(_MARKERS)] for k, name in enumerate(names)}}
         self.handles: dict[str, Any] = {}
 
@@ -67,26 +63,20 @@ def draw_layer(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend) -> 
 def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, colour: str, marker: str) -> Any:
     x, y, style = _values(data[layer.x]), _values(data[layer.y]), "--" if layer.dashed else "-"
     if layer.mark == "level":
-        return [
-            axes.axhline(level, color=colour, linestyle=style, linewidth=1) for level in np.unique(y)
-        ].pop()
+        return [axes.axhline(level, color=colour, linestyle=style, linewidth=1) for level in np.unique(y)].pop()
     if layer.mark == "bars":
         return axes.bar(x, y, width=0.92 * np.diff(x).min(initial=1), color=_SKY)
     if layer.mark == "line":
         order = np.argsort(x, kind="stable")
         lone = "_" if len(set(x)) == 1 else ""
-        return axes.plot(x[order], y[order], style, color=colour, linewidth=1.4, marker=lone, markersize=16)[
-            0
-        ]
+        return axes.plot(x[order], y[order], style, color=colour, linewidth=1.4, marker=lone, markersize=16)[0]
     many = len(data) > 150
     if layer.error is not None and len(data) and not many:
         along = "xerr" if y.dtype == object else "yerr"
         spread: dict[str, Any] = {along: _STANDARD_ERRORS * data[layer.error].fillna(0).to_numpy()}
         axes.errorbar(x, y, fmt="none", ecolor=colour, elinewidth=1, **spread)
     size, face = (3, "none") if many else (5, "none" if layer.dashed else colour)
-    return axes.plot(
-        x, y, marker, color=colour, markerfacecolor=face, markersize=size, rasterized=len(x) > 2000
-    )[0]
+    return axes.plot(x, y, marker, color=colour, markerfacecolor=face, markersize=size, rasterized=len(x) > 2000)[0]
 
 
 def _values(column: pd.Series) -> Any:
@@ -117,9 +107,7 @@ def _draw_grid(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend) -> 
             axes.pcolormesh(grid, edgecolors="white", linewidth=1 if len(x) <= 40 else 0, **shade)
             across, width = -(-len(x) // 12), max(len(str(name)) for name in x) + 1
             turned = width * min(len(x), 12) > 76 / axes.get_gridspec().ncols + 6  # type: ignore[union-attr]
-            axes.set_xticks(
-                np.arange(len(x))[::across] + 0.5, list(map(str, x))[::across], rotation=90 * turned
-            )
+            axes.set_xticks(np.arange(len(x))[::across] + 0.5, list(map(str, x))[::across], rotation=90 * turned)
             axes.set_yticks(np.arange(len(y)) + 0.5, [printable(str(name)) for name in y])
         for name, colour in zip(names, colours, strict=True):
             legend.add(str(name), Patch(color=colour))

@@ -29,9 +29,7 @@ def write_report(findings: Findings, folder: Path) -> None:
         write_csv(item.data, figures / f"{item.name}.csv")
     head = {name: getattr(findings, name) for name in _HEAD}
     write_json(folder / _LAYOUT, head | {"items": list(map(_layout, findings.items))})
-    environment = jinja2.Environment(
-        loader=jinja2.PackageLoader("sim.report", ""), autoescape=True, trim_blocks=True
-    )
+    environment = jinja2.Environment(loader=jinja2.PackageLoader("sim.report", ""), autoescape=True, trim_blocks=True)
     views = [_view(item, figures) for item in findings.items]
     page = environment.get_template("page.html").render(**head, items=views, version=__version__)
     write_text(folder / "report.html", page)
@@ -70,9 +68,7 @@ def _view(item: Item, figures: Path) -> dict[str, Any]:
 
         picture = save_chart(item.title, item.chart, item.data, figures / item.name)
         return vars(item) | {"picture": base64.b64encode(picture).decode()}
-    rows = [
-        [cell_text(value, 6) for value in row] for row in item.data.head(_MOST_ROWS).itertuples(index=False)
-    ]
+    rows = [[cell_text(value, 6) for value in row] for row in item.data.head(_MOST_ROWS).itertuples(index=False)]
     numeric = [pd.api.types.is_numeric_dtype(item.data[name]) for name in item.data]
     return vars(item) | {
         "columns": list(item.data),

@@ -23,25 +23,22 @@ def search_findings(searches: Sequence[Searched]) -> Findings:
     table = pd.DataFrame([_row(hunt, found, replay) for hunt, _, found, replay in searches])
     hunt, chains, best, replay = max(searches, key=lambda entry: max(steps[-1].score for steps in entry[1]))
     names = ("sizes", "r", "partition", "price_of_anarchy", "optimal", "stable_count")
-    summary = {"best": {name: getattr(best, name) for name in names}, "games": int(table["games"].sum())}
+    summary: dict[str, Any] = {
+        "best": {name: getattr(best, name) for name in names},
+        "games": int(table["games"].sum()),
+    }
     summary["best"]["exact"] = None if best.exact is None else str(best.exact)
     brief = table[[name for name in table if name in _RESULT or table[name].nunique() > 1]].drop(
         columns=["replay", "partition", "optimal"], errors="ignore"
     )
     text = _text(hunt, best, summary["games"], replay)
-    items = [
-        Item("best", "The best game of each search", "results.csv has the commands that solve them.", brief)
-    ]
+    items = [Item("best", "The best game of each search", "results.csv has the commands that solve them.", brief)]
     items += [_progress(chains)] if hunt.goal == "anarchy" else []
     named = {"optimal": best.optimal} | ({"worst stable": best.partition} if best.partition else {})
     tiles = pd.concat(coalition_tiles(best.sizes, p).assign(arrangement=name) for name, p in named.items())
     chart = Chart("arrangement", "player", [Layer("tiles", "arrangement", "player", "coalition")])
-    items.append(
-        Item("coalitions", f"The game found, at r = {best.r:,}", "One colour is one coalition.", tiles, chart)
-    )
-    return Findings(
-        "The search for a worst case", text, table, summary, items, brief if len(table) > 1 else None
-    )
+    items.append(Item("coalitions", f"The game found, at r = {best.r:,}", "One colour is one coalition.", tiles, chart))
+    return Findings("The search for a worst case", text, table, summary, items, brief if len(table) > 1 else None)
 
 
 def _row(hunt: Hunt, found: Found, replay: str) -> dict[str, Any]:
@@ -90,8 +87,6 @@ def _progress(chains: Sequence[Sequence[Step]]) -> Item:
         Layer("line", "games", "best", label="best of all chains"),
         Layer("points", "games", "chain_best", label="each chain's best", dashed=True),
     ]
-    caption = (
-        "The chains are independent. If many end near the top, a larger budget is unlikely to find more."
-    )
+    caption = "The chains are independent. If many end near the top, a larger budget is unlikely to find more."
     chart = Chart("games solved by each chain", "price of anarchy", layers, "x")
     return Item("progress", "How the search went", caption, pd.concat([data, ends], ignore_index=True), chart)

@@ -37,9 +37,10 @@ def read_csv(path: Path, texts: list[str]) -> pd.DataFrame:
         return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
     converters = {_guarded(name): restored for name in texts}
-    return pd.read_csv(path, converters=converters, float_precision="round_trip", low_memory=False).rename(
-        columns=restored
-    )
+    # Only an empty number is missing: NA may be a site's name.
+    gaps = {name: [""] for name in pd.read_csv(path, nrows=0) if name not in converters}
+    table = pd.read_csv(path, converters=converters, keep_default_na=False, na_values=gaps, low_memory=False)
+    return table.rename(columns=restored)
 
 
 def write_xlsx(sheets: dict[str, pd.DataFrame], path: Path) -> None:
@@ -55,9 +56,7 @@ def write_xlsx(sheets: dict[str, pd.DataFrame], path: Path) -> None:
             cells = []
             for value in row:
                 text = isinstance(value, str) or value == float("inf")
-                cells.append(
-                    WriteOnlyCell(sheet, printable(str(value)) if text else None if pd.isna(value) else value)
-                )
+                cells.append(WriteOnlyCell(sheet, printable(str(value)) if text else None if pd.isna(value) else value))
                 if text:
                     cells[-1].data_type = "s"
             sheet.append(cells)

@@ -28,26 +28,20 @@ def show(findings: Findings, folder: Path | None = None) -> None:
     for error in findings.errors:
         _say(Console(stderr=True), error, "red")
     if folder is not None:
-        console.print(
-            Text(printable(f"\nResults: {folder}\nReport:  {folder / 'report.html'}")), soft_wrap=True
-        )
+        console.print(Text(printable(f"\nResults: {folder}\nReport:  {folder / 'report.html'}")), soft_wrap=True)
 
 
 def _say(console: Console, paragraph: str, style: str = "") -> None:
     """An indented line holds a command, and is left whole so that it can be copied."""
     for line in printable(paragraph).split("\n"):
         if console.is_terminal and not line.startswith(" "):
-            line = textwrap.fill(
-                line, min(console.width, 110), break_long_words=False, break_on_hyphens=False
-            )
+            line = textwrap.fill(line, min(console.width, 110), break_long_words=False, break_on_hyphens=False)
         console.print(Text(line, style), soft_wrap=True)
 
 
 def _table(frame: pd.DataFrame) -> Table:
     more = len(frame) - _MOST_ROWS
-    table = Table(
-        box=box.SIMPLE_HEAD, pad_edge=False, caption=f"and {more:,} more rows" if more > 0 else None
-    )
+    table = Table(box=box.SIMPLE_HEAD, pad_edge=False, caption=f"and {more:,} more rows" if more > 0 else None)
     for name in frame:
         numeric = pd.api.types.is_numeric_dtype(frame[name])
         table.add_column(Text(printable(name)), justify="right" if numeric else "left", overflow="fold")

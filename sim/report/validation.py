@@ -53,18 +53,11 @@ def validation_findings(table: pd.DataFrame, thresholds: Thresholds) -> Findings
 def with_setups(table: pd.DataFrame) -> pd.DataFrame:
     """The table with a `setup` label for each cell, and FedAvg's settings in the method's name if they vary."""
     cells = table.drop_duplicates("cell").set_index("cell")
-    columns = [
-        "task",
-        "profile",
-        *(name for name in cells if name not in _NOT_SETUP),
-        "departures",
-        "partition",
-    ]
+    columns = ["task", "profile", *(name for name in cells if name not in _NOT_SETUP), "departures", "partition"]
     method, settings = table["method"], table["method_settings"]
     several = settings.groupby(method).transform("nunique") > 1
     return table.assign(
-        setup=table["cell"].map(setup_labels(cells, columns)),
-        method=method.where(~several, method + " " + settings),
+        setup=table["cell"].map(setup_labels(cells, columns)), method=method.where(~several, method + " " + settings)
     )
 
 
@@ -81,14 +74,11 @@ def _text(rows: pd.DataFrame, verdicts: dict[str, int], thresholds: Thresholds) 
         text = [
             f"The measurements DISAGREE with the theory: {counts}, in {cells}.",
             f"The worst is player {worst['player']} under {worst['method']} ({worst['setup']}, r = "
-            f"{number(worst['r'])}): measured {worst['measured']:.5g}, theory {worst['theory']:.5g}, z = {worst['z']:.1f}.",
+            f"{number(worst['r'])}): measured {worst['measured']:.5g}, theory {worst['theory']:.5g}, "
+            f"z = {worst['z']:.1f}.",
         ]
     else:
-        lead = (
-            "No row disagrees with the theory"
-            if verdicts["agree"]
-            else "No row could be judged against the theory"
-        )
+        lead = "No row disagrees with the theory" if verdicts["agree"] else "No row could be judged against the theory"
         text = [f"{lead}: {counts}, in {cells}."]
     open_rows = rows[rows["verdict"].isin(["inconclusive", "no_theory"]) & (rows["replicates"] > 0)]
     reasons = open_rows.groupby(["verdict", "reason"]).size().nlargest(5)
@@ -112,17 +102,13 @@ def _warnings(rows: pd.DataFrame) -> list[str]:
             warnings.append(
                 f"in {counted(touched, 'row')}, for up to {share:.2%} of the replicates, {what} (column `{column}`)."
             )
-    if "precise" in rows and (
-        short := rows.loc[~rows["precise"] & (rows["replicates"] > 0), "cell"].nunique()
-    ):
+    if "precise" in rows and (short := rows.loc[~rows["precise"] & (rows["replicates"] > 0), "cell"].nunique()):
         warnings.append(
             f"{counted(short, 'cell')} did not reach the precision within the cap on replicates (column `precise`). "
             "Raise the cap with replicates=, and name the same out."
         )
     if (rows["task"] == "logistic").any() and rows["r"].nunique() > rows["sigma2"].nunique():
-        warnings.append(
-            "logistic labels carry their own noise, so r and mu_e change nothing there. Sweep sigma2."
-        )
+        warnings.append("logistic labels carry their own noise, so r and mu_e change nothing there. Sweep sigma2.")
     return warnings
 
 
@@ -130,12 +116,7 @@ def _by_method(rows: pd.DataFrame) -> pd.DataFrame:
     marks = {name: rows["verdict"] == name for name in VERDICTS}
     groups = rows.assign(**marks, size=rows["z"].abs()).groupby(["task", "method"], sort=False)
     means = {"mean error": groups["measured"].mean()} if rows["cell"].nunique() == 1 else {}
-    return (
-        groups[list(VERDICTS)]
-        .sum()
-        .assign(**{"largest |z|": groups["size"].max().round(2)}, **means)
-        .reset_index()
-    )
+    return groups[list(VERDICTS)].sum().assign(**{"largest |z|": groups["size"].max().round(2)}, **means).reset_index()
 
 
 def error_layers(x: str, data: pd.DataFrame) -> list[Layer]:
@@ -148,9 +129,7 @@ def error_layers(x: str, data: pd.DataFrame) -> list[Layer]:
 
 
 def error_data(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[[*_ROW, "measured", "se", "theory"]].assign(
-        joined=rows["measured"].where(rows["theory"].isna())
-    )
+    return rows[[*_ROW, "measured", "se", "theory"]].assign(joined=rows["measured"].where(rows["theory"].isna()))
 
 
 def _error_curves(rows: pd.DataFrame) -> Item:
@@ -159,13 +138,18 @@ def _error_curves(rows: pd.DataFrame) -> Item:
         smallest = finite.loc[finite.groupby(["cell", "method"], sort=False)["n"].idxmin()]
         data, note = first_panels(error_data(smallest))
         chart = Chart(R_LABEL, "error of the smallest player", error_layers("r", data), "xy", "setup")
-        caption = "The smallest player has most to gain from federating. Points that sit on their lines agree with the theory."
+        caption = (
+            "The smallest player has most to gain from federating. "
+            "Points that sit on their lines agree with the theory."
+        )
         return Item("error_vs_r", "Error against r", caption + note, data, chart)
     rows = rows.assign(setup=rows["setup"] + ", r = " + rows["r"].map(number))
     data, note = first_panels(error_data(rows))
     data = _thinned(data)
     chart = Chart("player's size n (records)", "error", error_layers("n", data), "xy", "setup")
-    caption = "Points that sit on their lines agree with the theory. Give r a list of values to see the error against r."
+    caption = (
+        "Points that sit on their lines agree with the theory. Give r a list of values to see the error against r."
+    )
     return Item("error_vs_size", "Error against size", caption + note, data, chart)
 
 
@@ -181,9 +165,7 @@ def _against_theory(rows: pd.DataFrame) -> Item | None:
         Layer("line", "theory", "theory", label="measured = theory"),
         Layer("points", "theory", "measured", "method", "se"),
     ]
-    caption = "One point for each row with a closed form" + (
-        ", sampled." if len(data) < len(covered) else "."
-    )
+    caption = "One point for each row with a closed form" + (", sampled." if len(data) < len(covered) else ".")
     chart = Chart("error by the theory", "measured error", layers, "xy")
     return Item("measured_vs_theory", "Measured against theory", caption, data, chart) if len(data) else None
 
@@ -196,10 +178,7 @@ def _z_spread(rows: pd.DataFrame) -> Item | None:
     middle, fine = edges[:-1] + 0.25, np.linspace(-6, 6, 121)
     bars = pd.DataFrame({"z": middle, "rows": np.histogram(z.clip(-6, 6), edges)[0]})
     curve = pd.DataFrame({"z": fine, "expected": len(z) * 0.5 * np.exp(-(fine**2) / 2) / np.sqrt(2 * np.pi)})
-    layers = [
-        Layer("bars", "z", "rows", label="measured"),
-        Layer("line", "z", "expected", label="standard normal"),
-    ]
+    layers = [Layer("bars", "z", "rows", label="measured"), Layer("line", "z", "expected", label="standard normal")]
     caption = (
         f"If the theory holds, z is standard normal. Here its mean is {z.mean():.2f} and its spread {z.std():.2f}. "
         "The rows of a cell share their draws, so a few cells give a lumpy picture. Values beyond ±6 are drawn at ±6."
@@ -218,10 +197,7 @@ def _gaps(rows: pd.DataFrame) -> pd.DataFrame:
 def _formula_gap(rows: pd.DataFrame) -> Item | None:
     gaps = _gaps(rows)
     data, note = first_panels(gaps.assign(setup=gaps["setup"] + ", r = " + gaps["r"].map(number).astype(str)))
-    layers = [
-        Layer("points", "n", "gap", "method", "gap_se"),
-        Layer("level", "n", "zero", label="the papers' formula"),
-    ]
+    layers = [Layer("points", "n", "gap", "method", "gap_se"), Layer("level", "n", "zero", label="the papers' formula")]
     chart = Chart("player's size n (records)", "measured error above the formula (%)", layers, "x", "setup")
     caption = (
         "These rows are outside the papers' assumptions. Each point, ± 2 se, shows how far the standard formula for "
@@ -240,6 +216,4 @@ def _rows(rows: pd.DataFrame) -> Item:
         order.sort_values(kind="stable").index[:200],
         [*_ROW, "replicates", "measured", "se", "theory", "z", "verdict", "reason"],
     ]
-    return Item(
-        "rows", "Rows", "Up to 200 rows, those that do not agree first. results.csv has them all.", shown
-    )
+    return Item("rows", "Rows", "Up to 200 rows, those that do not agree first. results.csv has them all.", shown)

@@ -66,10 +66,7 @@ def advise(records: Records, fits: SiteFits, train: int, splits: int, seed: int)
         found,
         _table(fits, found, weights, arrangement.optimal, seed),
         arrangement,
-        {
-            m: site_game(fits, found.mu_e, found.sigma2, m).fairness()
-            for m in ("local", "uniform", "coarse", "fine")
-        },
+        {m: site_game(fits, found.mu_e, found.sigma2, m).fairness() for m in ("local", "uniform", "coarse", "fine")},
         ends,
         _curves(fits, found, weights),
         train,
@@ -112,9 +109,7 @@ def _table(
         )
     small = cost["gain"] - 2 * cost["gain_se"] <= _WORTH_NOTING
     own["advice"] = np.select(
-        [small, harmed(own, "fine")],
-        ["little to gain", "federate with care: its own data suggests a loss"],
-        "federate",
+        [small, harmed(own, "fine")], ["little to gain", "federate with care: its own data suggests a loss"], "federate"
     )
     table = pd.DataFrame(
         {"site": fits.names, "n": fits.n, "mean": np.where(fits.n >= _LEAST_FOR_MEAN, fits.means, np.nan)}
@@ -122,9 +117,7 @@ def _table(
     table = table.join(own.set_index(np.flatnonzero(fits.fitted)))
     # A site with no fit of its own takes the others' pool as it is.
     for method in ("uniform", "coarse", "fine"):
-        table.loc[~fits.fitted, f"{method}_error"] = pool_error(
-            b, *(x.sum() for x in pool_terms(method, n, e, b))
-        )
+        table.loc[~fits.fitted, f"{method}_error"] = pool_error(b, *(x.sum() for x in pool_terms(method, n, e, b)))
     table.loc[~fits.fitted, ["uniform_weight", "fine_own_share", "fine_pool_weight"]] = 0.0
     table.loc[~fits.fitted, ["coalition", "advice"]] = "", "cannot be fitted; use the others' model"
     return table
@@ -139,11 +132,6 @@ def _curves(fits: SiteFits, found: Estimate, weights: dict[str, Floats]) -> pd.D
     r = np.unique([*np.geomspace(min(finite), top, 60), *finite])
     rows = []
     for name in (name for name in ("uniform", "optimal", "fine") if name in weights):
-        noise, bias = (
-            n @ matrix_errors(weights[name], e, 0.0),
-            n @ matrix_errors(weights[name], 0 * e, fits.dim),
-        )
-        rows.append(
-            pd.DataFrame({"method": name, "r": r, "share": (noise + bias * found.mu_e / r) / (n @ e)})
-        )
+        noise, bias = (n @ matrix_errors(weights[name], e, 0.0), n @ matrix_errors(weights[name], 0 * e, fits.dim))
+        rows.append(pd.DataFrame({"method": name, "r": r, "share": (noise + bias * found.mu_e / r) / (n @ e)}))
     return pd.concat(rows, ignore_index=True)

@@ -29,9 +29,7 @@ def backtest(records: Records, found: Estimate, train: int, splits: int, seed: i
     rows = by_site(records, design(records))
     dim, rng = rows[0].shape[1] - 1, np.random.default_rng(seed)
     taking = [
-        k
-        for k, own in enumerate(rows)
-        if len(own) >= 2 * train and can_fit(own[:, :-1].T @ own[:, :-1], len(own))
+        k for k, own in enumerate(rows) if len(own) >= 2 * train and can_fit(own[:, :-1].T @ own[:, :-1], len(own))
     ]
     if len(taking) < 2:
         return None
@@ -46,9 +44,7 @@ def backtest(records: Records, found: Estimate, train: int, splits: int, seed: i
             fitted: Flags = can_fit(trained[:, :-1, :-1], train)
             if fitted.sum() >= 2:
                 counts += fitted
-                sums[:, :, fitted] += _split(
-                    trained[fitted], (totals - trained)[fitted], held[fitted], local, bias
-                )
+                sums[:, :, fitted] += _split(trained[fitted], (totals - trained)[fitted], held[fitted], local, bias)
             advance(1)
     parts = [
         pd.DataFrame(

@@ -37,7 +37,10 @@ def _of_sites(records: Records, fits: SiteFits, found: Estimate) -> Iterator[str
     if math.isinf(found.r_interval[0]):
         yield "the sites are more alike than chance allows. Do they share records, or were they standardised?"
     if (single := fits.n == 1).any():
-        yield f"sites of one row say nothing of their own noise, and their means are withheld: {_some(list(names[single]))}."
+        yield (
+            "sites of one row say nothing of their own noise, "
+            f"and their means are withheld: {_some(list(names[single]))}."
+        )
     if not fits.fitted.all():
         yield (
             f"{(~fits.fitted).sum():,} of {len(names):,} sites cannot be fitted, and have no weight in any model: "
@@ -74,18 +77,15 @@ def _piles(records: Records) -> Iterator[str]:
         if len(values) < 5:
             continue
         second, first = np.sort(counts)[-2:]
-        piled = (
-            [values[counts.argmax()]]
-            if first >= max(5 * second, len(column) / 20) and len(values) > 10
-            else []
-        )
+        piled = [values[counts.argmax()]] if first >= max(5 * second, len(column) / 20) and len(values) > 10 else []
         for code in np.intersect1d(values[[0, -1]], _CODES):
             rest = column[column != code]
             piled += [code] if abs(rest - code).min() > 3 * rest.std() else []
         for value in dict.fromkeys(piled):
             yield (
                 f"{name} is {value:g} in {(column == value).sum():,} of {len(column):,} rows, which stands out. If "
-                f"that means missing, add missing=[{f'{name}:' if k else ''}{value:g}]; it can change the advice entirely."
+                f"that means missing, add missing=[{f'{name}:' if k else ''}{value:g}]; it can "
+                "change the advice entirely."
             )
 
 

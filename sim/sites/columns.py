@@ -72,11 +72,7 @@ def from_rows(
         if not row or (is_blank(row[0]) and all(map(is_blank, row))):
             continue
         first_width = first_width or len(row)
-        if (
-            delimiter
-            and len(row) > width
-            and (len(row) != first_width or not all(map(is_blank, row[width:])))
-        ):
+        if delimiter and len(row) > width and (len(row) != first_width or not all(map(is_blank, row[width:]))):
             raise InputError(
                 f"{source}, row {line:,}, has {len(row)} fields where the header has {width}. Is there a "
                 f"{delimiter!r} inside a name or a number that is not in quotes?"

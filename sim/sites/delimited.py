@@ -6,40 +6,35 @@ import itertools
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 
-import charset_normalizer
+from bs4.dammit import UnicodeDammit
 
 from sim.model.checks import InputError
 from sim.sites.columns import Columns, Row, check_rows, folded, from_rows, has_all
 
 HEADER_WITHIN = 50
+_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
 _DELIMITERS = ",;\t|"
 
 
 def read_delimited(path: Path, wanted: Sequence[str], names: Sequence[str] | None) -> Columns:
     """`names` stands for the header of a file that has none."""
-    match = charset_normalizer.from_bytes(
-        path.read_bytes(), cp_isolation=["utf_8", "utf_16", "cp1252"]
-    ).best()
-    if match is None or "\0" in (text := str(match)):
+    # A byte-order mark decides, and then the first encoding that fits. Guessing by likelihood misreads short tables.
+    decoded = UnicodeDammit(path.read_bytes() or b"\n", user_encodings=["utf-8", "windows-1252"])
+    text = decoded.unicode_markup or ""
+    if decoded.original_encoding not in _ENCODINGS or decoded.contains_replacement_characters or "\0" in text:
         raise InputError(f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8")
     check_rows(str(path), max(text.count("\n"), text.count("\r")) - HEADER_WITHIN)
     lines = io.StringIO(text, newline=None)
     top = list(itertools.islice(lines, HEADER_WITHIN))
-    splits = [
-        (k, mark, _fields(line, mark)) for k, line in enumerate(top) if line.strip() for mark in _DELIMITERS
-    ]
+    splits = [(k, mark, _fields(line, mark)) for k, line in enumerate(top) if line.strip() for mark in _DELIMITERS]
     if not splits:
         raise InputError(f"{path} is empty")
     if names is None:
         at, delimiter, header = _header(splits, wanted)
     else:
-        line, delimiter, row = max(
-            splits[: len(_DELIMITERS)], key=lambda s: (len(s[2]) == len(names), len(s[2]))
-        )
+        line, delimiter, row = max(splits[: len(_DELIMITERS)], key=lambda s: (len(s[2]) == len(names), len(s[2])))
         if len(row) != len(names) > 1:
-            raise InputError(
-                f"columns has {len(names)} names, but row {line + 1} of {path} has {len(row)} fields"
-            )
+            raise InputError(f"columns has {len(names)} names, but row {line + 1} of {path} has {len(row)} fields")
         at, header = -1, list(names)
     # In a file of one column, a comma is part of a number.
     delimiter = delimiter if len(header) > 1 else "\t"
@@ -57,8 +52,7 @@ def _header(splits: list[tuple[int, str, list[str]]], wanted: Sequence[str]) -> 
     if complete := [split for split in splits if has_all(split[2], wanted)]:
         return max(complete, key=lambda split: len(split[2]))
     return max(
-        splits,
-        key=lambda s: (len(names & set(map(folded, s[2]))), min(sum(map(bool, s[2])), 2), -s[0], len(s[2])),
+        splits, key=lambda s: (len(names & set(map(folded, s[2]))), min(sum(map(bool, s[2])), 2), -s[0], len(s[2]))
     )
 
 

@@ -96,9 +96,7 @@ def variances(fits: SiteFits, theta: Floats, within: Floats) -> Floats:
     if fits.dim == 1:
         return reml_each(fits.sizes, np.ascontiguousarray(theta), within, fits.df.sum())
     mu_e, centred = within / fits.df.sum(), theta - theta.mean(axis=1, keepdims=True)
-    excess = centred.swapaxes(1, 2) @ centred / (len(fits.theta) - 1) - mu_e[
-        :, None, None
-    ] * fits.spread.mean(axis=0)
+    excess = centred.swapaxes(1, 2) @ centred / (len(fits.theta) - 1) - mu_e[:, None, None] * fits.spread.mean(axis=0)
     return np.array([mu_e, np.linalg.eigvalsh(excess).clip(0).mean(axis=1)])
 
 

@@ -22,9 +22,7 @@ def find_files(data: Any) -> list[Path]:
         if not isinstance(entry, str | os.PathLike):
             raise InputError(f"data must be a DataFrame, a file or a list of files, not {shown(entry)}")
         if (path := Path(entry).expanduser()).is_dir():
-            inside = [
-                p for p in sorted(path.iterdir()) if p.suffix.lower() in _TABLES and p.name[0] not in ".~"
-            ]
+            inside = [p for p in sorted(path.iterdir()) if p.suffix.lower() in _TABLES and p.name[0] not in ".~"]
             if not inside:
                 raise InputError(f"data: the folder {path} holds no file ending in {', '.join(_TABLES)}")
             paths += inside

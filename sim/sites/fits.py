@@ -117,14 +117,12 @@ def _from_records(records: Records) -> SiteFits:
 def _from_summaries(records: Records) -> SiteFits:
     for name, (count, _, deviation) in zip(records.names, records.values, strict=True):
         if count % 1 or not 1 <= count <= MAX_SIZE:
-            raise InputError(
-                f"the count of site {shown(name)} is {count:g}; it must be a whole number from 1 to 10¹²"
-            )
+            raise InputError(f"the count of site {shown(name)} is {count:g}; it must be a whole number from 1 to 10¹²")
         if count > 1 and not deviation >= 0:
             raise InputError(f"the standard deviation of site {shown(name)} is missing or negative")
     n, means, sd = records.values.T
     squares, fitted = np.where(n > 1, (n - 1) * sd**2, 0.0), np.ones(len(n), dtype=bool)
     theta = means - n @ means / n.sum()
     return SiteFits(
-        records.names, n.astype(np.int64), means, fitted, theta[:, None], 1 / n[:, None, None], squares
+        records.names, n.astype(np.int64), means, fitted, theta[:, None], np.reciprocal(n)[:, None, None], squares
     )

@@ -14,25 +14,7 @@ from sim.sites.columns import Columns, folded
 
 MAX_MAGNITUDE = 1e20
 MISSING = frozenset(
-    [
-        "",
-        "na",
-        "n/a",
-        "n.a.",
-        "#n/a",
-        "#na",
-        "<na>",
-        "nan",
-        "null",
-        "none",
-        "missing",
-        "?",
-        ".",
-        "-",
-        "--",
-        "–",
-        "—",
-    ]
+    ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "missing", "?", ".", "-", "--", "–", "—"]
 )
 _NUMBER = {
     mark: re.compile(
@@ -52,9 +34,7 @@ def reading(text: str, mark: str) -> float | None:
     return float(text.translate(_PLAIN[mark])) if _NUMBER[mark].fullmatch(text) else None
 
 
-def read_numbers(
-    table: Columns, missing: Mapping[str, Sequence[str]], decimal: str | None
-) -> dict[str, Floats]:
+def read_numbers(table: Columns, missing: Mapping[str, Sequence[str]], decimal: str | None) -> dict[str, Floats]:
     """The columns that `missing` names, each with its extra values that mean missing."""
     texts: dict[str, dict[str, str]] = {}
     for name, extra in missing.items():
@@ -80,7 +60,8 @@ def _decimal_mark(table: Columns, texts: dict[str, dict[str, str]], given: str |
             if not marks:
                 under = f" with decimal={given}" if given else ""
                 raise InputError(
-                    f"{_where(table, name, cell)}, which is not a number{under}. If it means missing, list it in missing=[…]"
+                    f"{_where(table, name, cell)}, which is not a number{under}. If it means missing, "
+                    "list it in missing=[…]"
                 )
             if len(marks) == 1:
                 needs.setdefault(marks[0], (name, cell))

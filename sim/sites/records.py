@@ -54,11 +54,7 @@ def make_layout(
     site: Any, outcome: Any, features: Any, summary: Any, missing: Any, columns: Any, decimal: Any, sheet: Any
 ) -> Layout:
     def texts(key: str, value: Any) -> list[str]:
-        return (
-            []
-            if value is None or (isinstance(value, list) and not value)
-            else list(map(str, listed(key, value)))
-        )
+        return [] if value is None or (isinstance(value, list) and not value) else list(map(str, listed(key, value)))
 
     if (outcome is None) == (summary is None):
         raise InputError(
@@ -82,9 +78,7 @@ def make_layout(
             extra[name].append(code if named else entry)
     mark = None if decimal is None else choice("decimal", decimal, (".", ","))
     names = texts("columns", columns) or None
-    return Layout(
-        None if site is None else str(site), tuple(values), summary is not None, extra, names, mark, sheet
-    )
+    return Layout(None if site is None else str(site), tuple(values), summary is not None, extra, names, mark, sheet)
 
 
 def gather(data: Any, layout: Layout) -> Records:
@@ -159,8 +153,6 @@ def _check_sites(found: Records) -> None:
         )
     for name, rows in zip(found.names, np.bincount(found.site), strict=True):
         if rows == 1 and folded(name).rstrip(":") in _TOTALS:
-            raise InputError(
-                f"the site {shown(name)} looks like a row of totals. Remove that row, or rename the site"
-            )
+            raise InputError(f"the site {shown(name)} looks like a row of totals. Remove that row, or rename the site")
         if rows > 1 and found.layout.summarised:
             raise InputError(f"the site {shown(name)} has {rows} rows, but a summary has one for each site")

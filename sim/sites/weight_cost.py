@@ -34,6 +34,4 @@ def weight_cost(fits: SiteFits, found: Estimate, seed: int) -> pd.DataFrame:
     alone = ((local - theta) ** 2).sum(axis=1)
     ratio = estimated.mean(axis=1) / alone.mean(axis=1)
     se = (estimated - ratio[:, None] * alone).std(axis=1) / alone.mean(axis=1) / np.sqrt(replicates)
-    return pd.DataFrame(
-        {"cost": estimated.mean(axis=1) / best.mean(axis=1) - 1, "gain": 1 - ratio, "gain_se": se}
-    )
+    return pd.DataFrame({"cost": estimated.mean(axis=1) / best.mean(axis=1) - 1, "gain": 1 - ratio, "gain_se": se})

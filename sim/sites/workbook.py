@@ -18,14 +18,10 @@ from sim.sites.delimited import HEADER_WITHIN
 MAX_UNPACKED_BYTES = 500 * 10**6
 
 
-def read_workbook(
-    path: Path, wanted: Sequence[str], names: Sequence[str] | None, sheet: str | None
-) -> Columns:
+def read_workbook(path: Path, wanted: Sequence[str], names: Sequence[str] | None, sheet: str | None) -> Columns:
     with zipfile.ZipFile(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise InputError(
-                f"{path} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB, the limit. Save it as CSV"
-            )
+            raise InputError(f"{path} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB, the limit. Save it as CSV")
     with (
         # openpyxl warns of styles and extensions that it ignores.
         warnings.catch_warnings(action="ignore"),
@@ -36,17 +32,15 @@ def read_workbook(
         if sheet is not None and sheet not in titles:
             raise InputError(f"{path} has no sheet {shown(sheet)}; it has {', '.join(map(shown, titles))}")
         headers = {
-            title: header
+            title: row
             for title in ([sheet] if sheet else titles)
-            if (header := _header(_rows(typed[title], computed[title]), wanted, names))
+            if (row := _header(_rows(typed[title], computed[title]), wanted, names))
         }
         if not headers:
             raise InputError(f"{path} is empty")
         fitting = [title for title, (_, header) in headers.items() if has_all(header, wanted)]
         if len(fitting) > 1:
-            raise InputError(
-                f"{path} has the columns in sheets {', '.join(map(shown, fitting))}. Choose with sheet="
-            )
+            raise InputError(f"{path} has the columns in sheets {', '.join(map(shown, fitting))}. Choose with sheet=")
         title = (fitting or list(headers))[0]
         at, header = headers[title]
         rows = itertools.islice(_rows(typed[title], computed[title]), at, None)
@@ -57,9 +51,7 @@ def _header(rows: Iterator[Row], wanted: Sequence[str], names: Sequence[str] | N
     top = [(line, row) for line, row in itertools.islice(rows, HEADER_WITHIN) if not all(map(is_blank, row))]
     if names is not None and top:
         return 0, names
-    return max(
-        top, key=lambda r: (has_all(r[1], wanted), min(sum(not is_blank(x) for x in r[1]), 2)), default=None
-    )
+    return max(top, key=lambda r: (has_all(r[1], wanted), min(sum(not is_blank(x) for x in r[1]), 2)), default=None)
 
 
 def _rows(typed: Any, computed: Any) -> Iterator[Row]:

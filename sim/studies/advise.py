@@ -23,9 +23,7 @@ class Advise(Study):
     def prepare(self) -> None:
         config = self.config
         if not config.data:
-            raise InputError(
-                "study=advise needs data, a file or a list of files. To try it, give data=example"
-            )
+            raise InputError("study=advise needs data, a file or a list of files. To try it, give data=example")
         self.synthetic = config.data == [EXAMPLE]
         if self.synthetic:
             config.site, config.outcome = config.site or "hospital", config.outcome or "pressure"
@@ -36,20 +34,14 @@ class Advise(Study):
         self.fits = fit_sites(self.records)
         dim = self.fits.dim
         self.train = whole(
-            "train",
-            default_train(dim) if config.train is None else config.train,
-            2 if dim == 1 else dim + 2,
-            10**6,
+            "train", default_train(dim) if config.train is None else config.train, 2 if dim == 1 else dim + 2, 10**6
         )
 
     def preview(self, store: Store | None) -> Findings:
         left_out = sum(self.records.left_out.values())
         return Findings(
-            "Dry run",
-            [f"{self.fits.n.sum():,} records at {len(self.fits.n):,} sites; {left_out:,} rows left out."],
+            "Dry run", [f"{self.fits.n.sum():,} records at {len(self.fits.n):,} sites; {left_out:,} rows left out."]
         )
 
     def run(self, store: Store) -> Findings:
-        return advice_findings(
-            advise(self.records, self.fits, self.train, self.splits, self.seed), self.synthetic
-        )
+        return advice_findings(advise(self.records, self.fits, self.train, self.splits, self.seed), self.synthetic)

@@ -30,9 +30,7 @@ class Claims(Study):
         if config.sizes is not None:
             self.only = Instance(check_sizes(config.sizes), resolve_scale(config.r).mu_e)
             if not 2 <= len(self.only.sizes) <= MAX_PLAYERS:
-                raise InputError(
-                    f"sizes must have from 2 to {MAX_PLAYERS} players for a claim to be tried on it"
-                )
+                raise InputError(f"sizes must have from 2 to {MAX_PLAYERS} players for a claim to be tried on it")
             self.chosen = [entry for entry in self.chosen if not isinstance(entry[0], Construction)]
             if not self.chosen:
                 raise InputError('a "there exists" claim builds its own game, so it takes no sizes')

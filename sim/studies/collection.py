@@ -61,9 +61,7 @@ class Collection(Study):
 
     def prepare(self) -> None:
         if not any(isinstance(part.study, Study) for part in self.parts):
-            raise InputError(
-                "; ".join(part.study.error for part in self.parts if isinstance(part.study, Failure))
-            )
+            raise InputError("; ".join(part.study.error for part in self.parts if isinstance(part.study, Failure)))
 
     def preview(self, store: Store | None) -> Findings:
         text = [
@@ -84,15 +82,11 @@ class Collection(Study):
                     continue
                 status = {0: "done", DISAGREES: "disagrees"}.get(found.status, "failed")
                 items = [_placed(item, part, found, k) for k, item in enumerate(found.items)]
-                rows += [
-                    (part.name, item.name, item.title, item.kind, status, part.command) for item in items
-                ]
+                rows += [(part.name, item.name, item.title, item.kind, status, part.command) for item in items]
                 findings.items += items
                 findings.warnings += [f"{part.name}: {words}" for words in found.warnings]
                 if status == "failed":
-                    failures.append(
-                        Failure(f"{part.name}: {' '.join(found.errors[:2])}", part.command, False)
-                    )
+                    failures.append(Failure(f"{part.name}: {' '.join(found.errors[:2])}", part.command, False))
                 elif status == "disagrees":
                     findings.status = DISAGREES
                     findings.errors.append(f"{part.name}: {' '.join(found.errors or found.text)}")
@@ -103,9 +97,7 @@ class Collection(Study):
             f"{counted(len(findings.items), 'item')} from {counted(len(self.parts) - len(failures), 'recipe')}. "
             + " ".join(f'{count} marked "{kind}".' for kind, count in kinds.items())
         ]
-        findings.summary = {
-            "recipes": dict(zip(findings.table["recipe"], findings.table["status"], strict=True))
-        }
+        findings.summary = {"recipes": dict(zip(findings.table["recipe"], findings.table["status"], strict=True))}
         record_failures(findings, failures, len(self.parts), "recipes")
         return findings
 

@@ -26,11 +26,7 @@ _SECTIONS: dict[str, list[Make]] = {
         optimality.anarchy_map,
         optimality.player_types,
     ],
-    "Fairness: who bears the error": [
-        fairness.ratio_bound,
-        fairness.modularity,
-        fairness.proportional_regions,
-    ],
+    "Fairness: who bears the error": [fairness.ratio_bound, fairness.modularity, fairness.proportional_regions],
     "Where the theorems stop": [beyond.estimated_weights, beyond.other_learners, beyond.fedavg_rounds],
 }
 EXHIBITS = {make.__name__: (section, make) for section, makers in _SECTIONS.items() for make in makers}

@@ -19,17 +19,7 @@ from sim.version import __version__
 FORMAT = 1
 RECORD, CONFIG, RESULTS, SUMMARY = "run.json", "config.yaml", "results.csv", "summary.json"
 _OURS = (CONFIG, RESULTS, SUMMARY, "results.xlsx", "report.html", "report.json", "figures")
-_LIBRARIES = (
-    "numpy",
-    "numba",
-    "scipy",
-    "pandas",
-    "scikit-learn",
-    "joblib",
-    "hydra-core",
-    "matplotlib",
-    "gmpy2",
-)
+_LIBRARIES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "joblib", "hydra-core", "matplotlib", "gmpy2")
 
 
 def new_folder(study: str) -> Path:
@@ -53,13 +43,9 @@ def claimed(folder: Path, study: str) -> Iterator[None]:
     lock = FileLock(folder / ".lock", timeout=0)
     record = read_record(folder)
     if record is None and (theirs := [name for name in _OURS if (folder / name).exists()]):
-        raise InputError(
-            f"out={folder} is not a run's folder, and its {theirs[0]} would be lost. Name another"
-        )
+        raise InputError(f"out={folder} is not a run's folder, and its {theirs[0]} would be lost. Name another")
     if record is not None and record["study"] != study:
-        raise InputError(
-            f"out={folder} holds a run of study={record['study']}, which would be lost. Name another"
-        )
+        raise InputError(f"out={folder} holds a run of study={record['study']}, which would be lost. Name another")
     with _writable(folder):
         folder.mkdir(parents=True, exist_ok=True)
         try:
@@ -79,9 +65,7 @@ def _writable(folder: Path) -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        raise InputError(
-            f"out: the folder {folder} cannot be written ({error.strerror}). Name another"
-        ) from None
+        raise InputError(f"out: the folder {folder} cannot be written ({error.strerror}). Name another") from None
 
 
 def read_record(folder: Path) -> dict[str, Any] | None:
@@ -91,9 +75,7 @@ def read_record(folder: Path) -> dict[str, Any] | None:
         record: dict[str, Any] = json.loads(path.read_bytes())
         newer = record["format"] > FORMAT
     except (ValueError, KeyError, TypeError):
-        raise InputError(
-            f"{path} is damaged, or is not sharesim's. Restore it, or name another folder"
-        ) from None
+        raise InputError(f"{path} is damaged, or is not sharesim's. Restore it, or name another folder") from None
     if newer:
         raise InputError(
             f"{folder} has format {record['format']}, newer than this sharesim's {FORMAT}. Upgrade sharesim"

@@ -145,30 +145,17 @@ def _typed(method: Any, point: Point) -> Any:
 def _case(point: Point, method: Any) -> _Case:
     config, players = point.config, len(point.sizes)
     questions = {choice("questions", name, QUESTIONS) for name in listed("questions", config.questions)}
-    partition, start = (
-        p if p == "optimal" else check_partition(p, players) for p in (config.partition, config.start)
-    )
+    partition, start = (p if p == "optimal" else check_partition(p, players) for p in (config.partition, config.start))
     own_measure = None if config.fairness is None else resolve_measure(config.fairness)
     enquiry = Enquiry(tuple(sorted(questions)), check_notion(config.stability), partition, start, own_measure)
     cost = resolve_cost(config.cost)
     if config.errors == "measured":
         job = game_job(
-            point.cell(),
-            [resolve_method(method)],
-            point.learner,
-            config.replicates,
-            config.seed,
-            config.pilot,
+            point.cell(), [resolve_method(method)], point.learner, config.replicates, config.seed, config.pilot
         )
         return _Case(job, cost, enquiry, proportion("alpha", config.alpha))
     budget = DEFAULT_BUDGET if config.budget is None else config.budget
-    arguments = {
-        "sizes": point.sizes,
-        "r": point.scale,
-        "method": method,
-        "task": point.task,
-        "budget": budget,
-    }
+    arguments = {"sizes": point.sizes, "r": point.scale, "method": method, "task": point.task, "budget": budget}
     game = exact.Game(**arguments, cost=cost)
     try:
         exact.check_limits(game, enquiry.needs, enquiry.notion)

@@ -59,9 +59,7 @@ class Point:
 
     def replay(self, **changes: Any) -> str:
         """The command that runs this point alone."""
-        kept = {
-            key: value for key, value in self.setting.given.items() if root(key) not in (*GRID_KEYS, "out")
-        }
+        kept = {key: value for key, value in self.setting.given.items() if root(key) not in (*GRID_KEYS, "out")}
         sigma2, mu_e = self.scale.sigma2, self.scale.mu_e
         scale: dict[str, Fraction] = {"r": mu_e} if sigma2 == 1 else {"sigma2": sigma2, "mu_e": mu_e}
         return command(kept | self.keys | scale | changes)
@@ -101,17 +99,13 @@ def with_fedavg(key: str, methods: Any, settings: Keys) -> list[Any]:
 def _sizes(config: Config) -> list[tuple[Sizes, Keys]]:
     if config.sizes is not None:
         several = is_list(config.sizes) and len(config.sizes) and all(map(is_list, config.sizes))
-        return [
-            (check_sizes(sizes), {"sizes": sizes}) for sizes in (config.sizes if several else [config.sizes])
-        ]
+        return [(check_sizes(sizes), {"sizes": sizes}) for sizes in (config.sizes if several else [config.sizes])]
     return [(_profile(*split(entry)), _dotted("profile", entry)) for entry in config.profiles]
 
 
 def _profile(name: str, params: Keys) -> Sizes:
     code = plugins.resolve("profile", name, PROFILES, params)
-    return check_sizes(
-        code() if name in PROFILES else plugins.invoke(f"profile {plugins.name_of(code)}", code)
-    )
+    return check_sizes(code() if name in PROFILES else plugins.invoke(f"profile {plugins.name_of(code)}", code))
 
 
 def split(group: Keys) -> tuple[str, Keys]:

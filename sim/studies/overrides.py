@@ -36,9 +36,7 @@ def parse_overrides(words: list[str], multirun: bool) -> Request:
         else:
             values, swept = _parse(parser, key, text)
             if swept and not multirun:
-                raise InputError(
-                    f"{key}={text} has several values. Write a list as {key}=[{text}], or add -m"
-                )
+                raise InputError(f"{key}={text} has several values. Write a list as {key}=[{text}], or add -m")
             if swept:
                 request.sweep(key, values, here)
             else:

@@ -33,13 +33,9 @@ def find_recipe(name: str, config_dir: Path | None = None) -> Path:
             raise InputError(f"experiment: there is no file {name}")
         return path
     folders = [] if config_dir is None else [config_dir / "experiment", config_dir]
-    found = [
-        path for folder in [*folders, shipped("experiments")] if (path := folder / f"{name}.yaml").is_file()
-    ]
+    found = [path for folder in [*folders, shipped("experiments")] if (path := folder / f"{name}.yaml").is_file()]
     if len(found) > 1:
-        raise InputError(
-            f"experiment={name} could be {found[0]} or {found[1]}. Rename yours, or give its path"
-        )
+        raise InputError(f"experiment={name} could be {found[0]} or {found[1]}. Rename yours, or give its path")
     if not found:
         raise InputError(
             f"experiment: there is no recipe {shown(name)}.{suggestion(name, recipe_names())} "
@@ -66,20 +62,14 @@ def read_recipe(path: Path) -> Request:
 
 def _request(keys: dict[str, Any], home: Path) -> Request:
     request, sweeps, defaults = Request(), keys.pop("sweep", {}), keys.pop("defaults", [])
-    if not isinstance(sweeps, dict) or not all(
-        isinstance(values, list) and values for values in sweeps.values()
-    ):
+    if not isinstance(sweeps, dict) or not all(isinstance(values, list) and values for values in sweeps.values()):
         raise InputError("sweep must give a list of values for each of its keys")
     if "experiment" in keys or "redraw" in keys:
-        raise InputError(
-            "experiment and redraw belong on the command line. To gather recipes, use study: collection"
-        )
+        raise InputError("experiment and redraw belong on the command line. To gather recipes, use study: collection")
     # Hydra's own way to pick from a group is a `defaults` entry such as `override /task: regression`.
     for entry in defaults if isinstance(defaults, list) else [defaults]:
         if entry != "_self_" and not isinstance(entry, dict):
-            raise InputError(
-                f"defaults can only pick from a group, as in `override /task: regression`: {entry}"
-            )
+            raise InputError(f"defaults can only pick from a group, as in `override /task: regression`: {entry}")
         for group, name in entry.items() if isinstance(entry, dict) else ():
             request.set(group.rpartition("/")[2].removeprefix("override "), name, home)
     for key, value in keys.items():
@@ -97,18 +87,12 @@ def _value(node: yaml.Node, key: str) -> Any:
         found = {}
         for name, item in node.value:
             if not isinstance(name, yaml.ScalarNode) or name.value in found:
-                raise InputError(
-                    f"the key on line {name.start_mark.line + 1} is given twice, or is not a name"
-                )
+                raise InputError(f"the key on line {name.start_mark.line + 1} is given twice, or is not a name")
             found[name.value] = _value(item, f"{key}.{name.value}".lstrip("."))
         return found
     assert isinstance(node, yaml.ScalarNode)
     text = node.value
-    if (
-        node.style
-        or (key in TEXTS + TEXT_LISTS and text not in ("", "null"))
-        or re.fullmatch(LONG_DECIMAL, text)
-    ):
+    if node.style or (key in TEXTS + TEXT_LISTS and text not in ("", "null")) or re.fullmatch(LONG_DECIMAL, text):
         return text
     if _NUMBER.fullmatch(text) and not re.search(r"_(?!\d)", text):
         return float(text) if re.search("[.eE]", text) else int(text)

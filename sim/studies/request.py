@@ -36,9 +36,7 @@ class Request:
 
     def sweep(self, key: str, values: list[Any], home: Path) -> None:
         if root(key) in _WHOLE_RUN or key in TEXTS + TEXT_LISTS:
-            raise InputError(
-                f"{key} holds for a whole run, so it cannot be swept; start one run for each value"
-            )
+            raise InputError(f"{key} holds for a whole run, so it cannot be swept; start one run for each value")
         key = self._new_key(key)
         self.sweeps[key] = [_checked(key, value, home) for value in values]
 
@@ -54,9 +52,7 @@ class Request:
             displaced.add("replicates")
         for group in GROUPS:
             name = f"{group}.name"
-            if name in displaced and self.values.get(name, "") != recipe.values.get(
-                name, self.values.get(name)
-            ):
+            if name in displaced and self.values.get(name, "") != recipe.values.get(name, self.values.get(name)):
                 displaced.update(key for key in recipe.keys if root(key) == group)
         values = {key: value for key, value in recipe.values.items() if key not in displaced}
         sweeps = {key: value for key, value in recipe.sweeps.items() if key not in displaced}
@@ -92,9 +88,7 @@ def _checked(key: str, value: Any, home: Path) -> Any:
     if not all(isinstance(item, str) and (item or key == "missing") for item in items):
         raise InputError(f"{key} needs text that is not empty, not {shown(value)}")
     if key == "data":
-        return [
-            item if item == EXAMPLE and not (home / item).exists() else _path(item, home) for item in items
-        ]
+        return [item if item == EXAMPLE and not (home / item).exists() else _path(item, home) for item in items]
     if key == "recipes":
         return [_path(item, home) if item.endswith((".yaml", ".yml")) else item for item in items]
     return items if key in TEXT_LISTS else value

@@ -46,9 +46,7 @@ def run(request: Request, config_dir: Path | None, words: list[str]) -> int:
         try:
             findings = _run_in(folder, study, shlex.join(["sharesim", *words]))
         except (KeyboardInterrupt, OSError) as error:
-            raise Stopped(
-                error, shlex.join(["sharesim", *words, *([] if out else [f"out={folder}"])])
-            ) from error
+            raise Stopped(error, shlex.join(["sharesim", *words, *([] if out else [f"out={folder}"])])) from error
     terminal.show(findings, folder)
     return findings.status
 
@@ -56,11 +54,7 @@ def run(request: Request, config_dir: Path | None, words: list[str]) -> int:
 def _with_recipe(request: Request, config_dir: Path | None) -> Request:
     """With no recipe and no model key, a run repeats what its folder holds, or else is the default sweep."""
     name, out = request.values.pop("experiment", None), request.values.get("out")
-    if (
-        name is None
-        and "study" not in request.keys
-        and not any(root(key) in _MODEL_KEYS for key in request.keys)
-    ):
+    if name is None and "study" not in request.keys and not any(root(key) in _MODEL_KEYS for key in request.keys):
         stored = Path(out or "").expanduser()
         repeats = out and folders.read_record(stored) and (stored / folders.CONFIG).exists()
         name = str(stored / folders.CONFIG) if repeats else "default"

@@ -24,14 +24,7 @@ class Search(Study):
     def prepare(self) -> None:
         self.hunts = [
             make_hunt(
-                c.players,
-                c.goal,
-                c.method,
-                c.stability,
-                c.cost,
-                resolve_task(*split(c.tasks[0])),
-                c.budget,
-                c.seed,
+                c.players, c.goal, c.method, c.stability, c.cost, resolve_task(*split(c.tasks[0])), c.budget, c.seed
             )
             for c in (setting.config for setting in self.settings)
         ]

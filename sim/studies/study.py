@@ -68,9 +68,7 @@ def record_failures(findings: Findings, failures: list[Failure], parts: int, nou
     findings.summary["failures"] = [{"error": f.error, "replay": f.replay} for f in failures]
     if not failures:
         return
-    findings.status = (
-        BAD_INPUT if len(failures) == parts and all(f.bad_input for f in failures) else PART_FAILED
-    )
+    findings.status = BAD_INPUT if len(failures) == parts and all(f.bad_input for f in failures) else PART_FAILED
     more = " The first three follow, and summary.json lists all." if len(failures) > 3 else ""
     findings.errors.append(f"{len(failures):,} of {parts:,} {noun} failed.{more}")
     findings.errors += [f"{failure.error}\n  Replay: {failure.replay}" for failure in failures[:3]]

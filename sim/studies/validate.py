@@ -63,10 +63,6 @@ class Validate(Study):
 def _job(point: Point) -> Job:
     config, cell = point.config, point.cell()
     partition = resolve_partition(config.partition, cell, config.method, config.cost)
-    methods = resolve_methods(
-        with_fedavg("methods", config.methods, config.fedavg), partition, config.w, config.v
-    )
+    methods = resolve_methods(with_fedavg("methods", config.methods, config.fedavg), partition, config.w, config.v)
     length = resolve_length(config.replicates, config.precision, cell.task, point.learner)
-    return Job(
-        cell, tuple(methods), partition, length, config.seed, point.learner, config.pilot, labels=point.labels
-    )
+    return Job(cell, tuple(methods), partition, length, config.seed, point.learner, config.pilot, labels=point.labels)

@@ -79,9 +79,7 @@ def test_an_outcome_depends_on_neither_the_other_claims_nor_the_workers(run):
 
 
 def refuted(claims):
-    return {
-        outcome.id for outcome in sim.check_claims(claims, games=200, jobs=1) if outcome.status == "refuted"
-    }
+    return {outcome.id for outcome in sim.check_claims(claims, games=200, jobs=1) if outcome.status == "refuted"}
 
 
 def test_the_built_in_checks_can_fail(monkeypatch):
@@ -92,14 +90,9 @@ def test_the_built_in_checks_can_fail(monkeypatch):
         assert refuted(["error.local", "error.best_weights"]) == {"error.local", "error.best_weights"}
     # The larger a member, the more this wrong formula rewards it.
     true = exact_errors.member_error
-    monkeypatch.setattr(
-        exact_errors, "member_error", lambda method, n, *rest: true(method, n, *rest) * 4 / (n % 7 + 1)
-    )
-    lemmas = [
-        f"optimal.{name}" for name in ("join_equivalence", "swap", "monotone_join", "monotone_leave", "merge")
-    ]
+    monkeypatch.setattr(exact_errors, "member_error", lambda method, n, *rest: true(method, n, *rest) * 4 / (n % 7 + 1))
+    lemmas = [f"optimal.{name}" for name in ("join_equivalence", "swap", "monotone_join", "monotone_leave", "merge")]
     lemmas += [
-        f"fairness.{name}"
-        for name in ("egalitarian", "tight", "modular", "fine_subproportional", "uniform_any")
+        f"fairness.{name}" for name in ("egalitarian", "tight", "modular", "fine_subproportional", "uniform_any")
     ]
     assert refuted(lemmas) == set(lemmas)

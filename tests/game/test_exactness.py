@@ -22,11 +22,7 @@ def tied_game(seed):
     cost = rng.choice(["weighted", "weighted", "unweighted", "worst_off"])
     task = sim.Regression(dim) if dim else "mean"
     sigma2 = rng.choice([1, 1e-8, 1e8])
-    return (
-        sim.Game(sizes, r, sigma2, method=method, task=task, cost=cost),
-        Brute(sizes, r, method, dim, cost),
-        sigma2,
-    )
+    return (sim.Game(sizes, r, sigma2, method=method, task=task, cost=cost), Brute(sizes, r, method, dim, cost), sigma2)
 
 
 @pytest.mark.parametrize("seeds", [range(k, k + 50) for k in range(0, 300, 50)], ids=str)
@@ -59,12 +55,8 @@ def test_a_witness_is_a_real_move_with_its_errors():
                     before, after = brute.errors(partition), brute.errors(move.apply(partition))
                     gains = [before[i] - after[i] for i in move.players]
                     assert min(gains) > 0 or (notion == "strict_core" and min(gains) == 0 < max(gains))
-                    assert move.before == pytest.approx(
-                        [before[i] * sigma2 for i in move.players], rel=1e-12, abs=0
-                    )
-                    assert move.after == pytest.approx(
-                        [after[i] * sigma2 for i in move.players], rel=1e-12, abs=0
-                    )
+                    assert move.before == pytest.approx([before[i] * sigma2 for i in move.players], rel=1e-12, abs=0)
+                    assert move.after == pytest.approx([after[i] * sigma2 for i in move.players], rel=1e-12, abs=0)
                     witnesses += 1
     assert witnesses > 500
 

@@ -20,9 +20,7 @@ def fits_of(task, needs, count=70, sizes=(9, 31), **data):
     return local_fits(np.random.Generator(np.random.SFC64(0)), cell, None, needs, 0, count)
 
 
-@pytest.mark.parametrize(
-    "task", ["mean", sim.Regression(1), sim.Regression(6), sim.Regression(3, COVARIANCE)]
-)
+@pytest.mark.parametrize("task", ["mean", sim.Regression(1), sim.Regression(6), sim.Regression(3, COVARIANCE)])
 def test_the_fast_path_fits_the_records_that_the_general_path_keeps(task):
     fast, kept = (fits_of(task, needs)[1] for needs in (Consumes.ESTIMATES, Consumes.RECORDS))
     assert np.array_equal(fast.estimates, kept.estimates)

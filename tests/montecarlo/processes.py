@@ -16,12 +16,7 @@ _MAIN = "import sys, sim.cli, sim.report.charts as c; c.save_chart = lambda *_: 
 def start(words, folder, **options):
     command = [sys.executable, "-c", _MAIN, *words.split(), f"out={folder}"]
     return psutil.Popen(
-        command,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        start_new_session=True,
-        **options,
+        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True, **options
     )
 
 

@@ -24,9 +24,7 @@ def scheduler(tmp_path_factory):
     address, dask = free_address(), [sys.executable, "-m", "dask"]
     quiet = ["--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     commands = [[*dask, "scheduler", "--host", address, *quiet]]
-    commands += [
-        [*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *quiet]
-    ] * 2
+    commands += [[*dask, "worker", address, "--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", *quiet]] * 2
     home = tmp_path_factory.mktemp("cluster")
     processes = [subprocess.Popen(command, cwd=home, stderr=subprocess.DEVNULL) for command in commands]
     try:
@@ -44,10 +42,7 @@ def test_every_back_end_gives_the_same_bits_for_built_ins_and_plug_ins(run, sche
     sweeps = [SWEEP, f"{own} learner={plugins}:median", f"{own} task={plugins}:Counts task.base=2"]
     games = f"study=game sizes=[1,8,15] r=[5,10] cost={plugins}:worst_off fairness={plugins}:gini"
     expected = [run(words, f"threads{k}").table for k, words in enumerate([*sweeps, games])]
-    for name, backend in (
-        ("processes", "processes jobs=2"),
-        ("cluster", f"dask backend.address={scheduler}"),
-    ):
+    for name, backend in (("processes", "processes jobs=2"), ("cluster", f"dask backend.address={scheduler}")):
         for k, words in enumerate(sweeps):
             assert same_bits(run(f"{words} backend={backend}", f"{name}{k}").table, expected[k])
         assert run(f"{games} backend={backend}", name).table.equals(expected[-1])
@@ -65,8 +60,6 @@ def test_without_dask_the_message_names_the_extra(run, monkeypatch):
 
 
 def test_a_cell_that_kills_its_worker_is_recorded(run):
-    Path("fatal.py").write_text(
-        "import os\ndef fit(x, y):\n    return os._exit(1) if len(y) == 7 else [y.mean()]\n"
-    )
+    Path("fatal.py").write_text("import os\ndef fit(x, y):\n    return os._exit(1) if len(y) == 7 else [y.mean()]\n")
     result = run("sizes=[[7,8]] learner=fatal.py:fit methods=[local] replicates=64 backend=processes jobs=2")
     assert result.status == 4 and "worker died" in result.err

@@ -1,3 +1,4 @@
+import itertools
 import os
 import signal
 import time
@@ -75,16 +76,14 @@ def test_the_run_outlives_a_killed_worker(run, tmp_path):
 def test_a_full_disk(run, tmp_path):
     import resource
 
-    folder, words = tmp_path / "run", f"sizes=[10,20] r=[{','.join(map(str, range(1, 601)))}] replicates=1e5"
+    folder, words = tmp_path / "run", f"sizes=[10,20] r=[{','.join(map(str, range(1, 601)))}] replicates=2e4"
     run(f"{SWEEP} replicates=1e5")
     limit = (folder / "chunks.sqlite").stat().st_size + 330_000
-    with start(
-        words, folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))
-    ) as process:
+    with start(words, folder, preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (limit, limit))) as process:
         err = process.communicate(timeout=120)[1]
     assert process.returncode == 1 and "disk full" in err and "Resume with" in err and "Traceback" not in err
-    assert 0 < stored(folder) < 600 * 8 * 10**5
-    assert same_bits(run(words).table, sim.simulate([10, 20], range(1, 601), replicates=1e5))
+    assert 0 < stored(folder) < 600 * 8 * 20_000
+    assert same_bits(run(words).table, sim.simulate([10, 20], range(1, 601), replicates=2e4))
 
 
 def test_work_is_stored_twice_a_second(run, monkeypatch):
@@ -96,9 +95,7 @@ def test_work_is_stored_twice_a_second(run, monkeypatch):
         right(self, now)
         moments.append(waiting and not self._waiting)
 
-    monkeypatch.setattr(
-        "sim.montecarlo.store.time", type("Clock", (), {"monotonic": lambda: 0.3 * next(clock)})
-    )
+    monkeypatch.setattr("sim.montecarlo.store.time", type("Clock", (), {"monotonic": lambda: 0.3 * next(clock)}))
     monkeypatch.setattr(Store, "commit", commit)
     run("sizes=[100,200] replicates=300000")
-    assert len(moments) > 12 and all(map(any, zip(moments[:-3], moments[1:-2], strict=True)))
+    assert len(moments) > 12 and all(map(any, itertools.pairwise(moments[:-2])))

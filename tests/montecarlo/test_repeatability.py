@@ -57,15 +57,12 @@ def test_a_top_up_computes_only_what_is_missing(run, computed):
 
 
 @pytest.mark.parametrize(
-    "change",
-    ["seed=1", "sigma2=2", "noise=laplace", "w=0.5", "partition=local", "sampler=exact", "noise_spread=2"],
+    "change", ["seed=1", "sigma2=2", "noise=laplace", "w=0.5", "partition=local", "sampler=exact", "noise_spread=2"]
 )
 def test_a_changed_setting_never_takes_anothers_chunks(run, change):
     before = run(f"{SMALL} replicates=2000").table
     after = run(f"{SMALL} replicates=2000 {change}").table
-    assert not same_bits(before, after) and same_bits(
-        after, run(f"{SMALL} replicates=2000 {change}", "b").table
-    )
+    assert not same_bits(before, after) and same_bits(after, run(f"{SMALL} replicates=2000 {change}", "b").table)
 
 
 def test_the_stored_config_repeats_the_run(run):
@@ -111,9 +108,7 @@ def test_a_stored_run_of_format_1_opens_and_tops_up(run, computed):
     stored = sim.load("run")
     assert len(stored) == 16 and same_bits(stored, run().table) and not computed
     assert run("redraw=run", None).status == 0
-    topped, fresh = (
-        run("experiment=run/config.yaml replicates=50000", out).table for out in ("run", "fresh")
-    )
+    topped, fresh = (run("experiment=run/config.yaml replicates=50000", out).table for out in ("run", "fresh"))
     np.testing.assert_allclose(topped["measured"], fresh["measured"], rtol=1e-12)
 
 

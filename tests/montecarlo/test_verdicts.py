@@ -58,11 +58,7 @@ def test_z_is_standard_normal_over_seeds(keys):
         {"noise_variance": "exponential"},
         {"noise_spread": 10},
         {"task": sim.Regression(covariance=[[2, 1], [1, 1]], variances=[0.5, 3])},
-        {
-            "task": sim.Regression(covariance=[[2, 1], [1, 1]]),
-            "sampler": "exact",
-            "noise_variance": "uniform",
-        },
+        {"task": sim.Regression(covariance=[[2, 1], [1, 1]]), "sampler": "exact", "noise_variance": "uniform"},
         {"partition": [[0, 2], [1]], "w": [0.2, 0.4, 0.9], "v": [[0.5, 0, 0.5], [0, 1, 0], [-0.2, 0, 1.2]]},
         {"partition": "optimal", "sampler": "exact"},
     ],
@@ -81,9 +77,7 @@ def test_the_exact_sampler_has_the_distribution_of_the_records(task):
 
 
 def test_a_heavy_tail_spoils_just_the_rows_that_it_touches():
-    table = sim.simulate(
-        [6, 20, 30], 10, task="regression", partition=[[0, 1], [2]], methods=["local", "fine"]
-    )
+    table = sim.simulate([6, 20, 30], 10, task="regression", partition=[[0, 1], [2]], methods=["local", "fine"])
     doubted = table["verdict"] == "inconclusive"
     assert list(doubted) == [True, False, False, True, True, False]
     assert table["reason"][doubted].str.contains("heavy").all()

@@ -19,12 +19,7 @@ def open_in_chromium(page, folder):
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking "
     flags += "--disable-component-update --disable-sync --enable-logging=stderr --dump-dom"
     flags += " --no-sandbox" * (os.geteuid() == 0)
-    command = [
-        "chromium",
-        *flags.split(),
-        f"--user-data-dir={folder}/profile",
-        (folder / "alone.html").as_uri(),
-    ]
+    command = ["chromium", *flags.split(), f"--user-data-dir={folder}/profile", (folder / "alone.html").as_uri()]
     done = subprocess.run(command, capture_output=True, text=True, timeout=120, check=True)
     console = [line for line in done.stderr.splitlines() if ":CONSOLE" in line]
     return int(re.search(r"<title>drawn (\d+)", done.stdout)[1]), console

@@ -24,9 +24,7 @@ def test_the_example_follows_the_theory_at_its_estimate(run):
     table, summary = result.table, result.summary
     scale = {key: summary[key] for key in ("sigma2", "mu_e")}
     for method in ("local", "uniform", "coarse", "fine"):
-        assert list(table[f"{method}_error"]) == pytest.approx(
-            sim.expected_errors(table["n"], method=method, **scale)
-        )
+        assert list(table[f"{method}_error"]) == pytest.approx(sim.expected_errors(table["n"], method=method, **scale))
     optimal = sim.Game(table["n"], **scale).optimal()
     assert summary["partition"] == [list(table["site"][list(coalition)]) for coalition in optimal]
     assert "synthetic" in result.out and summary["rows_used"] == 706
@@ -53,12 +51,7 @@ def test_the_cost_of_estimated_weights_matches_the_simulator(run):
 
 
 def test_named_errors_are_unbiased_for_sites_that_stay_as_they_are():
-    rng, n, theta, sd = (
-        np.random.default_rng(0),
-        np.array([5, 10, 30]),
-        np.array([0, 9, -6]),
-        np.array([4, 1, 2]),
-    )
+    rng, n, theta, sd = (np.random.default_rng(0), np.array([5, 10, 30]), np.array([0, 9, -6]), np.array([4, 1, 2]))
     v, site, layout = np.tile(n / 45, (3, 1)), np.repeat(range(3), n), make_layout("s", "y", *[None] * 6)
     frames = (pd.DataFrame({"s": site, "y": rng.normal(theta[site], sd[site])}) for _ in range(400))
     found = np.array([named_errors(fit_sites(gather(frame, layout)), 1, v) for frame in frames])
@@ -86,9 +79,7 @@ def test_names_stay_text_and_no_record_is_written(run):
     assert [(cell.value, cell.data_type) for cell in cells] == [(name, "s") for name in names[:6]]
     page = (result.folder / "report.html").read_text(encoding="utf-8")
     assert "<b>" not in page and "&lt;b&gt;" in page
-    assert not any(
-        b"1.2345" in path.read_bytes() for path in result.folder.rglob("*.*") if path.suffix != ".pdf"
-    )
+    assert not any(b"1.2345" in path.read_bytes() for path in result.folder.rglob("*.*") if path.suffix != ".pdf")
 
 
 @pytest.mark.parametrize(

@@ -62,9 +62,7 @@ def test_summaries_give_the_estimates_of_their_records():
         sim.estimate(frame, "hospital", "pressure"),
         sim.estimate(summaries, "hospital", summary=["count", "mean", "std"]),
     )
-    assert [one.mu_e, one.sigma2, *one.r_interval] == pytest.approx(
-        [other.mu_e, other.sigma2, *other.r_interval]
-    )
+    assert [one.mu_e, one.sigma2, *one.r_interval] == pytest.approx([other.mu_e, other.sigma2, *other.r_interval])
 
 
 def test_alike_sites_have_an_infinite_r():
@@ -75,10 +73,7 @@ def test_alike_sites_have_an_infinite_r():
 def test_regression_recovers_the_truth_whatever_the_features_units_and_a_degenerate_site():
     frame = draw(np.random.default_rng(0), [60] * 300, 0.5, 2)
     found = sim.estimate(frame, "site", "y", features=["x0", "x1"])
-    assert (
-        abs(found.sigma2 - 0.5) < 4 * 0.58 * (2 / 900) ** 0.5
-        and abs(found.mu_e - 4) < 4 * 4 * (2 / 17_100) ** 0.5
-    )
+    assert abs(found.sigma2 - 0.5) < 4 * 0.58 * (2 / 900) ** 0.5 and abs(found.mu_e - 4) < 4 * 4 * (2 / 17_100) ** 0.5
     mixed = frame.assign(x0=frame["x0"] * 1e6 + frame["x1"] * 1e5, y=frame["y"] + 1e6)
     assert sim.estimate(mixed, "site", "y", features=["x0", "x1"]).r == pytest.approx(found.r)
     flat = frame[frame["site"] == 0].assign(site=-1, x1=lambda rows: 50 + 1e-4 * rows["x1"])

@@ -5,16 +5,7 @@ from openpyxl import Workbook
 import sim
 from sim.sites import columns, files
 
-ROWS = [
-    ("Zürich", 1.5),
-    ("Zürich", 1250.25),
-    ("NA", 3),
-    ("NA", 4.75),
-    ("007", -9),
-    ("007", 7.5),
-    ("7", 2),
-    ("7", 0.5),
-]
+ROWS = [("Zürich", 1.5), ("Zürich", 1250.25), ("NA", 3), ("NA", 4.75), ("007", -9), ("007", 7.5), ("7", 2), ("7", 0.5)]
 FRAME = pd.DataFrame(ROWS, columns=["hospital", "stay"])
 CLEAN = FRAME.to_csv(index=False, lineterminator="\n")
 
@@ -49,14 +40,19 @@ SAVED = {
     "header's case": CLEAN.replace("hospital,stay", " Hospital , STAY "),
     "repeated header": CLEAN + "hospital,stay\n",
     "spaces in a name": CLEAN.replace("Zürich", "\u00a0Zu\u0308rich\u200b ", 1),
-    "missing outcomes": CLEAN
-    + "".join(f"NA,{gap}\n" for gap in ("", "NA", "n/a", "NaN", "null", "?", ".", "#N/A")),
+    "missing outcomes": CLEAN + "".join(f"NA,{gap}\n" for gap in ("", "NA", "n/a", "NaN", "null", "?", ".", "#N/A")),
 }
 
 
 @pytest.mark.parametrize("name", SAVED)
 def test_a_table_as_people_save_it(read, name):
     assert numbers(read(SAVED[name])) == EXPECTED and EXPECTED[:2] == (4, 8)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+def test_names_thick_with_accents_are_decoded_rightly(tmp_path, encoding):
+    (tmp_path / "s.csv").write_bytes("s,y\nÉÉÉ,1\nÉÉÉ,2\n€ÖÄÜ,3\n€ÖÄÜ,4\n".encode(encoding))
+    assert set(files.read_file(tmp_path / "s.csv", ["s"], None, None).cells["s"]) == {"ÉÉÉ", "€ÖÄÜ"}
 
 
 def test_other_containers(read, tmp_path):
@@ -122,10 +118,7 @@ def test_a_bad_table_gets_its_cause(read, content, message):
 def test_a_missing_or_oversized_file_is_refused(read, monkeypatch):
     with pytest.raises(ValueError, match="there is no file"):
         sim.estimate("nowhere.csv", "a", "b")
-    for module, limit, message in (
-        (columns, "MAX_ROWS", "rows, which is the limit"),
-        (files, "MAX_BYTES", "MB"),
-    ):
+    for module, limit, message in ((columns, "MAX_ROWS", "rows, which is the limit"), (files, "MAX_BYTES", "MB")):
         monkeypatch.setattr(module, limit, 5)
         with pytest.raises(ValueError, match=message):
             read(CLEAN)

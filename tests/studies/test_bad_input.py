@@ -47,9 +47,7 @@ CASES = [
 def test_bad_input_is_refused_before_any_work(run, words, message):
     Path("bad.yaml").write_text("r: [1, 2\nsizes: 3\n")
     result = run(words)
-    assert (
-        result.status == 2 and message in result.err and len(result.err) < 700 and not result.folder.exists()
-    )
+    assert result.status == 2 and message in result.err and len(result.err) < 700 and not result.folder.exists()
 
 
 def test_a_folder_that_cannot_be_written_or_is_not_ours(run):

@@ -16,9 +16,7 @@ def test_a_run_writes_every_output(run):
     result = run("r=[1,inf] mu_e=2 sizes=[3,4] replicates=1e6", figures=True)
     files = {str(path.relative_to(result.folder)) for path in result.folder.rglob("*")}
     figures = {
-        f"figures/{name}.{kind}"
-        for name in ("measured_vs_theory", "z_spread")
-        for kind in ("png", "pdf", "csv")
+        f"figures/{name}.{kind}" for name in ("measured_vs_theory", "z_spread") for kind in ("png", "pdf", "csv")
     }
     assert {"results.csv", "summary.json", "config.yaml", "run.json", "report.html", *figures} <= files
     promised = "task r sigma2 sizes method player n replicates measured se theory z verdict"
@@ -33,9 +31,7 @@ def test_runs_started_together_never_share_a_folder(tmp_path, monkeypatch):
         assert len(set(pool.map(new_folder, ["validate"] * 40))) == 40
 
 
-@pytest.mark.parametrize(
-    ("option", "shown"), [("--help", "experiment=paper"), ("--version", sim.__version__)]
-)
+@pytest.mark.parametrize(("option", "shown"), [("--help", "experiment=paper"), ("--version", sim.__version__)])
 def test_help_and_version(capsys, option, shown):
     with pytest.raises(SystemExit) as stop:
         main([option])
@@ -59,10 +55,7 @@ def test_every_shipped_recipe_is_valid(run, name):
 def test_a_users_recipe_runs_by_path_or_by_name(run):
     Path("mine").mkdir()
     Path("mine/trial.yaml").write_text("# @package _global_\nr: [1, 5]\nsizes: [4, 9]\nreplicates: 2e3\n")
-    by_path, by_name = (
-        run("experiment=mine/trial.yaml r=7", "a"),
-        run("--config-dir mine experiment=trial", "b"),
-    )
+    by_path, by_name = (run("experiment=mine/trial.yaml r=7", "a"), run("--config-dir mine experiment=trial", "b"))
     assert set(by_path.table["r"]) == {7} and set(by_name.table["r"]) == {1, 5}
 
 
@@ -72,12 +65,7 @@ def test_one_failing_recipe_does_not_cost_the_others(run):
     Path("own.yaml").write_text("sizes: [4, 9]\n")
     result = run("study=collection recipes=[typo.yaml,cost_table,late.yaml,own.yaml] replicates=20000")
     assert result.status == 4 and len(result.summary["failures"]) == 2
-    assert result.summary["recipes"] == {
-        "typo": "failed",
-        "cost_table": "done",
-        "late": "failed",
-        "own": "done",
-    }
+    assert result.summary["recipes"] == {"typo": "failed", "cost_table": "done", "late": "failed", "own": "done"}
     assert "20000" in (result.folder / "figures" / "own.rows.csv").read_text(encoding="utf-8")
 
 

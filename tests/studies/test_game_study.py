@@ -17,11 +17,7 @@ def test_a_sweep_has_the_promised_columns_and_figures(run):
     table = result.table
     assert list(table["stable_count"]) == [sim.Game([1, 3, 3, 3, 63], 1).prices("core").count, 0, 1]
     assert np.isnan(table["price_of_anarchy"][1]) and np.isnan(table["price_of_stability"][1])
-    assert {path.stem for path in result.folder.glob("figures/*.png")} == {
-        "coalitions",
-        "cost_vs_r",
-        "where_stable",
-    }
+    assert {path.stem for path in result.folder.glob("figures/*.png")} == {"coalitions", "cost_vs_r", "where_stable"}
 
 
 def test_solved_games_are_stored_and_can_be_read_before_the_end(run, monkeypatch):
@@ -46,15 +42,11 @@ def test_a_search_past_its_budget_gives_no_partial_answer(run):
 
 
 def test_a_large_game_answers_what_is_within_reach(run):
-    result = run(
-        "study=game profile.players=500 r=40 questions=[optimum,partition,fairness] partition=optimal"
-    )
+    result = run("study=game profile.players=500 r=40 questions=[optimum,partition,fairness] partition=optimal")
     assert result.status == 0 and result.table["optimal_cost"][0] < result.table["grand_cost"][0]
 
 
-@pytest.mark.parametrize(
-    "words", ["task=logistic sigma2=0.01", "method=fine_estimated r=1000", "method=fedavg r=1000"]
-)
+@pytest.mark.parametrize("words", ["task=logistic sigma2=0.01", "method=fine_estimated r=1000", "method=fedavg r=1000"])
 def test_measured_games_without_a_closed_form(run, words):
     table = run(f"study=game errors=measured sizes=[20,30] replicates=4000 {words}").table
     assert table["grand_status"][0] == "stable" and table["price_of_anarchy"][0] == 1

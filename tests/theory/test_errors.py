@@ -15,9 +15,7 @@ METHODS = ["local", "uniform", "coarse", "fine"]
 @pytest.mark.parametrize("entry", published("errors"), ids=lambda entry: entry["source"])
 def test_published_errors(entry):
     weights = {key: entry.get(key) for key in ("w", "v")}
-    ours = sim.expected_errors(
-        entry["sizes"], entry["r"], method=entry["method"], task=task_of(entry), **weights
-    )
+    ours = sim.expected_errors(entry["sizes"], entry["r"], method=entry["method"], task=task_of(entry), **weights)
     assert ours == pytest.approx(entry["errors"], rel=5e-6)
 
 
@@ -32,9 +30,7 @@ def test_floats_match_fractions_derived_from_the_weights(sizes, r, method, dim):
     truth = Brute(sizes, r, method, dim).errors([tuple(range(len(sizes)))])
     keys = {"method": method, "task": sim.Regression(dim) if dim else "mean"}
     assert list(sim.expected_errors(sizes, r, exact=True, **keys)) == truth
-    np.testing.assert_allclose(
-        sim.expected_errors(sizes, r, **keys), np.array(truth, dtype=float), rtol=1e-12
-    )
+    np.testing.assert_allclose(sim.expected_errors(sizes, r, **keys), np.array(truth, dtype=float), rtol=1e-12)
 
 
 @pytest.mark.parametrize("method", METHODS[1:])

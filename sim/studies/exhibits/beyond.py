@@ -18,28 +18,20 @@ from sim.report.words import names
 from sim.studies.exhibits.lab import MEASURES, Lab
 from sim.studies.grid import with_fedavg
 
-_LEARNERS = {
-    "least squares": ("regression", None),
-    "ridge": ("regression", "ridge"),
-    "logistic": ("logistic", None),
-}
+_LEARNERS = {"least squares": ("regression", None), "ridge": ("regression", "ridge"), "logistic": ("logistic", None)}
 _MATCH = 0.05
 
 
 def estimated_weights(lab: Lab, players: Any, r: Any, replicates: Any) -> Iterator[Item]:
     methods = ["coarse_estimated", "fine_estimated"]
     jobs = [
-        lab.job(
-            geometric(whole("players", m, 2, 1000), 10, 160), x, methods, replicates, players=m, at=f"r = {x}"
-        )
+        lab.job(geometric(whole("players", m, 2, 1000), 10, 160), x, methods, replicates, players=m, at=f"r = {x}")
         for x in listed("r", r)
         for m in listed("players", players)
     ]
     table = lab.simulate(jobs).query("player == 0")
     data = table[["at", "players", "method", "measured", "se", "standard"]].assign(
-        cost=100 * (table["measured"] / table["standard"] - 1),
-        cost_se=100 * table["se"] / table["standard"],
-        none=0.0,
+        cost=100 * (table["measured"] / table["standard"] - 1), cost_se=100 * table["se"] / table["standard"], none=0.0
     )
     worst, most = data.loc[data["cost"].idxmax()], data[data["players"] == data["players"].max()]
     caption = (
@@ -87,9 +79,7 @@ def other_learners(lab: Lab, sizes: Any, sigma2: Any, replicates: Any) -> Iterat
         f"The smallest of sizes {sizes}, with two features and noise variance 4. Ridge has penalty 1, and logistic "
         "regression is scored by excess log loss. Their weights come from a pilot run."
     )
-    chart = Chart(
-        "σ², the variance between players", "error", error_layers("sigma2", data), "xy", "setup", False
-    )
+    chart = Chart("σ², the variance between players", "error", error_layers("sigma2", data), "xy", "setup", False)
     yield Item("errors", "Error under other learners", caption, data, chart, kind=MEASURES)
     rows = [
         (job.labels["setup"], f"{float(job.cell.scale.sigma2):g}", conclusion, status)
@@ -110,18 +100,13 @@ def other_learners(lab: Lab, sizes: Any, sigma2: Any, replicates: Any) -> Iterat
 
 def fedavg_rounds(lab: Lab, sizes: Any, r: Any, fedavg: Any, replicates: Any) -> Iterator[Item]:
     variants = with_fedavg("methods", "fedavg", fedavg)
-    jobs = [
-        lab.job(sizes, x, ["uniform", *variants], replicates, Regression(5), at=f"r = {x}")
-        for x in listed("r", r)
-    ]
+    jobs = [lab.job(sizes, x, ["uniform", *variants], replicates, Regression(5), at=f"r = {x}") for x in listed("r", r)]
     table = lab.simulate(jobs).query("player == 0")
     one_shot = table[table["method"] == "uniform"].set_index("cell")["measured"]
     table = table[table["method"] == "fedavg"]
     data = table[["at", "measured", "se"]].assign(
         rounds=np.tile([m.rounds for m in variants], len(jobs)),
-        series=np.tile(
-            [f"local steps {m.local_steps}, rate {m.learning_rate:g}" for m in variants], len(jobs)
-        ),
+        series=np.tile([f"local steps {m.local_steps}, rate {m.learning_rate:g}" for m in variants], len(jobs)),
         one_shot=table["cell"].map(one_shot),
     )
     layers = [
@@ -131,7 +116,8 @@ def fedavg_rounds(lab: Lab, sizes: Any, r: Any, fedavg: Any, replicates: Any) ->
     ]
     caption = (
         f"The first player of sizes {sizes}, in regression with five features. FedAvg starts with every coefficient "
-        f"{variants[0].start:g} from the players' mean. It ends near one fit on all the records, which may lie a little above or below one-shot averaging."
+        f"{variants[0].start:g} from the players' mean. It ends near one fit on all the records, "
+        "which may lie a little above or below one-shot averaging."
     )
     chart = Chart("rounds", "error", layers, "xy", "at")
     yield Item("errors", "FedAvg against one-shot averaging", caption, data, chart, kind=MEASURES)

@@ -45,13 +45,7 @@ def ratio_bound(lab: Lab, games: Any) -> Iterator[Item]:
     share = np.geomspace(1e-4, 1, 60)
     data = pd.concat(
         pd.DataFrame(
-            {
-                "method": m,
-                "c": f"c = {c}",
-                "share": share,
-                "ratio": _ratio(m, share * c, c),
-                "bound": 2 * c + 1,
-            }
+            {"method": m, "c": f"c = {c}", "share": share, "ratio": _ratio(m, share * c, c), "bound": 2 * c + 1}
         )
         for m in _METHODS
         for c in (1, 3, 10)
@@ -90,9 +84,7 @@ def modularity(lab: Lab) -> Iterator[Item]:
 
 def proportional_regions(lab: Lab) -> Iterator[Item]:
     # The two grids never meet, so no point lies on a tie that floats would have to decide.
-    first, second = (
-        a.ravel() for a in np.meshgrid(np.geomspace(0.05, 20, 200), np.geomspace(0.0507, 20.28, 200))
-    )
+    first, second = (a.ravel() for a in np.meshgrid(np.geomspace(0.05, 20, 200), np.geomspace(0.0507, 20.28, 200)))
     parts = []
     for method in _METHODS:
         errors = _errors(method, first, second)
@@ -101,9 +93,7 @@ def proportional_regions(lab: Lab) -> Iterator[Item]:
         lab.expect(not (above & rational).any(), "an individually rational pair is super-proportional")
         kinds = np.where(above, "super-proportional", "sub-proportional")
         parts.append(
-            pd.DataFrame(
-                {"method": method, "first": first, "second": second, "class": kinds, "rational": rational}
-            )
+            pd.DataFrame({"method": method, "first": first, "second": second, "class": kinds, "rational": rational})
         )
     layers = [
         Layer("regions", "first", "second", "class"),

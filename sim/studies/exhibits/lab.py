@@ -23,11 +23,7 @@ from sim.montecarlo.tally import Tally
 from sim.montecarlo.verdicts import Thresholds
 from sim.report.words import counted
 
-REPRODUCES, ILLUSTRATES, MEASURES = (
-    "reproduces printed numbers",
-    "illustrates a statement",
-    "beyond the papers",
-)
+REPRODUCES, ILLUSTRATES, MEASURES = ("reproduces printed numbers", "illustrates a statement", "beyond the papers")
 # A collection holds several simulated tables, which share the usual one chance in a thousand.
 _THRESHOLDS = Thresholds(alpha=Thresholds.alpha / 10)
 

@@ -1,6 +1,6 @@
 """Illustrations of the Optimality paper."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -25,7 +25,7 @@ _TYPES = {
 
 
 def unbounded_costs(lab: Lab) -> Iterator[Item]:
-    families = {
+    families: dict[str, tuple[str, str, Callable[[int], Game]]] = {
         "local": ("M players of size 1, at r = M²", "players, M", lambda m: Game([1] * m, m * m)),
         "grand": ("Four players of size n, at r = 10", "each player's size, n", lambda n: Game([n] * 4, 10)),
     }
@@ -42,11 +42,10 @@ def unbounded_costs(lab: Lab) -> Iterator[Item]:
         last = data.tail(3).set_index("arrangement")["cost"]
         layers = [Layer("line", "x", "fixed", "arrangement"), Layer("points", "x", "optimum", "arrangement")]
         subject = "Local learning" if name == "local" else "The grand coalition"
-        caption = f"{setting}. {subject} ends at {last[name] / last['optimal']:,.0f} times the optimal cost, and rising."
-        title, chart = (
-            f"{subject} can cost any multiple of the optimum",
-            Chart(axis, "weighted cost", layers, "xy"),
+        caption = (
+            f"{setting}. {subject} ends at {last[name] / last['optimal']:,.0f} times the optimal cost, and rising."
         )
+        title, chart = (f"{subject} can cost any multiple of the optimum", Chart(axis, "weighted cost", layers, "xy"))
         yield Item(name, title, caption, data.drop(columns="cost"), chart, kind=ILLUSTRATES)
 
 
@@ -61,13 +60,13 @@ def greedy_steps(lab: Lab, sizes: Any, r: Any) -> Iterator[Item]:
     data = pd.DataFrame(rows, columns=["grouped", "n", "error_over_alone", "cost"]).assign(even=1.0)
     stop = len(game.optimal()[0])
     data["optimum"] = data["cost"].where(data["grouped"] == stop)
-    lab.expect(
-        data["cost"].min() == data["optimum"].max(), "the greedy algorithm does not stop at the least cost"
-    )
+    lab.expect(data["cost"].min() == data["optimum"].max(), "the greedy algorithm does not stop at the least cost")
     axis = "players grouped so far, in ascending size"
     layers = [Layer("line", "grouped", "error_over_alone"), Layer("points", "grouped", "error_over_alone")]
     layers.append(Layer("level", "grouped", "even", label="no gain from joining", dashed=True))
-    caption = f"Sizes {list(game.sizes)} at r = {r}. Players join while that lowers their own error: here the first {stop}."
+    caption = (
+        f"Sizes {list(game.sizes)} at r = {r}. Players join while that lowers their own error: here the first {stop}."
+    )
     chart = Chart(axis, "the newcomer's error over its error alone", layers)
     yield Item("errors", "The greedy algorithm: who wants to join", caption, data, chart, kind=ILLUSTRATES)
     layers = [Layer("line", "grouped", "cost"), Layer("points", "grouped", "optimum", label="where it stops")]
@@ -98,9 +97,7 @@ def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
         Layer("line", "r", "price", "game"),
         Layer("level", "r", "bound", label="the proved bound, 9", dashed=True),
     ]
-    caption = (
-        f"The largest price here is {data['price'].max():.3f}, far below the bound. No search has passed 3/2."
-    )
+    caption = f"The largest price here is {data['price'].max():.3f}, far below the bound. No search has passed 3/2."
     chart = Chart(R_LABEL, "price of anarchy", layers, "xy")
     yield Item("r", "The price of anarchy against r", caption, data, chart, kind=ILLUSTRATES)
 
@@ -112,21 +109,10 @@ def player_types(lab: Lab, games: Any) -> Iterator[Item]:
     rows = []
     for name, (who, ceiling, floor) in _TYPES.items():
         top, bottom = near.get(f"{name} ceiling"), near.get(f"{name} floor")
-        rows.append(
-            (name, who, ceiling, top and top.value / top.bound, floor, bottom and bottom.bound / bottom.value)
-        )
-    columns = [
-        "type",
-        "players",
-        "ceiling when stable",
-        "highest error / ceiling",
-        "floor",
-        "lowest error / floor",
-    ]
+        rows.append((name, who, ceiling, top and top.value / top.bound, floor, bottom and bottom.bound / bottom.value))
+    columns = ["type", "players", "ceiling when stable", "highest error / ceiling", "floor", "lowest error / floor"]
     caption = (
         f"The bound 9 rests on a ceiling over each type's error in a stable partition, and a floor under its error "
         f"in any partition. The closest approaches are over {outcome.instances:,} seeded games."
     )
-    yield Item(
-        "types", "Player types T0 to T3", caption, pd.DataFrame(rows, columns=columns), kind=ILLUSTRATES
-    )
+    yield Item("types", "Player types T0 to T3", caption, pd.DataFrame(rows, columns=columns), kind=ILLUSTRATES)

@@ -35,8 +35,14 @@ def _answers(lab: Lab, optimality: bool) -> pd.DataFrame:
             "price_of_anarchy": ("price of anarchy", round(game.price_of_anarchy() or 0, 6)),
         }
         rows += [
-            (entry["source"], json.dumps(entry["sizes"]), entry["r"], entry["method"], question)
-            + (json.dumps(entry[key]), json.dumps(value))
+            (
+                entry["source"],
+                json.dumps(entry["sizes"]),
+                entry["r"],
+                entry["method"],
+                question,
+                *map(json.dumps, (entry[key], value)),
+            )
             for key, (question, value) in ours.items()
             if key in entry and entry["source"].startswith("Stability") != optimality
         ]
@@ -49,16 +55,7 @@ def _answers(lab: Lab, optimality: bool) -> pd.DataFrame:
 def stability_tables(lab: Lab, replicates: Any) -> Iterator[Item]:
     entries = published("errors")
     jobs = [
-        lab.job(
-            e["sizes"],
-            e["r"],
-            e["method"],
-            replicates,
-            task_of(e),
-            w=e.get("w"),
-            v=e.get("v"),
-            source=e["source"],
-        )
+        lab.job(e["sizes"], e["r"], e["method"], replicates, task_of(e), w=e.get("w"), v=e.get("v"), source=e["source"])
         for e in entries
     ]
     table = _beside(lab, lab.simulate(jobs), [error for entry in entries for error in entry["errors"]])
@@ -81,9 +78,7 @@ def two_sizes(lab: Lab, replicates: Any) -> Iterator[Item]:
         for a, b in (entry["counts"] for entry in entries)
     ]
     table = lab.simulate(jobs).drop_duplicates(["cell", "n"])
-    table = _beside(
-        lab, table, [error for entry in entries for error in entry["errors"] if error is not None]
-    )
+    table = _beside(lab, table, [error for entry in entries for error in entry["errors"] if error is not None])
     game, partition = Game([small] * 70 + [large] * 7, r), [range(73), *zip(range(73, 77))]
     blockers, now = [*range(68), *range(73, 77)], game.errors(partition, exact=True)
     after = game.errors([blockers, *zip(range(68, 73))], exact=True)

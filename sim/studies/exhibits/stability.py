@@ -35,11 +35,7 @@ def error_vs_r(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Item]:
 
 
 def error_vs_size(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Item]:
-    jobs = [
-        lab.job([n, *_PARTNERS], r, CLOSED_FORM, replicates, task)
-        for task in _TASKS
-        for n in check_sizes(sizes)
-    ]
+    jobs = [lab.job([n, *_PARTNERS], r, CLOSED_FORM, replicates, task) for task in _TASKS for n in check_sizes(sizes)]
     table = lab.simulate(jobs).query("player == 0")
     data = error_data(table.assign(setup=table["task"].map(_TASKS)))
     caption = (
@@ -67,10 +63,5 @@ def stable_regions(lab: Lab) -> Iterator[Item]:
     layers = [Layer("regions", "first", "second", "stable")]
     chart = Chart("size of two players, n / r", "size of the other two, n / r", layers, panel="notion")
     yield Item(
-        "regions",
-        "Where local learning and the grand coalition are stable",
-        caption,
-        data,
-        chart,
-        kind=ILLUSTRATES,
+        "regions", "Where local learning and the grand coalition are stable", caption, data, chart, kind=ILLUSTRATES
     )
