@@ -19,8 +19,8 @@ def open_cluster(jobs: int, address: str | None) -> Iterator[tuple[Any, tuple[ty
         import distributed
     except ImportError:
         raise InputError(
-            "backend=dask needs Dask, which is not installed. Install the extra with "
-            "pip install 'sharesim[cluster]', or use backend=processes"
+            "backend=dask needs Dask, which is not installed. In sharesim's checkout run "
+            "pip install '.[cluster]', or use backend=processes"
         ) from None
     from joblib._dask import DaskDistributedBackend
 

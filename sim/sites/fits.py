@@ -109,7 +109,7 @@ def _from_records(records: Records) -> SiteFits:
             f"only {len(found)} of {len(n)} sites can be fitted: a site needs at least "
             f"{len(records.layout.values) + 2} rows, in which every feature varies. Use fewer features"
         )
-    means = np.bincount(records.site, records.values[:, 0]) / n
+    means = np.asarray(np.bincount(records.site, records.values[:, 0]) / n, dtype=float)
     theta, spread, squares = map(np.array, zip(*found, strict=True))
     return SiteFits(records.names, n, means, fitted, theta, spread, squares)
 

@@ -56,7 +56,7 @@ def test_an_unreachable_scheduler_says_what_to_do(run):
 def test_without_dask_the_message_names_the_extra(run, monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     result = run(f"{SWEEP} backend=dask")
-    assert result.status == 2 and "sharesim[cluster]" in result.err
+    assert result.status == 2 and ".[cluster]" in result.err
 
 
 def test_a_cell_that_kills_its_worker_is_recorded(run):

@@ -1,0 +1,127 @@
+"""The exact game's questions at scale, beside the tests' brute force on as many players as it can manage."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+import sim
+from benchmarks.timing import header, process, race, row, seconds, target
+from tests.game.brute import Brute, partitions
+
+
+class Question(NamedTuple):
+    text: str
+    players: int
+    limit: int
+    fast: Callable[[int], Any]
+    brute_players: int
+    brute: Callable[[int], Any]
+
+
+def geometric(players: int) -> list[int]:
+    sizes: list[int] = np.geomspace(1, 40, players).round().astype(int).tolist()
+    return sizes
+
+
+def distinct(players: int) -> list[int]:
+    """No two are interchangeable, which is the hard case."""
+    return list(range(1, players + 1))
+
+
+def two_sizes(players: int) -> list[int]:
+    return [5] * (players - players // 11) + [25] * (players // 11)
+
+
+def brute_optimum(sizes: list[int], **settings: Any) -> Any:
+    game = Brute(sizes, 10, **settings)
+    return min(map(game.cost, partitions(game.players)))
+
+
+def brute_anarchy(players: int) -> float:
+    game = Brute(geometric(players), 10)
+    return float(max(map(game.cost, game.stable("individual"))) / brute_optimum(game.sizes))
+
+
+def optimum(sizes: list[int], **settings: Any) -> Any:
+    game = sim.Game(sizes, r=10, **settings)
+    return game.cost(game.optimal(), exact=True)
+
+
+def split(players: int) -> tuple[tuple[int, ...], ...]:
+    """With `settled` sizes this is stable, so that no move goes untried."""
+    return (tuple(range(players // 2)), *((i,) for i in range(players // 2, players)))
+
+
+def settled(players: int) -> list[int]:
+    return [1 + i % 4 for i in range(players // 2)] + [100 + i for i in range(players - players // 2)]
+
+
+def small_together(players: int) -> tuple[tuple[int, ...], ...]:
+    small = players - players // 11
+    return (tuple(range(small)), *((i,) for i in range(small, players)))
+
+
+FINE = {"method": "fine", "cost": "unweighted"}
+QUESTIONS = [
+    Question(
+        "Price of anarchy, sizes geometric from 1 to 40",
+        *(20, 10, lambda m: sim.Game(geometric(m), r=10).price_of_anarchy()),
+        *(9, brute_anarchy),
+    ),
+    Question(
+        "All core-stable partitions, sizes 1, 2, …",
+        *(12, 60, lambda m: sorted(sim.Game(distinct(m), r=10).stable("core"))),
+        *(9, lambda m: sorted(Brute(distinct(m), 10).stable("core"))),
+    ),
+    Question(
+        "Optimum by subsets, unweighted cost, sizes 1, 2, …",
+        *(18, 60, lambda m: optimum(distinct(m), cost="unweighted")),
+        *(9, lambda m: brute_optimum(distinct(m), cost="unweighted")),
+    ),
+    Question(
+        "The same under fine federation",
+        *(18, 60, lambda m: optimum(distinct(m), **FINE)),
+        *(9, lambda m: brute_optimum(distinct(m), **FINE)),
+    ),
+    Question(
+        "Greedy optimum, sizes geometric from 1 to 40",
+        *(10**6, 3, lambda m: sim.Game(geometric(m), r=10).optimal()),
+        *(9, lambda m: min(partitions(list(range(m))), key=Brute(geometric(m), 10).cost)),
+    ),
+    Question(
+        "Is it individually stable? Half are small and together, half large and alone",
+        *(10_000, 10, lambda m: sim.Game(settled(m), r=10).deviation(split(m)) is None),
+        *(300, lambda m: Brute(settled(m), 10).is_stable(split(m), "individual")),
+    ),
+    Question(
+        "Is it in the core? Sizes 5 together, and sizes 25 alone",
+        *(77, 1, lambda m: sim.Game(two_sizes(m), r=10).deviation(small_together(m), "core") is None),
+        *(12, lambda m: Brute(two_sizes(m), 10).is_stable(small_together(m), "core")),
+    ),
+]
+
+
+def ask(question: Question) -> None:
+    few, answers = question.brute_players, []
+    brute = seconds(lambda: answers.append(question.brute(few)))
+    if question.fast(few) != answers[0] or answers[0] is False:
+        raise SystemExit(f"{question.text}: the brute force gives {answers[0]}, and sharesim {question.fast(few)}")
+    small, large = race(lambda: question.fast(few), lambda: question.fast(question.players), rounds=3)
+    times = f"{few} players: {brute:.2g} s against {1000 * small:.2g} ms"
+    row(
+        question.text,
+        f"{question.players:,}",
+        f"{large:.2g} s",
+        target(f"{question.limit} s", large < question.limit),
+        times,
+    )
+
+
+def main() -> None:
+    header("Question", "Players", "Time", "Target", "Brute force against sharesim")
+    for question in QUESTIONS:
+        ask(question)
+    usage = process(f"import sim; sim.Game({geometric(20)}, r=10).price_of_anarchy()")
+    verdict = target("10 s and 1 GB", usage.seconds < 10 and usage.megabytes < 1000)
+    print(f"\nThe first question in a new process: {usage.seconds:.1f} s and {usage.megabytes:.0f} MB ({verdict}).")

@@ -1,0 +1,75 @@
+"""What a sweep costs beyond its draws: each cell, the store, growth, and the exact sampler."""
+
+import json
+import tempfile
+from pathlib import Path
+
+import sim
+from benchmarks.timing import Usage, command, header, race, row, target
+from sim.model.cell import make_cell
+from sim.model.methods import CLOSED_FORM, resolve_methods
+from sim.model.scale import scale_grid
+from sim.montecarlo.engine import measure
+from sim.montecarlo.execution import Execution
+from sim.montecarlo.job import Job, Length
+from sim.montecarlo.store import open_store
+
+SIZES, GRAND = [10, 20, 30], ((0, 1, 2),)
+
+
+def sweep(cells: int, replicates: int) -> Usage:
+    with tempfile.TemporaryDirectory() as folder:
+        recipe = Path(folder, "grid.yaml")
+        recipe.write_text(json.dumps({"sizes": SIZES, "r": list(range(1, cells + 1)), "replicates": replicates}))
+        return command(f"experiment={recipe}")
+
+
+def storing(cells: int, replicates: int) -> None:
+    def run(stored: bool) -> None:
+        methods = tuple(resolve_methods(CLOSED_FORM, GRAND))
+        scales = scale_grid(list(range(1, cells + 1)), None, None)
+        jobs = [Job(make_cell(SIZES, scale), methods, GRAND, Length(replicates)) for scale in scales]
+        with tempfile.TemporaryDirectory() as folder, open_store(Path(folder)) as store:
+            measure(jobs, Execution("threads", 2), store if stored else None)
+
+    without, stored = race(lambda: run(False), lambda: run(True), rounds=11)
+    extra = stored / without - 1
+    name = f"Storing {cells:,} cells of {replicates:,} replicates"
+    row(name, f"{stored:.2f} s, {extra:+.1%}", f"{without:.2f} s unstored", target("5%", extra < 0.05))
+
+
+def growth(name: str, small: Usage, large: Usage, start: Usage) -> None:
+    """Start-up and the figures take the same time in any run, and are taken off before the times are compared."""
+    ratio = (large.seconds - start.seconds) / (small.seconds - start.seconds)
+    row(
+        name,
+        f"{large.seconds:.1f} s ({ratio:.1f}× past start-up), {large.megabytes:.0f} MB",
+        f"{small.seconds:.1f} s, {small.megabytes:.0f} MB",
+        target("11×, and 1.25× the memory", ratio < 11 and large.megabytes < 1.25 * small.megabytes),
+    )
+
+
+def main() -> None:
+    header("Case", "Measured", "Baseline", "Target")
+    sweep(10, 64)
+    start, grid = sweep(10, 64), sweep(10_000, 64)
+    each = (grid.seconds - start.seconds) / 9990 * 1000
+    measured = f"{grid.seconds:.1f} s, {each:.2f} ms a cell"
+    row("10,000 cells of 64 replicates", measured, f"{start.seconds:.1f} s for 10 cells", target("2 ms", each < 2))
+    storing(10, 10**6)
+    storing(100, 10**5)
+    storing(1000, 10**4)
+    base = sweep(1000, 50_000)
+    growth("From 1,000 to 10,000 cells of 50,000 replicates", base, sweep(10_000, 50_000), start)
+    growth("From 50,000 to 500,000 replicates of 1,000 cells", base, sweep(1000, 500_000), start)
+    for task in ("mean", "regression"):
+        exact_sampler(task)
+
+
+def exact_sampler(task: str) -> None:
+    def run(n: int) -> None:
+        sim.simulate([n] * 3, r=10, task=task, sampler="exact", replicates=4 * 10**6, jobs=1)
+
+    small, large = race(lambda: run(50), lambda: run(5 * 10**7))
+    name = f"`sampler=exact` at n = 5·10⁷, {task}"
+    row(name, f"{large:.2f} s", f"{small:.2f} s at n = 50", target("within 10%", large < 1.1 * small))
