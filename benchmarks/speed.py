@@ -1,4 +1,4 @@
-"""A whole `sim.simulate` call beside the ceiling: a compiled loop that only draws as many normals."""
+"""A whole `sim.simulate` call beside compiled loops that only draw as many normals from NumPy's SFC64."""
 
 import numba
 import numpy as np
@@ -6,6 +6,7 @@ from sklearn.linear_model import LinearRegression
 
 import sim
 from benchmarks.timing import header, race, row, target
+from sim.generate.normal import fill_normal
 
 R = 10.0
 DRAWS = 2 * 10**8
@@ -14,10 +15,18 @@ CASES = [([10, 20, 30], 0), ([10, 20, 30], 2), ([100, 200, 300], 10)]
 
 @numba.njit(nogil=True)
 def only_draw(rng: np.random.Generator, count: int) -> float:
+    """With numba's own `standard_normal`."""
     total = 0.0
     for _ in range(count):
         total += rng.standard_normal()
     return total
+
+
+@numba.njit(nogil=True)
+def only_draw_our_way(rng: np.random.Generator, count: int) -> None:
+    buffer = np.empty(2048)
+    for _ in range(count // len(buffer)):
+        fill_normal(rng, buffer)
 
 
 def baseline(sizes: list[int], dim: int, replicates: int, scikit: bool) -> None:
@@ -40,26 +49,38 @@ def case(sizes: list[int], dim: int) -> None:
     draws = len(sizes) * (dim or 1) + sum(sizes) * (dim + 1)
     count, task = DRAWS // draws // 1000 * 1000, sim.Regression(dim=dim) if dim else "mean"
     rng, few = np.random.Generator(np.random.SFC64(0)), max(count // 10_000, 1) * 1000
-    ceiling, one, two, numpy, scikit = race(
+    loop, ours, one, two, numpy, scikit = race(
         lambda: only_draw(rng, count * draws),
+        lambda: only_draw_our_way(rng, count * draws),
         lambda: sim.simulate(sizes, r=R, task=task, replicates=count, jobs=1),
         lambda: sim.simulate(sizes, r=R, task=task, replicates=count, jobs=2),
         lambda: baseline(sizes, dim, few, scikit=False),
         lambda: baseline(sizes, dim, 100, scikit=True),
         rounds=11,
     )
-    rates = (count / ceiling, count / one, few / numpy, 100 / scikit)
+    rates = (count / one, count / loop, few / numpy, 100 / scikit)
     row(
         f"{sizes}, {f'D = {dim}' if dim else 'mean'}",
         *(f"{float(f'{rate:.3g}'):,.0f}" for rate in rates),
-        f"{ceiling / one:.0%}",
+        f"{loop / one:.0%}",
+        f"{ours / one:.0%}",
         f"{one / two:.2f}×",
-        target("80% and 1.7×", ceiling / one >= 0.8 and one / two >= 1.7),
+        target("95% and 1.7×", loop / one >= 0.95 and one / two >= 1.7),
     )
 
 
 def main() -> None:
     print("\nReplicates a second, on one thread.")
-    header("Case", "Ceiling", "sharesim", "NumPy", "scikit-learn", "Of the ceiling", "Second thread", "Target")
+    header(
+        "Case",
+        "sharesim",
+        "Draws alone",
+        "NumPy",
+        "scikit-learn",
+        "Of draws alone",
+        "Of our own draws",
+        "Second thread",
+        "Target",
+    )
     for sizes, dim in CASES:
         case(sizes, dim)

@@ -1,21 +1,12 @@
-"""Compiled drawing of records.
+"""Turn standard draws into records, compiled.
 
 A slab holds some of one player's records for a block of replicates, as z[record, column, replicate]. The
 last column is y and those before it are the features; the mean task has y alone. Replicates come last so
 that the processor works on several at once.
 """
 
-import numpy as np
-
 from sim.model.checks import Floats
 from sim.model.compiled import compiled
-
-
-@compiled
-def fill_normal(rng: np.random.Generator, out: Floats) -> None:
-    """The same values as `rng.standard_normal(out=out)`, sooner."""
-    for k in range(len(out)):
-        out[k] = rng.standard_normal()
 
 
 @compiled

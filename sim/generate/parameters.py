@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from sim.generate.kernels import fill_normal
+from sim.generate.normal import fill_normal
 from sim.model.cell import Cell
 from sim.model.checks import Floats
 from sim.model.shapes import Shape

@@ -10,7 +10,9 @@ from collections.abc import Callable
 import numpy as np
 
 from sim.generate import kernels as drawing
-from sim.generate.kernels import correlate, fill_normal, respond
+from sim.generate import normal
+from sim.generate.kernels import correlate, respond
+from sim.generate.normal import fill_normal
 from sim.learn import kernels as fitting
 from sim.learn.kernels import accumulate, solve
 from sim.model.checks import Floats, Ints
@@ -69,4 +71,4 @@ def _build(helpers: str) -> Callable[..., None]:
     return compiled(draw_and_fit)
 
 
-draw_and_fit = _build(hashlib.sha256((inspect.getsource(drawing) + inspect.getsource(fitting)).encode()).hexdigest())
+draw_and_fit = _build(hashlib.sha256("".join(map(inspect.getsource, (normal, drawing, fitting))).encode()).hexdigest())

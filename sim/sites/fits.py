@@ -109,9 +109,8 @@ def _from_records(records: Records) -> SiteFits:
             f"only {len(found)} of {len(n)} sites can be fitted: a site needs at least "
             f"{len(records.layout.values) + 2} rows, in which every feature varies. Use fewer features"
         )
-    means = np.asarray(np.bincount(records.site, records.values[:, 0]) / n, dtype=float)
-    theta, spread, squares = map(np.array, zip(*found, strict=True))
-    return SiteFits(records.names, n, means, fitted, theta, spread, squares)
+    means = np.bincount(records.site, records.values[:, 0]) / n
+    return SiteFits(records.names, n, means, fitted, *map(np.array, zip(*found, strict=True)))
 
 
 def _from_summaries(records: Records) -> SiteFits:

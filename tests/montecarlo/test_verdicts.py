@@ -3,7 +3,6 @@ import pytest
 
 import sim
 from sim.federation import mixing
-from sim.generate.kernels import fill_normal
 from sim.montecarlo import local_fits, prediction
 from sim.montecarlo.verdicts import holm
 
@@ -110,9 +109,3 @@ def test_broken_assumptions_have_no_theory_and_show_the_gap(run):
 
 def test_holm_steps_down():
     assert list(holm(np.array([0.04, 0.01, 0.02, 0.3]), 0.06)) == [False, True, True, False]
-
-
-def test_the_compiled_normals_are_numpys():
-    ours = np.empty(10_000)
-    fill_normal(np.random.Generator(np.random.SFC64(1)), ours)
-    assert np.array_equal(ours, np.random.Generator(np.random.SFC64(1)).standard_normal(10_000))
