@@ -20,7 +20,7 @@ from sim.montecarlo.tally import Span, Tally
 _STEP_OVERHEAD = 2**17
 _BATCH_FOR_THREADS = 2**22
 _BATCH_FOR_PROCESSES = 2**25
-_WORTH_PROCESSES = 10**9
+_WORTH_PROCESSES = 5 * 10**8
 _CRASHES = 2
 
 
