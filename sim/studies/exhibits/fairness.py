@@ -50,7 +50,7 @@ def ratio_bound(lab: Lab, games: Any) -> Iterator[Item]:
         for m in _METHODS
         for c in (1, 3, 10)
     )
-    layers = [Layer("line", "share", "ratio", "c"), Layer("level", "share", "bound", "c", dashed=True)]
+    layers = [Layer("line", "share", "ratio", "c"), Layer("level", "share", "bound", "c", label="2c + 1", dashed=True)]
     caption = "Two players, the larger of size c·r. As the smaller one vanishes, the ratio rises to 2c + 1 (dashed)."
     chart = Chart("smaller size / larger size", "smaller's error / larger's error", layers, "x", "method")
     yield Item("tightness", "The bound is tight", caption, data, chart, kind=ILLUSTRATES)
@@ -73,7 +73,10 @@ def modularity(lab: Lab) -> Iterator[Item]:
         for title, (at, sizes, limit) in panels.items()
         for m in _METHODS
     )
-    layers = [Layer("line", "x", "ratio", "method"), Layer("level", "x", "limit", "method", dashed=True)]
+    layers = [
+        Layer("line", "x", "ratio", "method"),
+        Layer("level", "x", "limit", "method", label="its bound or limit", dashed=True),
+    ]
     caption = (
         "The error of a smaller player s over that of a larger player l, with sizes in units of r. Dashed lines "
         "mark 1, the pair's own ratio, and the limit."
