@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import ListedColormap
+from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from sim.model.checks import printable
@@ -63,7 +64,9 @@ def draw_layer(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend) -> 
 def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, colour: str, marker: str) -> Any:
     x, y, style = _values(data[layer.x]), _values(data[layer.y]), "--" if layer.dashed else "-"
     if layer.mark == "level":
-        return [axes.axhline(level, color=colour, linestyle=style, linewidth=1) for level in np.unique(y)].pop()
+        for level in np.unique(y):
+            axes.axhline(level, color=colour, linestyle=style, linewidth=1)
+        return Line2D([], [], color=colour, linestyle=style, linewidth=1)
     if layer.mark == "bars":
         return axes.bar(x, y, width=0.92 * np.diff(x).min(initial=1), color=_SKY)
     if layer.mark == "line":
