@@ -2,6 +2,7 @@
 
 import os
 import signal
+import tempfile
 import threading
 import time
 import warnings
@@ -10,12 +11,12 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from dataclasses import dataclass
 from typing import Any
 
-import cloudpickle
 import joblib
 from joblib.externals.loky.process_executor import TerminatedWorkerError
 
 from sim.model.checks import InputError, choice, whole
 from sim.model.progress import progress
+from sim.montecarlo import parcels
 
 BACKENDS = ("auto", "threads", "processes", "dask")
 MAX_JOBS = 1024
@@ -44,18 +45,20 @@ def resolve_execution(backend: Any = "auto", jobs: Any = None, address: Any = No
 
 @dataclass(frozen=True)
 class Workers:
-    """An open back end."""
+    """An open back end. If it has a `folder`, results come back through files there."""
 
     options: dict[str, Any]
     remote: bool
     lost: tuple[type[BaseException], ...] = ()
+    folder: str | None = None
 
     @contextmanager
     def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Iterator[Iterator[Any]]:
         """The results in the items' order, each as soon as it and those before it are done."""
-        if self.remote:
-            # cloudpickle sends a user's plug-in by value, so that workers need no copy of its file.
-            calls = (joblib.delayed(_unpack)(cloudpickle.dumps((function, item))) for item in items)
+        if (folder := self.folder) is not None:
+            calls = (joblib.delayed(parcels.run_to_file)(parcels.pack(function, item), folder) for item in items)
+        elif self.remote:
+            calls = (joblib.delayed(parcels.run)(parcels.pack(function, item)) for item in items)
         else:
             calls = (joblib.delayed(function)(item) for item in items)
         try:
@@ -63,7 +66,7 @@ class Workers:
                 calls
             )
             try:
-                yield results
+                yield results if folder is None else (parcels.collect(folder, name) for name in results)
             finally:
                 # joblib warns of unused results when a run is interrupted.
                 with warnings.catch_warnings(action="ignore"), closing(results):
@@ -77,8 +80,7 @@ def open_workers(execution: Execution, holds_lock: bool) -> AbstractContextManag
     if execution.backend == "dask":
         return _dask(execution)
     if execution.jobs > 1 and (execution.backend == "processes" or (execution.backend == "auto" and holds_lock)):
-        options = {"backend": "loky", "n_jobs": execution.jobs, "initializer": _follow, "initargs": (os.getpid(),)}
-        return nullcontext(Workers(options, True, (TerminatedWorkerError,)))
+        return _processes(execution)
     return nullcontext(Workers({"backend": "threading", "n_jobs": execution.jobs}, False))
 
 
@@ -101,16 +103,18 @@ def each(
 
 
 @contextmanager
+def _processes(execution: Execution) -> Iterator[Workers]:
+    options = {"backend": "loky", "n_jobs": execution.jobs, "initializer": _follow, "initargs": (os.getpid(),)}
+    with tempfile.TemporaryDirectory(prefix="sharesim-", ignore_cleanup_errors=True) as folder:
+        yield Workers(options, True, (TerminatedWorkerError,), folder)
+
+
+@contextmanager
 def _dask(execution: Execution) -> Iterator[Workers]:
     from sim.montecarlo.cluster import open_cluster
 
     with open_cluster(execution.jobs, execution.address) as (backend, lost):
         yield Workers({"backend": backend, "n_jobs": -1}, True, lost)
-
-
-def _unpack(call: bytes) -> Any:
-    function, item = cloudpickle.loads(call)
-    return function(item)
 
 
 def _follow(parent: int) -> None:

@@ -3,7 +3,7 @@
 import subprocess
 import sys
 import time
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 
 import psutil
 
@@ -13,11 +13,18 @@ import sim
 _MAIN = "import sys, sim.cli, sim.report.charts as c; c.save_chart = lambda *_: b''; sys.exit(sim.cli.main())"
 
 
+@contextmanager
 def start(words, folder, **options):
     command = [sys.executable, "-c", _MAIN, *words.split(), f"out={folder}"]
-    return psutil.Popen(
+    with psutil.Popen(
         command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, start_new_session=True, **options
-    )
+    ) as process:
+        try:
+            yield process
+        finally:
+            # A run that hangs then fails its test, and does not hang the suite.
+            with suppress(psutil.NoSuchProcess):
+                process.kill()
 
 
 def stored(folder):

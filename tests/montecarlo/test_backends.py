@@ -1,3 +1,4 @@
+import os
 import socket
 import subprocess
 import sys
@@ -5,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from sim.montecarlo.execution import Execution, each
 from tests.helpers import same_bits
 
 SWEEP = "sizes=[10,20] r=[1,10] task=regression replicates=40000"
@@ -63,3 +65,21 @@ def test_a_cell_that_kills_its_worker_is_recorded(run):
     Path("fatal.py").write_text("import os\ndef fit(x, y):\n    return os._exit(1) if len(y) == 7 else [y.mean()]\n")
     result = run("sizes=[[7,8]] learner=fatal.py:fit methods=[local] replicates=64 backend=processes jobs=2")
     assert result.status == 4 and "worker died" in result.err
+
+
+def test_a_worker_sends_no_message_that_a_kill_could_cut_in_half():
+    """The parent would wait for the other half for ever. A pipe takes up to 512 bytes whole on any POSIX system."""
+
+    def large_result(size):
+        from multiprocessing.connection import Connection
+
+        send = Connection.send_bytes
+
+        def die_if_long(self, message):
+            Connection.send_bytes = send
+            return send(self, message) if len(message) <= 508 else os._exit(1)
+
+        Connection.send_bytes = die_if_long
+        return bytes(size)
+
+    assert list(each(large_result, [10**6] * 4, Execution("processes", 2), True, "")) == [bytes(10**6)] * 4

@@ -62,14 +62,14 @@ def test_a_signal_leaves_no_worker_and_loses_nothing_stored(run, tmp_path, backe
 def test_the_run_outlives_a_killed_worker(run, tmp_path):
     folder = tmp_path / "run"
     with start(f"{ENDLESS} backend=processes", folder) as process:
-        try:
-            wait_for_progress(process, folder)
-            victim = next(child for child in process.children() if "LokyProcess" in " ".join(child.cmdline()))
-            victim.kill()
-            wait_for_progress(process, folder)
-            wait_for_progress(process, folder)
-        finally:
-            process.terminate()
+        wait_for_progress(process, folder)
+        victim = next(child for child in process.children() if "LokyProcess" in " ".join(child.cmdline()))
+        victim.kill()
+        wait_for_progress(process, folder)
+        wait_for_progress(process, folder)
+        process.terminate()
+        process.communicate(timeout=60)
+    assert process.returncode == 130
     assert resumes_to_an_undisturbed_run(run, folder)
 
 
