@@ -62,7 +62,8 @@ def draw_layer(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend) -> 
 
 
 def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, colour: str, marker: str) -> Any:
-    x, y, style = _values(data[layer.x]), _values(data[layer.y]), "--" if layer.dashed else "-"
+    x, y = _values(data[layer.x]), _values(data[layer.y])
+    style: Any = "--" if layer.dashed else "-"
     if layer.mark == "level":
         for level in np.unique(y):
             axes.axhline(level, color=colour, linestyle=style, linewidth=1)
