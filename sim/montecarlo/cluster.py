@@ -10,6 +10,7 @@ from sim.version import __version__
 
 _CONNECT_SECONDS = 4
 _WORKER_SECONDS = 20
+_LEAVE_CTRL_C_TO_THE_PARENT = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
 
 
 @contextmanager
@@ -38,6 +39,7 @@ def open_cluster(jobs: int, address: str | None) -> Iterator[tuple[Any, tuple[ty
                 dashboard_address=None,
                 scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
                 silence_logs=logging.CRITICAL,
+                preload=[_LEAVE_CTRL_C_TO_THE_PARENT],
             )
             client = stack.enter_context(distributed.Client(stack.enter_context(cluster)))
         else:

@@ -42,7 +42,7 @@ def test_sigkill_at_several_moments(run, tmp_path):
         ("processes", "SIGINT"),
         ("processes", "SIGTERM"),
         ("processes", "SIGKILL"),
-        ("dask", "SIGTERM"),
+        ("dask", "SIGINT"),
     ],
 )
 def test_a_signal_leaves_no_worker_and_loses_nothing_stored(run, tmp_path, backend, sign):
