@@ -59,10 +59,8 @@ def _verdict(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
             f"others' by the weights in this report. The error falls by {span}{most}."
         )
         yield f"There is little or nothing to gain for {names(list(rest['site']))}." if len(rest) else ""
-    yield (
-        "This allows for the weights coming from an estimated r, which adds up to "
-        f"{max(sites['estimation_cost'].max(), 0):.0%} to a site's error."
-    )
+    added = "under 1%" if (cost := sites["estimation_cost"].max()) < 0.01 else f"up to {cost:.0%}"
+    yield f"This allows for the weights coming from an estimated r, which adds {added} to a site's error."
     if len(losing := sites[sites["fine_gain"] + 2 * sites["fine_gain_se"] < 0]):
         yield f"For {names(list(losing['site']))} that turns the promised gain into a loss."
 
