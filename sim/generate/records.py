@@ -38,7 +38,7 @@ def slabs(rng: np.random.Generator, cell: Cell, player: int, theta: Floats, sd: 
             z = standard(rng, _NORMAL, (rows, dim + 1, lanes))
         else:
             z = np.empty((rows, dim + 1, lanes))
-            z[:, :dim] = rng.standard_normal((rows, dim, lanes))
+            z[:, :dim] = standard(rng, _NORMAL, (rows, dim, lanes))
             size = (rows, lanes)
             z[:, dim] = rng.logistic(size=size) if isinstance(task, Logistic) else cell.noise.draw(rng, size)
         if isinstance(task, Linear) and task.covariance is not None:
