@@ -43,6 +43,7 @@ def test_sigkill_at_several_moments(run, tmp_path):
         ("processes", "SIGTERM"),
         ("processes", "SIGKILL"),
         ("dask", "SIGINT"),
+        ("dask", "SIGTERM"),
     ],
 )
 def test_a_signal_leaves_no_worker_and_loses_nothing_stored(run, tmp_path, backend, sign):
