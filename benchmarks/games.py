@@ -7,7 +7,7 @@ import numpy as np
 
 import sim
 from benchmarks.timing import header, process, race, row, seconds, target
-from tests.game.brute import Brute, partitions
+from tests.game.brute import Brute
 
 
 class Question(NamedTuple):
@@ -33,14 +33,9 @@ def two_sizes(players: int) -> list[int]:
     return [5] * (players - players // 11) + [25] * (players // 11)
 
 
-def brute_optimum(sizes: list[int], **settings: Any) -> Any:
-    game = Brute(sizes, 10, **settings)
-    return min(map(game.cost, partitions(game.players)))
-
-
 def brute_anarchy(players: int) -> float:
     game = Brute(geometric(players), 10)
-    return float(max(map(game.cost, game.stable("individual"))) / brute_optimum(game.sizes))
+    return float(max(map(game.cost, game.stable("individual"))) / game.least_cost())
 
 
 def optimum(sizes: list[int], **settings: Any) -> Any:
@@ -48,18 +43,14 @@ def optimum(sizes: list[int], **settings: Any) -> Any:
     return game.cost(game.optimal(), exact=True)
 
 
-def split(players: int) -> tuple[tuple[int, ...], ...]:
-    """With `settled` sizes this is stable, so that no move goes untried."""
-    return (tuple(range(players // 2)), *((i,) for i in range(players // 2, players)))
-
-
 def settled(players: int) -> list[int]:
     return [1 + i % 4 for i in range(players // 2)] + [100 + i for i in range(players - players // 2)]
 
 
-def small_together(players: int) -> tuple[tuple[int, ...], ...]:
-    small = players - players // 11
-    return (tuple(range(small)), *((i,) for i in range(small, players)))
+def small_together(sizes: list[int]) -> tuple[tuple[int, ...], ...]:
+    """The players below r in one coalition, and the rest alone. It is stable, so that no move goes untried."""
+    small = sum(n < 10 for n in sizes)
+    return (tuple(range(small)), *((i,) for i in range(small, len(sizes))))
 
 
 FINE = {"method": "fine", "cost": "unweighted"}
@@ -77,27 +68,27 @@ QUESTIONS = [
     Question(
         "Optimum by subsets, unweighted cost, sizes 1, 2, …",
         *(18, 60, lambda m: optimum(distinct(m), cost="unweighted")),
-        *(9, lambda m: brute_optimum(distinct(m), cost="unweighted")),
+        *(9, lambda m: Brute(distinct(m), 10, cost="unweighted").least_cost()),
     ),
     Question(
         "The same under fine federation",
         *(18, 60, lambda m: optimum(distinct(m), **FINE)),
-        *(9, lambda m: brute_optimum(distinct(m), **FINE)),
+        *(9, lambda m: Brute(distinct(m), 10, **FINE).least_cost()),
     ),
     Question(
         "Greedy optimum, sizes geometric from 1 to 40",
         *(10**6, 3, lambda m: sim.Game(geometric(m), r=10).optimal()),
-        *(9, lambda m: min(partitions(list(range(m))), key=Brute(geometric(m), 10).cost)),
+        *(9, lambda m: Brute(geometric(m), 10).optimal()),
     ),
     Question(
         "Is it individually stable? Half are small and together, half large and alone",
-        *(10_000, 10, lambda m: sim.Game(settled(m), r=10).deviation(split(m)) is None),
-        *(300, lambda m: Brute(settled(m), 10).is_stable(split(m), "individual")),
+        *(10_000, 10, lambda m: sim.Game(settled(m), r=10).deviation(small_together(settled(m))) is None),
+        *(300, lambda m: Brute(settled(m), 10).is_stable(small_together(settled(m)), "individual")),
     ),
     Question(
         "Is it in the core? Sizes 5 together, and sizes 25 alone",
-        *(77, 1, lambda m: sim.Game(two_sizes(m), r=10).deviation(small_together(m), "core") is None),
-        *(12, lambda m: Brute(two_sizes(m), 10).is_stable(small_together(m), "core")),
+        *(77, 1, lambda m: sim.Game(two_sizes(m), r=10).deviation(small_together(two_sizes(m)), "core") is None),
+        *(12, lambda m: Brute(two_sizes(m), 10).is_stable(small_together(two_sizes(m)), "core")),
     ),
 ]
 

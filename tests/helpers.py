@@ -1,5 +1,7 @@
 import numpy as np
 
+from sim.montecarlo import prediction
+
 BITS = ["replicates", "measured", "se", "z"]
 
 
@@ -9,3 +11,8 @@ def same_bits(first, second):
 
 def measured(table, method):
     return table.loc[table["method"] == method, "measured"].to_numpy()
+
+
+def formula_off_by_two_percent(patch):
+    right = prediction.partition_errors
+    patch.setattr(prediction, "partition_errors", lambda *arguments: 1.02 * right(*arguments))

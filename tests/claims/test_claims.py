@@ -8,8 +8,8 @@ from sim.claims.catalogue import CLAIMS
 from sim.claims.claim import Claim
 from sim.federation import weights
 from sim.game import exact_errors
-from sim.montecarlo import prediction
-from tests.game.brute import Brute, partitions
+from tests.game.brute import Brute
+from tests.helpers import formula_off_by_two_percent
 
 
 def test_only_the_literal_claim_is_refuted_and_its_witness_replays(run):
@@ -50,7 +50,7 @@ def test_a_planted_false_claim_is_refuted_with_a_small_witness(claim):
     assert len(outcome.sizes) <= 4 and sum(outcome.sizes) + outcome.r < 100
     if claim.id == "price":
         brute = Brute(outcome.sizes, outcome.r)
-        least = min(map(brute.cost, partitions(brute.players)))
+        least = brute.least_cost()
         assert max(map(brute.cost, brute.stable("individual"))) > least * Fraction(6, 5)
 
 
@@ -84,8 +84,7 @@ def refuted(claims):
 
 def test_the_built_in_checks_can_fail(monkeypatch):
     with monkeypatch.context() as patch:
-        right = prediction.partition_errors
-        patch.setattr(prediction, "partition_errors", lambda *arguments: 1.02 * right(*arguments))
+        formula_off_by_two_percent(patch)
         patch.setattr(weights, "pool_error", lambda b, mass, scatter: 2 * b + scatter / mass**2)
         assert refuted(["error.local", "error.best_weights"]) == {"error.local", "error.best_weights"}
     # The larger a member, the more this wrong formula rewards it.

@@ -1,13 +1,13 @@
 import pytest
 
 import sim
-from tests.game.brute import Brute, partitions
+from tests.game.brute import Brute
 
 
 def test_the_default_search_nears_three_halves(run):
     best = run("study=search players=5").summary["best"]
     brute, worst = Brute(best["sizes"], best["r"]), tuple(map(tuple, best["partition"]))
-    price = brute.cost(worst) / min(map(brute.cost, partitions(brute.players)))
+    price = brute.cost(worst) / brute.least_cost()
     assert brute.is_stable(worst, "individual") and float(price) == best["price_of_anarchy"] >= 1.49
 
 

@@ -72,3 +72,9 @@ class Brute:
 
     def stable(self, notion):
         return [p for p in partitions(self.players) if self.is_stable(p, notion)]
+
+    def optimal(self):
+        return min(partitions(self.players), key=self.cost)
+
+    def least_cost(self):
+        return self.cost(self.optimal())

@@ -3,8 +3,9 @@ import pytest
 
 import sim
 from sim.federation import mixing
-from sim.montecarlo import local_fits, prediction
+from sim.montecarlo import local_fits
 from sim.montecarlo.verdicts import holm
+from tests.helpers import formula_off_by_two_percent
 
 
 def test_the_default_sweep_agrees(run):
@@ -13,11 +14,6 @@ def test_the_default_sweep_agrees(run):
     assert result.status == 0 and set(table["verdict"]) == {"agree"}
     assert [table[name].nunique() for name in ("task", "profile", "method")] == [2, 3, 4]
     assert table["r"].nunique() >= 5 and result.summary["verdicts"]["agree"] == len(table)
-
-
-def formula_off_by_two_percent(patch):
-    right = prediction.partition_errors
-    patch.setattr(prediction, "partition_errors", lambda *arguments: 1.02 * right(*arguments))
 
 
 def learner_drops_a_record(patch):
