@@ -1,0 +1,62 @@
+"""What commit bc825b5 promised: its calls, keys, columns and numbers, and the folders that it stored."""
+
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import sim
+from sim.studies.schema import KEYS
+from tests.release import calls
+
+HERE = Path(__file__).parent
+PINNED = json.loads((HERE / "pinned.json").read_bytes())
+# These go through BLAS or the C library's logarithm, whose last digits depend on the processor.
+CLOSE = {"logistic": 1e-7, "learner": 1e-9, "shapes": 1e-12, "departures": 1e-12, "exact": 1e-12, "ridge": 1e-9}
+CLOSE |= {"advise": 1e-9, "validate": 1e-12, "regression": 1e-12}
+
+
+def test_every_call_and_key_is_still_there():
+    ours = calls.signatures()
+    for name, parameters in PINNED["signatures"].items():
+        by_position = [parameter for parameter in parameters if parameter[1]]
+        assert ours[name][: len(by_position)] == by_position, name
+        assert {parameter for parameter, _ in parameters} <= {parameter for parameter, _ in ours[name]}, name
+    assert set(PINNED["keys"]) <= set(KEYS)
+
+
+@pytest.mark.parametrize("name", PINNED["simulations"])
+def test_a_seed_gives_the_released_numbers(name):
+    table, pinned = calls.simulated(calls.simulations()[name]), PINNED["simulations"][name]
+    assert [column for column in table if column != "precise"] == PINNED["columns"]
+    for column in ("measured", "se"):
+        np.testing.assert_allclose(table[column], pinned[column], rtol=CLOSE.get(name, 0))
+    theory = np.array(pinned["theory"], dtype=float)
+    np.testing.assert_allclose(table["theory"].where(np.isfinite(theory)), theory, rtol=CLOSE.get(name, 0))
+
+
+def test_games_give_the_released_answers():
+    assert calls.answers() == PINNED["answers"]
+
+
+@pytest.mark.parametrize("name", calls.RUNS)
+def test_a_stored_folder_loads_redraws_and_repeats(run, name):
+    shutil.copytree(HERE / "folders" / name, "run")
+    stored = sim.load("run")
+    assert len(stored) and run("redraw=run", None).status == 0 and sim.load("run").equals(stored)
+    for again in (run(), run(calls.RUNS[name], "fresh")):
+        assert again.status == 0
+        kept = stored.drop(columns=["advice", "statement"], errors="ignore")
+        pd.testing.assert_frame_equal(again.table[kept.columns], kept, rtol=CLOSE.get(name, 0) * 100, atol=0)
+
+
+@pytest.mark.parametrize("name", ["validate", "measured"])
+def test_a_stored_folder_tops_up_from_its_store(run, name):
+    shutil.copytree(HERE / "folders" / name, "run")
+    cells = 2 if name == "validate" else 1
+    assert f"{16_384 * cells:,} are already stored" in run("replicates=20000 --dry-run").out
+    topped, fresh = (run("experiment=run/config.yaml replicates=20000", out).table for out in ("run", "fresh"))
+    pd.testing.assert_frame_equal(topped, fresh, rtol=CLOSE.get(name, 0) * 100, atol=0)
