@@ -4,15 +4,16 @@ import json
 import tempfile
 from pathlib import Path
 
+from sim.model.methods import CLOSED_FORM, resolve_methods
+
 import sim
 from benchmarks.timing import Usage, command, header, race, row, target
 from sim.model.cell import make_cell
-from sim.model.methods import CLOSED_FORM, resolve_methods
 from sim.model.scale import scale_grid
 from sim.montecarlo.engine import measure
-from sim.montecarlo.execution import Execution
 from sim.montecarlo.job import Job, Length
-from sim.montecarlo.store import open_store
+from sim.runtime.execution import Execution
+from sim.runtime.store import open_store
 
 SIZES, GRAND = [10, 20, 30], ((0, 1, 2),)
 

@@ -57,3 +57,8 @@ class Counts:
 
 # A claim, and a false one.
 small_price = sim.Claim("mine.small_price", lambda game: (game.prices().anarchy, 1.2))
+
+
+def dislikes_crowds(player: int, errors: dict[int, Any]) -> Any:
+    """A preference: a player counts its error a tenth more for each partner."""
+    return errors[player] * (9 + len(errors)) / 10

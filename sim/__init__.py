@@ -11,39 +11,51 @@ from sim.version import __version__
 if TYPE_CHECKING:
     from sim.claims.checking import check_claims
     from sim.claims.claim import Claim, Outcome
-    from sim.claims.search import search
+    from sim.claims.inequality import Inequality, prove
+    from sim.config.entry import run
     from sim.game.answers import UNDECIDED, LimitError
     from sim.game.game import Game
-    from sim.learn.federated import Members
-    from sim.model.checks import InputError
-    from sim.model.methods import FedAvg
-    from sim.model.tasks import Logistic, Regression
+    from sim.game.preferences import Altruism
+    from sim.game.thresholds import stable_range
+    from sim.hunting.search import search
+    from sim.methods.expected import expected_errors
+    from sim.methods.fedavg import FedAvg
+    from sim.methods.own import Members
     from sim.montecarlo.measured_game import measure_game
-    from sim.montecarlo.simulate import simulate
+    from sim.montecarlo.simulate import losses, simulate
     from sim.sites.estimation import estimate
     from sim.studies.loading import load
-    from sim.theory.expected import expected_errors
+    from sim.studies.result import Run, open_run
+    from sim.support.checks import InputError
+    from sim.tasks.logistic import Logistic
+    from sim.tasks.regression import Regression
 
 _HOMES = {
     "claims.checking": ["check_claims"],
     "claims.claim": ["Claim", "Outcome"],
-    "claims.search": ["search"],
+    "claims.inequality": ["Inequality", "prove"],
+    "config.entry": ["run"],
     "game.answers": ["UNDECIDED", "LimitError"],
     "game.game": ["Game"],
-    "learn.federated": ["Members"],
-    "model.checks": ["InputError"],
-    "model.methods": ["FedAvg"],
-    "model.tasks": ["Logistic", "Regression"],
+    "game.preferences": ["Altruism"],
+    "game.thresholds": ["stable_range"],
+    "hunting.search": ["search"],
+    "methods.expected": ["expected_errors"],
+    "methods.fedavg": ["FedAvg"],
+    "methods.own": ["Members"],
     "montecarlo.measured_game": ["measure_game"],
-    "montecarlo.simulate": ["simulate"],
+    "montecarlo.simulate": ["losses", "simulate"],
     "sites.estimation": ["estimate"],
     "studies.loading": ["load"],
-    "theory.expected": ["expected_errors"],
+    "studies.result": ["Run", "open_run"],
+    "support.checks": ["InputError"],
+    "tasks.logistic": ["Logistic"],
+    "tasks.regression": ["Regression"],
 }
 __all__ = [
-    "UNDECIDED", "Claim", "FedAvg", "Game", "InputError", "LimitError", "Logistic", "Members", "Outcome",
-    "Regression", "__version__", "check_claims", "estimate", "expected_errors", "load", "measure_game", "search",
-    "simulate",
+    "UNDECIDED", "Altruism", "Claim", "FedAvg", "Game", "Inequality", "InputError", "LimitError", "Logistic",
+    "Members", "Outcome", "Regression", "Run", "__version__", "check_claims", "estimate", "expected_errors", "load",
+    "losses", "measure_game", "open_run", "prove", "run", "search", "simulate", "stable_range",
 ]  # fmt: skip
 
 

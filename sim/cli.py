@@ -1,28 +1,24 @@
-"""The `sharesim` command: options, signals and exit status."""
+"""The `sharesim` command: it reads keys, starts a run as `sim.run` does, and prints."""
 
 import argparse
 import contextlib
 import io
+import shlex
 import signal
 import sys
-from importlib import resources
+import textwrap
 from pathlib import Path
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from sim.version import __version__
+
+if TYPE_CHECKING:
+    from sim.config.request import Request
 
 _CANNOT_WRITE, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
 
 
 class _Parser(argparse.ArgumentParser):
-    def format_help(self) -> str:
-        import textwrap
-
-        from sim.studies.recipes import recipe_names
-
-        names = textwrap.fill(" ".join(recipe_names()), 100, initial_indent="  ", subsequent_indent="  ")
-        return resources.files("sim").joinpath("help.txt").read_text(encoding="utf-8").replace("{recipes}", names)
-
     def error(self, message: str) -> NoReturn:
         self.exit(_BAD_INPUT, f"sharesim: {message}. Settings are key=value; see sharesim --help\n")
 
@@ -33,13 +29,19 @@ def main(arguments: list[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    parser = _Parser(prog="sharesim", allow_abbrev=False)
+    parser = _Parser(prog="sharesim", allow_abbrev=False, add_help=False)
     parser.add_argument("overrides", nargs="*")
+    parser.add_argument("-h", "--help", action="store_true")
     parser.add_argument("-m", "--multirun", action="store_true")
     parser.add_argument("--dry-run", action="store_true")
-    parser.add_argument("--config-dir", "-cd", type=Path)
+    parser.add_argument("--config-dir", "-cd")
+    parser.add_argument("--cfg", "-c", choices=["job"])
+    parser.add_argument("--resolve", action="store_true")
     parser.add_argument("--version", action="version", version=f"sharesim {__version__}")
     options = parser.parse_intermixed_args(words)
+    if options.help:
+        print(_help(options.overrides))
+        parser.exit()
     # A scheduler's SIGTERM is handled as Ctrl-C is: what has been computed is stored first.
     previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
@@ -50,28 +52,62 @@ def main(arguments: list[str] | None = None) -> int:
         signal.signal(signal.SIGTERM, previous)
 
 
-def _run(options: argparse.Namespace, words: list[str]) -> int:
-    from sim.model.checks import InputError
-    from sim.studies.overrides import parse_overrides
-    from sim.studies.running import Stopped, run
+def _help(words: list[str]) -> str:
+    """The overview; or, for a study that is named, its keys."""
+    from sim.config.shipped import recipe_names
 
+    if named := [word.removeprefix("study=") for word in words]:
+        from sim.studies.help import study_help
+
+        if text := study_help(named):
+            return text
+    recipes = textwrap.fill(" ".join(recipe_names()), 100, initial_indent="  ", subsequent_indent="  ")
+    return Path(__file__).with_name("help.txt").read_text(encoding="utf-8").replace("{recipes}", recipes).rstrip()
+
+
+def _run(options: argparse.Namespace, words: list[str]) -> int:
+    from sim.config.entry import carry_out
+    from sim.config.overrides import parse_overrides
+    from sim.studies.terminal import Terminal
+    from sim.support.checks import InputError
+
+    caller = Terminal(shlex.join(["sharesim", *words]), always_writes=True)
+    flags = ["dry_run=true"] * options.dry_run + [f"config_dir={options.config_dir}"] * bool(options.config_dir)
     try:
-        request = parse_overrides(options.overrides + ["dry_run=true"] * options.dry_run, options.multirun)
-        return run(request, options.config_dir, words)
+        request = parse_overrides(options.overrides + flags, options.multirun)
+        if options.cfg:
+            return _print_config(request)
+        status = carry_out(request, caller).status
+        caller.finish()
+        return status
     except InputError as error:
         return _fail(str(error), _BAD_INPUT)
-    except Stopped as stop:
-        interrupted = isinstance(stop.cause, KeyboardInterrupt)
-        message = (
-            f"{'interrupted' if interrupted else stop.cause}\nWhat was stored is kept. Resume with:\n  {stop.resume}"
-        )
+    except (KeyboardInterrupt, OSError) as error:
+        interrupted = isinstance(error, KeyboardInterrupt)
+        if caller.folder is None and interrupted:
+            raise
+        message = "interrupted" if interrupted else str(error)
+        if caller.folder is not None:
+            again = [word for word in words if not word.lstrip("+").startswith("out=")]
+            resume = words if "redraw" in request.keys else [*again, f"out={caller.folder}"]
+            message += f"\nWhat was stored is kept. Resume with:\n  {shlex.join(['sharesim', *resume])}"
         return _fail(message, _INTERRUPTED if interrupted else _CANNOT_WRITE)
-    except OSError as error:
-        return _fail(str(error), _CANNOT_WRITE)
+
+
+def _print_config(request: "Request") -> int:
+    from sim.config.entry import design_of
+    from sim.studies.folder import config_text
+    from sim.studies.study import study_class
+
+    design = design_of(request)
+    config = design.first.config
+    keys = design.as_recipe(study_class(config.study)(design).keys())
+    print(config_text(keys | ({} if config.out is None else {"out": config.out})), end="")
+    return 0
 
 
 def _fail(message: str, status: int) -> int:
-    from sim.model.checks import printable
+    from sim.support.checks import printable
 
     with contextlib.suppress(OSError):
         print(f"sharesim: {printable(message)}", file=sys.stderr)

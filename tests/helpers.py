@@ -1,6 +1,6 @@
 import numpy as np
 
-from sim.montecarlo import prediction
+from sim.methods.weighted import Weighted
 
 BITS = ["replicates", "measured", "se", "z"]
 
@@ -14,5 +14,5 @@ def measured(table, method):
 
 
 def formula_off_by_two_percent(patch):
-    right = prediction.partition_errors
-    patch.setattr(prediction, "partition_errors", lambda *arguments: 1.02 * right(*arguments))
+    right = Weighted.errors
+    patch.setattr(Weighted, "errors", lambda *arguments: 1.02 * right(*arguments))

@@ -1,1 +1,1 @@
-"""The papers' statements as checks, and the search for worst cases."""
+"""The papers' statements, as checks and as proofs."""

@@ -6,13 +6,17 @@ from typing import Any
 
 from gmpy2 import mpq
 
-from sim.claims.claim import AnyClaim, Claim, Construction
+from sim.claims import three_halves_proof
+from sim.claims.claim import AnyClaim, Claim, Construction, formulas
 from sim.claims.games import Instance, at_least_r, at_most_half_r, at_most_r, instance
+from sim.claims.stability import only_stable
+from sim.claims.three_halves_lemmas import lemmas
 from sim.game.game import Game
 from sim.game.plain import PlainGame
 from sim.model.partition import all_coalitions
 
 WORST_KNOWN = instance([1, 2045, 2955, 37916570], 10_000)
+_TWO_LIGHT = instance([50, 50] + [1] * 80, 100)
 
 
 def _optimal_and_stable(game: Game, arrangement: str) -> bool:
@@ -28,7 +32,7 @@ def small(game: Game) -> bool:
     return _optimal_and_stable(game, "grand") and game.prices().stability == 1
 
 
-def _at_most(game: Game, bound: Fraction | int) -> tuple[Fraction, Fraction | int] | None:
+def _at_most(game: Game, bound: Fraction | int) -> tuple[Any, Fraction | int] | None:
     price = game.prices().anarchy
     return None if price is None else (price, bound)
 
@@ -47,8 +51,8 @@ def player_type(n: int, mass: int, r: Any) -> str:
 
 def types(game: Game) -> dict[str, Any]:
     """Each type's bound on its error when stable, and the floor under its error in any coalition. σ² is 1."""
-    sizes, r = game.sizes, game._formulas.mu_e
-    errors = {c: game._formulas.coalition([sizes[i] for i in c]) for c in all_coalitions(len(sizes))}
+    sizes, r = game.sizes, formulas(game).mu_e
+    errors = {c: formulas(game).coalition([sizes[i] for i in c]) for c in all_coalitions(len(sizes))}
     least = [min(found[n] for c, found in errors.items() if i in c) for i, n in enumerate(sizes)]
     bounds: dict[str, Any] = {}
 
@@ -77,8 +81,23 @@ def three_halves(game: Game) -> dict[str, Any] | None:
     return None if pair is None else {"": pair, "the price is not 3/2 itself": pair[0] != pair[1]}
 
 
-def half_r(game: Game) -> bool:
-    return list(game.stable()) == [(tuple(range(len(game.sizes))),)]
+def tight_family(k: int, giant: int = 10**9) -> tuple[Instance, list[list[int]]]:
+    """k coalitions, each of a giant and k players of size 1, at r = k + 1."""
+    partition = [list(range(start, start + k + 1)) for start in range(0, k * (k + 1), k + 1)]
+    return instance(([giant] + [1] * k) * k, k + 1), partition
+
+
+def tight() -> Iterator[tuple[Instance, bool, str]]:
+    for k in (3, 10, 30, 100):
+        built, partition = tight_family(k)
+        game = Game(*built)
+        ratio = game.cost(partition, exact=True) / game.cost(game.optimal(), exact=True)
+        close = Fraction(3, 2) - Fraction(1, k) < ratio < Fraction(3, 2)
+        yield (
+            built,
+            close and game.deviation(partition) is None,
+            f"a stable partition costs {float(ratio):.6f} times the optimum",
+        )
 
 
 def _all_small(game: Game) -> bool:
@@ -92,6 +111,7 @@ CLAIMS: list[AnyClaim] = [
         lambda game: min(game.sizes) >= game.exact_r,
         "If all n ≥ r, local learning is optimal and stable, and the price of anarchy is 1. (Our reading.)",
         draw=at_least_r,
+        many=True,
     ),
     Claim(
         "anarchy.small",
@@ -99,6 +119,7 @@ CLAIMS: list[AnyClaim] = [
         _all_small,
         "If all n ≤ r, the grand coalition is optimal and stable: the price of stability is 1. (Our reading.)",
         draw=at_most_r,
+        many=True,
     ),
     Claim(
         "anarchy.small_literal",
@@ -114,7 +135,26 @@ CLAIMS: list[AnyClaim] = [
         lambda game: _at_most(game, 9),
         statement="The price of anarchy is at most 9.",
         examples=(WORST_KNOWN,),
+        many=True,
+        proof=three_halves_proof.three_halves,
     ),
+    Claim(
+        "anarchy.three_halves",
+        lambda game: _at_most(game, Fraction(3, 2)),
+        statement="The price of anarchy is at most 3/2, for any number of players. (Not in the papers.)",
+        examples=(WORST_KNOWN,),
+        proof=three_halves_proof.three_halves,
+        many=True,
+    ),
+    Claim(
+        "anarchy.three_halves_lemmas",
+        lemmas,
+        statement="Each lemma in the proof of the bound 3/2 holds wherever its premises do.",
+        examples=(WORST_KNOWN, _TWO_LIGHT),
+        many=True,
+        share=0.3,
+    ),
+    Construction("anarchy.tight", tight, "No bound below 3/2 holds. (Not in the papers.)", three_halves_proof.tight),
     Claim("anarchy.types", types, statement="The errors of player types T0 to T3 keep within their bounds."),
 ]
 
@@ -125,19 +165,30 @@ CONJECTURES: list[AnyClaim] = [
         statement="Conjecture: the price of anarchy stays below 3/2.",
         examples=(WORST_KNOWN,),
         expected="open",
+        many=True,
     ),
     Claim(
         "conjecture.half_r",
-        half_r,
+        lambda game: only_stable(game, "grand", "individual"),
         lambda game: 2 * max(game.sizes) <= game.exact_r,
-        "Conjecture: if all n ≤ r/2, only the grand coalition is individually stable.",
+        "Conjecture: if all n ≤ r/2, only the grand coalition is individually stable. (False with many players.)",
         draw=at_most_half_r,
-        expected="open",
+        expected="refuted",
+        many=True,
     ),
     Claim(
         "conjecture.stable_exists",
         lambda game: bool(game.prices().count),
         statement="Conjecture: an individually stable partition always exists.",
         expected="open",
+        many=True,
+    ),
+    Claim(
+        "conjecture.payments",
+        lambda game: game.least_core().holds,
+        statement="Conjecture: side payments can always make the optimum core-stable.",
+        expected="open",
+        many=True,
+        share=0.1,
     ),
 ]

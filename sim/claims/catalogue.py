@@ -4,9 +4,9 @@ from typing import Any
 
 from sim.claims import anarchy, fairness, optimality, stability
 from sim.claims.claim import AnyClaim, Claim
-from sim.model import plugins
-from sim.model.checks import InputError, choice, listed, shown, suggestion, whole
-from sim.model.methods import CLOSED_FORM
+from sim.federation.weights import CLOSED_FORM
+from sim.support import plugins
+from sim.support.checks import InputError, choice, listed, shown, suggestion, whole
 
 MAX_PLAYERS = 12
 CLAIMS = {
@@ -46,6 +46,8 @@ def _own(claim: Any) -> Claim:
         raise InputError(f"claim {claim.id}: players must be a pair, the fewest and the most")
     fewest = whole(f"players of claim {claim.id}", ends[0], 1, MAX_PLAYERS)
     whole(f"players of claim {claim.id}", ends[1], fewest, MAX_PLAYERS)
+    if claim.proof is not None and not callable(claim.proof):
+        raise InputError(f"claim {claim.id}: proof must be a sim.Inequality")
     for method in listed("methods", claim.methods):
         choice(f"methods of claim {claim.id}", method, CLOSED_FORM)
     return claim

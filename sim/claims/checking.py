@@ -2,16 +2,19 @@
 
 import dataclasses
 import shlex
+from collections.abc import Iterable
+from functools import cache, partial
 from typing import Any
 
+from sim.claims import prover
 from sim.claims.catalogue import select
 from sim.claims.claim import AnyClaim, Claim, Construction, Outcome
 from sim.claims.formulas import check_formula
 from sim.claims.games import Instance
-from sim.claims.sweep import Evidence, examine, sweep
-from sim.claims.trial import confirm, shrink
-from sim.model.checks import InputError, whole
-from sim.montecarlo.execution import Execution, resolve_execution
+from sim.claims.sweep import Evidence, examine, sweep, wanted_games
+from sim.claims.trial import attempt, confirm, shrink, solved
+from sim.runtime.execution import Execution, resolve_execution
+from sim.support.checks import InputError, check_seed, whole
 
 DEFAULT_GAMES = 10_000
 MAX_GAMES = 10**6
@@ -20,9 +23,13 @@ Chosen = list[tuple[AnyClaim, str | None]]
 
 
 def check_claims(
-    claims: Any = None, *, games: int = DEFAULT_GAMES, seed: int = 0, jobs: int | None = None
+    claims: str | Claim | Iterable[str | Claim] | None = None,
+    *,
+    games: int = DEFAULT_GAMES,
+    seed: int = 0,
+    jobs: int | None = None,
 ) -> list[Outcome]:
-    """Test claims on seeded games, and shrink and confirm any counterexample.
+    """Check each claim's proof if it has one, try it on seeded games, and shrink and confirm any counterexample.
 
     Parameters
     ----------
@@ -40,7 +47,7 @@ def check_claims(
 
 
 def check_effort(games: Any, seed: Any) -> tuple[int, int]:
-    return whole("games", games, 1, MAX_GAMES), whole("seed", seed, 0, 2**63 - 1)
+    return whole("games", games, 1, MAX_GAMES), check_seed(seed)
 
 
 def outcomes(
@@ -49,17 +56,32 @@ def outcomes(
     """With `only`, the claims are tried on that one game, which is not shrunk."""
     universal = [claim for claim, _ in chosen if isinstance(claim, Claim)]
     evidence = iter(examine(universal, [only]) if only else sweep(universal, games, seed, execution))
-    found = []
+    found, checked = [], cache(lambda proof: prover.check(proof()))
     for claim, name in chosen:
         if isinstance(claim, Claim):
-            found.append(_judge(claim, name, next(evidence), None if only else games))
+            found.append(_judge(claim, name, next(evidence), None if only else wanted_games(claim, games)))
         elif isinstance(claim, Construction):
             found.append(_build(claim))
         else:
             outcome = check_formula(claim, seed, execution, only)
             replay = _command("claims", outcome, f"claims={name}", f"seed={seed}") if outcome.sizes else ""
             found.append(dataclasses.replace(outcome, replay=replay))
+        if (proof := getattr(claim, "proof", None)) is not None and only is None:
+            found[-1] = _with_proof(found[-1], checked(proof))
     return found
+
+
+def _with_proof(outcome: Outcome, checked: prover.Checked) -> Outcome:
+    words = {
+        "proved": f"z3 checked all {checked.steps} steps",
+        "unknown": f"z3 ran out of time on the step '{checked.step}'",
+        "false": f"the step '{checked.step}' is FALSE",
+        "vacuous": f"NOTHING meets the premises of the step '{checked.step}'",
+    }[checked.status]
+    evidence = "proved" if (checked.status, outcome.status) == ("proved", "holds") else outcome.evidence
+    return dataclasses.replace(
+        outcome, evidence=evidence, proof=words, broken_proof=checked.status in ("false", "vacuous")
+    )
 
 
 def _judge(claim: Claim, name: str | None, evidence: Evidence, wanted: int | None) -> Outcome:
@@ -69,29 +91,40 @@ def _judge(claim: Claim, name: str | None, evidence: Evidence, wanted: int | Non
     outcome = Outcome(
         claim.id,
         claim.statement,
-        "holds",
+        "holds" if evidence.seen else "untested",
         len(evidence.seen),
         counterexamples=len(evidence.against),
         closest=tuple(approach for _, (_, approach) in sorted(evidence.closest.items())),
         # A false claim may well hold in one game.
         expected="open" if replayed and claim.expected == "refuted" else claim.expected,
-        short=len(evidence.seen) < (wanted or 1),
+        short=len(evidence.seen) < (wanted or 0),
+        evidence="sampled" if evidence.seen else "",
     )
     if not evidence.against:
         return outcome
     game = evidence.simplest() if replayed else shrink(claim, evidence.simplest())
     trial = confirm(claim, game)
     if trial is None or trial.fault is None:
-        raise InputError(
-            f"claim {claim.id} failed for {game}, but not when every partition was listed in fractions. Its "
-            "check must depend on the game alone"
+        if not all((again := attempt(claim, partial(solved, game))) and again.fault for _ in range(3)):
+            raise InputError(
+                f"claim {claim.id} failed for {game}, and then did not. Its check must depend on the game alone"
+            )
+        words = (
+            f"{game}: the fast game refutes it, and the plain game, which lists every partition in fractions, does not"
         )
+        outcome = dataclasses.replace(outcome, status="fault", evidence="", witness=words, sizes=game.sizes, r=game.r)
+        return dataclasses.replace(outcome, replay=_command("claims", outcome, f"claims={name}") if name else "")
     under = f" under {trial.method}" if trial.method != "uniform" else ""
     outcome = dataclasses.replace(
-        outcome, status="refuted", witness=f"{game}{under}: {trial.fault}", sizes=game.sizes, r=game.r
+        outcome,
+        status="refuted",
+        evidence="witness",
+        witness=f"{game}{under}: {trial.fault}",
+        sizes=game.sizes,
+        r=game.r,
     )
-    words = ("claims", f"claims={name}") if name else ("game", f"method={trial.method}")
-    return dataclasses.replace(outcome, replay=_command(words[0], outcome, words[1]))
+    study, word = ("claims", f"claims={name}") if name else ("game", f"method={trial.method}")
+    return dataclasses.replace(outcome, replay=_command(study, outcome, word))
 
 
 def _build(claim: Construction) -> Outcome:
@@ -102,7 +135,9 @@ def _build(claim: Construction) -> Outcome:
     status: Any = "refuted" if failed else "holds"
     replay = f"sharesim study=claims claims={claim.id}" if failed else ""
     count = len({game for game, _, _ in built})
-    return Outcome(claim.id, claim.statement, status, count, witness, *shown[0][0], replay, len(failed))
+    return Outcome(
+        claim.id, claim.statement, status, count, witness, *shown[0][0], replay, len(failed), evidence="witness"
+    )
 
 
 def _command(study: str, outcome: Outcome, *words: str) -> str:

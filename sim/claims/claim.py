@@ -5,6 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from sim.claims.games import Draw, Instance, anywhere
+from sim.claims.prover import Proof
+from sim.game.exact_errors import ExactErrors
+from sim.game.formula_errors import ClosedForms
 from sim.game.game import Game
 
 
@@ -25,6 +28,12 @@ class Claim:
         The fewest and the most players in a game; at most 12.
     methods : tuple of str
         Each game is checked under each of these.
+    many : bool
+        Also try games of a few sizes with many players of each, up to 200 in all: a tenth as many as the others.
+        One whose search would be long is passed over.
+    proof : Inequality, optional
+        If z3 proves it, the claim's evidence is "proved". That it implies the claim is for you to see to. The
+        claim is still tried on games.
     """
 
     id: str
@@ -33,6 +42,10 @@ class Claim:
     statement: str = ""
     players: tuple[int, int] = (2, 6)
     methods: tuple[str, ...] = ("uniform",)
+    many: bool = field(default=False, kw_only=True)
+    proof: Proof | None = field(default=None, kw_only=True, repr=False)
+    # A claim that is slow to check takes this fraction of the games, where they are over 500.
+    share: float = field(default=1, kw_only=True, repr=False)
     draw: Draw = field(default=anywhere, kw_only=True, repr=False)
     examples: tuple[Instance, ...] = field(default=(), kw_only=True, repr=False)
     expected: Literal["holds", "refuted", "open"] = field(default="holds", kw_only=True, repr=False)
@@ -45,6 +58,7 @@ class Construction:
     id: str
     build: Callable[[], Iterator[tuple[Instance, bool, str]]]
     statement: str
+    proof: Proof | None = None
 
 
 @dataclass(frozen=True)
@@ -57,6 +71,12 @@ class Formula:
 
 
 AnyClaim = Claim | Construction | Formula
+
+
+def formulas(game: Game) -> ExactErrors:
+    """The errors of any sizes under this game's method and r."""
+    assert isinstance(game.source, ClosedForms)
+    return game.source.formulas
 
 
 class Approach(NamedTuple):
@@ -76,7 +96,10 @@ class Outcome:
     Attributes
     ----------
     id, statement : str
-    status : "holds" or "refuted"
+    status : "holds", "refuted", "untested" or "fault"
+        A claim is untested if no game met its premise. A fault is sharesim's: its fast and its plain game disagree.
+    evidence : "proved", "witness", "sampled" or "simulated"
+        It is empty where there is none. `proof` says what came of the claim's proof, if it has one.
     instances : int
         The distinct games that met the premise.
     witness : str
@@ -95,7 +118,7 @@ class Outcome:
 
     id: str
     statement: str
-    status: Literal["holds", "refuted"]
+    status: Literal["holds", "refuted", "untested", "fault"]
     instances: int
     witness: str = ""
     sizes: tuple[int, ...] | None = None
@@ -105,7 +128,12 @@ class Outcome:
     closest: tuple[Approach, ...] = ()
     expected: str = "holds"
     short: bool = False
+    evidence: str = ""
+    proof: str = ""
+    broken_proof: bool = False
 
     @property
     def surprising(self) -> bool:
-        return self.expected not in (self.status, "open")
+        """Whether it makes a run exit with 3."""
+        as_expected = self.status == "untested" or self.expected in (self.status, "open")
+        return self.broken_proof or self.status == "fault" or not as_expected

@@ -1,27 +1,31 @@
 """The claims of the Fairness paper. A game's players form one coalition."""
 
 import itertools
+import math
 from collections.abc import Iterator
-from fractions import Fraction
 from typing import Any
 
-from sim.claims.claim import AnyClaim, Claim, Construction
+from sim.claims import proofs
+from sim.claims.claim import AnyClaim, Claim, Construction, formulas
 from sim.claims.games import Instance, instance
 from sim.game.exact_errors import Exact, ExactErrors
 from sim.game.game import Game
+from sim.theory.errors import egalitarian_bound
 
 _BOTH = ("uniform", "fine")
 _VANISHING = 10**30
 
 
-def _limit(errors: ExactErrors, largest: int) -> Exact:
-    """2c + 1, with c = largest / r."""
-    return 2 * largest * errors.bias / errors.mu_e + 1
+def _bound(game: Game) -> float:
+    """The very bound that users are given."""
+    bound = game.fairness().bound
+    return math.nan if bound is None else bound
 
 
 def egalitarian(game: Game) -> dict[str, Any]:
-    errors = game._formulas.coalition(game.sizes).values()
-    return {game.method: (max(errors) / min(errors), _limit(game._formulas, max(game.sizes)))}
+    """Both floats are rounded from fractions, which keeps their order."""
+    found = game.fairness()
+    return {game.method: found.bound is not None and (found.ratio, found.bound)}
 
 
 def pair_ratio(errors: ExactErrors, small: Any, large: Any) -> Exact:
@@ -33,17 +37,18 @@ def tight() -> Iterator[tuple[Instance, bool, str]]:
     for power, c, method in itertools.product((1, 3, 6), (1, 5), _BOTH):
         r = 100 * 10**power * c
         game = instance([1, c * r], r)
-        gap = 2 * c + 1 - pair_ratio(Game(*game, method=method)._formulas, *game.sizes)
-        yield (game, 0 <= gap < Fraction(1, 10**power), f"{method} comes within {float(gap):.2g} of {2 * c + 1}")
+        solved = Game(*game, method=method)
+        gap = _bound(solved) - float(pair_ratio(formulas(solved), *game.sizes))
+        yield game, 0 <= gap < 10**-power, f"{method} comes within {gap:.2g} of {_bound(solved):g}"
 
 
 def modular(game: Game) -> dict[str, Any]:
     """The pair's ratio is compared at the game's own sizes, and one record to either side."""
-    errors, sizes = game._formulas, sorted(set(game.sizes))
+    errors, sizes = formulas(game), sorted(set(game.sizes))
     inside, (s, *_, large) = errors.coalition(game.sizes), sizes * 2
     alone = {pair: pair_ratio(errors, *pair) for pair in itertools.combinations(sizes, 2)}
     ratio = pair_ratio(errors, s, large)
-    limit = _limit(errors, large)
+    limit = egalitarian_bound(large, errors.mu_e, errors.bias)
     return {
         "1: the smaller has the larger error": all(inside[a] >= inside[b] for a, b in alone),
         "2: others only even a pair out": all(inside[a] / inside[b] <= alone[a, b] for a, b in alone),
@@ -76,6 +81,7 @@ CLAIMS: list[AnyClaim] = [
         egalitarian,
         statement="Uniform and fine: with sizes up to c·r, no error in a coalition is over 2c + 1 times another.",
         methods=_BOTH,
+        proof=proofs.egalitarian,
     ),
     Construction("fairness.tight", tight, "The bound 2c + 1 is approached to within any ε."),
     Claim(
@@ -84,18 +90,21 @@ CLAIMS: list[AnyClaim] = [
         _unequal,
         "Uniform and fine federation have the five properties of modularity.",
         methods=_BOTH,
+        proof=proofs.modular,
     ),
     Claim(
         "fairness.local_proportional",
         lambda game: _classes(game) == {"proportional"},
         statement="Local learning is exactly proportional.",
         methods=("local",),
+        proof=proofs.local_proportional,
     ),
     Claim(
         "fairness.fine_subproportional",
         lambda game: "super-proportional" not in _classes(game),
         statement="Fine federation is never super-proportional.",
         methods=("fine",),
+        proof=proofs.fine_subproportional,
     ),
     Construction("fairness.uniform_any", uniform_any, "Uniform federation can fall in each of the three classes."),
     Claim(
@@ -103,5 +112,6 @@ CLAIMS: list[AnyClaim] = [
         lambda game: "super-proportional" not in _classes(game),
         lambda game: game.deviation("grand", "rational") is None,
         "An individually rational uniform coalition is never super-proportional.",
+        proof=proofs.rational_subproportional,
     ),
 ]

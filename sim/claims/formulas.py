@@ -4,22 +4,23 @@ import numpy as np
 
 from sim.claims.claim import Formula, Outcome
 from sim.claims.games import Instance
+from sim.methods.catalogue import resolve_methods
 from sim.model.cell import make_cell
-from sim.model.methods import resolve_methods
 from sim.model.partition import check_partition
 from sim.model.scale import resolve_scale
-from sim.model.tasks import Mean, Regression
-from sim.montecarlo.engine import measure, raise_failure
-from sim.montecarlo.execution import Execution
-from sim.montecarlo.job import Job, Length
-from sim.montecarlo.table import from_tallies, plan
-from sim.montecarlo.verdicts import Thresholds
+from sim.montecarlo.assembly import assemble
+from sim.montecarlo.engine import raise_failures
+from sim.montecarlo.plan import plan
+from sim.montecarlo.table import Reading, simulate_table
+from sim.runtime.execution import Execution
+from sim.tasks.mean import Mean
+from sim.tasks.regression import Regression
 
 _REPLICATES = 150_000
 _RATIOS = (1, 10, 100)
 _TASKS = (Mean(), Regression(covariance=[[1, 0.5], [0.5, 2]], variances=[1, 4]))
 # The four formulas together have the usual one chance in a thousand of a false alarm.
-_THRESHOLDS = Thresholds(alpha=Thresholds.alpha / 4)
+_THRESHOLDS = Reading(alpha=Reading.alpha / 4)
 
 
 def check_formula(claim: Formula, seed: int, execution: Execution, only: Instance | None) -> Outcome:
@@ -37,18 +38,20 @@ def check_formula(claim: Formula, seed: int, execution: Execution, only: Instanc
             methods += resolve_methods("fine", grand, v=own.dirichlet(np.ones(players), players))
         for task in _TASKS if min(sizes) > 3 else _TASKS[:1]:
             cell = make_cell(sizes, resolve_scale(r), task)
-            jobs.append(Job(cell, tuple(methods), grand, Length(_REPLICATES), seed))
-    tallies = measure(jobs, execution)
-    for tally in tallies:
-        raise_failure(tally)
-    table = from_tallies(plan(jobs), tallies, _THRESHOLDS)
+            jobs.append(assemble(cell, methods, replicates=_REPLICATES, seed=seed))
+    table, failed = simulate_table(jobs, plan(jobs), _THRESHOLDS, execution)
+    raise_failures(list(failed.values()))
     judged = table[table["verdict"].isin(["agree", "disagree"])]
     wrong, count = judged[judged["verdict"] == "disagree"], judged["cell"].nunique()
+    if judged.empty:
+        return Outcome(claim.id, claim.statement, "untested", 0, "no measured error could be judged")
     if wrong.empty:
         note = f"{len(judged)} measured errors agree; the largest |z| is {judged['z'].abs().max():.2f}"
-        return Outcome(claim.id, claim.statement, "holds", count, note)
+        return Outcome(claim.id, claim.statement, "holds", count, note, evidence="simulated")
     row = wrong.loc[wrong["z"].abs().idxmax()]
     cell = jobs[row["cell"]].cell
     game = Instance(cell.sizes, cell.scale.mu_e)
     witness = f"{game}, task {row['task']}, player {row['player']}: {row['reason']}"
-    return Outcome(claim.id, claim.statement, "refuted", count, witness, *game, "", wrong["cell"].nunique())
+    return Outcome(
+        claim.id, claim.statement, "refuted", count, witness, *game, "", wrong["cell"].nunique(), evidence="simulated"
+    )

@@ -2,11 +2,14 @@
 
 import math
 import random
+from collections import Counter
 from collections.abc import Callable
 from fractions import Fraction
 from typing import NamedTuple
 
 from sim.model.sizes import Sizes
+
+MOST_PLAYERS = 200
 
 
 class Instance(NamedTuple):
@@ -14,7 +17,8 @@ class Instance(NamedTuple):
     r: Fraction
 
     def __str__(self) -> str:
-        sizes = list(self.sizes) if len(self.sizes) <= 20 else f"{len(self.sizes):,} × {self.sizes[0]:,}"
+        runs = (f"{count:,} × {n:,}" for n, count in sorted(Counter(self.sizes).items()))
+        sizes = list(self.sizes) if len(self.sizes) <= 12 else " and ".join(runs)
         return f"sizes {sizes} at r = {self.r}"
 
 
@@ -64,6 +68,11 @@ def at_least_r(rng: random.Random, players: int) -> Instance:
     return _sizes(rng, players, r, math.ceil(r), 10**9)
 
 
+def above_r(rng: random.Random, players: int) -> Instance:
+    r = _ratio(rng, 1)
+    return _sizes(rng, players, r, math.floor(r) + 1, 10**9)
+
+
 def at_most_r(rng: random.Random, players: int) -> Instance:
     r = _ratio(rng, 5)
     return _sizes(rng, players, r, 1, math.floor(r))
@@ -72,6 +81,28 @@ def at_most_r(rng: random.Random, players: int) -> Instance:
 def at_most_half_r(rng: random.Random, players: int) -> Instance:
     r = _ratio(rng, 10)
     return _sizes(rng, players, r, 1, math.floor(r / 2))
+
+
+def at_most_third_r(rng: random.Random, players: int) -> Instance:
+    r = _ratio(rng, 15)
+    return _sizes(rng, players, r, 1, math.floor(r / 3))
+
+
+def two_sizes(rng: random.Random, players: int) -> Instance:
+    (first, second), r = anywhere(rng, 2)
+    count = rng.randint(1, max(players - 1, 1))
+    return Instance((first,) * count + (second,) * (players - count), r)
+
+
+def crowded(draw: Draw, rng: random.Random, most: int = MOST_PLAYERS, kinds: int = 4) -> Instance:
+    """A few of the sizes that `draw` gives, with many players of each. Now and then one size has very many."""
+    sizes, r = draw(rng, min(rng.choice((2, 2, 2, 3, 3, 4)), kinds, most))
+    counts = [rng.randint(1, rng.choice((2, 5, 9 if len(sizes) < 4 else 4))) for _ in sizes]
+    if rng.random() < 0.5:
+        counts[sizes.index(min(sizes))] = round(_log_uniform(rng, 5, 40 if rng.random() < 0.95 else MOST_PLAYERS))
+    while sum(counts) > most:
+        counts[counts.index(max(counts))] -= 1
+    return Instance(tuple(n for n, count in zip(sizes, counts, strict=True) for _ in range(count)), r)
 
 
 def equal(rng: random.Random, players: int) -> Instance:

@@ -6,13 +6,14 @@ A lemma about a coalition and lone players is tried with each player of a game a
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
-from sim.claims.claim import AnyClaim, Claim, Construction
+from sim.claims import proofs
+from sim.claims.claim import AnyClaim, Claim, Construction, formulas
 from sim.claims.games import Instance, instance
 from sim.game.exact_errors import Exact, ExactErrors
 from sim.game.game import Game
-from sim.game.lattice import Lattice
-from sim.game.shapes import DEFAULT_BUDGET
-from sim.game.subsets import extreme_partition
+from sim.game.size_lattice import SizeLattice
+from sim.game.stable_shapes import DEFAULT_BUDGET
+from sim.game.subsets import Splits
 
 _FACTORS = (2, 10, 100, 1000)
 
@@ -34,10 +35,10 @@ def _unbounded(arrangement: str, make: Callable[[int], Instance]) -> Iterator[tu
 
 def greedy_is_optimal(game: Game) -> bool:
     """The algorithm is followed step by step. It, and `Game`'s shortcut for it, must cost what a search finds."""
-    order, errors = sorted(range(len(game.sizes)), key=game.sizes.__getitem__), game._formulas
+    order, errors = sorted(range(len(game.sizes)), key=game.sizes.__getitem__), formulas(game)
     ascending = sorted(game.sizes)
     stop = next((k for k in range(1, len(order)) if _gain(errors, ascending[k], ascending[:k]) < 0), len(order))
-    searched = extreme_partition(Lattice(errors, game.sizes), True, DEFAULT_BUDGET)
+    searched = Splits(SizeLattice(errors, game.sizes), True, DEFAULT_BUDGET).partition()
     partitions = searched, game.optimal(), [order[:stop], *zip(order[stop:])]
     return len({sum(errors.total([game.sizes[i] for i in c], True) for c in p) for p in partitions}) == 1
 
@@ -68,13 +69,13 @@ def _all(results: list[bool]) -> bool | None:
 
 
 def join_equivalence(game: Game) -> bool:
-    errors, together = game._formulas, game._formulas.total(game.sizes, True)
+    errors, together = formulas(game), formulas(game).total(game.sizes, True)
     pairs = ((_gain(errors, n, rest), _total(errors, [n], rest) - together) for n, rest in _each_apart(game.sizes))
     return all((gain > 0, gain < 0) == (saving > 0, saving < 0) for gain, saving in pairs)
 
 
 def swap(game: Game) -> bool | None:
-    errors = game._formulas
+    errors = formulas(game)
     return _all(
         [
             _total(errors, [small, *rest], [large]) < _total(errors, [large, *rest], [small])
@@ -85,18 +86,18 @@ def swap(game: Game) -> bool | None:
 
 
 def monotone_join(game: Game) -> bool | None:
-    errors, pairs = game._formulas, _unequal_pairs(game.sizes)
+    errors, pairs = formulas(game), _unequal_pairs(game.sizes)
     return _all([_gain(errors, small, rest) > 0 for small, large, rest in pairs if _gain(errors, large, rest) > 0])
 
 
 def monotone_leave(game: Game) -> bool | None:
-    leaves = [_gain(game._formulas, n, rest) < 0 for n, rest in _each_apart(sorted(game.sizes))]
+    leaves = [_gain(formulas(game), n, rest) < 0 for n, rest in _each_apart(sorted(game.sizes))]
     return _all([larger for smaller, larger in itertools.pairwise(leaves) if smaller])
 
 
 def merge(game: Game) -> bool:
     """The two coalitions are the players before and after each place in the game's random order."""
-    errors, merged, left = game._formulas, sorted(game.sizes), []
+    errors, merged, left = formulas(game), sorted(game.sizes), []
     while _gain(errors, merged[-1], merged[:-1]) < 0:
         left.append([merged.pop()])
     after = _total(errors, merged, *left)
@@ -118,31 +119,37 @@ CLAIMS: list[AnyClaim] = [
         "optimal.greedy",
         greedy_is_optimal,
         statement="Grouping players in ascending size, until one would lose by joining, is optimal.",
+        many=True,
     ),
     Claim(
         "optimal.join_equivalence",
         join_equivalence,
         statement="A lone player gains by joining a coalition exactly when that lowers total cost.",
+        proof=proofs.join_equivalence,
     ),
     Claim(
         "optimal.swap",
         swap,
         statement="Swapping a coalition's member for a smaller lone player lowers total cost. (Our reading.)",
+        proof=proofs.swap,
     ),
     Claim(
         "optimal.monotone_join",
         monotone_join,
         statement="If a lone player would join a coalition, any smaller one would. (Our reading.)",
+        proof=proofs.monotone_join,
     ),
     Claim(
         "optimal.monotone_leave",
         monotone_leave,
         statement="If a member would leave to learn alone, any larger member would. (Our reading.)",
+        proof=proofs.monotone_leave,
     ),
     Claim(
         "optimal.merge",
         merge,
         statement="Merging two coalitions, then letting the largest members leave while they want to, does "
         "not raise total cost. (Our reading.)",
+        many=True,
     ),
 ]

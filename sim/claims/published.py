@@ -4,14 +4,15 @@ import json
 from importlib import resources
 from typing import Any
 
-from sim.model.tasks import Mean, Regression
+from sim.tasks.mean import Mean
+from sim.tasks.regression import Regression
 
 # They are printed to six significant digits or to six decimals.
 TOLERANCE = 5e-6
 
 
 def published(kind: str) -> list[dict[str, Any]]:
-    """The entries of "errors", "games" or "two_sizes"."""
+    """The entries of "errors", "games", "two_sizes" or "altruism"."""
     return list(json.loads(resources.files("sim.claims").joinpath("published.json").read_bytes())[kind])
 
 

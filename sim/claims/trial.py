@@ -3,18 +3,23 @@
 import numbers
 from collections.abc import Callable, Iterator
 from fractions import Fraction
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from sim.claims.claim import Claim
 from sim.claims.games import Instance
+from sim.game.answers import LimitError
 from sim.game.game import Game
 from sim.game.plain import PlainGame
-from sim.model import plugins
-from sim.model.checks import InputError, listed, shown
+from sim.game.stable_shapes import DEFAULT_BUDGET
+from sim.support import plugins
+from sim.support.checks import InputError, listed, shown
 
 _MOST_TRIES = 5000
+# In a hurry, a game of over 12 players gets this many steps, which is some hundredths of a second.
+_CROWDED_BUDGET = 10**6
 
 
 class Trial(NamedTuple):
@@ -25,8 +30,21 @@ class Trial(NamedTuple):
     bounds: dict[str, tuple[Any, Any]]
 
 
+def solved(game: Instance, method: str, hurried: bool = False) -> Game:
+    return Game(*game, method=method, budget=_CROWDED_BUDGET if hurried and len(game.sizes) > 12 else DEFAULT_BUDGET)
+
+
 def attempt(claim: Claim, game_under: Callable[[str], Game]) -> Trial | None:
-    """None if the game does not meet the premise."""
+    """None if the game does not meet the premise, or is crowded and past a limit."""
+    try:
+        return _attempt(claim, game_under)
+    except plugins.PluginError as error:
+        if isinstance(error.__cause__, LimitError) and len(game_under("uniform").sizes) > 12:
+            return None
+        raise
+
+
+def _attempt(claim: Claim, game_under: Callable[[str], Game]) -> Trial | None:
     trial, who = None, f"claim {claim.id}"
     for method in listed("methods", claim.methods):
         game = game_under(method)
@@ -78,7 +96,7 @@ def shrink(claim: Claim, game: Instance) -> Instance:
         for simpler in _steps(game, claim.players[0]):
             if complexity(simpler) < complexity(game):
                 tries += 1
-                trial = attempt(claim, lambda method, simpler=simpler: Game(*simpler, method=method))  # type: ignore[misc]
+                trial = attempt(claim, partial(solved, simpler, hurried=True))
                 if trial is not None and trial.fault is not None:
                     game = simpler
                     break
@@ -91,12 +109,18 @@ def shrink(claim: Claim, game: Instance) -> Instance:
 
 def _steps(game: Instance, fewest: int) -> Iterator[Instance]:
     sizes, r = game
-    for k in range(len(sizes) if len(sizes) > fewest else 0):
+    kinds, crowded = list(dict.fromkeys(sizes)), len(sizes) > 12
+    for n in kinds if crowded else ():
+        for count in (0, sizes.count(n) // 2):
+            if len(left := tuple(m for m in sizes if m != n) + (n,) * count) >= fewest:
+                yield Instance(left, r)
+    for k in (map(sizes.index, kinds) if crowded else range(len(sizes))) if len(sizes) > fewest else ():
         yield Instance(sizes[:k] + sizes[k + 1 :], r)
     for target in (*range(1, 31), r / 10, r / 2, r - 1, r + 1):
         new = Fraction(max(round(target), 1))
         yield Instance(tuple(max(round(n * new / r), 1) for n in sizes), new)
         yield Instance(sizes, new)
-    for k, n in enumerate(sizes):
-        for smaller in (1, n // 10, n // 2, n * 9 // 10, n - 2, n - 1):
-            yield Instance((*sizes[:k], max(smaller, 1), *sizes[k + 1 :]), r)
+    # In a crowded game, the players of a size shrink together.
+    for k, n in ((sizes.index(n), n) for n in kinds) if crowded else enumerate(sizes):
+        for smaller in (max(m, 1) for m in (1, n // 10, n // 2, n * 9 // 10, n - 2, n - 1)):
+            yield Instance(tuple(smaller if j == k or (crowded and m == n) else m for j, m in enumerate(sizes)), r)

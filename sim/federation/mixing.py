@@ -1,36 +1,20 @@
 """A whole partition's weights, in the O(M) form in which they are applied to estimates."""
 
-from dataclasses import dataclass
-
 import numpy as np
 
 from sim.federation.weights import coalition_shares
-from sim.model.checks import Floats, Ints
-from sim.model.methods import Weighted
+from sim.model.method import Mix
 from sim.model.partition import Partition
+from sim.support.checks import Floats
 
 
-@dataclass(frozen=True)
-class Mix:
-    """Player j's model is own_j·θ̂_j + pooled_j·Σ weight_i·θ̂_i, summed over all of j's group."""
-
-    own: Floats
-    pooled: Floats
-    weight: Floats
-    group: Ints
-
-
-def mix(method: Weighted, partition: Partition, n: Floats, e: Floats, b: float) -> Mix | Floats:
-    """The method's weights in this partition: a `Mix`, or the user's own matrix."""
-    if method.v is not None:
-        return np.array(method.v, dtype=float)
+def mix(method: str, partition: Partition, n: Floats, e: Floats, b: float, w: Floats | None = None) -> Mix:
     players = len(n)
     result = Mix(np.ones(players), np.zeros(players), np.zeros(players), np.arange(players))
-    w = None if method.w is None else np.array(method.w, dtype=float)
     for coalition in partition:
-        if len(coalition) > 1 and method.name != "local":
+        if len(coalition) > 1 and method != "local":
             at = np.array(coalition)
-            shares = coalition_shares(method.name, n[at], e[at], b, None if w is None else w[at])
+            shares = coalition_shares(method, n[at], e[at], b, None if w is None else w[at])
             pooled = shares.rest / shares.mass
             result.own[at] = shares.own - pooled * shares.weight
             result.pooled[at], result.weight[at], result.group[at] = pooled, shares.weight, coalition[0]

@@ -14,8 +14,8 @@ import math
 
 import numpy as np
 
-from sim.model.checks import Floats
-from sim.model.compiled import compiled
+from sim.support.checks import Floats
+from sim.support.compiled import compiled
 
 
 @compiled

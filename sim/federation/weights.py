@@ -2,10 +2,11 @@
 
 Player j keeps a share s_j of its own estimate and takes the rest from the other members, pooled in
 proportion to p_i. Sizes are n, local errors e and the bias unit b. Every function here takes floats,
-arrays of floats and exact fractions alike, and adds only positive terms, so that no digits are lost when
+arrays of floats, exact fractions and symbols alike, and adds only positive terms, so that no digits are lost when
 one player dwarfs the rest.
 """
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -27,9 +28,33 @@ class Shares(NamedTuple):
         return self.own[:, None] * estimates + self.rest[:, None] * others
 
 
+class Weighting(NamedTuple):
+    """p from (n, e, b); and s and 1 − s from (n, e, the others' Σ p, their pool's error T)."""
+
+    pool: Callable[[Any, Any, Any], Any]
+    split: Callable[[Any, Any, Any, Any], tuple[Any, Any]]
+
+
+def _by_size(n: Any, e: Any, b: Any) -> Any:
+    return n
+
+
+def _best_split(n: Any, e: Any, mass: Any, pool: Any) -> tuple[Any, Any]:
+    return pool / (e + pool), e / (e + pool)
+
+
+WEIGHTINGS = {
+    "local": Weighting(_by_size, lambda n, e, mass, pool: (1 + 0 * mass, 0 * mass)),
+    "uniform": Weighting(_by_size, lambda n, e, mass, pool: (n / (n + mass), mass / (n + mass))),
+    "coarse": Weighting(_by_size, _best_split),
+    "fine": Weighting(lambda n, e, b: 1 / (b + e), _best_split),
+}
+CLOSED_FORM = tuple(WEIGHTINGS)
+
+
 def pool_terms(method: str, n: Any, e: Any, b: Any) -> tuple[Any, Any]:
-    """A player's p and p²·(b + e), where p is 1/(b + e) in fine federation and n otherwise."""
-    p = 1 / (b + e) if method == "fine" else n
+    """A player's p and p²·(b + e)."""
+    p = WEIGHTINGS[method].pool(n, e, b)
     return p, p * p * (b + e)
 
 
@@ -40,13 +65,9 @@ def pool_error(b: Any, mass: Any, scatter: Any) -> Any:
 
 def split(method: str, n: Any, e: Any, mass: Any, pool: Any, w: Any = None) -> tuple[Any, Any]:
     """s and 1 − s: s is n/N when uniform, w + (1 − w)·n/N for a given w, and T/(e + T) at its best."""
-    if method == "local":
-        return 1 + 0 * mass, 0 * mass
-    if method == "uniform":
-        return n / (n + mass), mass / (n + mass)
-    if w is not None:
-        return (n + w * mass) / (n + mass), (1 - w) * mass / (n + mass)
-    return pool / (e + pool), e / (e + pool)
+    if w is None:
+        return WEIGHTINGS[method].split(n, e, mass, pool)
+    return (n + w * mass) / (n + mass), (1 - w) * mass / (n + mass)
 
 
 def sum_of_others(values: Any) -> Any:

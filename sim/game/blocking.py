@@ -1,13 +1,13 @@
-"""Moves by a group: is a given partition in the core, or the strict core?"""
+"""The fast path for moves by a group in the papers' game: is a given partition in the core, or the strict core?"""
 
 import numpy as np
 
 from sim.game.answers import Deviation
-from sim.game.lattice import Lattice
+from sim.game.size_lattice import SizeLattice
 from sim.model.partition import Partition
 
 
-def find_block(lattice: Lattice, partition: Partition, strict: bool) -> Deviation | None:
+def find_block(lattice: SizeLattice, partition: Partition, strict: bool) -> Deviation | None:
     """A smallest coalition that blocks the partition.
 
     If any coalition of a given count vector blocks, the one made of the worst-off players of each size does.

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.model import plugins
-from sim.model.checks import InputError
+from sim.support import plugins
+from sim.support.checks import InputError
 
 
 def weighted(errors: Any, sizes: Any) -> Any:

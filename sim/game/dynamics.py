@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from typing import Literal
 
 from sim.game.answers import UNDECIDED, Deviation, Undecided
-from sim.model.checks import whole
 from sim.model.partition import Partition
-from sim.model.progress import progress
+from sim.support.checks import whole
+from sim.support.progress import progress
 
 DEFAULT_STEPS = 1000
 

@@ -1,17 +1,19 @@
 """Put a set of questions to an exact or a measured game, and gather the answers as plain data."""
 
+import dataclasses
 import itertools
 from collections import Counter
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
-from sim.game.answers import UNDECIDED
+from sim.game.answers import UNDECIDED, Price
 from sim.game.game import Game
-from sim.game.measured import MeasuredGame, Price
+from sim.game.measured import MeasuredGame
 from sim.model.partition import Partition, check_partition, partition_label
 
-QUESTIONS = ("optimum", "prices", "partition", "dynamics", "fairness")
-MOST_DETAILED = 40
+QUESTIONS = ("optimum", "prices", "partition", "dynamics", "fairness", "payments")
+MOST_DETAILED, MOST_NAMED = 40, 100_000
 _MOST_LISTED, _MOST_PLAYERS_LISTED = 200, 10
 # The columns that every table of games has, whatever was asked.
 COLUMNS = ("optimal_cost", "stable_count", "price_of_anarchy", "price_of_stability")
@@ -35,24 +37,28 @@ class Enquiry:
 
 
 def answer(game: Game | MeasuredGame, enquiry: Enquiry) -> Answer:
-    """`row` is the game's line in a table. The lists beside it are kept for up to 40 players."""
+    """`row` is the game's line in a table. Beside it are the arrangements, and for up to 40 players more lists."""
     found: Answer = {"row": dict.fromkeys(COLUMNS), "undecided": []}
     players, asked, row = len(game.sizes), enquiry.questions, found["row"]
-    named = {name: check_partition(name, players) for name in ("local", "grand")}
+    named = {name: p for name in ("local", "grand") if game.can_form(p := check_partition(name, players))}
     if not enquiry.needs.isdisjoint(("optimum", "prices")):
         named["optimal"] = _optimum(game, found)
     if "prices" in asked and isinstance(game, Game):
         named |= _exact_prices(game, enquiry.notion, found)
     if "prices" in asked and isinstance(game, MeasuredGame):
         named |= _measured_prices(game, enquiry.notion, found)
+    # Where the grand coalition cannot form, the optimum is examined in its place.
+    if enquiry.partition == check_partition("grand", players) and "grand" not in named:
+        named["optimal"] = named.get("optimal") or _optimum(game, found)
+        enquiry = dataclasses.replace(enquiry, partition="optimal")
     chosen, start = (
-        named["optimal"] if p == "optimal" else check_partition(p, players) for p in (enquiry.partition, enquiry.start)
+        named["optimal"] if p == "optimal" else game.checked(p) for p in (enquiry.partition, enquiry.start)
     )
     if "partition" in asked or "fairness" in asked:
         named["partition"] = chosen
     for name, partition in named.items():
         if name not in ("local", "grand"):
-            row[name] = partition_label(partition)
+            row[name] = partition_label(partition, game.source.names)
         row[f"{name}_cost"] = game.cost(partition)
         if not name.endswith("_stable") and ("partition" in asked or "prices" in asked):
             move = game.deviation(partition, enquiry.notion)
@@ -62,7 +68,9 @@ def answer(game: Game | MeasuredGame, enquiry: Enquiry) -> Answer:
         _dynamics(game, start, enquiry.notion, found)
     if "fairness" in asked:
         _fairness(game, chosen, enquiry.measure, found)
-    if players <= MOST_DETAILED:
+    if "payments" in asked:
+        _payments(game, found)
+    if players <= MOST_NAMED:
         found["arrangements"] = {name: {"partition": p, "errors": game.errors(p).tolist()} for name, p in named.items()}
     if isinstance(game, MeasuredGame):
         row |= {name: getattr(game, name) for name in ("replicates", "failed", "unconverged")}
@@ -87,10 +95,9 @@ def _exact_prices(game: Game, notion: str, found: Answer) -> dict[str, Partition
     for name, ratio in (("anarchy", prices.anarchy), ("stability", prices.stability)):
         assert ratio is not None
         row[f"price_of_{name}"] = float(ratio)
+        short = isinstance(ratio, Fraction) and ratio.numerator < 10**30
         # A spreadsheet would read 3/2 as a date, and a longer fraction says no more than its decimal.
-        row[f"price_of_{name}_exact"] = (
-            f"{ratio.numerator} over {ratio.denominator}" if ratio.numerator < 10**30 else ""
-        )
+        row[f"price_of_{name}_exact"] = "{} over {}".format(*ratio.as_integer_ratio()) if short else ""
     if len(game.sizes) <= _MOST_PLAYERS_LISTED:
         _list_stable(game, [(p, "stable") for p in itertools.islice(game.stable(notion), _MOST_LISTED)], found)
     return {"best_stable": prices.best, "worst_stable": prices.worst}
@@ -113,21 +120,25 @@ def _measured_prices(game: MeasuredGame, notion: str, found: Answer) -> dict[str
 
 def _list_stable(game: Game | MeasuredGame, listed: list[tuple[Partition, str]], found: Answer) -> None:
     found["stable"] = [
-        {"partition": partition_label(p), "cost": game.cost(p), "status": status} for p, status in listed[:_MOST_LISTED]
+        {"partition": partition_label(p, game.source.names), "cost": game.cost(p), "status": status}
+        for p, status in listed[:_MOST_LISTED]
     ]
 
 
 def _dynamics(game: Game | MeasuredGame, start: Partition, notion: str, found: Answer) -> None:
     path = game.dynamics(start, notion)
     found["row"] |= {
-        "start": partition_label(start),
+        "start": partition_label(start, game.source.names),
         "dynamics": path.outcome,
         "dynamics_moves": len(path.moves),
-        "dynamics_end": partition_label(path.path[-1]),
+        "dynamics_end": partition_label(path.path[-1], game.source.names),
     }
     if len(game.sizes) <= MOST_DETAILED:
         steps = zip(path.path[:_MOST_LISTED], ["start", *map(str, path.moves)], strict=False)
-        found["path"] = [{"move": move, "partition": partition_label(p), "cost": game.cost(p)} for p, move in steps]
+        found["path"] = [
+            {"move": move, "partition": partition_label(p, game.source.names), "cost": game.cost(p)}
+            for p, move in steps
+        ]
 
 
 def _fairness(game: Game | MeasuredGame, partition: Partition, measure: Any, found: Answer) -> None:
@@ -139,10 +150,27 @@ def _fairness(game: Game | MeasuredGame, partition: Partition, measure: Any, fou
     if measure is not None:
         found["row"]["fairness_measure"] = least.measure(measure)
     if len(game.sizes) <= MOST_DETAILED:
+        names = game.source.names or range(len(game.sizes))
         found["pairs"] = [
-            {"smaller": small, "larger": large, "class": str(kind)}
+            {"smaller": names[small], "larger": names[large], "class": str(kind)}
             for group in groups
             for (small, large), kind in group.pairs.items()
         ]
         classes = Counter(pair["class"] for pair in found["pairs"])
         found["row"]["pairs"] = ", ".join(f"{count} {name}" for name, count in sorted(classes.items()))
+
+
+def _payments(game: Game | MeasuredGame, found: Answer) -> None:
+    core = game.least_core()
+    found["row"] |= {
+        "saving": core.saving,
+        "least_core_epsilon": core.epsilon,
+        "payments_hold": "yes" if core.holds else "no",
+    }
+    found["row"]["payments_partition"] = partition_label(core.partition, game.source.names)
+    shares = zip(
+        game.names, game.sizes, game.shapley().tolist(), core.shares.tolist(), core.payments.tolist(), strict=True
+    )
+    found["payments"] = [
+        dict(zip(("player", "n", "shapley", "least_core", "receives"), s, strict=True)) for s in shares
+    ]

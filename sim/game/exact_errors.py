@@ -1,4 +1,4 @@
-"""A game's errors by size: exactly, in GMP's rationals, and in floats with a bound on their rounding.
+"""The papers' errors by size: exactly, in GMP's rationals, and in floats with a bound on their rounding.
 
 Floats settle every comparison that is clear of a tie by more than `margin`. The rest are settled exactly.
 """
@@ -12,10 +12,10 @@ import numpy as np
 from gmpy2 import mpq
 
 from sim.federation.weights import pool_terms
-from sim.model.checks import Floats
 from sim.model.scale import Scale
-from sim.model.tasks import Task
-from sim.theory.errors import bias_unit, local_error, member_error
+from sim.model.task import Task
+from sim.support.checks import Floats
+from sim.theory.errors import member_error
 
 Exact = Any
 Pool = tuple[Exact, Exact]
@@ -33,13 +33,13 @@ def margin(players: int) -> float:
 class ExactErrors:
     def __init__(self, method: str, task: Task, scale: Scale) -> None:
         self.method, self._task = method, task
-        self.mu_e, self.bias = mpq(scale.mu_e), bias_unit(task, scale, mpq)
+        self.mu_e, self.bias = mpq(scale.mu_e), task.bias_unit(scale, mpq)
         self._terms: dict[int, tuple[Exact, Exact, Exact]] = {}
 
     def terms(self, n: int) -> tuple[Exact, Exact, Exact]:
         """A player's local error, and its two terms in a pool."""
         if n not in self._terms:
-            local = local_error(self._task, n, self.mu_e)
+            local = self._task.local_error(n, self.mu_e)
             self._terms[n] = local, *pool_terms(self.method, mpq(n), local, self.bias)
         return self._terms[n]
 
@@ -79,4 +79,8 @@ class ExactErrors:
     def floats(self, sizes: Sequence[int]) -> tuple[Floats, Floats, float, Exact]:
         """Sizes, local errors and the bias unit, in a unit (the last value) that keeps them from overflowing."""
         n, unit = np.array(sizes, dtype=float), self.bias + self.mu_e
-        return n, local_error(self._task, n, float(self.mu_e / unit)), float(self.bias / unit), unit
+        if self._task.linear_in_mu_e:
+            local = self._task.local_error(n, float(self.mu_e / unit))
+        else:
+            local = np.array([float(self.alone(size) / unit) for size in sizes])
+        return n, local, float(self.bias / unit), unit

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from sim.game.answers import UNDECIDED, LimitError, Undecided
-from sim.model import plugins
 from sim.model.partition import Coalition
+from sim.support import plugins
 
 _CLASSES = {-1: "sub-proportional", 0: "proportional", 1: "super-proportional"}
 MAX_PAIRED = 1000
@@ -27,7 +27,7 @@ class Fairness:
     ratio : float
         The egalitarian ratio: the largest error over the smallest.
     bound : float or None
-        2c + 1 with c = largest size / r, where that is proved: the mean task, uniform or fine.
+        2c + 1 with c = largest size / r, where that is proved: the mean task, uniform or fine, with equal noise.
     rational : bool
         Whether no member would be strictly better off alone.
     pairs : dict

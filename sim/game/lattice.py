@@ -1,29 +1,28 @@
-"""Coalitions as count vectors. Players of equal size are interchangeable, so a coalition is just how many it
-holds of each size.
+"""Coalitions as count vectors. Players of one *kind* are interchangeable, so a coalition is just how many
+it holds of each kind.
 
-A vector's index is Σ count_t·stride_t over the distinct sizes t in ascending order. A *shape* is a partition
+A vector's index is Σ count_t·stride_t over the kinds t. A *shape* is a partition
 up to that interchange: a list of indices.
 """
 
 import itertools
 import math
+from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.federation.weights import pool_terms
-from sim.game.exact_errors import Exact, ExactErrors, margin
-from sim.model.checks import Floats, Ints
-from sim.model.compiled import compiled
+from sim.game.exact_errors import Exact, margin
 from sim.model.partition import Coalition, Partition, tie_order
 from sim.model.sizes import Sizes
-from sim.theory.errors import member_error
+from sim.support.checks import Flags, Floats, Ints
+from sim.support.compiled import compiled
 
-_BLOCK = 2**19
+UNRANKED = 2**30
 
 
 class Geometry(NamedTuple):
@@ -44,45 +43,47 @@ def _geometry(totals: tuple[int, ...]) -> Geometry:
     return Geometry(np.cumprod([1, *radices[:-1]]), counts, counts > 0)
 
 
-class Lattice:
-    def __init__(self, errors: ExactErrors, sizes: Sizes) -> None:
-        tally = Counter(sizes)
-        self.errors, self.sizes, self.kinds = errors, sizes, sorted(tally)
-        self.members = [[i for i, n in enumerate(sizes) if n == kind] for kind in self.kinds]
-        totals = tuple(tally[kind] for kind in self.kinds)
+class Lattice(ABC):
+    """`table[vector, kind]` is a member's error in floats, in units of `unit`; infinite where there is none."""
+
+    unit: Exact = 1
+
+    def __init__(self, sizes: Sizes, members: list[list[int]]) -> None:
+        """`members` lists the players of each kind."""
+        self.sizes, self.members, self.kinds = sizes, members, [sizes[players[0]] for players in members]
+        totals = tuple(map(len, members))
         self.strides, self.counts, self.present = (_small_geometry if len(sizes) <= 12 else _geometry)(totals)
         self.everyone, self.margin = len(self.counts) - 1, margin(len(sizes))
-        self._n, self.local, self._bias, self.unit = errors.floats(self.kinds)
         self._totals: dict[tuple[int, bool], Exact] = {}
 
-    @cached_property
-    def table(self) -> Floats:
-        """error[vector, size] in floats, in units of `unit`; infinite where the vector lacks that size."""
-        terms = np.array(pool_terms(self.errors.method, self._n, self.local, self._bias))
-        mass, scatter = _sums(self.counts, terms)
-        table = np.empty(self.counts.shape)
-        step = max(1, _BLOCK // len(self.kinds))
-        with np.errstate(invalid="ignore"):
-            for start in range(0, len(table), step):
-                others = np.arange(start, min(start + step, len(table)))[:, None] - self.strides
-                shared = member_error(
-                    self.errors.method, self._n, self.local, self._bias, mass[others], scatter[others]
-                )
-                table[start : start + step] = np.where(self.present[start : start + step], shared, np.inf)
-        table[self.strides, np.arange(len(self.kinds))] = self.local
-        return table
+    @property
+    @abstractmethod
+    def table(self) -> Floats: ...
+
+    @abstractmethod
+    def ranks(self, newcomers: bool) -> NDArray[np.int32]:
+        """rank[vector, kind] is lower where that kind is better off, and equal for a tie.
+
+        A stable partition, under any notion, holds only coalitions that no member would leave. So only those need
+        ranks, with the coalitions that one newcomer makes of them; with `newcomers`, even if it is not welcome.
+        """
+
+    @abstractmethod
+    def _total(self, vector: int, weighted: bool) -> Exact: ...
+
+    def total(self, vector: int, weighted: bool) -> Exact:
+        """What a vector adds to the total cost, exactly."""
+        if (vector, weighted) not in self._totals:
+            self._totals[vector, weighted] = self._total(vector, weighted)
+        return self._totals[vector, weighted]
 
     def costs(self, weighted: bool) -> Floats:
         """What each vector adds to the total cost, in floats."""
-        return _costs(self.counts, self.table, self._n if weighted else np.ones(len(self.kinds)))
+        return _costs(self.counts, self.table, np.array(self.kinds, dtype=float) ** weighted)
 
-    def sizes_of(self, vector: int) -> list[int]:
-        return [n for n, count in zip(self.kinds, self.counts[vector].tolist(), strict=True) for _ in range(count)]
-
-    def total(self, vector: int, weighted: bool) -> Exact:
-        if (vector, weighted) not in self._totals:
-            self._totals[vector, weighted] = self.errors.total(self.sizes_of(vector), weighted)
-        return self._totals[vector, weighted]
+    def rational(self, rank: NDArray[np.int32]) -> NDArray[np.int32]:
+        """The vectors that no member would leave, in descending order."""
+        return _rational(rank, self.present, self.strides)
 
     def partitions(self, shape: Sequence[int], left: list[list[int]] | None = None) -> Iterator[Partition]:
         """Every partition of this shape, lazily. The first is the first in tie order."""
@@ -133,16 +134,6 @@ def _picks(wanted: list[tuple[list[int], int]]) -> Iterator[tuple[int, ...]]:
 
 
 @compiled
-def _sums(counts: NDArray[Any], terms: Floats) -> Floats:
-    out = np.zeros((len(terms), len(counts)))
-    for vector in range(len(counts)):
-        for row in range(len(terms)):
-            for kind in range(counts.shape[1]):
-                out[row, vector] += counts[vector, kind] * terms[row, kind]
-    return out
-
-
-@compiled
 def _costs(counts: NDArray[Any], table: Floats, weights: Floats) -> Floats:
     out = np.zeros(len(counts))
     for vector in range(len(counts)):
@@ -150,3 +141,15 @@ def _costs(counts: NDArray[Any], table: Floats, weights: Floats) -> Floats:
             if counts[vector, kind]:
                 out[vector] += counts[vector, kind] * weights[kind] * table[vector, kind]
     return out
+
+
+@compiled
+def _rational(rank: NDArray[np.int32], present: Flags, strides: Ints) -> NDArray[np.int32]:
+    found, count = np.empty(len(rank), dtype=np.int32), 0
+    for vector in range(len(rank) - 1, 0, -1):
+        content = True
+        for kind in range(len(strides)):
+            content &= not present[vector, kind] or rank[vector, kind] <= rank[strides[kind], kind]
+        found[count] = vector
+        count += content
+    return found[:count]

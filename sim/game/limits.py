@@ -44,9 +44,9 @@ def check_subsets(sizes: Sizes) -> None:
         )
 
 
-def check_listed(sizes: Sizes, cost: str) -> None:
+def check_listed(sizes: Sizes, what: str) -> None:
     if len(sizes) > MAX_LISTED_PLAYERS:
         raise LimitError(
-            f"cost {cost} is tried on every partition, so its limit is {MAX_LISTED_PLAYERS} players, not "
-            f"{len(sizes):,}. The weighted and unweighted costs go further"
+            f"{what} is tried on every partition, so its limit is {MAX_LISTED_PLAYERS} players, not "
+            f"{len(sizes):,}. An exact game with the weighted or unweighted cost goes further"
         )

@@ -1,99 +1,48 @@
-"""The game on measured errors, in which a comparison may be undecided.
+"""The game on measured errors, in which an answer may be undecided."""
 
-Every coalition is measured on the same draws, and the replicates are dealt into batches. Two errors, or two
-costs, are compared by a t test on the paired differences of their batch means. Bonferroni's correction runs
-over every comparison that the game could make, so `alpha` bounds the chance that any decided one is wrong.
-"""
-
-from collections.abc import Collection, Iterator
+import math
+from collections.abc import Collection
+from fractions import Fraction
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from scipy.special import stdtrit
 
-from sim.game.answers import GROUP_NOTIONS, UNDECIDED, Deviation, Undecided, check_notion
+from sim.game.answers import UNDECIDED, UNKNOWN, WORSE, MeasuredPrices, Price, Stability, Undecided, check_notion
 from sim.game.costs import Cost
-from sim.game.dynamics import DEFAULT_STEPS, Dynamics, run_dynamics
-from sim.game.fairness import Fairness, egalitarian
-from sim.model.checks import Floats, Ints
-from sim.model.partition import Coalition, Partition, all_partitions, check_coalition, check_partition
-from sim.model.sizes import Sizes
-
-_BETTER, _SAME, _WORSE, _UNKNOWN = -1, 0, 1, 2
-# Two ways of computing one model differ by rounding, steadily enough to pass a t test.
-_ROUNDING = 1e-10
+from sim.game.limits import check_listed
+from sim.game.measured_errors import MeasuredErrors, jackknife
+from sim.game.preferences import Rules, under
+from sim.game.questions import Questions
+from sim.game.solvers import Solver
+from sim.model.partition import Coalition, Grouping, Partition, all_coalitions
+from sim.support.checks import Floats
 
 
-class Stability(NamedTuple):
-    """The partitions shown to be stable, and those that may or may not be."""
-
-    stable: list[Partition]
-    undecided: list[Partition]
-
-
-class Price(NamedTuple):
-    """An estimated price, its standard error, and the stable partition that was measured to attain it."""
-
-    value: float
-    se: float
-    partition: Partition
-
-
-def _mask(coalition: Collection[int]) -> int:
-    return sum(1 << i for i in coalition)
-
-
-class MeasuredGame:
-    """The questions of `Game`, answered from simulation. Make one with `measure_game`.
+class MeasuredGame(Questions):
+    """The questions of `Game`, answered from measurements. Make one with `measure_game` or `Game.from_table`.
 
     An answer that rests on a comparison too close to call is `UNDECIDED`. `replicates`, `failed` and
-    `unconverged` count the replicates, and the most of them that any coalition lost to such fits.
+    `unconverged` count the replicates, and the most of them that any coalition lost to such fits. Shapley shares
+    and the least core are those of the measured means.
     """
 
-    def __init__(
-        self,
-        sizes: Sizes,
-        means: dict[Coalition, Floats],
-        doubtful: Collection[int],
-        cost: Cost,
-        alpha: float,
-        counts: tuple[int, int, int],
-    ) -> None:
-        """`means` is [member, batch] for each coalition. A `doubtful` player's coalitions decide nothing."""
-        self.sizes, self._cost, self._alpha = sizes, cost, alpha
-        self.replicates, self.failed, self.unconverged = counts
-        self._players = np.arange(len(sizes))
-        self._means = np.zeros((len(sizes), 2 ** len(sizes), next(iter(means.values())).shape[1]))
-        for coalition, values in means.items():
-            self._means[list(coalition), _mask(coalition)] = values
-        self._doubtful, self._partitions = _mask(doubtful), all_partitions(len(sizes))
-        self._masks = np.array(list(map(_mask, means)))
-        self._coalitions = list(means)
-        self._inside = (self._masks >> self._players[:, None]) & 1 == 1
+    def __init__(self, errors: MeasuredErrors, cost: Cost, rules: Rules | None = None) -> None:
+        super().__init__(Solver(under(rules, errors)), cost)
+        self._measured, self._known = errors, dict[str, Stability]()
+        self.replicates, self.failed, self.unconverged = errors.count, 0, 0
 
-    def errors(self, partition: Any) -> Floats:
-        """Each player's measured error."""
-        return np.asarray(self._batches(self._check(partition)).mean(axis=1))
-
-    def cost(self, partition: Any) -> float:
-        return float(self._cost(self.errors(partition), np.array(self.sizes, dtype=float)))
-
-    def deviation(self, partition: Any, notion: str = "individual") -> Deviation | Undecided | None:
-        """A move shown to pay; None if every move is shown not to; else `UNDECIDED`."""
-        partition = self._check(partition)
-        homes, unsure = self._homes(partition), False
-        for movers, coalition, certain in self._moves(partition, homes, check_notion(notion)):
-            if certain:
-                before, after = self._means[movers, homes[movers]], self._means[movers, _mask(coalition)]
-                return Deviation(tuple(movers), coalition, *(tuple(x.mean(axis=1).tolist()) for x in (before, after)))
-            unsure = True
-        return UNDECIDED if unsure else None
+    def cost(self, partition: Grouping, *, exact: bool = False) -> Any:
+        """The partition's measured cost; with `exact`, that float as a fraction."""
+        cost = float(self._cost(self.errors(partition), np.array(self.sizes, dtype=float)))
+        return Fraction(cost) if exact else cost
 
     def stability(self, notion: str = "individual") -> Stability:
         """The partitions shown to be stable, and those still open."""
-        answers = [(p, self.deviation(p, notion)) for p in self._partitions]
-        return Stability([p for p, a in answers if a is None], [p for p, a in answers if a is UNDECIDED])
+        if check_notion(notion) not in self._known:
+            answers = [(p, self._solver.deviation(p, notion)) for p in self._partitions]
+            self._known[notion] = Stability(*([p for p, a in answers if a is kind] for kind in (None, UNDECIDED)))
+        return Stability(*map(list, self._known[notion]))
 
     def stable(self, notion: str = "individual") -> list[Partition] | Undecided:
         """Every stable partition, if none is still open."""
@@ -102,10 +51,12 @@ class MeasuredGame:
 
     def cheapest(self) -> list[Partition]:
         """The partition of least measured cost, then all that are not shown to cost more."""
-        first = min(self._partitions, key=lambda p: self._costs[p][0])
-        return [first, *(p for p in self._partitions if p != first and self._compare_costs(p, first) != _WORSE)]
+        first = min(self._partitions, key=self._mean_cost)
+        signs = self._compare_costs(self._partitions, first)
+        return [first, *(p for p, sign in zip(self._partitions, signs, strict=True) if p != first and sign != WORSE)]
 
     def optimal(self) -> Partition | Undecided:
+        """The partition of least cost, if every other is shown to cost more."""
         first, *rivals = self.cheapest()
         return UNDECIDED if rivals else first
 
@@ -114,112 +65,69 @@ class MeasuredGame:
         (stable, undecided), sign = self.stability(notion), 1 if worst else -1
         if not stable:
             return UNDECIDED if undecided else None
-        chosen = max(stable, key=lambda p: sign * self._costs[p][0])
-        if self._doubtful or any(self._compare_costs(p, chosen) != -sign for p in undecided):
+        chosen, least = max(stable, key=lambda p: sign * self._mean_cost(p)), self.cheapest()[0]
+        if self._measured.doubtful or any(found != -sign for found in self._compare_costs(undecided, chosen)):
             return UNDECIDED
-        (top, tops), (bottom, bottoms) = self._costs[chosen], self._costs[self.cheapest()[0]]
-        spread = (tops - top / bottom * bottoms).std(ddof=1) / bottom
-        return Price(top / bottom, float(spread / np.sqrt(len(tops))), chosen)
+        top, bottom = self.cost(chosen), self.cost(least)
+        if not bottom:
+            return Price(math.inf if top else 1.0, 0.0, chosen)
+        spread = self._measured.standard_error(self._costs(chosen) - top / bottom * self._costs(least))
+        return Price(top / bottom, float(spread / bottom), chosen)
+
+    def prices(self, notion: str = "individual") -> MeasuredPrices:
+        """Both prices, with the partitions that attain them."""
+        (stable, undecided), both = self.stability(notion), [self.price(notion, worst=x) for x in (True, False)]
+        worst, best = (price.partition if isinstance(price, Price) else price for price in both)
+        anarchy, stability = (price.value if isinstance(price, Price) else price for price in both)
+        return MeasuredPrices(self.optimal(), UNDECIDED if undecided else len(stable), worst, best, anarchy, stability)
 
     def price_of_anarchy(self, notion: str = "individual") -> float | Undecided | None:
+        """The worst stable partition's cost over the optimal cost, or None if no partition is stable."""
         price = self.price(notion)
         return price.value if isinstance(price, Price) else price
 
     def price_of_stability(self, notion: str = "individual") -> float | Undecided | None:
+        """The best stable partition's cost over the optimal cost, or None if no partition is stable."""
         price = self.price(notion, worst=False)
         return price.value if isinstance(price, Price) else price
 
-    def dynamics(self, start: Any = "local", notion: str = "individual", steps: int = DEFAULT_STEPS) -> Dynamics:
-        """Follow only moves that are shown to pay."""
-        return run_dynamics(self._check(start), lambda p: self.deviation(p, notion), steps)
+    def check_limits(self, questions: Collection[str], notion: str = "individual") -> None:
+        if not {"prices", "stable", "optimum"}.isdisjoint(questions):
+            check_listed(self.sizes, "a search in a measured game")
+        super().check_limits(questions, notion)
 
-    def fairness(self, coalition: Any = None) -> Fairness:
-        members = check_coalition(self._players if coalition is None else coalition, len(self.sizes))
-        mask = _mask(members)
-        errors = self._means[list(members), mask].mean(axis=1).tolist()
-        alone = {int(self._signs[i, 1 << i, mask]) for i in members}
+    def _mean_cost(self, partition: Partition) -> float:
+        if self._cost.adds_up:
+            return sum(self._added[coalition][0] for coalition in partition)
+        return float(self._costs(partition).mean())
 
-        def lean(small: int, large: int) -> int | None:
-            loads = [self.sizes[i] * self._means[i, mask] for i in (small, large)]
-            sign = int(self._compare(loads[0], loads[1], self._error_bar))
-            return None if sign == _UNKNOWN or mask & self._doubtful else sign
-
-        rational = False if _BETTER in alone else UNDECIDED if _UNKNOWN in alone else True
-        sizes = tuple(self.sizes[i] for i in members)
-        return Fairness(members, sizes, tuple(errors), egalitarian(errors), None, rational, lean)
-
-    def _check(self, partition: Any) -> Partition:
-        return check_partition(partition, len(self.sizes))
-
-    def _homes(self, partition: Partition) -> Ints:
-        homes = np.empty(len(self.sizes), dtype=np.int64)
-        for coalition in partition:
-            homes[list(coalition)] = _mask(coalition)
-        return homes
-
-    def _batches(self, partition: Partition) -> Floats:
-        return self._means[self._players, self._homes(partition)]
-
-    def _moves(self, partition: Partition, homes: Ints, notion: str) -> Iterator[tuple[list[int], Coalition, bool]]:
-        """Each move not shown to fail: its movers, its coalition, and whether it is shown to pay."""
-        if notion in GROUP_NOTIONS:
-            signs = np.where(self._inside, self._signs[self._players, :, homes][:, self._masks], _SAME)
-            possible = (signs != _WORSE).all(axis=0) & ~np.isin(self._masks, homes)
-            for k in np.flatnonzero(possible):
-                yield list(self._coalitions[k]), self._coalitions[k], bool((signs[:, k] != _UNKNOWN).all())
-            return
-        for i in range(len(self.sizes)):
-            for hosts in [(), *(partition if notion != "rational" else ())]:
-                mask = _mask(hosts) | 1 << i
-                seen = {self._signs[j, mask, homes[j]] for j in (i, *(hosts if notion == "individual" else ()))}
-                if mask != homes[i] and _WORSE not in seen:
-                    yield [i], tuple(sorted((i, *hosts))), _UNKNOWN not in seen
-
-    def _bar(self, comparisons: int) -> float:
-        """The t beyond which a comparison is decided. Errors and costs take half of alpha each."""
-        return float(-stdtrit(self._means.shape[2] - 1, self._alpha / 4 / max(comparisons, 1)))
+    def _costs(self, partition: Partition) -> Floats:
+        """The cost in each repeat; or, for one that is not a sum, its jackknife pseudo-values."""
+        if self._cost.adds_up:
+            return np.asarray(sum(self._added[coalition][1] for coalition in partition))
+        if partition not in self._pseudo:
+            repeats, sizes = self.source.in_partition(partition, self.source.of), np.array(self.sizes, dtype=float)
+            self._pseudo[partition] = jackknife(np.array(repeats), lambda errors: self._cost(errors, sizes))
+        return self._pseudo[partition]
 
     @cached_property
-    def _error_bar(self) -> float:
-        players = len(self.sizes)
-        choices = 2 ** (players - 1)
-        return self._bar(players * choices * (choices - 1) // 2 + players * (players - 1) * choices // 4)
+    def _pseudo(self) -> dict[Partition, Floats]:
+        return {}
 
     @cached_property
-    def _cost_bar(self) -> float:
-        return self._bar(len(self._partitions) * (len(self._partitions) - 1) // 2)
+    def _added(self) -> dict[Coalition, tuple[float, Floats]]:
+        """What each coalition adds to the cost, on average and in each repeat."""
+        weights = np.array(self.sizes, dtype=float) ** (self._cost.name == "weighted")
+        formed = filter(self.source.can_form, all_coalitions(len(self.sizes)))
+        parts = {c: weights[list(c)] / weights.sum() @ self.source.of(c) for c in formed}
+        return {coalition: (float(part.mean()), part) for coalition, part in parts.items()}
 
-    def _compare(self, new: Floats, old: Floats, bar: float) -> Any:
-        gaps = new - old
-        mean, se = gaps.mean(axis=-1), gaps.std(axis=-1, ddof=1) / np.sqrt(gaps.shape[-1])
-        return np.where(abs(mean) > bar * se + _ROUNDING * abs(old.mean(axis=-1)), np.sign(mean), _UNKNOWN)
-
-    @cached_property
-    def _signs(self) -> Any:
-        """[player, new coalition, old coalition]: whether the player is better or worse off in the new one."""
-        signs = np.array([self._compare(x[:, None], x[None], self._error_bar) for x in self._means], dtype=np.int8)
-        masks = np.arange(signs.shape[1])
-        doubted = masks & self._doubtful > 0
-        signs[:, doubted], signs[:, :, doubted], signs[:, masks, masks] = _UNKNOWN, _UNKNOWN, _SAME
+    def _compare_costs(self, new: list[Partition], old: Partition) -> list[int]:
+        if self._measured.doubtful:
+            return [UNKNOWN] * len(new)
+        bar, signs = self._measured.bar(len(self._partitions) * (len(self._partitions) - 1) // 2), []
+        for at in range(0, len(new), 4096):
+            signs += self._measured.compare(
+                np.array(list(map(self._costs, new[at : at + 4096]))), self._costs(old), bar
+            ).tolist()
         return signs
-
-    @cached_property
-    def _costs(self) -> dict[Partition, tuple[float, Floats]]:
-        """Each cost with its jackknife pseudo-values, which for a linear cost are just its batch means."""
-        sizes, costs = np.array(self.sizes, dtype=float), {}
-        weights = sizes / sizes.sum() if self._cost.name == "weighted" else np.full(len(sizes), 1 / len(sizes))
-        for partition in self._partitions:
-            batches = self._batches(partition)
-            count, whole = batches.shape[1], self.cost(partition)
-            if self._cost.adds_up:
-                costs[partition] = whole, weights @ batches
-            else:
-                rest = (batches.sum(axis=1) - batches.T) / (count - 1)
-                partial = np.array([self._cost(errors, sizes) for errors in rest], dtype=float)
-                costs[partition] = whole, whole + (count - 1) * (partial.mean() - partial)
-        return costs
-
-    def _compare_costs(self, new: Partition, old: Partition) -> int:
-        return (
-            _UNKNOWN if self._doubtful else int(self._compare(self._costs[new][1], self._costs[old][1], self._cost_bar))
-        )

@@ -1,103 +1,118 @@
-"""Moves by a single player: the `rational`, `nash` and `individual` notions, for thousands of players."""
+"""The five notions of stability, written once over any errors."""
 
-import itertools
-from functools import cache
+from collections.abc import Iterator
+from functools import cache, cached_property
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.federation.weights import pool_terms, sum_of_others
-from sim.game.answers import Deviation, LimitError
-from sim.game.exact_errors import Exact, ExactErrors, Pool, margin
-from sim.model.partition import Coalition, Partition
-from sim.model.sizes import Sizes
-from sim.theory.errors import member_error
-
-MAX_MOVES = 10**9
+from sim.game.answers import BETTER, GROUP_NOTIONS, SAME, UNDECIDED, UNKNOWN, WORSE, Deviation, Undecided
+from sim.game.errors import Errors
+from sim.model.partition import Coalition, Partition, all_coalitions
 
 
-def find_move(errors: ExactErrors, sizes: Sizes, partition: Partition, notion: str) -> Deviation | None:
-    """The first player who would move, to its first option: being alone, then each coalition in order."""
-    if errors.method == "local":
-        return None
-    moves = _Moves(errors, sizes, partition)
-    may_join = notion != "rational" and len(partition) > 1
-    if may_join and len(moves.size) ** 2 > MAX_MOVES:
-        raise LimitError(
-            f"{notion} stability of this partition has {len(moves.size):,} different players to try against each "
-            f"other, and the limit is {int(MAX_MOVES**0.5):,}. `rational` can be asked at any size"
+class Move(NamedTuple):
+    """`movers` want `coalition`, and its other members must not lose if it `needs_consent`."""
+
+    movers: Coalition
+    coalition: Coalition
+    needs_consent: bool
+
+
+def single_moves(partition: Partition, notion: str) -> Iterator[Move]:
+    """Each player's options in turn: being alone, then each other coalition."""
+    homes = homes_in(partition)
+    for i in sorted(homes):
+        for hosts in [(), *(partition if notion != "rational" else ())]:
+            if i not in hosts and (coalition := tuple(sorted((i, *hosts)))) != homes[i]:
+                yield Move((i,), coalition, notion == "individual")
+
+
+def homes_in(partition: Partition) -> dict[int, Coalition]:
+    return {i: coalition for coalition in partition for i in coalition}
+
+
+class Moves:
+    """Finds who would move. It remembers each comparison, as a search asks about many partitions."""
+
+    def __init__(self, errors: Errors) -> None:
+        self.errors = errors
+        self.sign, self._signs = cache(self._sign), cache(self._signs_everywhere)
+
+    def deviation(self, partition: Partition, notion: str) -> Deviation | Undecided | None:
+        """The first move shown to pay; None if every move is shown not to; else `UNDECIDED`."""
+        homes, unsure = homes_in(partition), False
+        found = (
+            self._blocks(homes, notion == "strict_core")
+            if notion in GROUP_NOTIONS
+            else self._singles(partition, notion)
         )
-    for k in np.argsort(moves.player).tolist():
-        if deviation := moves.leaving(k):
-            return deviation
-        if may_join and (deviation := moves.joining(k, notion == "individual")):
-            return deviation
-    return None
+        for move, certain in found:
+            if certain:
+                return self._witness(move, homes)
+            unsure = True
+        return UNDECIDED if unsure else None
 
+    def _singles(self, partition: Partition, notion: str) -> Iterator[tuple[Move, bool]]:
+        """Each move not shown to fail, and whether it is shown to pay."""
+        homes = homes_in(partition)
+        for move in single_moves(partition, notion):
+            (i,), coalition = move.movers, move.coalition
+            if self.errors.can_form(coalition) and self.sign(i, coalition, homes[i]) in (BETTER, UNKNOWN):
+                seen = {self.sign(j, coalition, homes[j]) for j in (coalition if move.needs_consent else (i,))}
+                if WORSE not in seen:
+                    yield move, UNKNOWN not in seen
 
-class _Moves:
-    """Coalitions of the same sizes form one group, and a group's members of one size form one class."""
+    def _blocks(self, homes: dict[int, Coalition], strict: bool) -> Iterator[tuple[Move, bool]]:
+        """The first group shown to block, smallest first; failing that, one that may."""
+        signs = np.array([self._signs(i, homes[i]) for i in range(len(homes))])
+        gains = (signs == BETTER) | (signs == UNKNOWN)
+        possible = (signs != WORSE).all(axis=0) & gains.any(axis=0) if strict else (gains | ~self._inside).all(axis=0)
+        certain = possible & (signs != UNKNOWN).all(axis=0)
+        if possible.any():
+            coalition = self._coalitions[(certain if certain.any() else possible).argmax()]
+            yield Move(coalition, coalition, False), bool(certain.any())
 
-    def __init__(self, errors: ExactErrors, sizes: Sizes, partition: Partition) -> None:
-        self.errors, self.sizes, self.slack = errors, sizes, margin(len(sizes))
-        alike: dict[tuple[int, ...], list[Coalition]] = {}
-        for coalition in partition:
-            alike.setdefault(tuple(sorted(sizes[i] for i in coalition)), []).append(coalition)
-        self.groups = list(alike.values())
-        n, local, self.bias, _ = errors.floats(sizes)
-        weight, square = pool_terms(errors.method, n, local, self.bias)
-        others, firsts = np.zeros((2, len(sizes))), []
-        for coalition, *_ in self.groups:
-            firsts.append(list({sizes[i]: i for i in reversed(coalition)}.values()))
-            if len(coalition) > 1:
-                at = list(coalition)
-                others[:, at] = sum_of_others(weight[at]), sum_of_others(square[at])
-        self.player = at = list(itertools.chain.from_iterable(firsts))
-        self.edges = np.cumsum([0, *map(len, firsts)])
-        self.group = np.arange(len(firsts)).repeat(np.diff(self.edges))
-        self.size, self.local, self.others = n[at], local[at], others[:, at]
-        self.terms = np.array([weight[at], square[at]])
-        self.totals = (self.others + self.terms)[:, self.edges[:-1]]
-        with np.errstate(invalid="ignore"):
-            shared = member_error(errors.method, self.size, self.local, self.bias, *self.others)
-        self.now = np.where(self.others[0] > 0, shared, self.local)
-        self.pool = cache(self._pool)
+    def _value(self, i: int, coalition: Coalition) -> Any:
+        return self.errors.minimised(coalition)[coalition.index(i)]
 
-    def _pool(self, group: int) -> Pool:
-        return self.errors.pool(self.sizes[i] for i in self.groups[group][0])
+    def _sign(self, i: int, new: Coalition, old: Coalition) -> int:
+        if new == old:
+            return SAME
+        if self.errors.doubts(new) or self.errors.doubts(old):
+            return UNKNOWN
+        return int(self.errors.signs([self._value(i, new)], self._value(i, old))[0])
 
-    def _error(self, k: int) -> Exact:
-        return self.errors.inside(self.sizes[self.player[k]], self.pool(self.group[k]))
+    @cached_property
+    def _coalitions(self) -> list[Coalition]:
+        return list(filter(self.errors.can_form, all_coalitions(len(self.errors.sizes))))
 
-    def leaving(self, k: int) -> Deviation | None:
-        if self.others[0, k] == 0 or self.local[k] > self.now[k] * (1 + self.slack):
-            return None
-        return self._if_better(k, (), self.errors.alone(self.sizes[self.player[k]]))
+    @cached_property
+    def _inside(self) -> Any:
+        return np.array([[i in coalition for coalition in self._coalitions] for i in range(len(self.errors.sizes))])
 
-    def joining(self, k: int, needs_consent: bool) -> Deviation | None:
-        method, own = self.errors.method, self.group[k]
-        there = member_error(method, self.size[k], self.local[k], self.bias, *self.totals)
-        tempting = there <= self.now[k] * (1 + self.slack)
-        tempting[own] &= len(self.groups[own]) > 1
-        if not tempting.any():
-            return None
-        unclear = np.zeros(len(self.size), dtype=bool)
-        if needs_consent:
-            hosts = member_error(method, self.size, self.local, self.bias, *(self.others + self.terms[:, k, None]))
-            tempting[self.group[hosts > self.now * (1 + self.slack)]] = False
-            unclear = hosts >= self.now * (1 - self.slack)
-        n = self.sizes[self.player[k]]
-        targets = sorted((self.groups[g][int(g == own)], g) for g in np.flatnonzero(tempting))
-        for target, g in targets:
-            if deviation := self._if_better(k, target, self.errors.beside(n, self.pool(g))):
-                _, weight, square = self.errors.terms(n)
-                joined = self.pool(g)[0] + weight, self.pool(g)[1] + square
-                close = (h for h in range(self.edges[g], self.edges[g + 1]) if unclear[h])
-                if all(self.errors.inside(self.sizes[self.player[h]], joined) <= self._error(h) for h in close):
-                    return deviation
-        return None
+    @cached_property
+    def _options(self) -> list[tuple[list[Coalition], list[Any]]]:
+        own = [[self._coalitions[k] for k in np.flatnonzero(inside)] for inside in self._inside]
+        return [(coalitions, [self._value(i, c) for c in coalitions]) for i, coalitions in enumerate(own)]
 
-    def _if_better(self, k: int, target: Coalition, after: Exact) -> Deviation | None:
-        if after >= (before := self._error(k)):
-            return None
-        player = self.player[k]
-        return Deviation((player,), tuple(sorted((*target, player))), (float(before),), (float(after),))
+    @cached_property
+    def _doubted(self) -> Any:
+        return np.array(list(map(self.errors.doubts, self._coalitions)))
+
+    def _signs_everywhere(self, i: int, home: Coalition) -> Any:
+        """How each coalition compares with the player's own; SAME for those that it is not in."""
+        (coalitions, values), inside = self._options[i], self._inside[i]
+        own = np.array(self.errors.signs(values, self._value(i, home)), dtype=np.int8)
+        own[self._doubted[inside] | self.errors.doubts(home)] = UNKNOWN
+        own[coalitions.index(home)] = SAME
+        signs = np.full(len(inside), SAME, dtype=np.int8)
+        signs[inside] = own
+        return signs
+
+    def _witness(self, move: Move, homes: dict[int, Coalition]) -> Deviation:
+        errors = self.errors
+        places = [[(i, homes[i]) for i in move.movers], [(i, move.coalition) for i in move.movers]]
+        before, after = [tuple(errors.number(self._value(i, c)) for i, c in pairs) for pairs in places]
+        was, becomes = [tuple(errors.numbers(c)[c.index(i)] for i, c in pairs) for pairs in places]
+        return Deviation(move.movers, move.coalition, before, after, was, becomes, errors.names, errors.can_form)

@@ -1,49 +1,37 @@
-"""A game that tries every move and every partition in fractions. It is slow, and confirms the fast one."""
+"""A game that takes no shortcut: it tries every move and every partition in fractions, and confirms the fast one."""
 
 from collections.abc import Iterator
+from typing import Any
 
-from sim.game.answers import GROUP_NOTIONS, Prices, fraction
-from sim.game.exact_errors import Exact
+from sim.game.answers import GROUP_NOTIONS
+from sim.game.errors import MAX_TABLED_PLAYERS
 from sim.game.game import Game
-from sim.game.prices import listed_extremes
-from sim.model.partition import Partition, all_coalitions, all_partitions
+from sim.game.prices import Extremes, listed_extremes
+from sim.model.partition import Grouping, Partition
 
 MOST_PLAYERS = 8
 
 
 class PlainGame(Game):
-    """Past 8 players only `is_stable` is plain, and the other answers are `Game`'s."""
+    """Past 8 players the searches are `Game`'s, and each partition that they find is tried move by move."""
 
-    def is_stable(self, partition: Partition, notion: str) -> bool:
-        now = self._errors(partition)
+    def deviation(self, partition: Grouping, notion: str = "individual") -> Any:
+        if notion in GROUP_NOTIONS and len(self.sizes) > MAX_TABLED_PLAYERS:
+            return super().deviation(partition, notion)
+        return self._solver.moves.deviation(self.checked(partition), notion)
 
-        def gains(coalition: tuple[int, ...]) -> dict[int, Exact]:
-            errors = self._coalition(coalition)
-            return {i: now[i] - errors[self.sizes[i]] for i in coalition}
+    def _stable(self, notion: str) -> Iterator[Partition]:
+        listed = self._partitions if len(self.sizes) <= MOST_PLAYERS else super()._stable(notion)
+        return (p for p in listed if self.deviation(p, notion) is None)
 
-        if notion in GROUP_NOTIONS:
-            ends = ((min(g), max(g)) for c in all_coalitions(len(now)) for g in [gains(c).values()])
-            return not any(low > 0 or (notion == "strict_core" and low == 0 < high) for low, high in ends)
-        for i in range(len(now)):
-            for hosts in [(), *(c for c in partition if i not in c and notion != "rational")]:
-                found = gains(tuple(sorted((i, *hosts))))
-                if found[i] > 0 and (notion == "nash" or min(found.values()) >= 0):
-                    return False
-        return True
+    def _extremes(self, notion: str) -> Extremes:
+        if len(self.sizes) <= MOST_PLAYERS:
+            return listed_extremes(self.stable(notion), self._exact_cost)
+        count, *ends = super()._extremes(notion)
+        worst, best = (p if p is not None and self.deviation(p, notion) is None else None for p in ends)
+        return count, worst, best
 
-    def stable(self, notion: str = "individual") -> Iterator[Partition]:
+    def _find_optimum(self) -> Partition:
         if len(self.sizes) > MOST_PLAYERS:
-            return super().stable(notion)
-        return (p for p in all_partitions(len(self.sizes)) if self.is_stable(p, notion))
-
-    def optimal(self) -> Partition:
-        if len(self.sizes) > MOST_PLAYERS:
-            return super().optimal()
-        return min(all_partitions(len(self.sizes)), key=self._exact_cost)
-
-    def prices(self, notion: str = "individual") -> Prices:
-        if len(self.sizes) > MOST_PLAYERS:
-            return super().prices(notion)
-        optimal, (count, worst, best) = self.optimal(), listed_extremes(self.stable(notion), self._exact_cost)
-        ratios = [fraction(self._exact_cost(p) / self._exact_cost(optimal)) for p in (worst, best) if p]
-        return Prices(optimal, count, worst, best, *ratios)
+            return super()._find_optimum()
+        return min(self._partitions, key=self._exact_cost)

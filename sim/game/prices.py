@@ -4,9 +4,8 @@ from collections.abc import Callable, Iterable
 
 from sim.game.exact_errors import Exact
 from sim.game.lattice import Lattice
-from sim.game.preferences import preferences
-from sim.game.shapes import stable_shapes
-from sim.game.subsets import extreme_partition
+from sim.game.stable_shapes import stable_shapes
+from sim.game.subsets import Splits
 from sim.model.partition import Partition, tie_order
 
 _MOST_LISTED_RATIONAL = 10
@@ -17,8 +16,8 @@ Extremes = tuple[int | None, Partition | None, Partition | None]
 def stable_extremes(lattice: Lattice, notion: str, weighted: bool, budget: int) -> Extremes:
     """The number of stable partitions, the worst and the best, for a cost that adds up over coalitions."""
     if notion == "rational" and len(lattice.sizes) > _MOST_LISTED_RATIONAL:
-        allowed = preferences(lattice, False).rational
-        worst, best = (extreme_partition(lattice, weighted, budget, allowed, sign) for sign in (-1, 1))
+        allowed = lattice.rational(lattice.ranks(False))
+        worst, best = (Splits(lattice, weighted, budget, allowed, sign).partition() for sign in (-1, 1))
         return None, worst, best
     costs, count = lattice.costs(weighted), 0
     distinct = len(lattice.kinds) == len(lattice.sizes)

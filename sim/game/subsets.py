@@ -4,7 +4,6 @@ Floats find the best total for every vector. The splits that come within roundin
 exactly, so a true tie goes to the lowest indices and a near tie to the true winner.
 """
 
-from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,57 +13,65 @@ from sim.game.answers import LimitError
 from sim.game.exact_errors import Exact
 from sim.game.lattice import Lattice, first_kind, without
 from sim.game.limits import check_subsets
-from sim.model.checks import Floats, Ints
-from sim.model.compiled import compiled
 from sim.model.partition import Partition, tie_order
-from sim.model.progress import progress
+from sim.support.checks import Floats, Ints
+from sim.support.compiled import compiled
+from sim.support.progress import progress
 
 _WORK_AN_EXACT_SPLIT = 1000
 _BLOCK = 2**12
 
 
-def extreme_partition(
-    lattice: Lattice, weighted: bool, budget: int, allowed: NDArray[Any] | None = None, sign: int = 1
-) -> Partition:
-    """The partition into `allowed` vectors that minimises sign × cost."""
-    check_subsets(lattice.sizes)
-    costs = sign * lattice.costs(weighted)
-    if allowed is not None:
-        costs[np.setdiff1d(np.arange(len(costs)), allowed)] = np.inf
-    best = np.zeros(len(costs))
-    with progress("Searching over subsets", len(costs)) as advance:
-        for start in range(1, len(costs), _BLOCK):
-            _fill(lattice.counts, lattice.strides, costs, best, start, min(start + _BLOCK, len(costs)))
-            advance(_BLOCK)
-    spent = 0
+class Splits:
+    """The least sign × cost at which each vector can be split into `allowed` ones. `best` has it in floats."""
 
-    def close_splits(vector: int, pivot: int) -> list[int]:
-        nonlocal spent
-        found = _close(lattice.counts, lattice.strides, costs, best, vector, pivot, lattice.margin)
-        if (spent := spent + len(found) * _WORK_AN_EXACT_SPLIT) > budget:
+    def __init__(
+        self, lattice: Lattice, weighted: bool, budget: int, allowed: NDArray[Any] | None = None, sign: int = 1
+    ) -> None:
+        check_subsets(lattice.sizes)
+        self._lattice, self._weighted, self._sign, self._budget, self._spent = lattice, weighted, sign, budget, 0
+        self._costs, self._least = sign * lattice.costs(weighted), {0: 0}
+        count = len(self._costs)
+        if allowed is not None:
+            self._costs[np.setdiff1d(np.arange(count), allowed)] = np.inf
+        self.best = np.zeros(count)
+        with progress("Searching over subsets", count) as advance:
+            for start in range(1, count, _BLOCK):
+                _fill(lattice.counts, lattice.strides, self._costs, self.best, start, min(start + _BLOCK, count))
+                advance(_BLOCK)
+
+    def least(self, vector: int) -> Exact:
+        """`best`, exactly."""
+        if vector not in self._least:
+            parts = self._close(vector, int(self._lattice.counts[vector].argmax()))
+            self._least[vector] = min(self._through(part, vector) for part in parts)
+        return self._least[vector]
+
+    def partition(self) -> Partition:
+        """The best split of everyone."""
+        lattice, partition = self._lattice, []
+        vector, left = lattice.everyone, lattice.members
+        while vector:
+            parts = self._close(vector, first_kind(left))
+            if len(parts) > 1:
+                parts = [min((self._through(p, vector), tie_order([lattice.lowest(p, left)]), p) for p in parts)[2]]
+            partition.append(lattice.lowest(parts[0], left))
+            vector, left = vector - parts[0], without(left, partition[-1])
+        return tuple(partition)
+
+    def _through(self, part: int, vector: int) -> Exact:
+        return self._sign * self._lattice.total(part, self._weighted) + self.least(vector - part)
+
+    def _close(self, vector: int, pivot: int) -> list[int]:
+        lattice = self._lattice
+        found = _close(lattice.counts, lattice.strides, self._costs, self.best, vector, pivot, lattice.margin)
+        self._spent += len(found) * _WORK_AN_EXACT_SPLIT
+        if self._spent > self._budget:
             raise LimitError(
                 f"the search over subsets met so many near ties that it stopped, unfinished, at its budget of "
-                f"{budget:,} steps. Raise `budget`"
+                f"{self._budget:,} steps. Raise `budget`"
             )
         return list(found.tolist())
-
-    def through(part: int, vector: int) -> Exact:
-        return sign * lattice.total(part, weighted) + least(vector - part)
-
-    @cache
-    def least(vector: int) -> Exact:
-        if not vector:
-            return 0
-        return min(through(part, vector) for part in close_splits(vector, int(lattice.counts[vector].argmax())))
-
-    partition, vector, left = [], lattice.everyone, lattice.members
-    while vector:
-        parts = close_splits(vector, first_kind(left))
-        if len(parts) > 1:
-            parts = [min((through(p, vector), tie_order([lattice.lowest(p, left)]), p) for p in parts)[2]]
-        partition.append(lattice.lowest(parts[0], left))
-        vector, left = vector - parts[0], without(left, partition[-1])
-    return tuple(partition)
 
 
 @compiled

@@ -4,15 +4,17 @@ import numpy as np
 
 from sim.generate.parameters import standard
 from sim.model.cell import Cell
-from sim.model.checks import Floats
-from sim.model.tasks import Mean, feature_factor
+from sim.support.checks import Floats
 
 
-def draw_estimates(rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
-    """θ̂ = θ + ε·z/√n for the mean; θ̂ = θ + ε·L⁻ᵀz/√χ²(n − D + 1), a multivariate t, for least squares."""
-    z = standard(rng, cell.noise, theta.shape)
+def draw_means(rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
+    """θ̂ = θ + ε·z/√n."""
     n = np.array(cell.sizes, dtype=float)[:, None]
-    if isinstance(cell.task, Mean):
-        return np.asarray(theta + z * (sd / np.sqrt(n))[:, None])
-    z = np.einsum("ed,mer->mdr", np.linalg.inv(feature_factor(cell.task)), z)
+    return np.asarray(theta + standard(rng, cell.noise, theta.shape) * (sd / np.sqrt(n))[:, None])
+
+
+def draw_least_squares(rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
+    """θ̂ = θ + ε·L⁻ᵀz/√χ²(n − D + 1), a multivariate t."""
+    z = np.einsum("ed,mer->mdr", np.linalg.inv(cell.task.factor), standard(rng, cell.noise, theta.shape))
+    n = np.array(cell.sizes, dtype=float)[:, None]
     return np.ascontiguousarray(theta + z * (sd / np.sqrt(rng.chisquare(n - cell.task.dim + 1, sd.shape)))[:, None])

@@ -10,8 +10,8 @@ import numpy as np
 from numba.np.random import _constants as tables
 from numba.np.random.generator_core import next_uint64
 
-from sim.model.checks import Floats
-from sim.model.compiled import compiled
+from sim.support.checks import Floats
+from sim.support.compiled import compiled
 
 # A word's lowest 8 bits pick one of 256 layers, the next is the sign, and the next 52 are a place in the layer.
 _SIGNED_WIDTHS = np.concatenate([tables.wi_double, -tables.wi_double])

@@ -6,15 +6,14 @@ import numpy as np
 
 from sim.generate.normal import fill_normal
 from sim.model.cell import Cell
-from sim.model.checks import Floats
-from sim.model.shapes import Shape
-from sim.model.tasks import Linear, Logistic
+from sim.model.distributions import Distribution
+from sim.support.checks import Floats
 
 
-def standard(rng: np.random.Generator, shape: Shape, size: tuple[int, ...]) -> Floats:
+def standard(rng: np.random.Generator, distribution: Distribution, size: tuple[int, ...]) -> Floats:
     """Draws of mean 0 and variance 1."""
-    if not shape.is_normal:
-        return shape.draw(rng, size)
+    if not distribution.is_normal:
+        return distribution.draw(rng, size)
     out = np.empty(size)
     fill_normal(rng, out.reshape(-1))
     return out
@@ -28,13 +27,7 @@ def draw_theta(rng: np.random.Generator, cell: Cell, replicates: int) -> Floats:
         shared = standard(rng, cell.prior, (max(cell.clusters) + 1, task.dim, replicates))
         theta *= math.sqrt(1 - cell.correlation)
         theta += math.sqrt(cell.correlation) * shared[list(cell.clusters)]
-    if isinstance(task, Linear) and task.variances is not None:
-        theta *= np.sqrt(task.variances)[:, None]
-    elif cell.scale.sigma2 != 1:
-        theta *= math.sqrt(cell.scale.sigma2)
-    if isinstance(task, Logistic):
-        theta += np.array(task.theta_mean)[:, None]
-    return theta
+    return task.parameters(theta, cell.scale)
 
 
 def draw_noise_sd(rng: np.random.Generator, cell: Cell, replicates: int) -> Floats:

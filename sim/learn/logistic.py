@@ -1,12 +1,16 @@
-"""Penalised logistic regression by Newton's method, and its excess log loss."""
+"""Penalised logistic regression by Newton's method, compiled."""
 
 import math
+from dataclasses import dataclass
+from typing import ClassVar
 
 import numpy as np
 
-from sim.learn.fits import Fit, Records
-from sim.model.checks import Floats
-from sim.model.compiled import compiled
+from sim.learn.cholesky import solve_one
+from sim.model.fits import Fit, Records
+from sim.model.learner import Learner
+from sim.support.checks import Floats
+from sim.support.compiled import compiled
 
 _ITERATIONS = 50
 
@@ -21,62 +25,64 @@ def gradient(records: Records, t: Floats) -> Floats:
     return np.asarray(np.einsum("rnd,rn->rd", records.x, probabilities(records, t) - records.y))
 
 
-def fit_logistic(records: Records, penalty: float) -> Fit:
+@dataclass(frozen=True)
+class Newton(Learner):
     """Minimise Σ log loss + penalty·‖t‖²/2. Separable records with no penalty end as unconverged."""
-    replicates, _, dim = records.x.shape
-    t, active = np.zeros((replicates, dim)), np.arange(replicates)
-    for _ in range(_ITERATIONS):
-        part, now = Records(records.x[active], records.y[active]), t[active]
-        p = probabilities(part, now)
-        # The floor keeps the system solvable once every probability has rounded to 0 or 1.
-        weighted = part.x * np.maximum(p * (1 - p), 1e-10)[:, :, None]
-        hessian = weighted.swapaxes(1, 2) @ part.x + max(penalty, 1e-12) * np.eye(dim)
-        step = np.linalg.solve(hessian, (gradient(part, now) + penalty * now)[:, :, None])[:, :, 0]
-        # A step that moves some record's log odds far can overshoot, so it is shortened.
-        reach = np.abs(np.einsum("rnd,rd->rn", part.x, step)).max(axis=1)
-        t[active] = now - step * (4 / np.maximum(reach, 4))[:, None]
-        active = active[reach > 1e-7]
-        if not len(active):
-            break
-    unconverged = np.zeros(replicates)
-    unconverged[active] = 1
-    if penalty == 0:
-        unconverged[(np.einsum("rnd,rd->rn", records.x, t) * (2 * records.y - 1) > 0).all(axis=1)] = 1
-    return Fit(np.ascontiguousarray(t.T), unconverged)
+
+    name = "default"
+    effort: ClassVar[int] = 10
+    penalty: float
+
+    def fit(self, records: Records) -> Fit:
+        return Fit(*_fit(records.x, records.y, self.penalty))
 
 
 @compiled
-def normal_averages(mean: Floats, variance: Floats) -> Floats:
-    """E log(1 + eᵃ), E p(a) and E p'(a) for a ~ N(mean, variance), by the trapezoid rule.
-
-    The rule's error is about exp(−2π²/(sd·step)), which the step holds near 1e-11.
-    """
-    out = np.zeros((3, len(mean)))
-    for k in range(len(mean)):
-        sd = math.sqrt(variance[k])
-        if not math.isfinite(sd):
-            out[0, k] = math.nan
-            continue
-        step = max(min(0.6, 0.75 / sd), 0.002)
-        reach = int(7.5 / step)
-        for point in range(-reach, reach + 1):
-            z = point * step
-            a, weight = mean[k] + sd * z, step * math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
-            small = math.exp(-abs(a))
-            out[0, k] += weight * (max(a, 0.0) + math.log1p(small))
-            out[1, k] += weight * (1.0 if a > 0 else small) / (1 + small)
-            out[2, k] += weight * small / (1 + small) ** 2
-    return out
-
-
-def excess_log_loss(t: Floats, theta: Floats, factor: Floats, mean: Floats) -> Floats:
-    """E[log loss of t − log loss of θ] for x ~ N(mean, factor·factorᵀ); t and θ are [coefficient, replicate].
-
-    With a = xᵀθ and c = xᵀt it is E log(1 + eᶜ) − E log(1 + eᵃ) − E p(a)·(c − a), and by Stein's lemma the
-    last term is E(c − a)·E p(a) + Cov(a, c − a)·E p'(a).
-    """
-    true, fitted = np.einsum("de,dr->er", factor, theta), np.einsum("de,dr->er", factor, t)
-    true_mean, fitted_mean = np.einsum("d,dr->r", mean, theta), np.einsum("d,dr->r", mean, t)
-    softplus, p, slope = normal_averages(true_mean, (true * true).sum(axis=0))
-    cross = (fitted_mean - true_mean) * p + (true * (fitted - true)).sum(axis=0) * slope
-    return np.asarray(normal_averages(fitted_mean, (fitted * fitted).sum(axis=0))[0] - softplus - cross)
+def _fit(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:
+    replicates, n, dim = x.shape
+    out, unconverged = np.empty((dim, replicates)), np.ones(replicates)
+    t, step, hessian = np.empty(dim), np.empty(dim), np.empty((dim, dim))
+    odds, change, miss, weight, features = np.empty(n), np.empty(n), np.empty(n), np.empty(n), np.empty((dim, n))
+    for k in range(replicates):
+        for i in range(n):
+            odds[i], miss[i], weight[i] = 0.0, 0.5 - y[k, i], 0.25
+            for d in range(dim):
+                features[d, i] = x[k, i, d]
+        t[:] = 0.0
+        for _ in range(_ITERATIONS):
+            for d in range(dim):
+                slope = penalty * t[d]
+                for i in range(n):
+                    slope += features[d, i] * miss[i]
+                step[d] = slope
+                for e in range(d + 1):
+                    curve = max(penalty, 1e-12) if e == d else 0.0
+                    for i in range(n):
+                        curve += weight[i] * features[d, i] * features[e, i]
+                    hessian[d, e] = curve
+            solve_one(hessian, step)
+            change[:], reach = 0.0, 0.0
+            for d in range(dim):
+                for i in range(n):
+                    change[i] += features[d, i] * step[d]
+            for i in range(n):
+                reach = max(reach, abs(change[i]))
+            # A step that moves some record's log odds far can overshoot, so it is shortened.
+            length = 4 / max(reach, 4.0)
+            for d in range(dim):
+                t[d] -= length * step[d]
+            for i in range(n):
+                odds[i] -= length * change[i]
+            # The next step would be about the square of this one.
+            if reach < 1e-5:
+                unconverged[k] = 0
+                break
+            for i in range(n):
+                p = 1 / (1 + math.exp(-odds[i]))
+                # The floor keeps the system solvable once every probability has rounded to 0 or 1.
+                miss[i], weight[i] = p - y[k, i], max(p * (1 - p), 1e-10)
+        if penalty == 0 and (odds * (2 * y[k] - 1) > 0).all():
+            unconverged[k] = 1
+        for d in range(dim):
+            out[d, k] = t[d]
+    return out, unconverged

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from sim.federation.mixing import Mix
-from sim.model.checks import Floats, Ints
-from sim.model.compiled import compiled
+from sim.model.method import Mix
+from sim.support.checks import Floats, Ints
+from sim.support.compiled import compiled
 
 _TILE = 256
 

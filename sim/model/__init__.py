@@ -1,1 +1,1 @@
-"""Frozen value types and the checks that admit them."""
+"""Frozen values, and the interfaces of tasks, learners and methods."""

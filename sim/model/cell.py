@@ -1,20 +1,32 @@
 """A cell: one setting of the data, and so of the random draws."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, TypedDict
 
 import numpy as np
 
-from sim.model.checks import InputError, choice, is_list, listed, real, suggestion, whole
+from sim.model.distributions import Distribution, resolve_distribution
 from sim.model.scale import Scale
-from sim.model.shapes import Shape, resolve_shape
 from sim.model.sizes import Sizes, check_sizes
-from sim.model.tasks import Linear, Logistic, Mean, OwnTask, Regression, Task, resolve_task
+from sim.model.task import Task
+from sim.support.checks import (
+    Code,
+    Floats,
+    InputError,
+    Numbers,
+    Scalar,
+    choice,
+    is_list,
+    listed,
+    real,
+    suggestion,
+    whole,
+)
 
 MAX_SIMULATED_PLAYERS = 100_000
 MAX_DRAWS_A_REPLICATE = 2 * 10**9
 MAX_COEFFICIENTS = 10**6
-_LEAST_R = 1e-12
 
 NOISE_VARIANCES = ("constant", "uniform", "exponential")
 SAMPLERS = ("records", "exact")
@@ -27,8 +39,8 @@ class Cell:
     task: Task
     sizes: Sizes
     scale: Scale
-    prior: Shape
-    noise: Shape
+    prior: Distribution
+    noise: Distribution
     noise_variance: str = "constant"
     sampler: str = "records"
     noise_factors: tuple[float, ...] | None = None
@@ -41,19 +53,38 @@ class Cell:
     def features_differ(self) -> bool:
         return self.feature_factors is not None or self.feature_shifts is not None
 
+    def sizes_of(self, members: Iterable[int]) -> Floats:
+        return np.array([self.sizes[i] for i in members], dtype=float)
+
     @property
     def draws(self) -> int:
         """The random numbers behind one replicate's parameters and records."""
         parameters = len(self.sizes) * self.task.dim
         if self.sampler == "exact":
             return 2 * parameters
-        return parameters + sum(self.sizes) * (1 if isinstance(self.task, Mean) else self.task.dim + 1)
+        return parameters + sum(self.sizes) * self.task.columns
+
+
+class Draws(TypedDict, total=False):
+    """How the data are drawn, as keyword arguments. docs/config.md describes each, with `prior.df` for `prior_df`."""
+
+    sampler: str
+    prior: Code
+    prior_df: Scalar | None
+    noise: Code
+    noise_df: Scalar | None
+    noise_variance: str
+    noise_spread: Numbers | None
+    feature_spread: Numbers | None
+    feature_shift: Numbers | None
+    clusters: int | Iterable[int | str] | None
+    correlation: Scalar | None
 
 
 def make_cell(
     sizes: Any,
     scale: Scale,
-    task: Any = "mean",
+    task: Task,
     *,
     prior: Any = "normal",
     noise: Any = "normal",
@@ -77,21 +108,21 @@ def make_cell(
     rho = 0.0 if correlation is None else real("correlation", correlation, 0, 1)
     labels = None if clusters is None else _clusters(clusters, players)
     cell = Cell(
-        resolve_task(task),
+        task,
         sizes,
         scale,
-        resolve_shape("prior", prior, prior_df),
-        resolve_shape("noise", noise, noise_df),
+        resolve_distribution("prior", prior, prior_df),
+        resolve_distribution("noise", noise, noise_df),
         choice("noise_variance", noise_variance, NOISE_VARIANCES),
         choice("sampler", sampler, SAMPLERS),
-        _factors("noise_spread", noise_spread, players),
-        _factors("feature_spread", feature_spread, players),
+        spread_factors("noise_spread", noise_spread, players),
+        spread_factors("feature_spread", feature_spread, players),
         _shifts(feature_shift, players),
         labels if rho else None,
         rho,
     )
     _check_limits(cell)
-    _check_combination(cell)
+    task.check(cell)
     return cell
 
 
@@ -107,23 +138,39 @@ def _check_limits(cell: Cell) -> None:
             f"sizes needs {cell.draws:,} draws a replicate, and the limit is {MAX_DRAWS_A_REPLICATE:,}; "
             "sampler=exact costs the same at any size"
         )
-    if cell.scale.r < _LEAST_R:
-        raise InputError(f"r is below {_LEAST_R:g}, the limit for a simulation: rounding would hide the noise")
 
 
-def _check_combination(cell: Cell) -> None:
-    task = cell.task
-    if cell.features_differ and not isinstance(task, Linear):
-        raise InputError(f"feature_spread and feature_shift need regression or logistic, not task={task.name}")
-    if isinstance(task, Logistic | OwnTask) and not cell.noise.is_normal:
-        raise InputError(f"noise={cell.noise.name} does not apply: task={task.name} draws its own noise")
-    if isinstance(task, Logistic) and (cell.noise_factors or cell.noise_variance != "constant"):
-        raise InputError("noise_spread and noise_variance do not apply: logistic labels carry their own noise")
-    known = isinstance(task, Mean | Regression) and cell.noise.is_normal and not cell.features_differ
-    if cell.sampler == "exact" and not known:
+def refuse_exact_sampler(cell: Cell) -> None:
+    if cell.sampler == "exact":
         raise InputError(
             "sampler=exact needs the mean or regression task, normal noise and the same features at every "
             "site: no exact sampling distribution is known otherwise. Use sampler=records"
+        )
+
+
+def refuse_features(cell: Cell) -> None:
+    if cell.features_differ:
+        raise InputError(f"feature_spread and feature_shift need regression or logistic, not task={cell.task.name}")
+
+
+def refuse_noise(cell: Cell) -> None:
+    if not cell.noise.is_normal:
+        raise InputError(f"noise={cell.noise.name} does not apply: task={cell.task.name} draws its own noise")
+
+
+def check_rounding(cell: Cell, signal: float, condition: float = 1.0) -> None:
+    """Refuse noise that rounding would hide.
+
+    `signal` is the most that one coefficient adds to a record's variance, and `condition` the condition number of
+    the features' correlations. Summing n records moves a fit's loss by about signal·condition·n·ε².
+    """
+    noise = float(cell.scale.mu_e) * min(cell.noise_factors or [1])
+    summed = 1 if cell.sampler == "exact" else max(cell.sizes)
+    least = max(1e-12, 1e-29 * condition * summed * max(cell.sizes))
+    if noise < least * signal * (1 - 1e-9):
+        raise InputError(
+            f"r is in effect {noise / signal:.3g}, the noise variance over what a coefficient adds to a record's "
+            f"variance. Below {least:.3g}, the limit for this simulation, rounding would hide the noise"
         )
 
 
@@ -134,7 +181,7 @@ def _one_each(key: str, values: Any, players: int) -> list[Any]:
     return items
 
 
-def _factors(key: str, spread: Any, players: int) -> tuple[float, ...] | None:
+def spread_factors(key: str, spread: Any, players: int) -> tuple[float, ...] | None:
     """Given factors, or a geometric run with mean 1 whose last is `spread` times its first."""
     if spread is None:
         return None
@@ -160,6 +207,10 @@ def _shifts(shift: Any, players: int) -> tuple[float, ...] | None:
 
 def _clusters(clusters: Any, players: int) -> tuple[int, ...]:
     if is_list(clusters):
-        return tuple(whole("clusters", x, 0, players) for x in _one_each("clusters", clusters, players))
+        labels = _one_each("clusters", clusters, players)
+        if any(isinstance(label, str) for label in labels):
+            numbers = {label: k for k, label in enumerate(dict.fromkeys(map(str, labels)))}
+            labels = [numbers[str(label)] for label in labels]
+        return tuple(whole("clusters", x, 0, players) for x in labels)
     count = whole("clusters", clusters, 1, players)
     return tuple(i * count // players for i in range(players))

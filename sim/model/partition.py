@@ -4,13 +4,15 @@ import itertools
 import json
 import math
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from sim.model.checks import InputError, choice, is_list, shown, whole
+from sim.support.checks import InputError, choice, is_list, items_of, shown, whole
 
 Coalition = tuple[int, ...]
 Partition = tuple[Coalition, ...]
+# A partition as a user gives it: a word such as "grand", or lists of players.
+Grouping = str | Iterable[Iterable[int | str]]
 
 
 def canonical(coalitions: Iterable[Iterable[int]]) -> Partition:
@@ -35,7 +37,7 @@ def check_partition(partition: Any, players: int) -> Partition:
         if choice("partition (unless lists of players)", partition, ("grand", "local")) == "grand":
             return (tuple(range(players)),)
         return tuple((i,) for i in range(players))
-    coalitions = [check_coalition(members, players, "partition") for members in partition]
+    coalitions = [check_coalition(members, players, "partition") for members in items_of(partition)]
     members = list(itertools.chain.from_iterable(coalitions))
     _refuse_repeats(members, "partition")
     if len(members) < players:
@@ -49,8 +51,10 @@ def _refuse_repeats(members: list[int], key: str) -> None:
         raise InputError(f"{key} repeats player {Counter(members).most_common(1)[0][0]}")
 
 
-def partition_label(partition: Partition) -> str:
+def partition_label(partition: Partition, names: Sequence[str] | None = None) -> str:
     """A JSON list of lists up to 20 players, and a short description beyond."""
+    if names is not None:
+        return json.dumps([[names[i] for i in coalition] for coalition in partition], ensure_ascii=False)
     if sum(map(len, partition)) <= 20:
         return json.dumps(partition)
     if len(partition) == 1:

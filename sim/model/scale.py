@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
 
-from sim.model.checks import InputError, exact, listed, shown
+from sim.support.checks import InputError, exact, listed, shown
 
 MAX_CELLS = 100_000
+DEFAULT_R = 10
 _SMALLEST, _LARGEST = Fraction(1, 10**50), Fraction(10**50)
 
 
@@ -46,12 +47,22 @@ def resolve_scale(r: Any = None, sigma2: Any = None, mu_e: Any = None) -> Scale:
     return Scale(variance, ratio * variance)
 
 
+def ratio_or_default(r: Any, mu_e: Any) -> Any:
+    return DEFAULT_R if r is None and mu_e is None else r
+
+
 def scale_grid(r: Any, sigma2: Any, mu_e: Any) -> list[Scale]:
     """The distinct scales of a grid on which each of the three is a number, a list or None."""
-    axes = listed("r", r), listed("sigma2", sigma2), listed("mu_e", mu_e)
+    axes = listed("r", ratio_or_default(r, mu_e)), listed("sigma2", sigma2), listed("mu_e", mu_e)
     if (count := math.prod(map(len, axes))) > MAX_CELLS:
         raise InputError(f"r, sigma2 and mu_e make {count:,} cells; the limit is {MAX_CELLS:,}")
     return list(dict.fromkeys(resolve_scale(*values) for values in itertools.product(*axes)))
+
+
+def check_ratio(key: str, values: Any) -> None:
+    for value in listed(key, values):
+        if str(value).lower() not in ("inf", "infinity"):
+            _positive(key, value)
 
 
 def _positive(key: str, value: Any) -> Fraction:

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.model.checks import InputError, is_list, real, shown, whole
+from sim.support.checks import InputError, is_list, items_of, real, shown, whole
 
 MAX_PLAYERS = 2_000_000
 MAX_SIZE = 10**12
@@ -17,8 +17,8 @@ Sizes = tuple[int, ...]
 def check_sizes(sizes: Any) -> Sizes:
     if not is_list(sizes):
         raise InputError(f"sizes must be a list of record counts such as [10,20,30], not {shown(sizes)}")
-    if not hasattr(sizes, "__len__"):
-        sizes = list(sizes)
+    if hasattr(sizes, "to_numpy") or not hasattr(sizes, "__len__"):
+        sizes = items_of(sizes)
     if not 0 < len(sizes) <= MAX_PLAYERS:
         raise InputError(f"sizes has {len(sizes):,} players; give from 1 to {MAX_PLAYERS:,}")
     values = sizes.tolist() if isinstance(sizes, np.ndarray) else sizes
@@ -26,6 +26,13 @@ def check_sizes(sizes: Any) -> Sizes:
         n if type(n) is int and 0 < n <= MAX_SIZE else whole(f"sizes[{i}]", n, 1, MAX_SIZE)
         for i, n in enumerate(values)
     )
+
+
+def size_lists(sizes: Any) -> list[Sizes]:
+    """One list of sizes, or several."""
+    given = items_of(sizes) if is_list(sizes) else sizes
+    several = is_list(given) and len(given) and all(map(is_list, given))
+    return [check_sizes(each) for each in (given if several else [given])]
 
 
 def sizes_label(sizes: Sequence[int]) -> str:

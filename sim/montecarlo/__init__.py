@@ -1,1 +1,1 @@
-"""Streams, chunks, moments, execution, storage and verdicts."""
+"""Streams, steps, statistics and verdicts."""

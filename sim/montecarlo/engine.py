@@ -1,20 +1,21 @@
 """Run jobs to their length: hand out steps, merge them in order, and keep the store up to date."""
 
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from typing import NamedTuple
 
 import numpy as np
 
-from sim.model.checks import Floats, InputError
-from sim.model.methods import Consumes, OwnMethod
-from sim.model.progress import Advance, progress
-from sim.montecarlo.execution import Execution, WorkerLost, Workers, open_workers
 from sim.montecarlo.job import Job
 from sim.montecarlo.measuring import Measurer
 from sim.montecarlo.moments import COUNT, MEAN
 from sim.montecarlo.prediction import formula_basis
-from sim.montecarlo.store import Store
 from sim.montecarlo.tally import Span, Tally
+from sim.runtime.execution import Execution, open_workers
+from sim.runtime.store import Store
+from sim.runtime.workers import WorkerLost, Workers
+from sim.support.checks import Floats, InputError
+from sim.support.progress import Advance, progress
 
 # In units of one normal draw, a few nanoseconds.
 _STEP_OVERHEAD = 2**17
@@ -33,22 +34,19 @@ Step = tuple[int, Measurer, Span]
 Result = tuple[int, Span, list[Floats] | Failure]
 
 
-def measure(jobs: Sequence[Job], execution: Execution, store: Store | None = None) -> list[Tally]:
+def measure(
+    jobs: Sequence[Job], execution: Execution, store: Store | None = None, title: str = "Simulating"
+) -> list[Tally]:
     """Each job's tally. A job that fails has its error there, and does not stop the others."""
     tallies = [Tally(job, pilot=Tally(pilot) if (pilot := job.pilot_job()) else None) for job in jobs]
-    in_python = sum(job.cost * job.length.replicates for job in jobs if _holds_lock(job))
+    in_python = sum(job.cost * job.length.replicates for job in jobs if job.holds_lock)
     with open_workers(execution, in_python > _WORTH_PROCESSES) as workers:
         _finish([tally.pilot for tally in tallies if tally.pilot], workers, store, "Pilot")
         for tally in tallies:
             if tally.pilot and tally.pilot.error:
                 tally.error, tally.bad_input = tally.pilot.error, tally.pilot.bad_input
-        _finish(tallies, workers, store, "Simulating")
+        _finish(tallies, workers, store, title)
     return tallies
-
-
-def _holds_lock(job: Job) -> bool:
-    own = any(isinstance(method, OwnMethod) for method in job.methods)
-    return own or not job.least_squares or job.consumes == Consumes.RECORDS
 
 
 def _finish(tallies: list[Tally], workers: Workers, store: Store | None, title: str) -> None:
@@ -85,7 +83,7 @@ def _survive(tallies: list[Tally], workers: Workers, store: Store | None, advanc
 
 def _compute(tallies: list[Tally], workers: Workers, store: Store | None, advance: Advance) -> None:
     size = _BATCH_FOR_PROCESSES if workers.remote else _BATCH_FOR_THREADS
-    with workers.map(_run_batch, _batches(tallies, size)) as batches:
+    with closing(workers.map(_run_batch, _batches(tallies, size))) as batches:
         for batch in batches:
             for index, span, result in batch:
                 tally = tallies[index]
@@ -116,16 +114,16 @@ def _batches(tallies: list[Tally], size: int) -> Iterator[list[Step]]:
 def measurer(tally: Tally) -> Measurer:
     """The job with what its weights rest on: the pilot's measurements, or else the formulas."""
     job = tally.job
-    if tally.pilot is not None and (moments := tally.pilot.moments[0]) is not None:
+    if tally.pilot is not None and (moments := tally.pilot.summaries[0]) is not None:
         return Measurer(job, moments[:-1, MEAN], moments[-1, MEAN])
-    return Measurer(job, *(formula_basis(job.cell) if job.least_squares else (np.ones(len(job.cell.sizes)), 1.0)))
+    return Measurer(job, *(formula_basis(job.cell) if job.has_formula else (np.ones(len(job.cell.sizes)), 1.0)))
 
 
 def _run_batch(batch: list[Step]) -> list[Result]:
     results: list[Result] = []
     for index, shared, span in batch:
         try:
-            results.append((index, span, shared.moments(*span)))
+            results.append((index, span, shared.summaries(*span)))
         except InputError as error:
             results.append((index, span, Failure(str(error), True)))
         except Exception as error:
@@ -135,16 +133,16 @@ def _run_batch(batch: list[Step]) -> list[Result]:
 
 def _check_some_fit(tally: Tally) -> None:
     job = tally.job
-    for method, moments in zip(job.methods, tally.moments, strict=True):
-        if tally.error is None and moments is not None and job.kind != "coalitions" and not moments[:, COUNT].all():
-            who = f"learner {job.learner.name}" if job.learner else f"task {job.cell.task.name}"
+    for k, moments in tally.steering():
+        if tally.error is None and not moments[:, COUNT].all():
             tally.error = (
-                f"{who} under method {method.name} failed in all {tally.replicates:,} replicates of player "
-                f"{moments[:, COUNT].argmin()}: its fits raised a numerical error or diverged"
+                f"{job.who} under method {job.methods[k].name} failed in all {tally.replicates:,} replicates of "
+                f"player {moments[:, COUNT].argmin()}: its fits raised a numerical error or diverged"
             )
             tally.bad_input = True
 
 
-def raise_failure(tally: Tally) -> None:
-    if tally.error is not None:
-        raise InputError(tally.error) if tally.bad_input else RuntimeError(tally.error)
+def raise_failures(tallies: Sequence[Tally]) -> None:
+    for tally in tallies:
+        if tally.error is not None:
+            raise InputError(tally.error) if tally.bad_input else RuntimeError(tally.error)

@@ -15,8 +15,8 @@ from sim.generate.kernels import correlate, respond
 from sim.generate.normal import fill_normal
 from sim.learn import kernels as fitting
 from sim.learn.kernels import accumulate, solve
-from sim.model.checks import Floats, Ints
-from sim.model.compiled import compiled
+from sim.support.checks import Floats, Ints
+from sim.support.compiled import compiled
 
 _SLAB_VALUES = 2048
 

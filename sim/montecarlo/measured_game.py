@@ -1,92 +1,88 @@
 """Measure every coalition of a small game on the same draws."""
 
-from collections.abc import Sequence
-from typing import Any
+import warnings
+from collections.abc import Iterable
+from typing import Unpack
 
 import numpy as np
 
-from sim.game.answers import LimitError
 from sim.game.costs import Cost, resolve_cost
 from sim.game.measured import MeasuredGame
-from sim.model.cell import Cell, make_cell
-from sim.model.checks import InputError, proportion, whole
-from sim.model.learners import Learner, resolve_learner
-from sim.model.methods import Method, resolve_method
+from sim.game.measured_errors import MeasuredErrors
+from sim.game.preferences import PreferenceSpec, Rules, make_rules
+from sim.learn.catalogue import LearnerSpec
+from sim.methods.catalogue import MethodSpec
+from sim.model.cell import Draws, make_cell
 from sim.model.partition import all_coalitions
-from sim.model.scale import resolve_scale
-from sim.montecarlo.engine import measure, raise_failure
-from sim.montecarlo.execution import resolve_execution
-from sim.montecarlo.job import DEFAULT_PILOT, MAX_REPLICATES, Job, resolve_length
-from sim.montecarlo.measuring import BATCHES
-from sim.montecarlo.moments import COUNT, MEAN, UNCONVERGED
+from sim.model.scale import ratio_or_default, resolve_scale
+from sim.montecarlo.assembly import assemble_game
+from sim.montecarlo.engine import measure, raise_failures
+from sim.montecarlo.job import DEFAULT_PILOT
+from sim.montecarlo.moments import COUNT, MARKED, MEAN
 from sim.montecarlo.prediction import heavy_tailed
+from sim.montecarlo.statistics import BATCHES
+from sim.montecarlo.table import Reading
 from sim.montecarlo.tally import Tally
-from sim.montecarlo.verdicts import LEAST_REPLICATES, Thresholds
-
-MAX_MEASURED_PLAYERS = 8
+from sim.runtime.execution import resolve_execution
+from sim.support.checks import Code, InputError, Scalar, proportion
+from sim.tasks.catalogue import TaskSpec, resolve_task
 
 
 def measure_game(
-    sizes: Any,
-    r: Any = None,
-    sigma2: Any = None,
-    mu_e: Any = None,
+    sizes: Iterable[int],
+    r: Scalar | None = None,
+    sigma2: Scalar | None = None,
+    mu_e: Scalar | None = None,
     *,
-    method: Any = "uniform",
-    task: Any = "mean",
-    learner: Any = None,
-    cost: Any = "weighted",
-    replicates: int | None = None,
+    method: MethodSpec = "uniform",
+    task: TaskSpec = "mean",
+    learner: LearnerSpec | None = None,
+    cost: Code = "weighted",
+    fee: Scalar = 0,
+    max_size: int | None = None,
+    preference: PreferenceSpec | None = None,
+    replicates: float | None = None,
     pilot: int = DEFAULT_PILOT,
-    alpha: float = Thresholds.alpha,
+    alpha: float = Reading.alpha,
     seed: int = 0,
     jobs: int | None = None,
     backend: str = "auto",
     address: str | None = None,
-    **data: Any,
+    **draws: Unpack[Draws],
 ) -> MeasuredGame:
     """The game of up to 8 players on simulated errors, for any task, learner and method.
 
-    The parameters are those of `Game` and `simulate`. `alpha` bounds the chance that any comparison is
-    decided wrongly.
+    The parameters are those of `Game` and `simulate`, with at least 1,000 replicates. `alpha` bounds the chance
+    that any comparison is decided wrongly.
 
     Returns
     -------
     MeasuredGame
+        It has the calls of `Game`. An answer that rests on a comparison too close to call is `UNDECIDED`.
     """
-    cell = make_cell(sizes, resolve_scale(r, sigma2, mu_e), task, **data)
-    job = game_job(cell, [resolve_method(method)], resolve_learner(learner, cell.task), replicates, seed, pilot)
-    cost, alpha = resolve_cost(cost), proportion("alpha", alpha)
+    cell = make_cell(sizes, resolve_scale(ratio_or_default(r, mu_e), sigma2, mu_e), resolve_task(task), **draws)
+    job = assemble_game(cell, [method], learner=learner, replicates=replicates, seed=seed, pilot=pilot)
+    arguments = resolve_cost(cost), proportion("alpha", alpha), make_rules(fee, max_size, preference, len(cell.sizes))
     (tally,) = measure([job], resolve_execution(backend, jobs, address))
-    return measured_game(tally, cost, alpha)
+    game = measured_game(tally, *arguments)
+    if game.failed:
+        used = f"{game.replicates - game.failed:,} of {game.replicates:,}"
+        warnings.warn(f"some fits failed, so a coalition's errors rest on as few as {used} replicates", stacklevel=2)
+    return game
 
 
-def game_job(
-    cell: Cell, methods: Sequence[Method], learner: Learner | None, replicates: Any, seed: Any, pilot: Any
-) -> Job:
-    if len(cell.sizes) > MAX_MEASURED_PLAYERS:
-        raise LimitError(
-            f"sizes has {len(cell.sizes):,} players, and the limit for a game on measured errors is "
-            f"{MAX_MEASURED_PLAYERS}. The exact game goes further, and `validate` measures any one partition"
-        )
-    length = resolve_length(replicates, None, cell.task, learner)
-    whole("replicates", length.replicates, LEAST_REPLICATES, MAX_REPLICATES)
-    return Job(cell, tuple(methods), (), length, seed, learner, pilot, "coalitions")
-
-
-def measured_game(tally: Tally, cost: Cost, alpha: float, method: int = 0) -> MeasuredGame:
+def measured_game(tally: Tally, cost: Cost, alpha: float, rules: Rules | None = None, method: int = 0) -> MeasuredGame:
     """The game under the job's method at this place."""
-    raise_failure(tally)
-    job, moments = tally.job, tally.moments[method]
-    assert moments is not None
-    rows = moments.reshape(-1, BATCHES, 4)
+    raise_failures([tally])
+    job, rows = tally.job, tally.summaries[method].reshape(-1, BATCHES, 4)
+    cell, name = job.cell, job.methods[method].name
     if not rows[:, :, COUNT].all():
-        who = f"learner {job.learner.name}" if job.learner else f"task {job.cell.task.name}"
-        raise InputError(f"{who} under method {job.methods[method].name} failed too often to measure every coalition")
-    coalitions = list(all_coalitions(len(job.cell.sizes)))
+        raise InputError(f"{job.who} under method {name} failed too often to measure every coalition")
+    coalitions = list(all_coalitions(len(cell.sizes)))
     means = np.split(rows[:, :, MEAN], np.cumsum([len(c) for c in coalitions])[:-1])
-    failed = tally.replicates - int(rows[:, :, COUNT].sum(axis=1).min())
-    counts = tally.replicates, failed, int(rows[:, :, UNCONVERGED].sum(axis=1).max())
-    return MeasuredGame(
-        job.cell.sizes, dict(zip(coalitions, means, strict=True)), heavy_tailed(job), cost, alpha, counts
-    )
+    errors = MeasuredErrors(cell.sizes, dict(zip(coalitions, means, strict=True)), alpha, heavy_tailed(job))
+    game = MeasuredGame(errors, cost, rules)
+    game.method, game.task, game.scale, game.replicates = name, cell.task, cell.scale, tally.replicates
+    game.failed = tally.replicates - int(rows[:, :, COUNT].sum(axis=1).min())
+    game.unconverged = int(rows[:, :, MARKED].sum(axis=1).max())
+    return game

@@ -1,15 +1,15 @@
-"""Mergeable moments: for each row, the count, mean, sum of squared deviations and unconverged count.
+"""Mergeable moments: for each row, the count, mean, sum of squared deviations and count of marked values.
 
 A value that is NaN or has overflowed comes from a failed fit. It is left out of that row's count.
 """
 
 import numpy as np
 
-from sim.model.checks import Floats
-from sim.model.compiled import compiled
+from sim.support.checks import Floats
+from sim.support.compiled import compiled
 
-COUNT, MEAN, SQUARES, UNCONVERGED = range(4)
-_OVERFLOW = 1e140
+COUNT, MEAN, SQUARES, MARKED = range(4)
+OVERFLOW = 1e140
 _WIDTH = 64
 
 
@@ -32,7 +32,7 @@ def summarise(values: Floats) -> Floats:
         squares = partial.sum()
         for k in range(whole, count):
             squares += (values[row, k] - mean) ** 2
-        if abs(mean) < _OVERFLOW / count and squares < _OVERFLOW**2:
+        if abs(mean) < OVERFLOW / count and squares < OVERFLOW**2:
             out[row, COUNT], out[row, MEAN], out[row, SQUARES] = count, mean, squares
         else:
             out[row] = summarise_batches(values[row : row + 1], 0, 1)[0]
@@ -47,7 +47,7 @@ def summarise_batches(values: Floats, start: int, batches: int) -> Floats:
         batch = start % batches
         for k in range(values.shape[1]):
             value, at = values[row, k], row * batches + batch
-            if abs(value) < _OVERFLOW:
+            if abs(value) < OVERFLOW:
                 out[at, COUNT] += 1
                 gap = value - out[at, MEAN]
                 out[at, MEAN] += gap / out[at, COUNT]
@@ -66,6 +66,22 @@ def merge(first: Floats, second: Floats) -> Floats:
             out[row, MEAN] = first[row, MEAN] + gap * share
             out[row, SQUARES] += gap * gap * share * first[row, COUNT]
     return out
+
+
+@compiled
+def differences(new: Floats, old: Floats, rounding: float) -> tuple[Floats, Floats]:
+    """new − old, NaN where either failed and 0 within rounding; and how many of each row's are above 0."""
+    gaps, above = np.empty(new.shape), np.zeros(len(new))
+    for row in range(len(new)):
+        count = 0
+        for k in range(new.shape[1]):
+            gap, size = new[row, k] - old[row, k], abs(new[row, k]) + abs(old[row, k])
+            gap = 0.0 if abs(gap) <= rounding * size else gap
+            gap = gap if size < OVERFLOW else np.nan
+            gaps[row, k] = gap
+            count += gap > 0
+        above[row] = count
+    return gaps, above
 
 
 def mean_and_se(moments: Floats) -> tuple[Floats, Floats]:

@@ -4,16 +4,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.federation.mixing import Mix, mix, touched
+from sim.federation.mixing import mix, touched
 from sim.model.cell import Cell
-from sim.model.checks import Flags, Floats
-from sim.model.methods import Estimated, Method, OwnMethod, Pooled, Weighted
-from sim.model.tasks import Mean, Regression
+from sim.model.method import Method, Mix
 from sim.montecarlo.job import Job
-from sim.theory.errors import bias_unit, local_error, partition_errors
+from sim.support.checks import Flags, Floats
 
 _LEAST_DF = 5
-_LEAST_SPARE_RECORDS = 5
 
 
 class Prediction(NamedTuple):
@@ -26,74 +23,71 @@ class Prediction(NamedTuple):
 
 def formula_basis(cell: Cell, *, standard: bool = False) -> tuple[Floats, float]:
     """Local errors and the bias unit. The `standard` ones take every site's noise to be the same."""
-    local = local_error(cell.task, np.array(cell.sizes, dtype=float), float(cell.scale.mu_e))
+    local = cell.task.local_error(np.array(cell.sizes, dtype=float), float(cell.scale.mu_e))
     if cell.noise_factors is not None and not standard:
         local = local * cell.noise_factors
-    return local, bias_unit(cell.task, cell.scale)
+    return local, cell.task.bias_unit(cell.scale)
 
 
 def predict(job: Job) -> list[Prediction]:
     """One prediction for each of the job's methods."""
     cell, task = job.cell, job.cell.task
     nothing = np.full(len(cell.sizes), np.nan)
-    if not (isinstance(task, Mean) or (isinstance(task, Regression) and min(cell.sizes) > task.dim + 1)):
-        subject = f"learner {job.learner.name}" if job.learner else f"task {task.name}"
-        return [Prediction(nothing, nothing, f"no closed form covers {subject}")] * len(job.methods)
+    if not task.has_formula or min(cell.sizes) < task.least_size:
+        return [Prediction(nothing, nothing, f"no closed form covers {job.who}")] * len(job.methods)
     n, (local, bias) = np.array(cell.sizes, dtype=float), formula_basis(cell, standard=True)
     predictions = []
     for method in job.methods:
-        nearest = _nearest(method)
-        standard = nothing if nearest is None else partition_errors(nearest, job.partition, n, local, bias)
-        if (gap := _gap(job, method)) or nearest is None:
+        nearest = method if method.has_formula(task) else method.nearest
+        standard = nothing if nearest is None else nearest.errors(job.partition, n, local, bias)
+        if job.learner is not None or not method.has_formula(task):
+            gap = job.who if job.learner else f"method {method.name}"
             predictions.append(Prediction(nothing, standard, f"no closed form covers {gap}"))
         else:
-            predictions.append(_covered(job, nearest, n, standard, bias))
+            predictions.append(_covered(job, method, n, standard, bias))
     return predictions
-
-
-def _nearest(method: Method) -> Weighted | None:
-    """The method of the papers that this one stands in for."""
-    if isinstance(method, Weighted | OwnMethod):
-        return method if isinstance(method, Weighted) else None
-    return Weighted(method.kind if isinstance(method, Estimated) else "uniform")
-
-
-def _gap(job: Job, method: Method) -> str | None:
-    if job.learner is not None:
-        return f"learner {job.learner.name}"
-    if job.cell.features_differ:
-        return "features that differ by site"
-    covered = isinstance(method, Weighted) or (isinstance(method, Pooled) and isinstance(job.cell.task, Mean))
-    return None if covered else f"method {method.name}"
 
 
 def heavy_tailed(job: Job) -> list[int]:
     """The players whose estimates or parameters have too heavy a tail for a z test."""
     cell = job.cell
     heavy = min(cell.prior.df, cell.noise.df) < _LEAST_DF
-    least = cell.task.dim + _LEAST_SPARE_RECORDS if job.least_squares and isinstance(cell.task, Regression) else 0
+    least = cell.task.light_size if job.learner is None else 0
     return [i for i, n in enumerate(cell.sizes) if heavy or n < least]
 
 
-def _covered(job: Job, method: Weighted, n: Floats, standard: Floats, bias: float) -> Prediction:
+def _covered(job: Job, method: Method, n: Floats, standard: Floats, bias: float) -> Prediction:
     cell = job.cell
-    if not (cell.noise_factors or cell.clusters or heavy_tailed(job)):
+    if not (cell.noise_factors or cell.clusters or cell.features_differ or heavy_tailed(job)):
         return Prediction(standard, standard, "")
-    local = formula_basis(cell)[0]
-    theory, doubt = partition_errors(method, job.partition, n, local, bias), np.full(len(n), "", dtype=object)
-    weights = mix(method, job.partition, n, local, bias)
-    biased = _federates(weights) & (bias > 0)
-    if isinstance(cell.task, Regression):
-        short = n < cell.task.dim + _LEAST_SPARE_RECORDS
-        doubt[touched(weights, short.astype(float)) > 0] = (
-            "a member with weight has n <= dim + 4, too heavy a tail for a z test"
-        )
-    for key, shape, rows in (("prior", cell.prior, biased), ("noise", cell.noise, slice(None))):
-        if shape.df < _LEAST_DF:
-            doubt[rows] = f"{key} {shape.label} has too heavy a tail for a z test"
+    local, doubt = formula_basis(cell)[0], np.full(len(n), "", dtype=object)
+    if (theory := _errors(job, method, n, local, bias)) is None:
+        return Prediction(np.full(len(n), np.nan), standard, "no closed form covers features that differ by site")
+    if (weights := method.weights(job.partition, n, local, bias)) is None:
+        # Any member may have weight in any other's model.
+        weights = mix("uniform", job.partition, n, local, bias)
+    biased, short = _federates(weights) & (bias > 0), n < cell.task.light_size
+    doubt[touched(weights, short.astype(float)) > 0] = (
+        "a member with weight has n <= dim + 4, too heavy a tail for a z test"
+    )
+    for key, distribution, rows in (("prior", cell.prior, biased), ("noise", cell.noise, slice(None))):
+        if distribution.df < _LEAST_DF:
+            doubt[rows] = f"{key} {distribution.label} has too heavy a tail for a z test"
     if cell.clusters is not None:
         theory[biased], doubt[biased] = np.nan, "no closed form covers correlated parameters"
     return Prediction(theory, standard, doubt)
+
+
+def _errors(job: Job, method: Method, n: Floats, local: Floats, bias: float) -> Floats | None:
+    """With x ~ N(0, c_i·Σ), err_j = c_j·(Σ_i v_ji²·e_i/c_i + b·(Σ_{i≠j} v_ji² + (1 − v_jj)²)). The weights ignore c."""
+    cell = job.cell
+    if cell.feature_shifts is not None:
+        return None
+    if cell.feature_factors is None:
+        return np.asarray(method.errors(job.partition, n, local, bias))
+    factors = np.array(cell.feature_factors)
+    errors = method.errors_given(job.partition, n, local, bias, local / factors)
+    return None if errors is None else factors * errors
 
 
 def _federates(weights: Mix | Floats) -> Flags:

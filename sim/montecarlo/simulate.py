@@ -1,59 +1,77 @@
-"""The public entry to the simulator."""
+"""The public entries to the simulator."""
 
-from typing import Any
+import math
+import warnings
+from collections.abc import Iterable
+from typing import Unpack
 
+import numpy as np
 import pandas as pd
 
-from sim.game.game import resolve_partition
-from sim.model.cell import make_cell
-from sim.model.learners import resolve_learner
-from sim.model.methods import CLOSED_FORM, resolve_methods
-from sim.model.scale import scale_grid
-from sim.montecarlo.engine import measure, raise_failure
-from sim.montecarlo.execution import resolve_execution
-from sim.montecarlo.job import DEFAULT_PILOT, Job, resolve_length
-from sim.montecarlo.table import from_tallies, plan
-from sim.montecarlo.verdicts import Thresholds
+from sim.federation.weights import CLOSED_FORM
+from sim.learn.catalogue import LearnerSpec, resolve_learner
+from sim.methods.catalogue import MethodSpec
+from sim.model.cell import Draws, make_cell
+from sim.model.partition import Grouping
+from sim.model.scale import ratio_or_default, resolve_scale, scale_grid
+from sim.model.sizes import size_lists
+from sim.montecarlo.assembly import assemble
+from sim.montecarlo.engine import measure, raise_failures
+from sim.montecarlo.job import DEFAULT_PILOT
+from sim.montecarlo.plan import plan
+from sim.montecarlo.statistics import Replicates
+from sim.montecarlo.table import Reading, failure_warning, simulate_table
+from sim.runtime.execution import resolve_execution
+from sim.support.checks import Floats, InputError, Matrix, Numbers, Scalar
+from sim.tasks.catalogue import TaskSpec, resolve_task
+
+MAX_LOSS_BYTES = 4 * 10**9
 
 
 def simulate(
-    sizes: Any,
-    r: Any = None,
-    sigma2: Any = None,
-    mu_e: Any = None,
+    sizes: Iterable[int] | Iterable[Iterable[int]],
+    r: Numbers | None = None,
+    sigma2: Numbers | None = None,
+    mu_e: Numbers | None = None,
     *,
-    task: Any = "mean",
-    methods: Any = CLOSED_FORM,
-    partition: Any = "grand",
-    w: Any = None,
-    v: Any = None,
-    learner: Any = None,
-    replicates: Any = None,
+    task: TaskSpec = "mean",
+    methods: MethodSpec | Iterable[MethodSpec] = CLOSED_FORM,
+    partition: Grouping = "grand",
+    w: Numbers | None = None,
+    v: Matrix | None = None,
+    learner: LearnerSpec | None = None,
+    baseline: MethodSpec | None = None,
+    quantiles: Numbers | None = None,
+    replicates: float | None = None,
     precision: float | None = None,
     pilot: int = DEFAULT_PILOT,
-    alpha: float = Thresholds.alpha,
-    tolerance: float = Thresholds.tolerance,
+    alpha: float = Reading.alpha,
+    tolerance: float = Reading.tolerance,
     seed: int = 0,
     jobs: int | None = None,
     backend: str = "auto",
     address: str | None = None,
-    **data: Any,
+    **draws: Unpack[Draws],
 ) -> pd.DataFrame:
     """Draw hospitals and their records, fit and federate, and judge each player's error against the theory.
 
     Parameters
     ----------
-    sizes : list of int
-        Each player's number of records.
+    sizes : list of int, or a list of such lists
+        Each player's number of records. Several lists are a grid axis.
     r, sigma2, mu_e : number or list, optional
-        At most two of them; a list is a grid axis. σ² is 1 when nothing else fixes it.
+        At most two of them; a list is a grid axis. r is 10 and σ² is 1 when nothing else fixes them.
     task : "mean", "regression", "logistic", Regression, Logistic or your own
     methods : list
-        Names, `FedAvg` settings or your own functions.
+        Names, `FedAvg` settings or your own functions. `{"name": f, "a": 0.1}` gives one its settings.
     partition : "grand", "local", "optimal" or lists of players
     w, v : optional
         Your own weights for coarse and for fine federation, as in `expected_errors`.
     learner : "ridge", "lasso", "huber", a scikit-learn estimator or a function, optional
+    baseline : method, optional
+        Adds each row's paired difference from this method: `diff`, `diff_se`, `harmed`, `pairs` and `comparison`.
+    quantiles : list of float, optional
+        Adds these quantiles of the loss, as `quantile_0.5` and so on.
     replicates : int
         100,000 by default, or 5,000 with a learner or your own task. With `precision` it is the cap (10⁸).
     precision : float, optional
@@ -65,7 +83,7 @@ def simulate(
     seed : int
     jobs, backend, address
         Workers (all cores by default); "auto", "threads", "processes" or "dask"; a Dask scheduler.
-    **data
+    **draws
         sampler, prior, prior_df, noise, noise_df, noise_variance, noise_spread, feature_spread, feature_shift,
         clusters and correlation, as on the command line.
 
@@ -74,17 +92,81 @@ def simulate(
     DataFrame
         One row for each cell, method and player, with the columns of a `validate` run.
     """
-    thresholds, execution = Thresholds(alpha, tolerance), resolve_execution(backend, jobs, address)
-    work = []
-    for scale in scale_grid(r, sigma2, mu_e):
-        cell = make_cell(sizes, scale, task, **data)
-        groups = resolve_partition(partition, cell)
-        chosen = tuple(resolve_methods(methods, groups, w, v))
-        fitter = resolve_learner(learner, cell.task)
-        length = resolve_length(replicates, precision, cell.task, fitter)
-        work.append(Job(cell, chosen, groups, length, seed, fitter, pilot))
-    planned = plan(work)
-    tallies = measure(work, execution)
-    for tally in tallies:
-        raise_failure(tally)
-    return from_tallies(planned, tallies, thresholds)
+    reading, execution = Reading.of(alpha, tolerance, quantiles), resolve_execution(backend, jobs, address)
+    chosen, scales = resolve_task(task), scale_grid(r, sigma2, mu_e)
+    fitter = resolve_learner(learner, chosen)
+    work = [
+        assemble(
+            make_cell(each, scale, chosen, **draws),
+            methods,
+            partition=partition,
+            w=w,
+            v=v,
+            learner=fitter,
+            replicates=replicates,
+            precision=precision,
+            pilot=pilot,
+            seed=seed,
+            baseline=baseline,
+            quantiles=bool(reading.quantiles),
+        )
+        for each in dict.fromkeys(size_lists(sizes))
+        for scale in scales
+    ]
+    table, failed = simulate_table(work, plan(work, baseline is not None), reading, execution)
+    raise_failures(list(failed.values()))
+    if words := failure_warning(table):
+        warnings.warn(words, stacklevel=2)
+    return table
+
+
+def losses(
+    sizes: Iterable[int],
+    r: Scalar | None = None,
+    sigma2: Scalar | None = None,
+    mu_e: Scalar | None = None,
+    *,
+    task: TaskSpec = "mean",
+    methods: MethodSpec | Iterable[MethodSpec] = CLOSED_FORM,
+    partition: Grouping = "grand",
+    w: Numbers | None = None,
+    v: Matrix | None = None,
+    learner: LearnerSpec | None = None,
+    replicates: float | None = None,
+    pilot: int = DEFAULT_PILOT,
+    seed: int = 0,
+    jobs: int | None = None,
+    backend: str = "auto",
+    address: str | None = None,
+    **draws: Unpack[Draws],
+) -> Floats:
+    """The loss in every replicate of one cell, for any analysis of your own.
+
+    The parameters are those of `simulate`, whose `measured` is the mean of these at the same seed. All methods see
+    the same draws, so their losses can be paired. The limit is 4 GB, at 8 bytes a loss.
+
+    Returns
+    -------
+    ndarray [method, player, replicate]
+        NaN where a fit failed. A method that is named twice appears once.
+    """
+    cell = make_cell(sizes, resolve_scale(ratio_or_default(r, mu_e), sigma2, mu_e), resolve_task(task), **draws)
+    job = assemble(
+        cell, methods, statistic=Replicates, partition=partition, w=w, v=v, learner=learner, replicates=replicates,
+        pilot=pilot, seed=seed,
+    )  # fmt: skip
+    shape = len(job.methods), len(cell.sizes), job.length.replicates
+    if (size := 8 * math.prod(shape)) > MAX_LOSS_BYTES:
+        raise InputError(
+            f"these losses would take {size / 1e9:,.1f} GB of memory, and the limit is {MAX_LOSS_BYTES / 1e9:g} GB. "
+            "Ask for fewer replicates, or use sim.simulate with baseline and quantiles, which keeps none"
+        )
+    (tally,) = tallies = measure([job], resolve_execution(backend, jobs, address))
+    raise_failures(tallies)
+    found = np.empty(shape)
+    for out, parts in zip(found, tally.summaries, strict=True):
+        np.concatenate(parts, axis=1, out=out)
+        parts.clear()
+    if failed := int(np.isnan(found).sum()):
+        warnings.warn(f"{failed:,} of {found.size:,} losses are NaN, as a fit failed", stacklevel=2)
+    return found

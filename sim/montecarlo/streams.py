@@ -10,10 +10,11 @@ from fractions import Fraction
 import numpy as np
 
 from sim.model.cell import Cell
-from sim.model.identity import digest
-from sim.model.tasks import Logistic
+from sim.support.identity import digest
 
 LANES = 64
+# A cell has separate draws for its results, for the pilot, and for a second look at a suspect result.
+MAIN, PILOT, FRESH = range(3)
 _CHUNK_DRAWS = 2**21
 _LONGEST_CHUNK = 2**14
 
@@ -24,12 +25,12 @@ def chunk_length(cell: Cell) -> int:
 
 
 def cell_key(cell: Cell) -> int:
-    if isinstance(cell.task, Logistic):
+    if not cell.task.uses_mu_e:
         cell = dataclasses.replace(cell, scale=dataclasses.replace(cell.scale, mu_e=Fraction(1)))
     return int(digest(cell, with_code=False), 16)
 
 
-def stream(seed: int, key: int, chunk: int, pilot: bool) -> np.random.Generator:
+def stream(seed: int, key: int, chunk: int, purpose: int) -> np.random.Generator:
     # Each part has a fixed width, so that no two keys run together into the same words.
     words = [(value >> shift) & 0xFFFFFFFF for value in (seed, key, chunk) for shift in (0, 32, 64, 96)]
-    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(np.array([*words, pilot], np.uint32))))
+    return np.random.Generator(np.random.SFC64(np.random.SeedSequence(np.array([*words, purpose], np.uint32))))

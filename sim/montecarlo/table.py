@@ -1,152 +1,153 @@
-"""The result table: its columns known beforehand (the plan), then the moments and the verdicts."""
+"""Fill in a plan: the statistics' columns, then the verdicts and comparisons."""
 
-import dataclasses
-import json
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sim.model.cell import Cell
-from sim.model.checks import Floats, InputError
-from sim.model.methods import FedAvg, Method, Weighted
-from sim.model.partition import partition_label
-from sim.model.sizes import sizes_label
-from sim.montecarlo.job import Job
-from sim.montecarlo.moments import COUNT, UNCONVERGED, mean_and_se
-from sim.montecarlo.prediction import predict
-from sim.montecarlo.store import Store
+from sim.montecarlo import quantiles
+from sim.montecarlo.engine import measure
+from sim.montecarlo.job import FRESH_SUFFIX, Job
+from sim.montecarlo.moments import mean_and_se
+from sim.montecarlo.plan import FIRST, PLAN_ONLY
+from sim.montecarlo.statistics import Moments, Paired, Quantiles
 from sim.montecarlo.tally import Tally
-from sim.montecarlo.verdicts import Thresholds, judge
+from sim.montecarlo.verdicts import LookAgain, Thresholds, compare, fresh_length, judge
+from sim.runtime.execution import Execution
+from sim.runtime.store import Store
+from sim.support.checks import Flags, Floats, Ints, is_list, items_of, proportion
 
-MAX_ROWS = 5_000_000
-_FIRST = [
-    "task",
-    "r",
-    "sigma2",
-    "sizes",
-    "method",
-    "player",
-    "n",
-    "replicates",
-    "measured",
-    "se",
-    "theory",
-    "z",
-    "verdict",
-    "reason",
-]
-_PLAN_ONLY = ["key", "limit", "precision"]
-
-Measured = tuple[int, Floats | None, str | None]
+_CELLS_AT_ONCE = 2000
 
 
-def plan(jobs: Sequence[Job]) -> pd.DataFrame:
-    """One row for each cell, method and player."""
-    if (rows := sum(len(job.methods) * len(job.cell.sizes) for job in jobs)) > MAX_ROWS:
-        raise InputError(f"the sweep has {rows:,} rows (cells × methods × players); the limit is {MAX_ROWS:,}")
-    cells = pd.DataFrame([{"cell": index, **_cell_columns(job)} for index, job in enumerate(jobs)])
-    # A swept key may be a number in one cell and a word in the next.
-    cells = cells.astype({name: str for name in cells if cells[name].dtype == object})
-    pairs = pd.DataFrame(
-        [(m.name, method_settings(m), key) for job in jobs for m, key in zip(job.methods, job.keys, strict=True)],
-        columns=["method", "method_settings", "key"],
-    )
-    methods = np.array([len(job.methods) for job in jobs])
-    players = np.array([len(job.cell.sizes) for job in jobs])
-    table = pd.concat([_repeat(cells, methods * players), _repeat(pairs, players.repeat(methods))], axis=1)
-    table["player"] = np.concatenate([np.arange(count) for count in players.repeat(methods)])
-    table["n"] = [n for job in jobs for n in job.cell.sizes * len(job.methods)]
-    theory, standard, reason = np.empty(rows), np.empty(rows), np.empty(rows, dtype=object)
-    at = 0
-    for job in jobs:
-        for prediction in predict(job):
-            part = slice(at, at := at + len(job.cell.sizes))
-            theory[part], standard[part], reason[part] = prediction
-    return table.assign(theory=theory, standard=standard, reason=reason)
+@dataclass(frozen=True)
+class Reading(Thresholds):
+    """How summaries become a table: the verdicts' thresholds, and the levels of any quantiles."""
+
+    quantiles: tuple[float, ...] = ()
+
+    @classmethod
+    def of(cls, alpha: Any, tolerance: Any, quantiles: Any = None) -> "Reading":
+        levels = [] if quantiles is None else items_of(quantiles) if is_list(quantiles) else [quantiles]
+        return cls(alpha, tolerance, tuple(dict.fromkeys(proportion("quantiles", level) for level in levels)))
 
 
-def _repeat(frame: pd.DataFrame, counts: Any) -> pd.DataFrame:
-    return frame.take(np.arange(len(frame)).repeat(counts)).reset_index(drop=True)
+class _Wanted(NamedTuple):
+    """A summary that fills some rows of the table."""
+
+    cell: int
+    key: str
+    replicates: int
+    width: int = 4
 
 
-def _cell_columns(job: Job) -> dict[str, Any]:
-    cell = job.cell
-    columns = {
-        "task": cell.task.name,
-        "dim": cell.task.dim,
-        "r": cell.scale.r,
-        "sigma2": float(cell.scale.sigma2),
-        "mu_e": float(cell.scale.mu_e),
-        "profile": job.labels.get("profile", "explicit"),
-        "sizes": sizes_label(cell.sizes),
-        "partition": partition_label(job.partition),
-        "learner": job.learner.name if job.learner else "default",
-        "sampler": cell.sampler,
-        "prior": cell.prior.label,
-        "noise": cell.noise.label,
-        "departures": _departures(cell),
-        "seed": job.seed,
-        "limit": job.length.replicates,
-        "precision": job.length.precision or np.nan,
-    }
-    return columns | {key: value for key, value in job.labels.items() if key not in columns and key not in _FIRST}
+_Found = tuple[int, Floats | None]
+_Look = Callable[[Iterable[_Wanted]], Iterator[_Found]]
 
 
-def _departures(cell: Cell) -> str:
-    """The papers' assumptions that this cell breaks."""
-    broken = {"noise by site": cell.noise_factors, "features by site": cell.features_differ, "clusters": cell.clusters}
-    return ", ".join(name for name, value in broken.items() if value)
+def simulate_table(
+    jobs: Sequence[Job], planned: pd.DataFrame, reading: Reading, execution: Execution, store: Store | None = None
+) -> tuple[pd.DataFrame, dict[int, Tally]]:
+    """Measure the plan's jobs. Returns the table, and the tally of each cell that failed."""
+    failed: dict[int, Tally] = {}
+
+    def look(wanted: Iterable[_Wanted]) -> Iterator[_Found]:
+        """The cells come in order, and only some thousands are held at once."""
+        first, tallies = 0, list[Tally]()
+        for cell, key, _, _ in wanted:
+            if cell >= first + len(tallies):
+                first, tallies = cell, measure(jobs[cell : cell + _CELLS_AT_ONCE], execution, store)
+                failed.update((first + k, tally) for k, tally in enumerate(tallies) if tally.error)
+            yield _held(tallies[cell - first], key)
+
+    def look_again(wanted: Iterable[_Wanted]) -> Iterator[_Found]:
+        cells: dict[tuple[int, int], set[str]] = {}
+        for cell, key, replicates, _ in (wanted := list(wanted)):
+            cells.setdefault((cell, replicates), set()).add(key.removesuffix(FRESH_SUFFIX))
+        again = [jobs[cell].afresh(keys, replicates) for (cell, replicates), keys in cells.items()]
+        tallies = dict(zip(cells, measure(again, execution, store, "Looking again at suspect rows"), strict=True))
+        return (_held(tallies[cell, replicates], key) for cell, key, replicates, _ in wanted)
+
+    table = _complete(planned, reading, look, look_again)
+    for cell, tally in failed.items():
+        table.loc[table["cell"] == cell, "reason"] = f"the cell failed: {tally.error}"
+    return table, failed
 
 
-def method_settings(method: Method) -> str:
-    if isinstance(method, FedAvg):
-        return " ".join(f"{name}={value:g}" for name, value in dataclasses.asdict(method).items())
-    if isinstance(method, Weighted) and method.w is not None:
-        return f"w={json.dumps([float(w) for w in method.w])}" if len(method.w) <= 20 else "given w"
-    return "given v" if isinstance(method, Weighted) and method.v is not None else ""
-
-
-def from_tallies(planned: pd.DataFrame, tallies: Sequence[Tally], thresholds: Thresholds) -> pd.DataFrame:
-    measured: list[Measured] = [
-        (0, None, f"the cell failed: {tally.error}") if tally.error else (tally.replicates, tally.moments[k], None)
-        for tally in tallies
-        for k in range(len(tally.job.methods))
-    ]
-    return _complete(planned, measured, thresholds)
-
-
-def save_plan(store: Store, planned: pd.DataFrame, thresholds: Thresholds) -> None:
-    store.save_plan(dataclasses.asdict(thresholds), planned)
-
-
-def from_store(store: Store, settings: dict[str, Any], planned: pd.DataFrame) -> pd.DataFrame:
+def stored_table(store: Store, settings: dict[str, Any], planned: pd.DataFrame) -> pd.DataFrame:
     """The table of a saved plan, as far as its run has got."""
-    firsts = planned[planned["player"] == 0]
-    measured = [(*store.best(key, limit), None) for key, limit in zip(firsts["key"], firsts["limit"], strict=True)]
-    return _complete(planned, measured, Thresholds(**settings))
+
+    def look(wanted: Iterable[_Wanted]) -> Iterator[_Found]:
+        return (store.best(key, replicates, width=width) for _, key, replicates, width in wanted)
+
+    def look_again(wanted: Iterable[_Wanted]) -> Iterator[_Found]:
+        return (store.best(key, replicates, replicates) for _, key, replicates, _ in wanted)
+
+    return _complete(planned, Reading(**settings), look, look_again)
 
 
-def _complete(planned: pd.DataFrame, measured: Sequence[Measured], thresholds: Thresholds) -> pd.DataFrame:
-    edges = [*np.flatnonzero(planned["player"] == 0), len(planned)]
-    moments, replicates = np.zeros((len(planned), 4)), np.zeros(len(planned), dtype=np.int64)
-    reason = planned["reason"].to_numpy(dtype=object, copy=True)
-    for start, stop, (count, found, failure) in zip(edges, edges[1:], measured, strict=False):
-        if found is not None:
-            moments[start:stop], replicates[start:stop] = found, count
-        if failure:
-            reason[start:stop] = failure
-    mean, se = mean_and_se(moments)
-    table = planned.assign(
-        replicates=replicates,
-        measured=mean,
-        se=se,
-        reason=reason,
-        failed=replicates - moments[:, COUNT].astype(np.int64),
-        unconverged=moments[:, UNCONVERGED].astype(np.int64),
-    )
-    table = table.assign(**judge(table, thresholds))
+def _held(tally: Tally, key: str) -> _Found:
+    if tally.error or not key:
+        return 0, None
+    return tally.replicates, tally.summaries[tally.job.keys.index(key)]
+
+
+def _complete(planned: pd.DataFrame, reading: Reading, look: _Look, look_again: _Look) -> pd.DataFrame:
+    rows, compared, levels = len(planned), "paired" in planned, reading.quantiles
+    edges = np.append(np.flatnonzero(planned["player"] == 0), rows)
+    blocks = planned[[name for name in ("cell", "key", "limit", "paired") if name in planned]].iloc[edges[:-1]]
+
+    def wanted() -> Iterator[_Wanted]:
+        for cell, key, limit, *paired in blocks.itertuples(index=False):
+            yield from (_Wanted(cell, name, limit) for name in (key, *paired))
+            yield from [_Wanted(cell, key + Quantiles.suffix, limit, Quantiles.width)] if levels else []
+
+    found, replicates = look(wanted()), np.zeros(rows, dtype=np.int64)
+    moments, gaps, levelled = np.zeros((rows, 4)), np.zeros((rows * compared, 4)), np.full((rows, len(levels)), np.nan)
+    for at in map(slice, edges, edges[1:]):
+        replicates[at], summary = next(found)
+        moments[at] = 0 if summary is None else summary
+        if compared and (summary := next(found)[1]) is not None:
+            gaps[at] = summary
+        if levels and (summary := next(found)[1]) is not None:
+            levelled[at] = quantiles.read(summary, at.stop - at.start, levels)
+    table = planned.assign(**Moments.columns(moments, replicates))
+    table = table.assign(**judge(table, reading, _second_look(planned, "key", replicates, look_again)))
     if table["precision"].notna().any():
-        table["precise"] = se <= table["precision"] * abs(mean)
-    return table[_FIRST + [name for name in table if name not in _FIRST + _PLAN_ONLY]]
+        table["precise"] = table["se"] <= table["precision"] * table["measured"].abs()
+    if table["failed"].any():
+        table["used"] = table["replicates"] - table["failed"]
+    if compared:
+        own = (planned["paired"] == "").to_numpy()
+        gaps[own, 0] = moments[own, 0]
+        columns = Paired.columns(gaps, table["measured"].to_numpy())
+        again, light = _second_look(planned, "paired", replicates, look_again), planned["light"].to_numpy()
+        comparison = compare(columns["diff"], columns["diff_se"], columns["pairs"], light, reading.alpha, again)
+        table = table.assign(**columns, comparison=comparison)
+    table = table.assign(**Quantiles.columns(levelled, levels))
+    return table[FIRST + [name for name in table if name not in FIRST + PLAN_ONLY]]
+
+
+def _second_look(planned: pd.DataFrame, keys: str, replicates: Ints, look: _Look) -> LookAgain:
+    def look_again(chosen: Flags) -> tuple[Floats, Floats, Ints]:
+        rows, counts = planned.loc[chosen], list(map(fresh_length, replicates[chosen].tolist()))
+        found = look(map(_Wanted, rows["cell"], rows[keys] + FRESH_SUFFIX, counts))
+        moments = [np.zeros(4) if held is None else held[i] for i, (_, held) in zip(rows["player"], found, strict=True)]
+        return *mean_and_se(np.array(moments)), np.array(counts)
+
+    return look_again
+
+
+def failure_warning(table: pd.DataFrame) -> str | None:
+    """What a user must know if some fits failed."""
+    if not len(lost := table[table["failed"] > 0]):
+        return None
+    used = (lost["replicates"] - lost["failed"]).groupby(lost["method"], sort=False).min()
+    counts = ", ".join(f"{count:,} under {method}" for method, count in used.head(8).items())
+    return (
+        f"in {len(lost):,} of {len(table):,} rows a fit failed, and those replicates are left out of the row's mean. "
+        f"Of up to {lost['replicates'].max():,} replicates, a mean rests on as few as {counts} (columns `failed` and "
+        "`used`). That may bias a mean, and a comparison of two; `baseline` compares only where both fits succeeded."
+    )

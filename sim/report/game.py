@@ -1,21 +1,27 @@
 """A table of games in words and figures."""
 
+import json
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.game.enquiry import COLUMNS, Answer
-from sim.report.findings import Chart, Findings, Item, Layer
-from sim.report.game_words import STABLE, game_text
+from sim.game.enquiry import COLUMNS, MOST_DETAILED, Answer
+from sim.report.findings import MOST_ROWS, Chart, Findings, Item, Layer
+from sim.report.game_words import STABLE, game_text, payments_text, threshold_text
 from sim.report.setups import R_LABEL, first_panels, setup_labels
 from sim.report.words import counted, number
 
 _ARRANGEMENTS = ("local", "grand", "optimal", "worst_stable")
-_MOST_TILED = 40
+_MOST_TILED, _MOST_LABELLED, _MOST_MEMBERS = 40, 20, 200_000
+_AXES = {"r": R_LABEL, "fee": "fee for each partner", "max_size": "largest coalition allowed"}
 _LISTS = {
     "stable": ("Stable partitions", "Up to 200, with the cost of each."),
     "path": ("Dynamics", "Each move, and the partition after it."),
+    "payments": (
+        "Side payments",
+        "Shares of the saving, in Σ n·error. A player ends with its least-core share if it receives the last column.",
+    ),
     "pairs": (
         "Proportional fairness",
         "A pair is super-proportional if the smaller player's error exceeds the larger's by more than the "
@@ -24,13 +30,17 @@ _LISTS = {
 }
 
 
-def game_findings(answers: list[Answer]) -> Findings:
-    """Each answer has the game's `sizes` too."""
+def game_findings(answers: list[Answer], thresholds: list[dict[str, Any]]) -> Findings:
+    """Each answer has the game's `sizes` and `names` too."""
     table = pd.DataFrame([found["row"] for found in answers])
     table["stable_count"] = _counts([found["row"]["stable_count"] for found in answers])
     leading = list(table.columns[: table.columns.get_loc(COLUMNS[0])])
-    setups = [name for name in leading if name not in ("r", "sigma2", "mu_e")]
-    rows = table.assign(setup=setup_labels(table, ["profile", *setups]))
+    # The figures run along r; or, if that is fixed, along a fee or a largest size.
+    axis = next((name for name in _AXES if name in table and table[name].nunique() > 1), "r")
+    setups = [name for name in leading if name not in (axis, "sigma2", "mu_e")]
+    rows = table.assign(
+        setup=setup_labels(table, ["profile", *setups], axis), x=pd.to_numeric(table[axis], errors="coerce")
+    )
     solved = rows.dropna(subset="local_cost") if "local_cost" in rows else rows.iloc[:0]
     prices = rows["price_of_anarchy"].astype(float)
     summary: dict[str, Any] = {
@@ -39,16 +49,65 @@ def game_findings(answers: list[Answer]) -> Findings:
         "largest_price_of_anarchy": prices.max(),
     }
     findings = Findings("Stable, optimal and fair arrangements", [], table, summary, warnings=_warnings(rows))
+    findings.alerts = [words for words in findings.warnings if "failed" in words]
     if len(table) == 1 and len(solved):
         summary["game"] = answers[0]["row"]
-        findings.text, findings.items = game_text(answers[0]["row"]), _one_game(answers[0])
+        findings.text, findings.items = game_text(answers[0]["row"]) + payments_text(answers[0]), _one_game(answers[0])
     elif len(solved):
-        shown = ["setup", "r", "optimal", *COLUMNS, "grand_status", "undecided"]
-        brief = rows[[name for name in shown if name in rows and rows[name].notna().any()]]
-        findings.text, findings.brief = _sweep_text(rows, prices), brief
-        drawn = [_optima(solved, answers), _costs(solved), _where_stable(solved)]
-        findings.items = [*filter(None, drawn), Item("games", "Games", "results.csv has every column.", brief)]
+        findings.text, findings.brief = (
+            _sweep_text(rows, prices, axis),
+            _some(rows, ["setup", axis, "optimal", *COLUMNS[1:3], "grand_status"]),
+        )
+        along = solved.dropna(subset="x")
+        drawn = (
+            [_optima(along, answers, axis), _costs(along, axis), _prices(along, axis), _where_stable(along, axis)]
+            if len(along)
+            else []
+        )
+        moves = ["grand_status", "grand_deviation", "optimal_deviation", "payments_hold", "undecided", "error"]
+        # Where rows are cut, the dearest stable partitions are the ones to keep.
+        order = (
+            prices.fillna(np.inf).sort_values(ascending=False, kind="stable").index
+            if len(rows) > MOST_ROWS
+            else rows.index
+        )
+        games = _some(rows.loc[order], ["setup", axis, "optimal", *COLUMNS, *moves])
+        findings.items = [*filter(None, drawn), Item("games", "Games", "results.csv has every column.", games)]
+    findings.items += _members(rows, answers) + _thresholds(thresholds)
+    findings.text += list(map(threshold_text, thresholds)) if len(thresholds) <= 2 else []
     return findings
+
+
+def _some(rows: pd.DataFrame, columns: list[str]) -> pd.DataFrame:
+    return rows[[name for name in columns if name in rows and rows[name].notna().any()]]
+
+
+def _thresholds(found: list[dict[str, Any]]) -> list[Item]:
+    table = pd.DataFrame(found).rename(
+        columns={"grand": "all together is stable for", "local": "all alone is stable for"}
+    )
+    caption = "Exact values of r, under uniform federation. `sim.stable_range` gives them for any partition."
+    return [Item("thresholds", "For which r is it stable?", caption, table)] if found else []
+
+
+def _members(rows: pd.DataFrame, answers: list[Answer]) -> list[Item]:
+    """The coalitions of the games that are too large for a partition to be written out in a cell."""
+    listed, total = [], 0
+    for k, found in enumerate(answers):
+        for name, entry in found.get("arrangements", {}).items() if len(found["sizes"]) > _MOST_LABELLED else ():
+            if name not in ("local", "grand") and (total := total + len(found["sizes"])) <= _MOST_MEMBERS:
+                groups = [coalition for coalition in entry["partition"] if len(coalition) > 1]
+                alone = [coalition[0] for coalition in entry["partition"] if len(coalition) == 1]
+                named = [(f"coalition {at + 1}", group) for at, group in enumerate(groups)] + [
+                    ("each alone", alone)
+                ] * bool(alone)
+                listed += [
+                    (rows["setup"][k], rows["r"][k], name, label, len(group), json.dumps(list(group)))
+                    for label, group in named
+                ]
+    table = pd.DataFrame(listed, columns=["setup", "r", "arrangement", "coalition", "size", "members"])
+    caption = "Players count from 0." + " Later games are left out." * (total > _MOST_MEMBERS)
+    return [Item("members", "The coalitions' members", caption, table)] if listed else []
 
 
 def _counts(counts: list[int | None]) -> pd.Series:
@@ -58,17 +117,28 @@ def _counts(counts: list[int | None]) -> pd.Series:
     return pd.Series(counts, dtype=object).astype(float)
 
 
-def _sweep_text(rows: pd.DataFrame, prices: pd.Series) -> list[str]:
+def _sweep_text(rows: pd.DataFrame, prices: pd.Series, axis: str) -> list[str]:
     games, text = counted(len(rows), "game"), []
     if prices.notna().any():
         worst = rows.loc[prices.idxmax()]
-        where = f" ({worst['setup']}, r = {number(worst['r'])}): {worst['worst_stable']} is stable, and "
+        where = f" ({worst['setup']}, {axis} = {number(worst['x'])}): {worst['worst_stable']} is stable, and "
         ending = f"{where}{worst['optimal']} is best." if prices.max() > 1 else ": stability costs nothing."
         text.append(f"Over {games}, the largest price of anarchy is {number(prices.max(), 7)}{ending}")
-    if "grand_status" in rows:
+    if "grand_status" in rows and "local_status" in rows:
         notion = STABLE[rows["stability"].iloc[0]] if rows["stability"].nunique() == 1 else "stable"
         grand, local = ((rows[f"{name}_status"] == "stable").sum() for name in ("grand", "local"))
         text.append(f"The grand coalition is {notion} in {grand:,} of {games}, and local learning in {local:,}.")
+    for name, subject in (("optimal", "The optimum"), ("grand", "The grand coalition")):
+        if f"{name}_status" in rows and len(left := rows[rows[f"{name}_status"] == "unstable"]):
+            row = left.iloc[-1]
+            text.append(
+                f"{subject} is unstable in {counted(len(left), 'game')}; at {axis} = {number(row['x'])} ({row['setup']}), "
+                f"{row[f'{name}_deviation']}."
+            )
+    if "payments_hold" in rows:
+        text.append(
+            f"Side payments can hold the best arrangement together in {(rows['payments_hold'] == 'yes').sum():,} of {games}."
+        )
     if empty := int((rows["stable_count"] == 0).sum()):
         text.append(f"No partition is stable in {counted(empty, 'game')}.")
     return text or [f"{games} solved; the answers are in results.csv."]
@@ -87,13 +157,13 @@ def _warnings(rows: pd.DataFrame) -> list[str]:
     return warnings
 
 
-def coalition_tiles(sizes: Any, partition: Any) -> pd.DataFrame:
+def coalition_tiles(sizes: Any, partition: Any, names: Any = None) -> pd.DataFrame:
     """Each player with its coalition's name."""
     groups = [coalition for coalition in partition if len(coalition) > 1]
     homes = {i: f"coalition {k + 1}" for k, coalition in enumerate(groups) for i in coalition}
     return pd.DataFrame(
         {
-            "player": [f"{i}: n = {n:,}" for i, n in enumerate(sizes)],
+            "player": [f"{names[i] if names else i}: n = {n:,}" for i, n in enumerate(sizes)],
             "coalition": [homes.get(i, "alone") for i in range(len(sizes))],
         }
     )
@@ -116,9 +186,9 @@ def _one_game(found: Answer) -> list[Item]:
         }
     )
     items.append(Item("arrangements", "Arrangements", "An unstable one comes with a move that pays.", costs))
-    if "arrangements" in found:
+    if len(found["sizes"]) <= MOST_DETAILED:
         data = pd.concat(
-            coalition_tiles(found["sizes"], entry["partition"]).assign(
+            coalition_tiles(found["sizes"], entry["partition"], found["names"]).assign(
                 arrangement=name.replace("_", " "), n=found["sizes"], error=entry["errors"]
             )
             for name, entry in found["arrangements"].items()
@@ -127,49 +197,74 @@ def _one_game(found: Answer) -> list[Item]:
         items.append(Item("coalitions", "Who is with whom", "In a column, one colour is one coalition.", data, chart))
         data = data[data["arrangement"].isin([name.replace("_", " ") for name in _ARRANGEMENTS])]
         layers = [Layer("line", "n", "error", "arrangement"), Layer("points", "n", "error", "arrangement", dashed=True)]
-        caption = "Each player's error. Give r a list of values to see the costs and stability against r."
-        items.append(Item("errors", "Errors", caption, data, Chart("player's size n (records)", "error", layers, "xy")))
+        chart = Chart("player's size n (records)", "error", layers, "xy" if data["error"].min() > 0 else "x")
+        if found["names"]:
+            chart = Chart("error", "", [Layer("points", "error", "player", "arrangement")])
+        items.append(Item("errors", "Errors", "Each player's error in each arrangement.", data, chart))
     return items + [Item(key, *words, pd.DataFrame(found[key])) for key, words in _LISTS.items() if found.get(key)]
 
 
-def _tiled(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """The rows that fit in a figure of tiles, in ascending r."""
+def _tiled(rows: pd.DataFrame, axis: str) -> tuple[pd.DataFrame, str]:
+    """The rows that fit in a figure of tiles, in ascending order."""
     rows, note = first_panels(rows)
-    values = np.sort(rows["r"].unique())
+    values = np.sort(rows["x"].unique())
     kept = values[:: -(-len(values) // _MOST_TILED)]
-    note += f" {len(kept)} of the {len(values):,} values of r are shown." if len(kept) < len(values) else ""
-    rows = rows[rows["r"].isin(kept)].sort_values("r", kind="stable")
-    return rows.assign(at=rows["r"].map(lambda r: number(r, 6))), note
+    note += f" {len(kept)} of the {len(values):,} values of {axis} are shown." if len(kept) < len(values) else ""
+    rows = rows[rows["x"].isin(kept)].sort_values("x", kind="stable")
+    return rows.assign(at=rows["x"].map(lambda x: number(x, 6))), note
 
 
-def _optima(rows: pd.DataFrame, answers: list[Answer]) -> Item | None:
-    rows, note = _tiled(rows)
+def _optima(rows: pd.DataFrame, answers: list[Answer], axis: str) -> Item | None:
+    rows, note = _tiled(rows, axis)
     parts = [
-        coalition_tiles(answers[k]["sizes"], entry["partition"]).assign(setup=row["setup"], r=row["at"])
+        coalition_tiles(found["sizes"], entry["partition"], found["names"]).assign(
+            setup=row["setup"], **{axis: row["at"]}
+        )
         for k, row in rows.iterrows()
-        if (entry := answers[k].get("arrangements", {}).get("optimal"))
+        if len((found := answers[k])["sizes"]) <= MOST_DETAILED and (entry := found["arrangements"].get("optimal"))
     ]
-    chart = Chart("r", "player", [Layer("tiles", "r", "player", "coalition")], panel="setup", shared=False)
-    caption = "In a column, one colour is one coalition. The larger r, the more there is to gain by federating."
+    chart = Chart(axis, "player", [Layer("tiles", axis, "player", "coalition")], panel="setup", shared=False)
+    caption = "In a column, one colour is one coalition."
     return Item("coalitions", "The optimal coalitions", caption + note, pd.concat(parts), chart) if parts else None
 
 
-def _costs(rows: pd.DataFrame) -> Item | None:
-    rows, note = first_panels(rows[np.isfinite(rows["r"])])
-    columns = {f"{name}_cost": name.replace("_", " ") for name in _ARRANGEMENTS if f"{name}_cost" in rows}
-    data = rows[["setup", "r", *columns]].rename(columns=columns)
-    data = data.melt(["setup", "r"], var_name="arrangement", value_name="cost").astype({"cost": float})
-    layers = [Layer("line", "r", "cost", "arrangement"), Layer("points", "r", "cost", "arrangement", dashed=True)]
-    caption = "The gap from optimal up to worst stable is the price of anarchy. Arrangements often coincide."
-    chart = Chart(R_LABEL, "cost", layers if rows["r"].nunique() <= 25 else layers[:1], "xy", "setup")
-    return Item("cost_vs_r", "Cost against r", caption + note, data, chart) if len(data) else None
+def _curves(
+    rows: pd.DataFrame, axis: str, columns: dict[str, str], by: str, y: str
+) -> tuple[pd.DataFrame, list[Layer], str]:
+    rows, note = first_panels(rows[np.isfinite(rows["x"])])
+    data = rows[["setup", "x", *(name for name in columns if name in rows)]].rename(columns=columns | {"x": axis})
+    data = data.melt(["setup", axis], var_name=by, value_name=y).astype({y: float})
+    layers = [Layer("line", axis, y, by), Layer("points", axis, y, by, dashed=True)]
+    return data, layers if rows["x"].nunique() <= 25 else layers[:1], note
 
 
-def _where_stable(rows: pd.DataFrame) -> Item | None:
+def _costs(rows: pd.DataFrame, axis: str) -> Item | None:
+    columns = {f"{name}_cost": name.replace("_", " ") for name in _ARRANGEMENTS}
+    data, layers, note = _curves(rows, axis, columns, "arrangement", "cost")
+    caption = "Worst stable over optimal is the price of anarchy. Arrangements may coincide."
+    chart = Chart(_AXES[axis], "cost", layers, "xy" if axis == "r" else "", "setup")
+    return Item(f"cost_vs_{axis}", f"Cost against {axis}", caption + note, data, chart) if len(data) else None
+
+
+def _prices(rows: pd.DataFrame, axis: str) -> Item | None:
+    """Against r the figure of costs shows the same."""
+    columns = {f"price_of_{name}": f"price of {name}" for name in ("anarchy", "stability")}
+    data, layers, note = _curves(rows, axis, columns, "price", "ratio")
+    caption = "The worst and the best stable partition's error, over the optimum's. A gap is a game with none stable."
+    chart = Chart(_AXES[axis], "cost over the optimal cost", layers, "", "setup", shared=False)
+    wanted = axis != "r" and data["ratio"].notna().any()
+    return (
+        Item(f"price_vs_{axis}", f"The price of anarchy against {axis}", caption + note, data, chart)
+        if wanted
+        else None
+    )
+
+
+def _where_stable(rows: pd.DataFrame, axis: str) -> Item | None:
     columns = {f"{name}_status": name for name in _ARRANGEMENTS[:3] if f"{name}_status" in rows}
-    rows, note = _tiled(rows)
-    data = rows[["setup", "at", *columns]].rename(columns=columns | {"at": "r"})
-    data = data.melt(["setup", "r"], var_name="arrangement", value_name="status").dropna()
-    chart = Chart("r", "arrangement", [Layer("tiles", "r", "arrangement", "status")], panel="setup")
-    caption = "Where no one would leave. results.csv names who would move wherever it is unstable."
+    rows, note = _tiled(rows, axis)
+    data = rows[["setup", "at", *columns]].rename(columns=columns | {"at": axis})
+    data = data.melt(["setup", axis], var_name="arrangement", value_name="status").dropna()
+    chart = Chart(axis, "arrangement", [Layer("tiles", axis, "arrangement", "status")], panel="setup")
+    caption = "Where no one would leave. The table of games names who would move."
     return Item("where_stable", "Where each is stable", caption + note, data, chart) if len(data) else None

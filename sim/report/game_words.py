@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from sim.report.words import counted, number
+from sim.report.words import counted, names, number
 
 Row = dict[str, Any]
 STABLE = {
@@ -15,11 +15,16 @@ STABLE = {
 
 
 def game_text(row: Row) -> list[str]:
-    source = f", from {row['replicates']:,} replicates" if "replicates" in row else ""
-    lines = [
-        f"Sizes {row['sizes']} at r = {number(row['r'])}: task {row['task']}, method {row['method']}, "
-        f"{row['cost']} cost{source}. Players count from 0."
-    ]
+    rules = "".join(f", {name} {row[name]}" for name in ("fee", "max_size", "preference") if name in row)
+    if row["task"] == "table":
+        source = f", from {row['replicates']:,} repeats" if "replicates" in row else ""
+        lines = [f"The table's game, with sizes {row['sizes']}: {row['cost']} cost{rules}{source}."]
+    else:
+        source = f", from {row['replicates']:,} replicates" if "replicates" in row else ""
+        lines = [
+            f"Sizes {row['sizes']} at r = {number(row['r'])}: task {row['task']}, method {row['method']}, "
+            f"{row['cost']} cost{rules}{source}. Players count from 0."
+        ]
     return lines + [line for say in (_optimum, _prices, _partition, _dynamics, _fairness) if (line := say(row))]
 
 
@@ -41,7 +46,12 @@ def _optimum(row: Row) -> str:
         lead = f"The optimum is undecided. Too close to call against {rivals}, the cheapest as measured is"
     return (
         f"{lead} {row['optimal']}, at a cost of {number(row['optimal_cost'], 6)}; all alone costs "
-        f"{number(row['local_cost'], 6)} and all together {number(row['grand_cost'], 6)}."
+        + number(row["local_cost"], 6)
+        + (
+            f" and all together {number(row['grand_cost'], 6)}."
+            if "grand_cost" in row
+            else ", and all together cannot form."
+        )
         + (f" It {_standing(row, 'optimal')}" if "optimal_status" in row else "")
     )
 
@@ -109,3 +119,36 @@ def _fairness(row: Row) -> str:
         + (f" Pairs: {row['pairs']}." if row.get("pairs") else "")
         + (f" Your own measure gives {number(row['fairness_measure'], 6)}." if "fairness_measure" in row else "")
     )
+
+
+def threshold_text(found: Row) -> str:
+    stable = STABLE[found["stability"]]
+    return f"With sizes {found['sizes']}, all together is {stable} for {found['grand']}, and all alone for {found['local']}."
+
+
+def payments_text(found: Row) -> list[str]:
+    if "payments" not in found:
+        return []
+    row, shares = found["row"], found["payments"]
+    if not row["saving"] > 0:
+        return ["No arrangement saves anything over learning alone, so there is nothing to pay for."]
+    basis = " on the measured means" if "replicates" in row else ""
+    lead = f"The arrangement {row['payments_partition']} saves {number(row['saving'], 6)} in Σ n·error{basis}."
+    if row["payments_hold"] == "yes":
+        verdict = "Side payments can hold it together: there is a split under which no group does better by itself."
+    else:
+        verdict = (
+            "No side payments can hold it together: under any split, some group does better by itself, by at least "
+            f"{number(row['least_core_epsilon'], 6)}. The split that comes closest follows."
+        )
+    sides = []
+    for verb, sign in (("pays", -1), ("receives", 1)):
+        amounts = [(share["player"], sign * share["receives"]) for share in shares]
+        sides += [
+            f"player {player} {verb} {number(amount)}" for player, amount in amounts if amount > 1e-9 * row["saving"]
+        ]
+    shapley = names([f"{number(share['shapley'])} to player {share['player']}" for share in shares])
+    return [
+        f"{lead} {verdict}",
+        f"In that split {names(sides) or 'nobody pays anything'}. The Shapley shares are {shapley}.",
+    ]

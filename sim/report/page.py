@@ -1,78 +1,112 @@
-"""The report: every item's files in `figures/`, and one HTML page that needs no other file."""
+"""The report as one HTML page that needs no other file and no network; and its short form for a notebook."""
 
 import base64
-import dataclasses
-import json
+import gzip
+import re
+import urllib.parse
 from pathlib import Path
 from typing import Any
 
 import jinja2
 import pandas as pd
 
-from sim.model.checks import InputError
-from sim.model.files import write_json, write_text
-from sim.report.findings import Chart, Findings, Item, Layer
-from sim.report.tables import read_csv, text_columns, write_csv
-from sim.report.words import cell_text
+from sim.report.findings import MOST_ROWS, Findings, Item
+from sim.report.headers import R_MEANS, header
+from sim.report.tables import csv_text
+from sim.report.words import cell_text, names, number
+from sim.support.checks import printable
 from sim.version import __version__
 
-_LAYOUT = "report.json"
-_HEAD = ("title", "text", "warnings", "errors", "command")
-_MOST_ROWS = 200
+_MOST_IN_A_NOTEBOOK = 20
+_MOST_PLAIN_BYTES, _MOST_EMBEDDED_VALUES = 100_000, 1_000_000
+# A row with one of these is marked, and is never among those that are cut.
+_BAD_NEWS = {"verdict": ["disagree"], "status": ["refuted", "failed", "disagrees", "fault"], "matches": [False]}
 
 
-def write_report(findings: Findings, folder: Path) -> None:
-    figures = folder / "figures"
-    figures.mkdir(exist_ok=True)
-    _remove_stale(folder, {item.name for item in findings.items})
-    for item in findings.items:
-        write_csv(item.data, figures / f"{item.name}.csv")
-    head = {name: getattr(findings, name) for name in _HEAD}
-    write_json(folder / _LAYOUT, head | {"items": list(map(_layout, findings.items))})
-    environment = jinja2.Environment(loader=jinja2.PackageLoader("sim.report", ""), autoescape=True, trim_blocks=True)
-    views = [_view(item, figures) for item in findings.items]
-    page = environment.get_template("page.html").render(**head, items=views, version=__version__)
-    write_text(folder / "report.html", page)
+def render(findings: Findings, folder: Path) -> tuple[str, list[str]]:
+    """Draw each figure's files. Returns the page, and any warnings of the drawing."""
+    notes: list[str] = []
+    views = [_view(item, findings, folder / "figures", MOST_ROWS, notes) for item in findings.items]
+    notes = list(dict.fromkeys(notes))
+    return _filled("page.html", findings, items=views, notes=notes, results=_download("results", findings.table)), notes
 
 
-def read_report(folder: Path) -> Findings:
-    try:
-        layout = json.loads((folder / _LAYOUT).read_bytes())
-        items = []
-        for entry in layout.pop("items"):
-            data = read_csv(folder / "figures" / f"{Path(entry['name']).name}.csv", entry.pop("texts"))
-            if chart := entry.pop("chart"):
-                chart = Chart(**chart | {"layers": [Layer(**layer) for layer in chart["layers"]]})
-            items.append(Item(**entry | {"name": Path(entry["name"]).name}, data=data, chart=chart))
-        return Findings(**layout, items=items)
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise InputError(f"the report's data in {folder} cannot be read: {error}") from None
+def notebook_view(findings: Findings) -> str:
+    table = findings.table if findings.brief is None or len(findings.table) <= _MOST_IN_A_NOTEBOOK else findings.brief
+    items = [Item("results", "", "", table), *(item for item in findings.items if item.chart or item.kind)]
+    return _filled(
+        "notebook.html", findings, items=[_view(item, findings, None, _MOST_IN_A_NOTEBOOK, []) for item in items]
+    )
 
 
-def _remove_stale(folder: Path, names: set[str]) -> None:
-    """An earlier run's figure would pass for this one's. Only files that its layout names are removed."""
-    if (folder / _LAYOUT).exists():
-        for entry in json.loads((folder / _LAYOUT).read_bytes())["items"]:
-            for suffix in ("csv", "png", "pdf") if entry["name"] not in names else ():
-                (folder / "figures" / f"{Path(entry['name']).name}.{suffix}").unlink(missing_ok=True)
+def _filled(template: str, findings: Findings, **values: Any) -> str:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader("sim.report", "templates"),
+        autoescape=True,
+        trim_blocks=True,
+        finalize=lambda value: printable(value) if type(value) is str else value,
+    )
+    return environment.get_template(template).render(run=findings, version=__version__, r_means=R_MEANS, **values)
 
 
-def _layout(item: Item) -> dict[str, Any]:
-    plain = {name: value for name, value in vars(item).items() if name != "data"}
-    return plain | {"chart": item.chart and dataclasses.asdict(item.chart), "texts": text_columns(item.data)}
-
-
-def _view(item: Item, figures: Path) -> dict[str, Any]:
-    if item.chart is not None:
-        from sim.report.charts import save_chart
-
-        picture = save_chart(item.title, item.chart, item.data, figures / item.name)
-        return vars(item) | {"picture": base64.b64encode(picture).decode()}
-    rows = [[cell_text(value, 6) for value in row] for row in item.data.head(_MOST_ROWS).itertuples(index=False)]
-    numeric = [pd.api.types.is_numeric_dtype(item.data[name]) for name in item.data]
-    return vars(item) | {
-        "columns": list(item.data),
-        "numeric": numeric,
-        "rows": rows,
-        "more": len(item.data) - len(rows),
+def _view(item: Item, findings: Findings, figures: Path | None, most: int, notes: list[str]) -> dict[str, Any]:
+    view = vars(item) | {
+        "anchor": re.sub(r"[^\w.-]", "_", item.name),
+        "download": figures and _download(item.name, item.data),
     }
+    if item.chart is None:
+        return view | _table(item.data, most)
+    from sim.report.charts import save_chart
+
+    picture = save_chart(item, findings.style, figures and figures / item.name, notes)
+    # A PNG gives its width in these four bytes.
+    width = int.from_bytes(picture[16:20]) * 96 // (300 if findings.style.width else 150)
+    return view | {"picture": base64.b64encode(picture).decode(), "alt": _alt(item), "width": width}
+
+
+def _table(data: pd.DataFrame, most: int) -> dict[str, Any]:
+    marked = pd.Series(False, index=data.index)
+    for column in _BAD_NEWS.keys() & set(data):
+        marked |= data[column].isin(_BAD_NEWS[column])
+    if "reason" in data:
+        marked |= data["reason"].astype(str).str.startswith("the cell failed")
+    if "error" in data and not pd.api.types.is_numeric_dtype(data["error"]):
+        marked |= data["error"].fillna("") != ""
+    kept = sorted((~marked).to_numpy().argsort(kind="stable")[:most])
+    rows = [[cell_text(value, 6) for value in row] for row in data.iloc[kept].itertuples(index=False)]
+    return {
+        "columns": [(str(name), header(str(name)), pd.api.types.is_numeric_dtype(data[name])) for name in data],
+        "rows": list(zip(rows, marked.iloc[kept], strict=True)),
+        "more": len(data) - len(rows),
+    }
+
+
+def _download(name: str, data: pd.DataFrame) -> tuple[str, str] | None:
+    """A file's name and the file itself as an address, unless it would swamp the page."""
+    if not 0 < data.size <= _MOST_EMBEDDED_VALUES:
+        return None
+    if len(text := csv_text(data).encode()) <= _MOST_PLAIN_BYTES:
+        return f"{name}.csv", "data:text/csv;charset=utf-8," + urllib.parse.quote(text, safe=",:[]()=")
+    return f"{name}.csv.gz", "data:application/gzip;base64," + base64.b64encode(
+        gzip.compress(text, 3, mtime=0)
+    ).decode()
+
+
+def _alt(item: Item) -> str:
+    """What the figure shows, from its own data."""
+    assert item.chart is not None
+    chart, data, layer = item.chart, item.data, item.chart.layers[-1]
+    data = data[data[chart.focus].astype(bool)] if chart.focus else data
+    parts = []
+    for label, columns in ((chart.x, [x.x for x in chart.layers]), (chart.y, [x.y for x in chart.layers])):
+        values = pd.concat([data[column].dropna() for column in columns if data[column].notna().any()] or [pd.Series()])
+        numeric = pd.api.types.is_numeric_dtype(values) and len(values)
+        extent = (
+            f"from {number(values.min(), 3)} to {number(values.max(), 3)}"
+            if numeric
+            else names(list(values.unique()), 5)
+        )
+        parts.append(f"{label or 'rows'} ({extent})")
+    by = next((x.by for x in (layer, *chart.layers) if x.by and x.mark not in ("heat", "hatch")), None)
+    series = f", for {names(list(data[by].dropna().unique()))}" if by else ""
+    return f"{item.title}: {parts[1]} against {parts[0]}{series}. {item.caption}"

@@ -3,12 +3,14 @@
 import json
 import math
 from collections.abc import Sequence
+from fractions import Fraction
 from typing import Any
 
 import pandas as pd
 
-from sim.claims.annealing import Step
-from sim.claims.search import Found, Hunt
+from sim.claims.games import Instance
+from sim.hunting.annealing import Step
+from sim.hunting.search import Found, Hunt
 from sim.model.partition import partition_label
 from sim.report.findings import Chart, Findings, Item, Layer
 from sim.report.game import coalition_tiles
@@ -18,10 +20,10 @@ _RESULT = ("sizes", "r", "price_of_anarchy", "stable_count")
 Searched = tuple[Hunt, Sequence[Sequence[Step]], Found, str]
 
 
-def search_findings(searches: Sequence[Searched]) -> Findings:
+def search_findings(searches: Sequence[Searched], confirmed: bool) -> Findings:
     """Each search comes with its chains, its best game, and the command that solves that game."""
     table = pd.DataFrame([_row(hunt, found, replay) for hunt, _, found, replay in searches])
-    hunt, chains, best, replay = max(searches, key=lambda entry: max(steps[-1].score for steps in entry[1]))
+    hunt, chains, best, _ = _best(searches)
     names = ("sizes", "r", "partition", "price_of_anarchy", "optimal", "stable_count")
     summary: dict[str, Any] = {
         "best": {name: getattr(best, name) for name in names},
@@ -31,14 +33,20 @@ def search_findings(searches: Sequence[Searched]) -> Findings:
     brief = table[[name for name in table if name in _RESULT or table[name].nunique() > 1]].drop(
         columns=["replay", "partition", "optimal"], errors="ignore"
     )
-    text = _text(hunt, best, summary["games"], replay)
+    goals = ([entry for entry in searches if entry[0].goal == goal] for goal in table["goal"].unique())
+    text = [words for some in goals for words in _text(_best(some), sum(entry[2].games for entry in some), confirmed)]
     items = [Item("best", "The best game of each search", "results.csv has the commands that solve them.", brief)]
     items += [_progress(chains)] if hunt.goal == "anarchy" else []
     named = {"optimal": best.optimal} | ({"worst stable": best.partition} if best.partition else {})
     tiles = pd.concat(coalition_tiles(best.sizes, p).assign(arrangement=name) for name, p in named.items())
     chart = Chart("arrangement", "player", [Layer("tiles", "arrangement", "player", "coalition")])
-    items.append(Item("coalitions", f"The game found, at r = {best.r:,}", "One colour is one coalition.", tiles, chart))
+    title, drawn = f"The game found, at r = {best.r:,}", len(best.sizes) <= 40
+    items.append(Item("coalitions", title, "Each player's coalition.", tiles, chart if drawn else None))
     return Findings("The search for a worst case", text, table, summary, items, brief if len(table) > 1 else None)
+
+
+def _best(searches: Sequence[Searched]) -> Searched:
+    return max(searches, key=lambda entry: max(steps[-1].score for steps in entry[1]))
 
 
 def _row(hunt: Hunt, found: Found, replay: str) -> dict[str, Any]:
@@ -58,13 +66,18 @@ def _row(hunt: Hunt, found: Found, replay: str) -> dict[str, Any]:
         "partition": partition_label(found.partition) if found.partition else "",
         "optimal": partition_label(found.optimal),
         "replay": replay,
-    }
+    } | {name: value for name, value in (("kinds", hunt.kinds), ("epsilon", found.epsilon)) if value is not None}
 
 
-def _text(hunt: Hunt, best: Found, games: int, replay: str) -> list[str]:
-    game, stable = f"sizes {list(best.sizes)} at r = {best.r:,}", STABLE[hunt.notion]
+def _text(searched: Searched, games: int, confirmed: bool) -> list[str]:
+    hunt, _, best, replay = searched
+    game, stable = str(Instance(best.sizes, Fraction(best.r))), STABLE[hunt.notion]
     caveat = "A search is evidence, not proof."
-    if best.partition is None:
+    if best.epsilon is not None and best.epsilon <= 0:
+        return [f"Of {games:,} games tried, none was found that side payments cannot hold together. {caveat}"]
+    if best.epsilon is not None:
+        lead = f"Found a game that no side payments hold together, after {games:,} games: {game}, with ε = {best.epsilon:.6g}."
+    elif best.partition is None:
         lead = f"Found a game in which no partition is {stable}, after {games:,} games: {game}."
     elif hunt.goal == "no_stable":
         return [f"Every one of the {games:,} games tried had a partition that is {stable}. {caveat}"]
@@ -74,7 +87,7 @@ def _text(hunt: Hunt, best: Found, games: int, replay: str) -> list[str]:
             f"{partition_label(best.partition)} is {stable}, and {partition_label(best.optimal)} is optimal. "
             f"A worse game may exist. {caveat}"
         )
-    return [lead, f"The game was confirmed in exact fractions. To see it:\n  {replay}"]
+    return [lead, "The game was confirmed in exact fractions. " * confirmed + f"To see it:\n  {replay}"]
 
 
 def _progress(chains: Sequence[Sequence[Step]]) -> Item:

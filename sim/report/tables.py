@@ -1,16 +1,20 @@
 """Tables as files, in which a user's text stays text."""
 
+import io
+import math
 import re
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
-from sim.model.checks import printable
-from sim.model.files import atomic
+from sim.support.checks import printable
+from sim.support.files import atomic
 
 # A spreadsheet runs a CSV field that starts so as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# Before pandas 3, the usual parser could be off in a float's last digit.
+_EXACT = {"float_precision": "round_trip"} if int(pd.__version__.partition(".")[0]) < 3 else {}
 
 
 def text_columns(frame: pd.DataFrame) -> list[str]:
@@ -21,25 +25,36 @@ def _guarded(text: Any) -> Any:
     return f"'{text}" if isinstance(text, str) and _FORMULA.match(text) else text
 
 
-def write_csv(frame: pd.DataFrame, path: Path) -> None:
+def _safe(frame: pd.DataFrame) -> pd.DataFrame:
     guarded = frame.rename(columns=_guarded)
     for name in text_columns(guarded):
         if changes := {text: safe for text in guarded[name].unique() if (safe := _guarded(text)) is not text}:
             guarded[name] = guarded[name].replace(changes)
+    return guarded
+
+
+def csv_text(frame: pd.DataFrame) -> str:
+    return str(_safe(frame).to_csv(index=False, lineterminator="\n"))
+
+
+def write_csv(frame: pd.DataFrame, path: Path) -> None:
     with atomic(path) as draft:
-        guarded.to_csv(draft, index=False, lineterminator="\n", encoding="utf-8")
+        _safe(frame).to_csv(draft, index=False, lineterminator="\n", encoding="utf-8")
 
 
-def read_csv(path: Path, texts: list[str]) -> pd.DataFrame:
+def read_csv(source: Path | bytes, texts: list[str]) -> pd.DataFrame:
     """What `write_csv` wrote, to the last bit, given its `text_columns`."""
 
     def restored(text: str) -> str:
         return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
+    def parse(**options: Any) -> pd.DataFrame:
+        return pd.read_csv(io.BytesIO(source) if isinstance(source, bytes) else source, **options)
+
     converters = {_guarded(name): restored for name in texts}
     # Only an empty number is missing: NA may be a site's name.
-    gaps = {name: [""] for name in pd.read_csv(path, nrows=0) if name not in converters}
-    table = pd.read_csv(path, converters=converters, keep_default_na=False, na_values=gaps, low_memory=False)
+    gaps = {name: [""] for name in parse(nrows=0) if name not in converters}
+    table = parse(converters=converters, keep_default_na=False, na_values=gaps, low_memory=False, **_EXACT)
     return table.rename(columns=restored)
 
 
@@ -55,7 +70,7 @@ def write_xlsx(sheets: dict[str, pd.DataFrame], path: Path) -> None:
         for row in [tuple(frame.columns), *frame.itertuples(index=False, name=None)]:
             cells = []
             for value in row:
-                text = isinstance(value, str) or value == float("inf")
+                text = isinstance(value, str) or (isinstance(value, float) and math.isinf(value))
                 cells.append(WriteOnlyCell(sheet, printable(str(value)) if text else None if pd.isna(value) else value))
                 if text:
                     cells[-1].data_type = "s"

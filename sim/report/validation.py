@@ -3,15 +3,18 @@
 import numpy as np
 import pandas as pd
 
+from sim.montecarlo.table import failure_warning
 from sim.montecarlo.verdicts import VERDICTS, Thresholds
-from sim.report.findings import Chart, Findings, Item, Layer
-from sim.report.setups import R_LABEL, first_panels, setup_labels
+from sim.report.comparison import comparison_items, comparison_text
+from sim.report.findings import MOST_ROWS, Chart, Findings, Item, Layer
+from sim.report.setups import R_LABEL, first_panels, setup_labels, with_smallest
 from sim.report.words import counted, number
 
 _MOST_POINTS = 5000
 _NOT_SETUP = {
     "r", "sigma2", "mu_e", "method", "method_settings", "player", "n", "measured", "se", "theory", "z", "verdict",
     "reason", "cell", "standard", "failed", "unconverged", "precise", "replicates", "partition", "departures",
+    "used", "diff", "diff_se", "harmed", "pairs", "comparison",
 }  # fmt: skip
 _ROW = ["setup", "r", "method", "player", "n"]
 
@@ -45,19 +48,33 @@ def validation_findings(table: pd.DataFrame, thresholds: Thresholds) -> Findings
         for make in (_error_curves, _against_theory, _z_spread, _formula_gap)
         if len(measured) and (item := make(measured))
     ]
+    text = _text(rows, verdicts, thresholds)
+    if "comparison" in rows:
+        items[1:1] = comparison_items(rows)
+        text += comparison_text(rows, thresholds.alpha)
+        summary["comparisons"] = rows["comparison"].value_counts().to_dict()
     items.append(_rows(rows))
     title = "Measured error against the theory"
-    return Findings(title, _text(rows, verdicts, thresholds), table, summary, items, brief, _warnings(rows))
+    findings = Findings(title, text, table, summary, items, brief, _warnings(rows), alarm=bool(verdicts["disagree"]))
+    findings.warn(*filter(None, [failure_warning(table)]), alert=True)
+    return findings
 
 
 def with_setups(table: pd.DataFrame) -> pd.DataFrame:
-    """The table with a `setup` label for each cell, and FedAvg's settings in the method's name if they vary."""
+    """The table with a `setup` label for each cell, and a method's settings in its name if they vary."""
     cells = table.drop_duplicates("cell").set_index("cell")
-    columns = ["task", "profile", *(name for name in cells if name not in _NOT_SETUP), "departures", "partition"]
+    columns = [
+        "task",
+        "profile",
+        *(name for name in cells if name not in _NOT_SETUP and not name.startswith("quantile_")),
+        "departures",
+        "partition",
+    ]
     method, settings = table["method"], table["method_settings"]
     several = settings.groupby(method).transform("nunique") > 1
     return table.assign(
-        setup=table["cell"].map(setup_labels(cells, columns)), method=method.where(~several, method + " " + settings)
+        setup=table["cell"].map(setup_labels(cells, columns)),
+        method=method.where(~several, (method + " " + settings).str.strip()),
     )
 
 
@@ -93,15 +110,11 @@ def _text(rows: pd.DataFrame, verdicts: dict[str, int], thresholds: Thresholds) 
 
 def _warnings(rows: pd.DataFrame) -> list[str]:
     warnings = []
-    for column, what in (
-        ("failed", "a fit failed; those replicates are left out of the row's mean, which may bias it"),
-        ("unconverged", "a fit did not converge; those replicates are kept in the row's mean"),
-    ):
-        if touched := int((rows[column] > 0).sum()):
-            share = (rows[column] / rows["replicates"]).max()
-            warnings.append(
-                f"in {counted(touched, 'row')}, for up to {share:.2%} of the replicates, {what} (column `{column}`)."
-            )
+    if touched := int((rows["unconverged"] > 0).sum()):
+        warnings.append(
+            f"in {counted(touched, 'row')}, for up to {(rows['unconverged'] / rows['replicates']).max():.2%} of the "
+            "replicates, a fit did not converge; those replicates are kept in the row's mean (column `unconverged`)."
+        )
     if "precise" in rows and (short := rows.loc[~rows["precise"] & (rows["replicates"] > 0), "cell"].nunique()):
         warnings.append(
             f"{counted(short, 'cell')} did not reach the precision within the cap on replicates (column `precise`). "
@@ -124,32 +137,37 @@ def error_layers(x: str, data: pd.DataFrame) -> list[Layer]:
     return [
         Layer("line", x, "theory", "method", label="theory" if data["theory"].notna().any() else ""),
         Layer("line", x, "joined", "method", dashed=True),
-        Layer("points", x, "measured", "method", "se", "measured ± 2 se"),
+        Layer("points", x, "measured", "method", "se", "± 2 standard errors"),
     ]
 
 
 def error_data(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows[[*_ROW, "measured", "se", "theory"]].assign(joined=rows["measured"].where(rows["theory"].isna()))
+    return rows[[*_ROW, "task", "profile", "sizes", "measured", "se", "theory"]].assign(
+        joined=rows["measured"].where(rows["theory"].isna())
+    )
+
+
+def marks_caption(data: pd.DataFrame) -> str:
+    """What the points and lines of `error_layers` are."""
+    known = data["theory"].notna()
+    if not known.any():
+        return "Points are measured. No closed form covers them, so dashes only join them."
+    return "Points are measured, and solid lines are the theory." + " Dashes join points that have none." * (
+        not known.all()
+    )
 
 
 def _error_curves(rows: pd.DataFrame) -> Item:
     finite = rows[np.isfinite(rows["r"])]
     if finite["r"].nunique() > 1:
-        smallest = finite.loc[finite.groupby(["cell", "method"], sort=False)["n"].idxmin()]
-        data, note = first_panels(error_data(smallest))
-        chart = Chart(R_LABEL, "error of the smallest player", error_layers("r", data), "xy", "setup")
-        caption = (
-            "The smallest player has most to gain from federating. "
-            "Points that sit on their lines agree with the theory."
-        )
-        return Item("error_vs_r", "Error against r", caption + note, data, chart)
+        data, note = with_smallest(finite, error_data)
+        chart = Chart(R_LABEL, "error", error_layers("r", data), "xy", "setup", focus="smallest")
+        return Item("error_vs_r", "Error against r", marks_caption(data) + note, data, chart)
     rows = rows.assign(setup=rows["setup"] + ", r = " + rows["r"].map(number))
     data, note = first_panels(error_data(rows))
     data = _thinned(data)
     chart = Chart("player's size n (records)", "error", error_layers("n", data), "xy", "setup")
-    caption = (
-        "Points that sit on their lines agree with the theory. Give r a list of values to see the error against r."
-    )
+    caption = f"{marks_caption(data)} Give r a list of values to see the error against r."
     return Item("error_vs_size", "Error against size", caption + note, data, chart)
 
 
@@ -211,9 +229,12 @@ def _formula_gap(rows: pd.DataFrame) -> Item | None:
 
 
 def _rows(rows: pd.DataFrame) -> Item:
-    order = rows["verdict"].map({"disagree": 0, "inconclusive": 1, "no_theory": 2, "agree": 3})
+    """Failed cells come first, then what disagrees; then the largest |z|, which the headline may cite."""
+    rank = (rows["verdict"] != "disagree").astype(int).where(rows["replicates"] > 0, -1)
+    order = pd.DataFrame({"rank": rank, "size": -rows["z"].abs()}).sort_values(["rank", "size"], kind="stable")
+    extra = [name for name in rows if name.startswith("quantile_") or name == "used"]
     shown = rows.loc[
-        order.sort_values(kind="stable").index[:200],
-        [*_ROW, "replicates", "measured", "se", "theory", "z", "verdict", "reason"],
+        order.index[:MOST_ROWS], [*_ROW, "replicates", "measured", "se", "theory", "z", "verdict", *extra, "reason"]
     ]
-    return Item("rows", "Rows", "Up to 200 rows, those that do not agree first. results.csv has them all.", shown)
+    cut = f" These are {MOST_ROWS:,} of {len(rows):,}, and results.csv has them all." * (len(rows) > MOST_ROWS)
+    return Item("rows", "Rows", "Any row that failed or disagrees comes first, and then the largest |z|." + cut, shown)

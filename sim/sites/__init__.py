@@ -1,1 +1,1 @@
-"""Real data: read, estimate, advise, back-test."""
+"""Real data: estimates, advice and held-out evaluation."""

@@ -22,8 +22,8 @@ class Arrangement:
     left_out: list[str] = field(default_factory=list)
 
 
-def site_game(fits: SiteFits, mu_e: float, sigma2: float, method: str = "uniform") -> Game:
-    return Game(fits.n[fits.fitted], None, sigma2, mu_e, method=method, task=fits.task, budget=_BUDGET)
+def site_game(fits: SiteFits, mu_e: float, sigma2: float) -> Game:
+    return Game(fits.sizes.astype(int), None, sigma2, mu_e, task=fits.task, budget=_BUDGET)
 
 
 def optimum(fits: SiteFits, game: Game) -> Partition | None:

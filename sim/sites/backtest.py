@@ -4,12 +4,11 @@ import numpy as np
 import pandas as pd
 
 from sim.federation.weights import coalition_shares
-from sim.model.checks import Flags, Floats
-from sim.model.progress import progress
 from sim.sites.estimation import Estimate
-from sim.sites.fits import by_site, can_fit, design, task_of
-from sim.sites.records import Records
-from sim.theory.errors import coalition_errors, local_error
+from sim.sites.fits import SiteFits, can_fit
+from sim.support.checks import Flags, Floats
+from sim.support.progress import progress
+from sim.theory.errors import coalition_errors
 
 # With equal sizes, coarse federation is fine federation.
 METHODS = ("local", "uniform", "fine")
@@ -19,14 +18,15 @@ def default_train(dim: int) -> int:
     return 5 * dim
 
 
-def backtest(records: Records, found: Estimate, train: int, splits: int, seed: int) -> pd.DataFrame | None:
+def backtest(fits: SiteFits, found: Estimate, train: int, splits: int, seed: int) -> pd.DataFrame | None:
     """Each site's measured and predicted error under each method; None if under two sites have the rows.
 
     A model's score is its mean squared error on the held-out rows less their own noise variance. For the mean
     that is its squared distance from their mean, less that mean's sampling variance. A site whose training
     rows cannot be fitted sits that split out.
     """
-    rows = by_site(records, design(records))
+    if (rows := fits.rows) is None:
+        return None
     dim, rng = rows[0].shape[1] - 1, np.random.default_rng(seed)
     taking = [
         k for k, own in enumerate(rows) if len(own) >= 2 * train and can_fit(own[:, :-1].T @ own[:, :-1], len(own))
@@ -35,7 +35,7 @@ def backtest(records: Records, found: Estimate, train: int, splits: int, seed: i
         return None
     totals = np.array([rows[k].T @ rows[k] for k in taking])
     held = np.array([len(rows[k]) for k in taking]) - train
-    local, bias = local_error(task_of(dim), train, found.mu_e), dim * found.sigma2
+    local, bias = fits.task.local_error(train, found.mu_e), dim * found.sigma2
     sums, counts = np.zeros((2, len(METHODS), len(taking))), np.zeros(len(taking))
     with progress("Back-test", splits) as advance:
         for _ in range(splits):
@@ -47,9 +47,9 @@ def backtest(records: Records, found: Estimate, train: int, splits: int, seed: i
                 sums[:, :, fitted] += _split(trained[fitted], (totals - trained)[fitted], held[fitted], local, bias)
             advance(1)
     parts = [
-        pd.DataFrame(
-            {"site": [records.names[k] for k in taking], "method": method, "splits": counts.astype(int)}
-        ).assign(measured=sums[0, at] / counts.clip(1), predicted=sums[1, at] / counts.clip(1))
+        pd.DataFrame({"site": [fits.names[k] for k in taking], "method": method, "splits": counts.astype(int)}).assign(
+            measured=sums[0, at] / counts.clip(1), predicted=sums[1, at] / counts.clip(1)
+        )
         for at, method in enumerate(METHODS)
     ]
     return pd.concat(parts, ignore_index=True).query("splits > 0") if counts.any() else None

@@ -1,19 +1,19 @@
 """Estimate μ_e, σ² and r from real sites."""
 
 import math
-from dataclasses import dataclass
-from typing import Any
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
 
-import numpy as np
-from scipy.optimize import brentq
-from scipy.special import fdtri
+import pandas as pd
 
-from sim.federation.reml import reml_each
-from sim.model.checks import Floats
+from sim.sites.cautions import cautions
 from sim.sites.fits import SiteFits, fit_sites
-from sim.sites.records import Records, gather, make_layout
+from sim.sites.layout import make_layout
+from sim.sites.records import Records, gather
 
-LEVEL = 0.95
+Source: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -23,15 +23,20 @@ class Estimate:
     Attributes
     ----------
     mu_e, sigma2 : float
-        The variance within sites, and between them. In regression `sigma2` is the bias unit over the number
-        of coefficients.
+        The variance within sites, and between them. In regression `sigma2` is that of each whitened coefficient.
     r : float
         mu_e / sigma2, which is `math.inf` where the sites differ no more than chance explains.
     r_interval : (float, float)
-        Wald's 95% interval.
+        Wald's 95% interval. From estimates with standard errors there is no `mu_e` and no r, and these are NaN.
     rows_used, sites : int
     left_out : dict
         The number of rows left out for each reason.
+    sigma2_interval : (float, float)
+        r's interval as one for `sigma2`.
+    event : str or None
+        What a yes/no outcome counted as the event.
+    warnings : list of str
+        Signs that the data were misread, or that the model fits them badly. They are the command's.
     """
 
     mu_e: float
@@ -41,19 +46,26 @@ class Estimate:
     rows_used: int
     sites: int
     left_out: dict[str, int]
+    sigma2_interval: tuple[float, float] = (math.nan, math.nan)
+    event: str | None = None
+    warnings: list[str] = field(default_factory=list)
 
 
 def estimate(
-    data: Any,
+    data: Source,
     site: str | None = None,
     outcome: str | None = None,
     *,
-    features: Any = None,
-    summary: Any = None,
-    missing: Any = None,
-    columns: Any = None,
+    features: Iterable[str] | None = None,
+    adjust: Iterable[str] | None = None,
+    categories: Iterable[str] | None = None,
+    positive: str | float | None = None,
+    summary: Iterable[str] | Mapping[str, str] | None = None,
+    missing: Iterable[str | float] | None = None,
+    columns: Iterable[str] | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Estimate:
     """Estimate μ_e and σ² by REML, and r with Wald's interval.
 
@@ -63,59 +75,43 @@ def estimate(
     site : str, optional
         The column that names each row's site. Without it, each file is a site.
     outcome : str
-        The column to learn.
+        The column to learn: numbers, or two values such as yes and no.
     features : list of str, optional
-        Columns on which to regress the outcome.
-    summary : list of str, optional
-        In place of `outcome`: the columns of each site's count, mean and standard deviation.
+        Columns on which to regress the outcome, with coefficients that differ by site.
+    adjust : list of str, optional
+        Columns of case mix, whose slopes all sites share.
+    categories : list of str, optional
+        Columns whose numbers are codes. A column of words is a category anyway.
+    positive : optional
+        The outcome's value that counts as the event.
+    summary : list or dict, optional
+        In place of `outcome`: the columns of each site's count, mean and standard deviation; or a dict
+        from the roles n, mean and se; n and events; or estimate and se, to their columns.
     missing : list, optional
         More values that mean missing. A number applies to the outcome, and "age:-99" to that column.
-    columns, decimal, sheet : optional
-        The column names of a file with no header, its decimal mark, and a workbook's sheet.
+    columns, decimal, sheet, encoding : optional
+        The column names of a file with no header, its decimal mark, a workbook's sheet, and a text's encoding.
 
     Returns
     -------
     Estimate
     """
-    records = gather(data, make_layout(site, outcome, features, summary, missing, columns, decimal, sheet))
+    layout = make_layout(
+        site, outcome, summary, positive, features=features, adjust=adjust, categories=categories, missing=missing,
+        columns=columns, decimal=decimal, sheet=sheet, encoding=encoding,
+    )  # fmt: skip
+    records = gather(data, layout)
     return estimate_from(records, fit_sites(records))
 
 
 def estimate_from(records: Records, fits: SiteFits) -> Estimate:
-    mu_e, sigma2 = variances(fits, fits.theta[None], fits.squares.sum(keepdims=True))[:, 0].tolist()
-    r = mu_e / sigma2 if sigma2 else math.inf
-    return Estimate(mu_e, sigma2, r, _wald(fits), int(fits.n.sum()), len(fits.n), records.left_out)
-
-
-def variances(fits: SiteFits, theta: Floats, within: Floats) -> Floats:
-    """(μ_e, σ²) for each of several sets of fits theta[set, site, coefficient] of these sites.
-
-    The mean task takes REML. In regression, Cov θ is the covariance of the fits less their mean sampling
-    covariance, with negative eigenvalues set to 0, and σ² is its trace over the number of coefficients.
-    """
-    if fits.dim == 1:
-        return reml_each(fits.sizes, np.ascontiguousarray(theta), within, fits.df.sum())
-    mu_e, centred = within / fits.df.sum(), theta - theta.mean(axis=1, keepdims=True)
-    excess = centred.swapaxes(1, 2) @ centred / (len(fits.theta) - 1) - mu_e[:, None, None] * fits.spread.mean(axis=0)
-    return np.array([mu_e, np.linalg.eigvalsh(excess).clip(0).mean(axis=1)])
-
-
-def _wald(fits: SiteFits) -> tuple[float, float]:
-    """Invert Σ (t_i − t_u)ᵀU_i(t_i − t_u) / (D·(M − 1)·MSW) ~ F, with U_i = ((XᵀX)⁻¹ + 1/r)⁻¹.
-
-    In regression this is exact only if every whitened coefficient varies alike between sites.
-    """
-    between, within = fits.dim * (len(fits.theta) - 1), fits.df.sum()
-
-    def statistic(g: float) -> float:
-        weights = np.linalg.inv(fits.spread + g * np.eye(fits.dim))
-        gaps = fits.theta - np.linalg.solve(weights.sum(axis=0), np.einsum("mde,me->d", weights, fits.theta))
-        return float(np.einsum("md,mde,me->", gaps, weights, gaps) / between / (fits.squares.sum() / within))
-
-    def end(tail: float) -> float:
-        target = fdtri(between, within, tail)
-        if statistic(0) <= target:
-            return math.inf
-        return math.exp(-brentq(lambda log_g: statistic(math.exp(log_g)) - target, -100, 100))
-
-    return end((1 - LEVEL) / 2), end((1 + LEVEL) / 2)
+    model = fits.model
+    noise, (low, high) = float(model.noise(model.solve(model.ratio).rss)), model.interval
+    mu_e, r, *ends = (
+        (noise, *(1 / g if g else math.inf for g in (model.ratio, high, low))) if fits.has_sizes else [math.nan] * 4
+    )
+    rows = int(fits.n.sum()) if fits.has_sizes else len(fits.n)
+    return Estimate(
+        mu_e, model.ratio * noise, r, (ends[0], ends[1]), rows, len(fits.n), records.rows.left_out,
+        (low * noise, high * noise), records.event, cautions(records, fits),
+    )  # fmt: skip

@@ -1,145 +1,119 @@
-"""Gather the usable rows of a user's files or DataFrame, by site."""
+"""The usable rows of a user's table, by site, as numbers."""
 
-import unicodedata
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from sim.model.checks import Floats, InputError, Ints, choice, listed, shown
-from sim.sites.columns import Columns, check_rows, folded, from_frame
-from sim.sites.files import find_files, read_file
-from sim.sites.numbers import read_numbers, reading
+from sim.reading.columns import folded
+from sim.sites.layout import MAX_FEATURES, Layout
+from sim.sites.table import Table, event_of, read_table
+from sim.support.checks import Flags, Floats, InputError, Ints, shown
 
-MAX_SITES, MAX_FEATURES = 2000, 50
-# Spaces that look like a plain one, and marks that cannot be seen at all.
-_UNSEEN = str.maketrans("\u00a0\u2007\u2009\u202f", "    ", "\u200b\u200e\u200f\u2060\ufeff")
+MAX_SITES = 10_000
 _TOTALS = ("total", "totals", "grand total", "sum", "overall", "all sites")
 
 
 @dataclass(frozen=True)
-class Layout:
-    """Which columns to use. `values` is the outcome and then any features; or else count, mean and sd."""
+class Rows:
+    """Usable row k is of the site `names[site[k]]`. `emptied` names the sites with no usable row."""
 
-    site: str | None
-    values: tuple[str, ...]
-    summarised: bool
-    missing: dict[str, list[str]]
-    columns: list[str] | None
-    decimal: str | None
-    sheet: str | None
-
-    @property
-    def wanted(self) -> list[str]:
-        return [*self.values] if self.site is None else [self.site, *self.values]
+    names: list[str]
+    site: Ints
+    usable: Flags
+    left_out: dict[str, int]
+    emptied: list[str]
+    passed_over: list[str]
 
 
 @dataclass(frozen=True)
 class Records:
-    """Row k is `values[k]`, of the site `names[site[k]]`. `emptied` names the sites with no usable row."""
+    """`numbers` has the columns that were numbers, by name. `event` is the value that a yes/no outcome counts as 1.
+
+    With records, `y` is the outcome, and `x` and `z` the features and the case mix, with a column for each term.
+    """
 
     layout: Layout
-    names: list[str]
-    site: Ints
-    values: Floats
-    left_out: dict[str, int]
-    emptied: list[str]
+    rows: Rows
+    numbers: dict[str, Floats]
+    y: Floats
+    x: pd.DataFrame
+    z: pd.DataFrame
+    event: str | None
 
 
-def make_layout(
-    site: Any, outcome: Any, features: Any, summary: Any, missing: Any, columns: Any, decimal: Any, sheet: Any
-) -> Layout:
-    def texts(key: str, value: Any) -> list[str]:
-        return [] if value is None or (isinstance(value, list) and not value) else list(map(str, listed(key, value)))
-
-    if (outcome is None) == (summary is None):
-        raise InputError(
-            "give either outcome, the column to learn, or summary=[n,mean,sd], the columns of each site's "
-            "count, mean and standard deviation"
-        )
-    values = texts("summary", summary) or [str(outcome), *texts("features", features)]
-    if summary is not None and (len(values) != 3 or texts("features", features)):
-        raise InputError("summary takes three columns (count, mean and standard deviation), and no features")
-    if len(values) > MAX_FEATURES + 1:
-        raise InputError(f"features has {len(values) - 1} columns; the limit is {MAX_FEATURES}")
-    if len(set(every := texts("site", site) + values)) < len(every):
-        raise InputError(f"the column {shown(Counter(every).most_common(1)[0][0])} is given for two roles")
-    extra: dict[str, list[str]] = {name: [] for name in values}
-    for entry in texts("missing", missing):
-        column, _, code = entry.rpartition(":")
-        named = [name for name in values if folded(name) == folded(column)]
-        # A code such as 0 may mean missing in the outcome and be a true value of a feature.
-        unnamed = values if reading(folded(entry), ".") is None else [values[summary is not None]]
-        for name in named or unnamed:
-            extra[name].append(code if named else entry)
-    mark = None if decimal is None else choice("decimal", decimal, (".", ","))
-    names = texts("columns", columns) or None
-    return Layout(None if site is None else str(site), tuple(values), summary is not None, extra, names, mark, sheet)
-
-
-def gather(data: Any, layout: Layout) -> Records:
-    sites: list[str] = []
-    parts, left_out = [], Counter[str]()
-    for table, own in _tables(data, layout):
-        sites += [own] * len(table.lines) if layout.site is None else _site_names(table.cells[layout.site])
-        check_rows("data", len(sites))
-        parts.append(np.column_stack(list(read_numbers(table, layout.missing, layout.decimal).values())))
-        left_out += table.left_out
-    values, labels = np.concatenate(parts), np.array(sites, dtype=object)
-    usable = np.ones(len(values), dtype=bool)
-    # A site of one record has no standard deviation, so a summary's third column is checked later.
-    needed = layout.values[:2] if layout.summarised else layout.values
+def usable_rows(table: Table, needed: list[str], sites: Any = None) -> Rows:
+    """Those that have a site and the `needed` columns."""
+    labels, left_out = table.sites if sites is None else sites, table.left_out.copy()
+    usable = np.ones(len(labels), dtype=bool)
     gaps = {
         "the site is missing": labels == "",
-        **{f"{name} is missing": np.isnan(values[:, k]) for k, name in enumerate(needed)},
+        **{f"{name} is missing": pd.isna(table.columns[name]) for name in needed},
     }
     for reason, gap in gaps.items():
         left_out[reason] += int((gap & usable).sum())
         usable &= ~gap
     site, names = pd.factorize(labels[usable])
     kept = {"", *names}
-    emptied = [name for name in dict.fromkeys(sites) if name not in kept]
-    found = Records(layout, list(names), site, values[usable], dict(+left_out), emptied)
+    emptied = [name for name in pd.unique(labels) if name not in kept]
+    found = Rows(list(names), site, usable, dict(+left_out), emptied, table.passed_over)
     _check_sites(found)
     return found
 
 
-def _tables(data: Any, layout: Layout) -> Iterator[tuple[Columns, str]]:
-    """Each table, with the site that it stands for if it has no site column."""
-    paths = [] if isinstance(data, pd.DataFrame) else find_files(data)
-    if layout.site is None and len(paths) < 2:
-        raise InputError("give site, the column that names each row's site; or give one file for each site")
-    if not paths:
-        yield from_frame("the table", data, layout.wanted), ""
-    for path, name in zip(paths, _file_names(paths), strict=True):
-        table = read_file(path, layout.wanted, layout.columns, layout.sheet)
-        if not table.lines:
-            raise InputError(f"{table.source} has a header but no rows")
-        yield table, name
+def gather(data: Any, layout: Layout) -> Records:
+    table = read_table(data, layout)
+    # A site of one record has no standard deviation, so a summary's third column is checked later.
+    rows = usable_rows(table, layout.values[:2] if layout.summary else layout.values)
+    columns = {name: column[rows.usable] for name, column in table.columns.items()}
+    numbers = {name: column for name, column in columns.items() if isinstance(column, np.ndarray)}
+    x, z = (
+        _terms({name: columns[name] for name in names}, len(rows.site)) for names in (layout.features, layout.adjust)
+    )
+    if x.shape[1] + z.shape[1] > MAX_FEATURES:
+        raise InputError(f"the categories make {x.shape[1] + z.shape[1]} terms in all, and the limit is {MAX_FEATURES}")
+    if layout.outcome is None:
+        if (counts := np.bincount(rows.site)).max() > 1:
+            raise InputError(
+                f"the site {shown(rows.names[counts.argmax()])} has {counts.max()} rows, but a summary has one for each site"
+            )
+        return Records(layout, rows, numbers, np.empty(0), x, z, layout.summary.get("events"))
+    y, event = _outcome(layout.outcome, columns[layout.outcome], layout.positive)
+    return Records(layout, rows, numbers, y, x, z, event)
 
 
-def _file_names(paths: list[Path]) -> list[str]:
-    for names in ([path.stem for path in paths], [f"{path.parent.name}/{path.name}" for path in paths]):
-        if len(set(names)) == len(names):
-            return names
-    return list(map(str, paths))
+def _outcome(name: str, column: Any, positive: str | None) -> tuple[Floats, str | None]:
+    if isinstance(column, np.ndarray):
+        return column, "1" if np.isin(column, (0, 1)).all() else None
+    levels = list(column.remove_unused_categories().categories)
+    if len(levels) > 2 and positive is None:
+        raise InputError(
+            f"the outcome {shown(name)} is not a number, and has {len(levels)} values where a yes/no outcome has two: "
+            f"{', '.join(map(shown, levels[:6]))}. Name the event with positive=, or list what means missing in missing=[…]"
+        )
+    event = event_of(name, levels, positive)
+    return np.asarray(column == event, dtype=float), event
 
 
-def _site_names(cells: list[Any]) -> list[str]:
-    def name(cell: Any) -> str:
-        whole = isinstance(cell, float) and cell.is_integer()
-        text = "" if cell is None else str(int(cell) if whole else cell)
-        return unicodedata.normalize("NFC", text).translate(_UNSEEN).strip()
+def _terms(columns: dict[str, Any], rows: int) -> pd.DataFrame:
+    """A category has a term for each level but its first."""
+    terms: dict[str, Floats] = {}
+    for name, column in columns.items():
+        levels = [] if isinstance(column, np.ndarray) else list(column.remove_unused_categories().categories)
+        if len(levels) > MAX_FEATURES + 1:
+            raise InputError(
+                f"the category {shown(name)} has {len(levels):,} values, and the limit is {MAX_FEATURES + 1}"
+            )
+        if len(levels) == 1 or (not levels and np.ptp(column) == 0):
+            raise InputError(f"the feature {shown(name)} is the same in every row; leave it out")
+        terms |= {f"{name} = {level}": np.asarray(column == level, dtype=float) for level in levels[1:]} or {
+            name: column
+        }
+    return pd.DataFrame(terms, index=pd.RangeIndex(rows))
 
-    names = {cell: name(cell) for cell in set(cells)}
-    return [names[cell] for cell in cells]
 
-
-def _check_sites(found: Records) -> None:
+def _check_sites(found: Rows) -> None:
     if len(found.names) < 2:
         reasons = "".join(
             f". {count:,} rows were left out because {reason}" for reason, count in found.left_out.items()
@@ -154,5 +128,3 @@ def _check_sites(found: Records) -> None:
     for name, rows in zip(found.names, np.bincount(found.site), strict=True):
         if rows == 1 and folded(name).rstrip(":") in _TOTALS:
             raise InputError(f"the site {shown(name)} looks like a row of totals. Remove that row, or rename the site")
-        if rows > 1 and found.layout.summarised:
-            raise InputError(f"the site {shown(name)} has {rows} rows, but a summary has one for each site")

@@ -7,31 +7,42 @@ distribution, and the residuals' sum from its chi-squared one. Each then estimat
 import numpy as np
 import pandas as pd
 
+from sim.federation.reml import reml_each
 from sim.federation.weights import coalition_shares
-from sim.sites.estimation import Estimate, variances
 from sim.sites.fits import SiteFits
-from sim.theory.errors import local_error
+from sim.support.checks import Floats
 
-_VALUES, _FEWEST, _MOST = 4_000_000, 1000, 100_000
+_VALUES, _FEWEST, _MOST = 4_000_000, 400, 100_000
 
 
-def weight_cost(fits: SiteFits, found: Estimate, seed: int) -> pd.DataFrame:
+def weight_cost(fits: SiteFits, mu_e: float, sigma2: float, seed: int) -> pd.DataFrame:
     """For each fitted site under fine federation, measured on the same draws.
 
     `cost` is the share by which estimated weights raise the error over the best ones. `gain` is the share of
     the error alone that they still save, and `gain_se` its standard error.
     """
     rng, (sites, dim) = np.random.default_rng([seed, 1]), fits.theta.shape
-    replicates = min(max(_VALUES // (sites * dim * dim), _FEWEST), _MOST)
-    theta = np.sqrt(found.sigma2) * rng.standard_normal((sites, dim, replicates))
-    local = theta + np.linalg.cholesky(found.mu_e * fits.spread) @ rng.standard_normal(theta.shape)
-    within = found.mu_e * rng.chisquare(fits.df.sum(), replicates)
-    n, unit = fits.sizes[:, None], local_error(fits.task, fits.sizes, 1.0)[:, None]
+    replicates = min(max(_VALUES // (len(fits.n) * dim * dim), _FEWEST), _MOST if dim == 1 else _MOST // 10)
+    theta = np.sqrt(sigma2) * rng.standard_normal((sites, dim, replicates))
+    local = theta + np.linalg.cholesky(mu_e * fits.spread) @ rng.standard_normal(theta.shape)
+    n, unit = fits.sizes[:, None], fits.task.local_error(fits.sizes, 1.0)[:, None]
     best, estimated = (
-        ((coalition_shares("fine", n, unit * mu_e, dim * sigma2).apply(local) - theta) ** 2).sum(axis=1)
-        for mu_e, sigma2 in ((found.mu_e, found.sigma2), variances(fits, local.transpose(2, 0, 1), within))
+        ((coalition_shares("fine", n, unit * noise, dim * bias).apply(local) - theta) ** 2).sum(axis=1)
+        for noise, bias in ((mu_e, sigma2), _estimates(rng, fits, local, mu_e, sigma2))
     )
     alone = ((local - theta) ** 2).sum(axis=1)
     ratio = estimated.mean(axis=1) / alone.mean(axis=1)
     se = (estimated - ratio[:, None] * alone).std(axis=1) / alone.mean(axis=1) / np.sqrt(replicates)
     return pd.DataFrame({"cost": estimated.mean(axis=1) / best.mean(axis=1) - 1, "gain": 1 - ratio, "gain_se": se})
+
+
+def _estimates(rng: np.random.Generator, fits: SiteFits, local: Floats, mu_e: float, sigma2: float) -> Floats:
+    """Each consortium's μ_e and σ², up to a common factor, which the weights ignore."""
+    model, replicates = fits.model, local.shape[2]
+    within = mu_e * np.asarray(rng.chisquare(model.residual[1], replicates)) if fits.has_sizes else np.zeros(replicates)
+    if fits.dim == 1 and fits.has_sizes:
+        return reml_each(fits.sizes, np.ascontiguousarray(local.transpose(2, 0, 1)), within, model.residual[1])
+    # A site with no fit of its own informs r too.
+    rows = np.sqrt(mu_e + sigma2 * model.values)[:, :, None] * rng.standard_normal((*model.values.shape, replicates))
+    rows[fits.fitted] = model.rows[fits.fitted, :, : fits.dim] @ local
+    return np.array([np.ones(replicates), model.refit(rows, within)])

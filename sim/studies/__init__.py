@@ -1,1 +1,1 @@
-"""Config in, library calls, files out."""
+"""Settings in, a `Run` out; and a run's folder."""

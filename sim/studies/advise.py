@@ -1,36 +1,22 @@
 """study=advise: should these real sites federate?"""
 
-from collections.abc import Sequence
-
-from sim.model.checks import InputError, whole
-from sim.montecarlo.store import Store
 from sim.report.advice import advice_findings
 from sim.report.findings import Findings
+from sim.runtime.store import Store
 from sim.sites.advice import advise
 from sim.sites.backtest import default_train
-from sim.sites.example import EXAMPLE, example_records
+from sim.sites.example import example_records
 from sim.sites.fits import fit_sites
-from sim.sites.records import gather, make_layout
-from sim.studies.study import Study
+from sim.sites.records import gather
+from sim.studies.real_data import RealData
+from sim.support.checks import check_seed, whole
 
-_LAYOUT = ("site", "outcome", "features", "summary", "missing", "columns", "decimal", "sheet")
 
-
-class Advise(Study):
-    def keys(self) -> Sequence[str]:
-        return ("data", *_LAYOUT, "train", "replicates")
-
+class Advise(RealData):
     def prepare(self) -> None:
         config = self.config
-        if not config.data:
-            raise InputError("study=advise needs data, a file or a list of files. To try it, give data=example")
-        self.synthetic = config.data == [EXAMPLE]
-        if self.synthetic:
-            config.site, config.outcome = config.site or "hospital", config.outcome or "pressure"
-        self.splits = whole("replicates", config.replicates, 1, 100_000)
-        self.seed = whole("seed", config.seed, 0, 2**63 - 1)
-        layout = make_layout(*(getattr(config, key) for key in _LAYOUT))
-        self.records = gather(example_records() if self.synthetic else config.data, layout)
+        self.splits, self.seed = whole("replicates", config.replicates, 1, 100_000), check_seed(config.seed)
+        self.records = gather(*self.source(example_records, "pressure"))
         self.fits = fit_sites(self.records)
         dim = self.fits.dim
         self.train = whole(
@@ -38,9 +24,10 @@ class Advise(Study):
         )
 
     def preview(self, store: Store | None) -> Findings:
-        left_out = sum(self.records.left_out.values())
+        rows = self.records.rows
         return Findings(
-            "Dry run", [f"{self.fits.n.sum():,} records at {len(self.fits.n):,} sites; {left_out:,} rows left out."]
+            "Dry run",
+            [f"{len(rows.site):,} rows at {len(rows.names):,} sites; {sum(rows.left_out.values()):,} rows left out."],
         )
 
     def run(self, store: Store) -> Findings:

@@ -2,18 +2,18 @@
 
 from collections.abc import Sequence
 
-from sim.claims.catalogue import MAX_PLAYERS, select
+from sim.claims.catalogue import select
 from sim.claims.checking import check_effort, outcomes
 from sim.claims.claim import Construction
-from sim.claims.games import Instance
-from sim.model.checks import InputError
+from sim.claims.games import MOST_PLAYERS, Instance
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
-from sim.montecarlo.store import Store
 from sim.report.claims import claim_findings
 from sim.report.findings import Findings
 from sim.report.words import counted
+from sim.runtime.store import Store
 from sim.studies.study import DISAGREES, Study
+from sim.support.checks import InputError
 
 
 class Claims(Study):
@@ -29,8 +29,8 @@ class Claims(Study):
         self.games, self.seed = check_effort(config.games, config.seed)
         if config.sizes is not None:
             self.only = Instance(check_sizes(config.sizes), resolve_scale(config.r).mu_e)
-            if not 2 <= len(self.only.sizes) <= MAX_PLAYERS:
-                raise InputError(f"sizes must have from 2 to {MAX_PLAYERS} players for a claim to be tried on it")
+            if not 2 <= len(self.only.sizes) <= MOST_PLAYERS:
+                raise InputError(f"sizes must have from 2 to {MOST_PLAYERS} players for a claim to be tried on it")
             self.chosen = [entry for entry in self.chosen if not isinstance(entry[0], Construction)]
             if not self.chosen:
                 raise InputError('a "there exists" claim builds its own game, so it takes no sizes')

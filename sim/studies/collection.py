@@ -10,18 +10,16 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from sim.model.checks import InputError
-from sim.model.progress import progress
-from sim.montecarlo.store import Store
 from sim.report.findings import Findings, Item
 from sim.report.words import counted
-from sim.studies.overrides import command
-from sim.studies.recipes import find_recipe, read_recipe
-from sim.studies.request import Request
-from sim.studies.schema import KEYS, RUN_KEYS, root
-from sim.studies.study import DISAGREES, Failure, Study, describe_error, make_study, record_failures
+from sim.runtime.store import Store
+from sim.studies.keys import EVERY_RUN, KEYS, names, root
+from sim.studies.replay import command
+from sim.studies.study import DISAGREES, Failure, Study, describe_error, make_study, record_failures, study_class
+from sim.support.checks import InputError
+from sim.support.progress import progress
 
-_OWN = ("study", "recipes", "out", "dry_run")
+_OWN = ("study", "recipes", "out", "report", "figure", "replay")
 
 
 class _Part(NamedTuple):
@@ -36,27 +34,31 @@ class Collection(Study):
     def keys(self) -> Sequence[str]:
         """A key that is given goes to each recipe that takes it."""
         taken = {key for part in self.parts if isinstance(part.study, Study) for key in part.study.keys()}  # noqa: SIM118
-        return ("recipes", *(key for key in KEYS if key in taken and key in map(root, self.request.keys)))
+        return ("recipes", *(key for key in KEYS if key in taken and key in map(root, self.design.keys)))
 
     @cached_property
     def parts(self) -> list[_Part]:
         if not self.config.recipes:
             raise InputError("study=collection needs recipes, a list of recipes' names or files")
-        names = [re.sub(r"[^\w-]", "_", Path(recipe).stem) for recipe in self.config.recipes]
-        if len(set(names)) < len(names):
-            raise InputError(f"recipes has two called {Counter(names).most_common(1)[0][0]}; rename one")
-        return list(map(self._part, names, self.config.recipes))
+        stems = [re.sub(r"[^\w-]", "_", Path(recipe).stem) for recipe in self.config.recipes]
+        if len(set(stems)) < len(stems):
+            raise InputError(f"recipes has two called {Counter(stems).most_common(1)[0][0]}; rename one")
+        return list(map(self._part, stems, self.config.recipes))
 
     def _part(self, name: str, recipe: str) -> _Part:
         try:
-            own = read_recipe(find_recipe(recipe))
-            if own.values.get("study") == "collection":
+            own = self.design.of_recipe(recipe, {})
+            if (study := own.first.config.study) == "collection":
                 raise InputError("a collection cannot hold another; list its recipes")
-            taken = {*make_study(own).keys(), *RUN_KEYS}.difference(_OWN)
-            given = {key: value for key, value in self.request.values.items() if root(key) in taken}
-            return _Part(name, command({"experiment": recipe} | given), make_study(Request(given).over(own)))
+            taken = {*study_class(study)(own).keys(), *names(*EVERY_RUN)}.difference(_OWN)
+            given = {key: value for key, value in self.design.values.items() if root(key) in taken}
+            return _Part(
+                name, command({"experiment": recipe} | given), make_study(self.design.of_recipe(recipe, given))
+            )
         except InputError as error:
-            replay = command({"experiment": recipe})
+            replay = command(
+                {"experiment": recipe} | {key: x for key, x in self.design.values.items() if key == "config_dir"}
+            )
             return _Part(name, replay, Failure(f"{name}: {error}", replay, True))
 
     def prepare(self) -> None:
@@ -69,6 +71,9 @@ class Collection(Study):
             for name, _, study in self.parts
         ]
         return Findings("Dry run", text)
+
+    def refits(self) -> bool:
+        return any(part.study.refits() for part in self.parts if isinstance(part.study, Study))
 
     def run(self, store: Store) -> Findings:
         findings, failures, rows = Findings("Model-sharing games: figures and tables", []), [], []
@@ -97,6 +102,10 @@ class Collection(Study):
             f"{counted(len(findings.items), 'item')} from {counted(len(self.parts) - len(failures), 'recipe')}. "
             + " ".join(f'{count} marked "{kind}".' for kind, count in kinds.items())
         ]
+        if printed := [item.data["matches"] for item in findings.items if "matches" in item.data]:
+            matches = pd.concat(printed)
+            matched = "All" if matches.all() else f"ONLY {matches.sum():,} of the"
+            findings.text.insert(0, f"{matched} {len(matches):,} printed numbers and answers match ours.")
         findings.summary = {"recipes": dict(zip(findings.table["recipe"], findings.table["status"], strict=True))}
         record_failures(findings, failures, len(self.parts), "recipes")
         return findings

@@ -1,17 +1,17 @@
 """study=exhibit: one of the shipped figures or tables."""
 
 import inspect
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Sequence
+from typing import Any
 
-from sim.model.checks import InputError, choice, whole
-from sim.montecarlo.store import Store
-from sim.report.findings import Findings, Item
+from sim.report.findings import Findings
+from sim.runtime.store import Store
 from sim.studies.exhibits import beyond, fairness, optimality, printed, stability
 from sim.studies.exhibits.lab import Lab
 from sim.studies.study import DISAGREES, Study
+from sim.support.checks import InputError, check_seed, choice
 
-Make = Callable[..., Iterator[Item]]
-_SECTIONS: dict[str, list[Make]] = {
+_SECTIONS: dict[str, list[Any]] = {
     "Stability: who stays in a coalition": [
         printed.stability_tables,
         printed.two_sizes,
@@ -27,6 +27,7 @@ _SECTIONS: dict[str, list[Make]] = {
         optimality.player_types,
     ],
     "Fairness: who bears the error": [fairness.ratio_bound, fairness.modularity, fairness.proportional_regions],
+    "Other games": [printed.altruism_table],
     "Where the theorems stop": [beyond.estimated_weights, beyond.other_learners, beyond.fedavg_rounds],
 }
 EXHIBITS = {make.__name__: (section, make) for section, makers in _SECTIONS.items() for make in makers}
@@ -41,7 +42,7 @@ class Exhibit(Study):
         return f"the exhibit {self.config.exhibit}"
 
     def prepare(self) -> None:
-        self.seed = whole("seed", self.config.seed, 0, 2**63 - 1)
+        self.seed = check_seed(self.config.seed)
         self.values = {key: getattr(self.config, key) for key in self.keys()[1:]}
         if missing := [key for key, value in self.values.items() if value is None]:
             raise InputError(
@@ -50,6 +51,9 @@ class Exhibit(Study):
 
     def preview(self, store: Store | None) -> Findings:
         return Findings("Dry run", [f"{self.subject().capitalize()}, with {self.values or 'no settings'}."])
+
+    def refits(self) -> bool:
+        return bool(self.config.exhibit == "other_learners")
 
     def run(self, store: Store) -> Findings:
         (section, make), lab = EXHIBITS[self.config.exhibit], Lab(self.seed, self.execution, store)

@@ -5,10 +5,9 @@ from pathlib import Path
 
 import pandas as pd
 
-from sim.montecarlo.store import FILE, open_store
-from sim.montecarlo.table import from_store
-from sim.report.tables import read_csv
-from sim.studies.folder import RESULTS, existing_record
+from sim.runtime.store import FILE, open_store
+from sim.studies.folder import existing_record
+from sim.studies.result import finished_table
 
 
 def load(folder: str | os.PathLike[str]) -> pd.DataFrame:
@@ -28,12 +27,14 @@ def load(folder: str | os.PathLike[str]) -> pd.DataFrame:
     path = Path(folder).expanduser()
     record = existing_record(path)
     if record["finished"]:
-        return read_csv(path / RESULTS, record["text_columns"])
+        return finished_table(path, record)
     if record["study"] not in ("validate", "game") or not (path / FILE).exists():
         return pd.DataFrame()
     with open_store(path) as store:
         if (saved := store.plan()) is None:
             return pd.DataFrame()
         if record["study"] == "validate":
-            return from_store(store, *saved)
+            from sim.montecarlo.table import stored_table
+
+            return stored_table(store, *saved)
         return pd.DataFrame([answer["row"] for key in saved[1]["key"] if (answer := store.recall(key))])

@@ -1,36 +1,46 @@
 """The dry run of a simulation."""
 
-from collections.abc import Sequence
+import time
+from collections.abc import Iterable
 
-import joblib
 import pandas as pd
 
 from sim.model.sizes import sizes_label
-from sim.montecarlo.execution import Execution
 from sim.montecarlo.forecast import forecast
 from sim.montecarlo.job import Job
-from sim.montecarlo.store import Store
 from sim.report.findings import Findings
 from sim.report.words import counted, duration
+from sim.runtime.execution import Execution, cores
+from sim.runtime.store import Store
+
+# These are in units of the time that the dry run itself spends on a cell, which follows the machine's speed.
+_BOOKKEEPING_A_CELL, _A_STEP = 6.0, 1.0
+_START_UP_SECONDS, _REPORT_SECONDS = 2.0, 3.0
 
 
-def simulation_preview(jobs: Sequence[Job], store: Store | None, execution: Execution) -> Findings:
-    workers = execution.jobs if execution.address else min(execution.jobs, joblib.cpu_count())
-    ahead = forecast(jobs, store, workers)
-    cells = pd.DataFrame(
-        {
-            "task": [job.cell.task.name for job in jobs],
-            "r": [job.cell.scale.r for job in jobs],
-            "sizes": [sizes_label(job.cell.sizes) for job in jobs],
-            "replicates": ahead.replicates,
-            "stored": ahead.stored,
-        }
+def simulation_preview(jobs: Iterable[Job], store: Store | None, execution: Execution, report: bool) -> Findings:
+    workers = execution.count if execution.address else min(execution.count, cores())
+    start = time.perf_counter()
+    ahead = forecast(jobs, store)
+    unit = (time.perf_counter() - start - ahead.timing) / ahead.cells if ahead.cells > 100 else 0
+    fixed = (
+        _START_UP_SECONDS
+        + _REPORT_SECONDS * report
+        + unit * (_BOOKKEEPING_A_CELL * ahead.cells + _A_STEP * ahead.steps)
     )
-    about = "about " if jobs[0].length.precision else ""
-    text = [
-        f"{counted(len(jobs), 'cell')} of {about}{sum(ahead.replicates):,} replicates in all; "
-        f"{sum(ahead.stored):,} are already stored.",
-        f"Still to do: {ahead.draws:,} draws. Expected time: {duration(ahead.seconds)} on "
-        f"{counted(workers, 'worker')} like this machine's, not counting start-up and figures.",
+    rows = [
+        (job.cell.task.name, job.cell.scale.r, sizes_label(job.cell.sizes), *counts) for job, *counts in ahead.first
     ]
-    return Findings("Dry run", text, brief=cells)
+    about = "about " if ahead.first[0][0].length.precision else ""
+    text = [
+        f"{counted(ahead.cells, 'cell')} of {about}{ahead.replicates:,} replicates in all; {ahead.stored:,} are already stored.",
+        f"Still to do: {ahead.draws:,} draws. Expected time: {duration(fixed + ahead.seconds / workers)} on "
+        f"{counted(workers, 'worker')} like this machine's, once the kernels are compiled.",
+    ]
+    if ahead.partly:
+        text[0] += (
+            f" That counts by the share of methods: in {counted(ahead.partly, 'cell')} some are stored, and the "
+            "records are drawn again for the others."
+        )
+    text += [f"The table shows the first {len(rows)} cells."] * (ahead.cells > len(rows))
+    return Findings("Dry run", text, brief=pd.DataFrame(rows, columns=["task", "r", "sizes", "replicates", "stored"]))

@@ -1,95 +1,80 @@
-"""One run from start to end: request in, files out."""
+"""One run from start to end: a study in, a `Run` and perhaps a folder out."""
 
-import shlex
+import dataclasses
+from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
-import yaml
-
-from sim.model.checks import InputError
-from sim.model.files import write_json, write_text
-from sim.montecarlo.store import FILE, open_store
-from sim.report import terminal
 from sim.report.findings import Findings
-from sim.report.page import read_report, write_report
-from sim.report.tables import text_columns, write_csv, write_xlsx
+from sim.report.stored import write_layout
+from sim.report.style import make_style
+from sim.runtime.store import FILE, Store, open_store
 from sim.studies import folder as folders
-from sim.studies.composing import resolved
-from sim.studies.recipes import find_recipe, read_recipe
-from sim.studies.request import Request
-from sim.studies.schema import GRID_KEYS, root
-from sim.studies.study import DONE, Study, make_study
+from sim.studies.caller import Caller
+from sim.studies.keys import Keys
+from sim.studies.result import Run, open_run, write_answer, write_page
+from sim.studies.study import BAD_INPUT, PART_FAILED, Study
+from sim.support.checks import InputError
 
-_MODEL_KEYS = (*GRID_KEYS, "learner")
+_REFITTED = (
+    "sharesim 0.1 stored results here that came from scikit-learn's ridge, lasso or Huber, from the logistic task, or "
+    "from a plug-in. They are not merged with this version's, so they were computed afresh."
+)
 
-
-class Stopped(Exception):
-    """A run that has a folder was stopped by `cause`. `resume` is the command that goes on with it."""
-
-    def __init__(self, cause: BaseException, resume: str) -> None:
-        self.cause, self.resume = cause, resume
+Launch = Callable[[Path, Store], list[str]]
 
 
-def run(request: Request, config_dir: Path | None, words: list[str]) -> int:
-    """Carry out the request, and return the exit status. `words` is the command line as it was typed."""
-    if "redraw" in request.keys:
-        return _redraw(request)
-    study = make_study(_with_recipe(request, config_dir))
+def execute(study: Study, caller: Caller, launch: Launch | None = None) -> Run:
+    """`launch` has other processes fill the store first."""
     config = study.config
     out = None if config.out is None else Path(config.out).expanduser()
+    recipe = folders.config_text(study.design.as_recipe(study.keys()))
     if config.dry_run:
-        with open_store(out) if out and (out / FILE).exists() else nullcontext() as store:
-            terminal.show(study.preview(store))
-        return DONE
+        with open_store(out) if out and (out / FILE).exists() else nullcontext() as stored:
+            findings = study.preview(stored)
+        caller.answered(findings)
+        findings.table = findings.table if findings.brief is None else findings.brief
+        return Run(config.study, findings)
+    if out is None and not caller.always_writes:
+        if launch is not None:
+            raise InputError("a launcher's jobs need a folder to write in, so give out")
+        with open_store(None) as store:
+            return Run(config.study, _findings(study, store, caller), recipe, store.contents())
     folder = out or folders.new_folder(config.study)
     with folders.claimed(folder, config.study):
-        try:
-            findings = _run_in(folder, study, shlex.join(["sharesim", *words]))
-        except (KeyboardInterrupt, OSError) as error:
-            raise Stopped(error, shlex.join(["sharesim", *words, *([] if out else [f"out={folder}"])])) from error
-    terminal.show(findings, folder)
-    return findings.status
+        caller.folder = folder
+        with open_store(folder) as store:
+            occupancy = folders.Occupancy(folder, config.study, caller.command, recipe)
+            notes = [*(launch(folder, store) if launch else ()), occupancy.version_warning()]
+            if occupancy.before and occupancy.before["versions"].get("sharesim") == "0.1.0" and study.refits():
+                notes.append(_REFITTED)
+            findings = _findings(study, store, caller)
+        findings.warn(*filter(None, notes), alert=True)
+        write_answer(config.study, findings, folder, occupancy)
+        caller.answered(findings)
+        if config.report:
+            caller.drawn(write_page(findings, folder))
+    return Run(config.study, findings, recipe, folder=folder)
 
 
-def _with_recipe(request: Request, config_dir: Path | None) -> Request:
-    """With no recipe and no model key, a run repeats what its folder holds, or else is the default sweep."""
-    name, out = request.values.pop("experiment", None), request.values.get("out")
-    if name is None and "study" not in request.keys and not any(root(key) in _MODEL_KEYS for key in request.keys):
-        stored = Path(out or "").expanduser()
-        repeats = out and folders.read_record(stored) and (stored / folders.CONFIG).exists()
-        name = str(stored / folders.CONFIG) if repeats else "default"
-    elif name is None and request.values.get("study") == "validate":
-        name = None if any(root(key) in _MODEL_KEYS for key in request.keys) else "default"
-    return request if name is None else request.over(read_recipe(find_recipe(name, config_dir)))
-
-
-def _run_in(folder: Path, study: Study, command: str) -> Findings:
-    name, keys = study.config.study, resolved(study.request, study.settings[0], study.keys())
-    with open_store(folder) as store:
-        folders.write_record(folder, name, command)
-        config = yaml.safe_dump(keys, sort_keys=False, allow_unicode=True, default_flow_style=None, width=110)
-        write_text(folder / folders.CONFIG, config)
-        findings = study.run(store)
-    write_csv(findings.table, folder / folders.RESULTS)
-    if findings.sheets:
-        write_xlsx(findings.sheets, folder / "results.xlsx")
-    write_json(folder / folders.SUMMARY, {"study": name, "exit_status": findings.status, **findings.summary})
-    findings.command = command
-    write_report(findings, folder)
-    folders.write_record(folder, name, command, text_columns(findings.table))
+def _findings(study: Study, store: Store, caller: Caller) -> Findings:
+    findings = study.run(store)
+    findings.command, findings.style = caller.command, study.style
+    if study.config.replay and findings.status == BAD_INPUT:
+        findings.status = PART_FAILED
     return findings
 
 
-def _redraw(request: Request) -> int:
-    if request.keys != ["redraw"] or request.values["redraw"] is None:
-        raise InputError("redraw takes a run's folder, and no other key")
-    folder = Path(request.values["redraw"]).expanduser()
+def redraw(folder: Path, figure: Keys, caller: Caller) -> Run:
+    """The figures keep the style that they had, but for the keys given."""
     record = folders.existing_record(folder)
-    if not record["finished"]:
-        raise InputError(
-            f"the run in {folder} is unfinished. Finish it with {shlex.join(['sharesim', f'out={folder}'])}"
-        )
+    found = open_run(folder)
     with folders.claimed(folder, record["study"]):
-        write_report(read_report(folder), folder)
-    terminal.show(Findings("", ["The figures and the report were drawn again from the stored data."]), folder)
-    return DONE
+        caller.folder, findings = folder, found.findings
+        findings.style = make_style(dataclasses.asdict(findings.style) | figure)
+        write_layout(findings, folder)
+        warnings = write_page(findings, folder)
+    caller.answered(Findings("", ["The figures and the report were drawn again from the stored data."]))
+    caller.drawn(warnings)
+    found.status = 0
+    return found

@@ -1,16 +1,12 @@
 """study=search: hunt for the largest price of anarchy, or for a game with no stable partition."""
 
-from collections.abc import Sequence
-
-from sim.claims.search import confirmed, make_hunt, run_chains
-from sim.model.tasks import resolve_task
-from sim.montecarlo.store import Store
+from sim.hunting.search import Disagreement, confirmed, make_hunt, run_chains
 from sim.report.findings import Findings
 from sim.report.search import Searched, search_findings
-from sim.studies.grid import split
-from sim.studies.overrides import command
-from sim.studies.schema import root
-from sim.studies.study import Study
+from sim.runtime.store import Store
+from sim.studies.keys import root
+from sim.studies.replay import command
+from sim.studies.study import DISAGREES, Study
 
 _OF_THE_GAME = ("method", "stability", "cost", "task")
 
@@ -18,14 +14,10 @@ _OF_THE_GAME = ("method", "stability", "cost", "task")
 class Search(Study):
     sweepable = True
 
-    def keys(self) -> Sequence[str]:
-        return ("players", "goal", "budget", *_OF_THE_GAME)
-
     def prepare(self) -> None:
+        self.settings = list(self.design.settings())
         self.hunts = [
-            make_hunt(
-                c.players, c.goal, c.method, c.stability, c.cost, resolve_task(*split(c.tasks[0])), c.budget, c.seed
-            )
+            make_hunt(c.players, c.goal, c.method, c.stability, c.cost, c.tasks[0], c.budget, c.seed, c.kinds)
             for c in (setting.config for setting in self.settings)
         ]
 
@@ -35,10 +27,18 @@ class Search(Study):
 
     def run(self, store: Store) -> Findings:
         searches: list[Searched] = []
+        faults = []
         for setting, hunt in zip(self.settings, self.hunts, strict=True):
             chains = run_chains(hunt, self.execution, store)
-            found = confirmed(hunt, chains)
+            try:
+                found = confirmed(hunt, chains)
+            except Disagreement as error:
+                found = error.found
+                faults.append(f"{str(error).capitalize()}.")
             given = {key: value for key, value in setting.given.items() if root(key) in _OF_THE_GAME}
+            given |= {"questions": ["payments"]} if hunt.goal == "payments" else {}
             replay = command({"study": "game", "sizes": found.sizes, "r": found.r} | given)
             searches.append((hunt, chains, found, replay))
-        return search_findings(searches)
+        findings = search_findings(searches, confirmed=not faults)
+        findings.errors, findings.status = faults, DISAGREES * bool(faults)
+        return findings

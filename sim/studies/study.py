@@ -5,36 +5,41 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
-from sim.model.checks import InputError
-from sim.montecarlo.execution import resolve_execution
-from sim.montecarlo.store import Store
 from sim.report.findings import Findings
-from sim.studies.composing import Setting, refuse_unused, settings
-from sim.studies.request import Request
+from sim.report.style import Style, make_style
+from sim.runtime.execution import resolve_execution
+from sim.runtime.store import Store
+from sim.studies.design import Design
+from sim.studies.keys import EVERY_RUN, KEYS, STUDIES, names, root
+from sim.support.checks import InputError, suggestion
 
 DONE, BAD_INPUT, DISAGREES, PART_FAILED = 0, 2, 3, 4
 
 
 class Study(ABC):
-    """Making one checks all its input, so that bad input is refused before a folder is made or any work done."""
+    """`make_study` checks all its input, so that bad input is refused before a folder is made or any work done."""
 
     sweepable: ClassVar[bool] = False
 
-    def __init__(self, request: Request, found: list[Setting]) -> None:
-        self.request, self.settings, self.config = request, found, found[0].config
-        if request.sweeps and not self.sweepable:
+    def __init__(self, design: Design) -> None:
+        self.design, self.config = design, design.first.config
+        if design.sweeps and not self.sweepable:
             raise InputError(f"-m does not apply to study={self.config.study}; start one run for each value")
-        refuse_unused(request, self.keys(), self.subject())
+        self._refuse_unused()
         backend = self.config.backend
         self.execution = resolve_execution(backend["name"], self.config.jobs, backend.get("address"))
-        self.prepare()
+        self.style: Style = make_style(self.config.figure)
 
     def subject(self) -> str:
         return f"study={self.config.study}"
 
-    @abstractmethod
     def keys(self) -> Sequence[str]:
-        """The config keys that bear on this run, beside those of every run."""
+        """The keys that bear on this run, beside those of every run."""
+        return names(*STUDIES[self.config.study])
+
+    def values_of(self, key: str) -> list[object]:
+        """What a key is, at the points of a multirun."""
+        return self.design.sweeps.get(key) or [getattr(self.config, key)]
 
     @abstractmethod
     def prepare(self) -> None:
@@ -47,12 +52,30 @@ class Study(ABC):
     @abstractmethod
     def run(self, store: Store) -> Findings: ...
 
+    def refits(self) -> bool:
+        """Whether it has results that sharesim 0.1 computed otherwise, and that are therefore computed afresh."""
+        return False
 
-def make_study(request: Request) -> Study:
+    def _refuse_unused(self) -> None:
+        """A key that would change nothing is more likely a mistake than a wish."""
+        used = self.keys()
+        for key in self.design.keys:
+            if root(key) in KEYS and root(key) not in (*used, *names(*EVERY_RUN)):
+                raise InputError(
+                    f"{key.removesuffix('.name')} does not apply to {self.subject()}.{suggestion(key, used)} "
+                    f"Its keys are {', '.join(used) or 'those of every run'}"
+                )
+
+
+def study_class(name: str) -> type[Study]:
     """The study `name` is the class `Name` in the module `name`, which is imported only when it is asked for."""
-    found = settings(request)
-    name = found[0].config.study
-    study: Study = getattr(importlib.import_module(f"sim.studies.{name}"), name.title())(request, found)
+    found: type[Study] = getattr(importlib.import_module(f"sim.studies.{name}"), name.title())
+    return found
+
+
+def make_study(design: Design) -> Study:
+    study = study_class(design.first.config.study)(design)
+    study.prepare()
     return study
 
 

@@ -1,68 +1,74 @@
 """study=validate: simulate a grid, and judge every player's error against the theory."""
 
-from collections.abc import Sequence
+import dataclasses
+import hashlib
+from collections.abc import Iterator, Sequence
 
-import pandas as pd
-
-from sim.game.game import resolve_partition
-from sim.model.methods import resolve_methods
-from sim.montecarlo.engine import measure
-from sim.montecarlo.job import Job, resolve_length
-from sim.montecarlo.store import Store
-from sim.montecarlo.table import from_tallies, plan, save_plan
-from sim.montecarlo.verdicts import Thresholds
+from sim.montecarlo.assembly import assemble, resolve_partition
+from sim.montecarlo.job import Job
+from sim.montecarlo.plan import check_rows, plan
+from sim.montecarlo.table import Reading, simulate_table
 from sim.report.findings import Findings
 from sim.report.validation import validation_findings
-from sim.studies.grid import Point, points, with_fedavg
+from sim.runtime.store import Store
+from sim.studies.grid import Point, points, with_settings
 from sim.studies.preview import simulation_preview
-from sim.studies.schema import GRID_KEYS, SIMULATION_KEYS
 from sim.studies.study import DISAGREES, Failure, Study, record_failures
-
-KEYS = (*GRID_KEYS, "methods", "partition", "w", "v", "precision", "tolerance", *SIMULATION_KEYS)
 
 
 class Validate(Study):
     sweepable = True
 
     def keys(self) -> Sequence[str]:
-        optimal = any(setting.config.partition == "optimal" for setting in self.settings)
-        return (*KEYS, "method", "cost") if optimal else KEYS
+        optimal = "optimal" in self.values_of("partition")
+        return [key for key in super().keys() if optimal or key not in ("method", "cost")]
 
     def prepare(self) -> None:
-        self.thresholds = Thresholds(self.config.alpha, self.config.tolerance)
-        distinct: dict[object, tuple[Point, Job]] = {}
-        for point in points(self.settings):
-            job = _job(point)
-            distinct.setdefault((job.keys, job.length), (point, job))
-        self.points = [point for point, _ in distinct.values()]
-        self.jobs = [job for _, job in distinct.values()]
-        self.planned = plan(self.jobs)
+        config = self.config
+        self.reading = Reading.of(config.alpha, config.tolerance, config.quantiles)
+        # A dry run takes the jobs one at a time, so that its memory does not grow with them.
+        if not config.dry_run:
+            self.jobs = [job for _, job in self._work()]
+            self.planned = plan(self.jobs, config.baseline is not None)
 
     def preview(self, store: Store | None) -> Findings:
-        return simulation_preview(self.jobs, store, self.execution)
-
-    def measure(self, store: Store) -> tuple[pd.DataFrame, list[Failure]]:
-        tallies = measure(self.jobs, self.execution, store)
-        failures = [
-            Failure(tally.error, point.replay(), tally.bad_input)
-            for point, tally in zip(self.points, tallies, strict=True)
-            if tally.error is not None
-        ]
-        return from_tallies(self.planned, tallies, self.thresholds), failures
+        return simulation_preview((job for _, job in self._work()), store, self.execution, self.config.report)
 
     def run(self, store: Store) -> Findings:
-        save_plan(store, self.planned, self.thresholds)
-        table, failures = self.measure(store)
-        findings = validation_findings(table, self.thresholds)
+        store.save_plan(dataclasses.asdict(self.reading), self.planned)
+        table, failed = simulate_table(self.jobs, self.planned, self.reading, self.execution, store)
+        findings = validation_findings(table, self.reading)
         if findings.summary["verdicts"]["disagree"]:
             findings.status = DISAGREES
+        failures = [
+            Failure(str(failed[k].error), point.replay(), failed[k].bad_input)
+            for k, (point, _) in enumerate(self._work() if failed else ())
+            if k in failed
+        ]
         record_failures(findings, failures, len(self.jobs), "cells")
         return findings
 
+    def refits(self) -> bool:
+        return any(job.is_recomputed for job in self.jobs)
 
-def _job(point: Point) -> Job:
-    config, cell = point.config, point.cell()
-    partition = resolve_partition(config.partition, cell, config.method, config.cost)
-    methods = resolve_methods(with_fedavg("methods", config.methods, config.fedavg), partition, config.w, config.v)
-    length = resolve_length(config.replicates, config.precision, cell.task, point.learner)
-    return Job(cell, tuple(methods), partition, length, config.seed, point.learner, config.pilot, labels=point.labels)
+    def _work(self) -> Iterator[tuple[Point, Job]]:
+        """Each distinct job, with its point."""
+        seen, rows = set(), 0
+        for point in points(self.design.settings()):
+            job = self._job(point)
+            if (mark := hashlib.sha256(f"{job.keys}{job.length}".encode()).digest()) not in seen:
+                seen.add(mark)
+                check_rows(rows := rows + len(job.methods) * len(point.sizes))
+                yield point, job
+
+    def _job(self, point: Point) -> Job:
+        config, cell = point.config, point.cell()
+        return assemble(
+            cell,
+            with_settings("methods", config.methods, config.by_method),
+            partition=resolve_partition(config.partition, cell, config.method, config.cost),
+            learner=point.learner,
+            quantiles=bool(self.reading.quantiles),
+            labels=point.labels,
+            **{key: getattr(config, key) for key in ("w", "v", "replicates", "precision", "pilot", "seed", "baseline")},
+        )

@@ -1,18 +1,12 @@
-"""Expected errors. The type of number (`float`, or an exact fraction) is an argument."""
+"""Expected errors, written once for floats, exact fractions and symbols."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
-from sim.federation.weights import pool_error, pool_terms, split, sum_of_others
-from sim.model.checks import exact
-from sim.model.methods import Weighted
-from sim.model.partition import Partition
-from sim.model.scale import Scale
-from sim.model.tasks import Regression, Task, WithIntercept
-
-Number = Callable[[Any], Any]
+from sim.federation.weights import coalition_shares, pool_error, pool_terms, split, sum_of_others
+from sim.model.task import Number
 
 
 def as_array(values: Sequence[Any], number: Number) -> Any:
@@ -21,23 +15,24 @@ def as_array(values: Sequence[Any], number: Number) -> Any:
     return np.array([number(value) for value in values], dtype=object)
 
 
-def local_error(task: Task, n: Any, mu_e: Any) -> Any:
-    """e = μ_e/n for the mean; μ_e·D/(n − D − 1) for least squares, with D − 2/n above if one is an intercept."""
-    if isinstance(task, WithIntercept):
-        return mu_e * (n * task.dim - 2) / (n * (n - task.dim - 1))
-    return mu_e * task.dim / (n - task.dim - 1) if isinstance(task, Regression) else mu_e / n
+def mean_error(n: Any, mu_e: Any) -> Any:
+    """e = μ_e/n."""
+    return mu_e / n
 
 
-def bias_unit(task: Task, scale: Scale, number: Number = float) -> Any:
-    """b = σ² for the mean, and Σ_d Σ_dd·σ_d² for regression."""
-    if not isinstance(task, Regression) or (task.variances is None and task.covariance is None):
-        return number(scale.sigma2) * task.dim
-    total = sum(
-        (1 if task.covariance is None else exact("task.covariance", task.covariance[d][d]))
-        * (scale.sigma2 if task.variances is None else exact("task.variances", task.variances[d]))
-        for d in range(task.dim)
-    )
-    return number(total)
+def least_squares_error(n: Any, mu_e: Any, dim: int) -> Any:
+    """e = μ_e·D/(n − D − 1)."""
+    return mu_e * dim / (n - dim - 1)
+
+
+def intercept_error(n: Any, mu_e: Any, dim: int) -> Any:
+    """e = μ_e·(D − 2/n)/(n − D − 1), where one of the D coefficients is an intercept."""
+    return mu_e * (n * dim - 2) / (n * (n - dim - 1))
+
+
+def egalitarian_bound(largest: Any, mu_e: Any, b: Any) -> Any:
+    """2c + 1 with c = largest size / r. It bounds a coalition's error ratios in the mean task, uniform or fine."""
+    return 2 * largest * b / mu_e + 1
 
 
 def member_error(method: str, n: Any, e: Any, b: Any, mass: Any, scatter: Any, w: Any = None) -> Any:
@@ -60,14 +55,8 @@ def matrix_errors(v: Any, e: Any, b: Any) -> Any:
     return (v * v) @ e + b * ((v - np.eye(len(e), dtype=int)) ** 2).sum(axis=1)
 
 
-def partition_errors(method: Weighted, partition: Partition, n: Any, e: Any, b: Any) -> Any:
-    """Every player's error, in the type of number that `e` holds."""
-    if method.v is not None:
-        return matrix_errors(np.array(method.v, dtype=e.dtype), e, b)
-    w = None if method.w is None else np.array(method.w, dtype=e.dtype)
-    errors = e.copy()
-    for coalition in partition:
-        if len(coalition) > 1:
-            at = np.array(coalition)
-            errors[at] = coalition_errors(method.name, n[at], e[at], b, None if w is None else w[at])
-    return errors
+def misweighted_errors(method: str, n: Any, e: Any, b: Any, actual: Any) -> Any:
+    """The errors in a coalition whose weights are made from `e`, while its local errors are really `actual`."""
+    shares = coalition_shares(method, n, e, b)
+    pool = pool_error(b, shares.mass, sum_of_others(shares.weight**2 * (b + actual)))
+    return shares.own**2 * actual + shares.rest**2 * pool

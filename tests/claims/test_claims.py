@@ -12,11 +12,23 @@ from tests.game.brute import Brute
 from tests.helpers import formula_off_by_two_percent
 
 
-def test_only_the_literal_claim_is_refuted_and_its_witness_replays(run):
+def test_only_the_false_claims_are_refuted_and_a_witness_replays(run):
     result = run("study=claims games=400")
     table = result.table.set_index("id")
-    assert result.status == 0 and len(table) == 33
-    assert list(table.index[table["status"] == "refuted"]) == ["anarchy.small_literal"]
+    assert result.status == 0 and len(table) == 45
+    assert list(table.index[table["status"] == "refuted"]) == [
+        "stability.coarse_two_sizes_literal",
+        "anarchy.small_literal",
+        "conjecture.half_r",
+    ]
+    proved = set(table.index[table["evidence"] == "proved"])
+    assert len(proved) >= 18 and set(table["evidence"]) == {"proved", "witness", "sampled", "simulated"}
+    assert {
+        "optimal.join_equivalence",
+        "optimal.swap",
+        "fairness.rational_subproportional",
+        "anarchy.three_halves",
+    } <= proved
     assert all(table["instances"][name] >= 400 for name, claim in CLAIMS.items() if isinstance(claim, Claim))
     replayed = run(table["replay"]["anarchy.small_literal"].removeprefix("sharesim "), "replay").table
     assert list(replayed["witness"]) == [table["witness"]["anarchy.small_literal"]]

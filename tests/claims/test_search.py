@@ -4,6 +4,7 @@ import sim
 from tests.game.brute import Brute
 
 
+@pytest.mark.slow
 def test_the_default_search_nears_three_halves(run):
     best = run("study=search players=5").summary["best"]
     brute, worst = Brute(best["sizes"], best["r"]), tuple(map(tuple, best["partition"]))

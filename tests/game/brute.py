@@ -78,3 +78,32 @@ class Brute:
 
     def least_cost(self):
         return self.cost(self.optimal())
+
+
+class BruteTable:
+    """`table` maps each coalition that can form to its members' errors. `wants` is what a member minimises."""
+
+    def __init__(self, sizes, table, wants):
+        self.sizes, self.table, self.players = sizes, table, list(range(len(sizes)))
+        self.value = cache(lambda i, c: wants(i, dict(zip(c, table[c], strict=True))))
+        self.partitions = [p for p in partitions(self.players) if all(c in table for c in p)]
+
+    def total(self, partition):
+        return sum(self.sizes[i] * error for c in partition for i, error in zip(c, self.table[c], strict=True))
+
+    def is_stable(self, partition, notion):
+        now = {i: self.value(i, c) for c in partition for i in c}
+        gains = {c: {i: now[i] - self.value(i, c) for i in c} for c in self.table}
+        if notion in ("core", "strict_core"):
+            ends = [(min(g.values()), max(g.values())) for g in gains.values()]
+            return not any(low > 0 or (notion == "strict_core" and low == 0 < high) for low, high in ends)
+        for i in self.players:
+            for hosts in [(), *(c for c in partition if i not in c and notion != "rational")]:
+                found = gains.get(tuple(sorted((i, *hosts))), {i: 0})
+                if found[i] > 0 and (notion == "nash" or min(found.values()) >= 0):
+                    return False
+        return True
+
+    def saving(self, members):
+        totals = (self.total(p) for p in partitions(sorted(members)) if all(c in self.table for c in p))
+        return self.total([(i,) for i in members]) - min(totals)

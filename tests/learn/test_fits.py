@@ -6,18 +6,19 @@ from scipy.special import expit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import sim
-from sim.learn.logistic import excess_log_loss
+from sim.learn.log_loss import excess_log_loss
 from sim.model.cell import make_cell
-from sim.model.methods import Consumes
+from sim.model.fits import Consumes
 from sim.model.scale import resolve_scale
 from sim.montecarlo.local_fits import local_fits
+from sim.tasks.catalogue import resolve_task
 
 COVARIANCE = [[2, 0.8, 0], [0.8, 1, -0.3], [0, -0.3, 0.5]]
 
 
 def fits_of(task, needs, count=70, sizes=(9, 31), **data):
-    cell = make_cell(sizes, resolve_scale(4), task, **data)
-    return local_fits(np.random.Generator(np.random.SFC64(0)), cell, None, needs, 0, count)
+    cell = make_cell(sizes, resolve_scale(4), resolve_task(task), **data)
+    return local_fits(np.random.Generator(np.random.SFC64(0)), cell, cell.task.learner, needs, 0, count)
 
 
 @pytest.mark.parametrize("task", ["mean", sim.Regression(1), sim.Regression(6), sim.Regression(3, COVARIANCE)])

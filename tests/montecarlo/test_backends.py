@@ -6,7 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from sim.montecarlo.execution import Execution, each
+from sim.runtime.cluster import Cluster
+from sim.runtime.execution import Execution, each
 from tests.helpers import same_bits
 
 SWEEP = "sizes=[10,20] r=[1,10] task=regression replicates=40000"
@@ -83,3 +84,26 @@ def test_a_worker_sends_no_message_that_a_kill_could_cut_in_half():
         return bytes(size)
 
     assert list(each(large_result, [10**6] * 4, Execution("processes", 2), True, "")) == [bytes(10**6)] * 4
+
+
+def test_workers_that_join_late_get_work():
+    from distributed import Client, LocalCluster
+
+    def busy(_):
+        import threading
+        import time
+
+        time.sleep(0.15)
+        return threading.get_ident()
+
+    options = {"processes": False, "protocol": "tcp://", "host": "127.0.0.1", "dashboard_address": None}
+    with (
+        LocalCluster(
+            n_workers=1, threads_per_worker=1, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options
+        ) as local,
+        Client(local) as client,
+    ):
+        results = Cluster(client).map(busy, range(200))
+        next(results)
+        local.scale(12)
+        assert len(set(results)) == 12

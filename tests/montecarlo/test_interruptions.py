@@ -6,7 +6,7 @@ import time
 import pytest
 
 import sim
-from sim.montecarlo.store import Store
+from sim.runtime.store import Store
 from tests.helpers import same_bits
 from tests.montecarlo.processes import gone, start, stored, wait_for_progress, wait_until
 
@@ -96,7 +96,7 @@ def test_work_is_stored_twice_a_second(run, monkeypatch):
         right(self, now)
         moments.append(waiting and not self._waiting)
 
-    monkeypatch.setattr("sim.montecarlo.store.time", type("Clock", (), {"monotonic": lambda: 0.3 * next(clock)}))
+    monkeypatch.setattr("sim.runtime.store.time", type("Clock", (), {"monotonic": lambda: 0.3 * next(clock)}))
     monkeypatch.setattr(Store, "commit", commit)
     run("sizes=[100,200] replicates=300000")
     assert len(moments) > 12 and all(map(any, itertools.pairwise(moments[:-2])))

@@ -17,13 +17,13 @@ SMALL = "sizes=[10,20] r=10"
 @pytest.fixture
 def computed(monkeypatch):
     """The (replicates, methods) of every step that is computed."""
-    steps, right = [], Measurer.moments
+    steps, right = [], Measurer.summaries
 
     def counting(self, start, stop, wanted):
         steps.append((stop - start, len(wanted)))
         return right(self, start, stop, wanted)
 
-    monkeypatch.setattr(Measurer, "moments", counting)
+    monkeypatch.setattr(Measurer, "summaries", counting)
     return steps
 
 

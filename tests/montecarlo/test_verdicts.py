@@ -26,7 +26,13 @@ def wrong_weights(patch):
     patch.setattr(mixing, "coalition_shares", lambda method, n, e, b, w: right(method, n, e, 2 * b, w))
 
 
-@pytest.mark.parametrize("plant", [formula_off_by_two_percent, learner_drops_a_record, wrong_weights])
+@pytest.mark.parametrize(
+    "plant",
+    [
+        formula_off_by_two_percent,
+        *(pytest.param(plant, marks=pytest.mark.slow) for plant in (learner_drops_a_record, wrong_weights)),
+    ],
+)
 def test_the_default_sweep_catches_a_planted_fault(run, monkeypatch, plant):
     plant(monkeypatch)
     result = run()
@@ -105,3 +111,30 @@ def test_broken_assumptions_have_no_theory_and_show_the_gap(run):
 
 def test_holm_steps_down():
     assert list(holm(np.array([0.04, 0.01, 0.02, 0.3]), 0.06)) == [False, True, True, False]
+
+
+def test_a_sample_that_misses_a_skewed_tail_is_not_called_a_disagreement():
+    keys = {"noise": "exponential", "noise_variance": "exponential", "methods": ["local"], "replicates": 1000}
+    table = sim.simulate([1] * 1000, 1, seed=1, **keys)
+    suspects = table[table["reason"].str.contains("does not confirm")]
+    assert len(suspects) and (suspects["z"] < -5).all() and set(table["verdict"]) == {"inconclusive"}
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"task": sim.Regression(covariance=[[1e30, 0], [0, 1]])},
+        {"task": sim.Regression(variances=[1e30, 1])},
+        {"task": sim.Regression(variances=[1e8, 1]), "feature_spread": [1e6, 1]},
+        {"r": 1e-9, "noise_spread": [1e-6, 1]},
+    ],
+    ids=str,
+)
+def test_noise_that_rounding_would_hide_is_refused(keys):
+    with pytest.raises(sim.InputError, match="rounding would hide the noise"):
+        sim.simulate([10, 20], **{"r": 10} | keys)
+
+
+def test_features_of_different_scales_have_a_closed_form():
+    table = sim.simulate([12, 20, 30], 20, task="regression", feature_spread=9, noise_spread=2, replicates=60_000)
+    assert set(table["verdict"]) == {"agree"} and (abs(table["theory"] / table["standard"] - 1) > 0.2).any()

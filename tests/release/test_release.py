@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.studies.schema import KEYS
+from sim.studies.keys import KEYS
 from tests.release import calls
 
 HERE = Path(__file__).parent
@@ -49,7 +49,7 @@ def test_a_stored_folder_loads_redraws_and_repeats(run, name):
     assert len(stored) and run("redraw=run", None).status == 0 and sim.load("run").equals(stored)
     for again in (run(), run(calls.RUNS[name], "fresh")):
         assert again.status == 0
-        kept = stored.drop(columns=["advice", "statement"], errors="ignore")
+        kept = stored.drop(columns=["advice", "statement", "command", "replay", "instances"], errors="ignore")
         pd.testing.assert_frame_equal(again.table[kept.columns], kept, rtol=CLOSE.get(name, 0) * 100, atol=0)
 
 

@@ -25,17 +25,19 @@ def open_in_chromium(page, folder):
     return int(re.search(r"<title>drawn (\d+)", done.stdout)[1]), console
 
 
+@pytest.mark.slow
 def test_the_papers_report(run, tmp_path, monkeypatch):
     result = run("experiment=paper")
+    assert "printed numbers and answers match ours" in result.out
     table = result.table
     assert result.status == 0 and set(table["status"]) == {"done"} and table["recipe"].nunique() == 13
     assert set(table["kind"]) == {"reproduces printed numbers", "illustrates a statement"}
-    monkeypatch.delattr(Measurer, "moments")
+    monkeypatch.delattr(Measurer, "summaries")
     assert run("redraw=run", None, figures=True).status == 0
     page, figures = (result.folder / "report.html").read_text(encoding="utf-8"), result.folder / "figures"
     assert all((figures / f"{name}.csv").exists() for name in table["item"])
     assert page.count("Made by <code>sharesim experiment=") == len(table)
-    assert not re.search(r'(src|href)="(?!data:|figures/)', page)
+    assert not re.search(r'(src|href)="(?!data:|figures/|#|results.csv)', page)
     if shutil.which("chromium") is None:
         pytest.skip("there is no chromium")
     pictures = len(list(figures.glob("*.png")))

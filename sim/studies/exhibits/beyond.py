@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sim.federation.weights import CLOSED_FORM
 from sim.game.answers import UNDECIDED
 from sim.game.measured import MeasuredGame
-from sim.model.checks import listed, whole
-from sim.model.methods import CLOSED_FORM
+from sim.methods.catalogue import resolve_method
 from sim.model.sizes import geometric
-from sim.model.tasks import Regression
 from sim.report.findings import Chart, Item, Layer
 from sim.report.validation import error_data, error_layers
 from sim.report.words import names
 from sim.studies.exhibits.lab import MEASURES, Lab
-from sim.studies.grid import with_fedavg
+from sim.studies.grid import with_settings
+from sim.support.checks import listed, whole
+from sim.tasks.regression import Regression
 
 _LEARNERS = {"least squares": ("regression", None), "ridge": ("regression", "ridge"), "logistic": ("logistic", None)}
 _MATCH = 0.05
@@ -99,7 +100,7 @@ def other_learners(lab: Lab, sizes: Any, sigma2: Any, replicates: Any) -> Iterat
 
 
 def fedavg_rounds(lab: Lab, sizes: Any, r: Any, fedavg: Any, replicates: Any) -> Iterator[Item]:
-    variants = with_fedavg("methods", "fedavg", fedavg)
+    variants: list[Any] = list(map(resolve_method, with_settings("methods", "fedavg", {"fedavg": fedavg})))
     jobs = [lab.job(sizes, x, ["uniform", *variants], replicates, Regression(5), at=f"r = {x}") for x in listed("r", r)]
     table = lab.simulate(jobs).query("player == 0")
     one_shot = table[table["method"] == "uniform"].set_index("cell")["measured"]
@@ -114,10 +115,11 @@ def fedavg_rounds(lab: Lab, sizes: Any, r: Any, fedavg: Any, replicates: Any) ->
         Layer("points", "rounds", "measured", "series", "se"),
         Layer("level", "rounds", "one_shot", label="one-shot averaging (uniform)"),
     ]
+    last = (data["measured"] / data["one_shot"])[data["rounds"] == data["rounds"].max()]
     caption = (
         f"The first player of sizes {sizes}, in regression with five features. FedAvg starts with every coefficient "
-        f"{variants[0].start:g} from the players' mean. It ends near one fit on all the records, "
-        "which may lie a little above or below one-shot averaging."
+        f"{variants[0].start:g} from the players' mean. After {data['rounds'].max()} rounds its error is "
+        f"{last.min():.3g} to {last.max():.3g} times that of one-shot averaging."
     )
     chart = Chart("rounds", "error", layers, "xy", "at")
     yield Item("errors", "FedAvg against one-shot averaging", caption, data, chart, kind=MEASURES)

@@ -9,10 +9,10 @@ import pandas as pd
 
 from sim.claims.games import anywhere
 from sim.game.game import Game
-from sim.model.checks import whole
 from sim.report.findings import Chart, Item, Layer
 from sim.studies.exhibits.lab import ILLUSTRATES, Lab
-from sim.theory.errors import coalition_errors
+from sim.support.checks import whole
+from sim.theory.errors import coalition_errors, egalitarian_bound
 
 _METHODS = ("uniform", "fine")
 
@@ -37,15 +37,21 @@ def ratio_bound(lab: Lab, games: Any) -> Iterator[Item]:
             rows.append((method, float(max(sizes) / r), found.ratio, found.bound))
     data = pd.DataFrame(rows, columns=["method", "c", "ratio", "bound"])
     lab.expect((data["ratio"] <= data["bound"]).all(), "an error ratio is over 2c + 1")
-    data = data[data["c"].between(0.03, 100)]
+    data = data[data["c"].between(0.03, 100)] if data["c"].between(0.03, 100).any() else data
     layers = [Layer("points", "c", "ratio", "method"), Layer("line", "c", "bound", label="the bound 2c + 1")]
-    caption = "Each point is a seeded coalition of 2 to 6 players. None lies above the line."
+    caption = f"Each point is a seeded coalition of 2 to 6 players; {(data['ratio'] > data['bound']).sum()} lie above the line."
     chart = Chart("c = largest size / r", "largest error / smallest error", layers, "xy", "method")
     yield Item("ratio", "The egalitarian bound", caption, data, chart, kind=ILLUSTRATES)
     share = np.geomspace(1e-4, 1, 60)
     data = pd.concat(
         pd.DataFrame(
-            {"method": m, "c": f"c = {c}", "share": share, "ratio": _ratio(m, share * c, c), "bound": 2 * c + 1}
+            {
+                "method": m,
+                "c": f"c = {c}",
+                "share": share,
+                "ratio": _ratio(m, share * c, c),
+                "bound": egalitarian_bound(c, 1, 1),
+            }
         )
         for m in _METHODS
         for c in (1, 3, 10)
@@ -64,7 +70,7 @@ def modularity(lab: Lab) -> Iterator[Item]:
         "2. A third player evens a pair out\nx = its size; nₛ = 0.5; nₗ = 2": (third, (0.5, 2, third), None),
         "3. The ratio rises with nₗ\nx = nₗ; nₛ = 0.5": (x, (0.5, x), np.nan),
         "4. The ratio falls with nₛ\nx = nₛ; nₗ = 2": (small, (small, 2), np.nan),
-        "5. It tends to 1 + 2·nₗ\nx = nₛ; nₗ = 2": (tiny, (tiny, 2), 5),
+        "5. It tends to 1 + 2·nₗ\nx = nₛ; nₗ = 2": (tiny, (tiny, 2), egalitarian_bound(2, 1, 1)),
     }
     data = pd.concat(
         pd.DataFrame({"property": title, "method": m, "x": at, "ratio": _ratio(m, *sizes)}).assign(

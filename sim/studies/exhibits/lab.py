@@ -9,23 +9,21 @@ import pandas as pd
 from sim.game.costs import resolve_cost
 from sim.game.measured import MeasuredGame
 from sim.model.cell import make_cell
-from sim.model.learners import resolve_learner
-from sim.model.methods import resolve_methods
-from sim.model.partition import check_partition
 from sim.model.scale import resolve_scale
-from sim.montecarlo.engine import measure, raise_failure
-from sim.montecarlo.execution import Execution
-from sim.montecarlo.job import Job, resolve_length
-from sim.montecarlo.measured_game import game_job, measured_game
-from sim.montecarlo.store import Store
-from sim.montecarlo.table import from_tallies, plan
-from sim.montecarlo.tally import Tally
-from sim.montecarlo.verdicts import Thresholds
+from sim.montecarlo.assembly import assemble, assemble_game
+from sim.montecarlo.engine import measure, raise_failures
+from sim.montecarlo.job import Job
+from sim.montecarlo.measured_game import measured_game
+from sim.montecarlo.plan import plan
+from sim.montecarlo.table import Reading, simulate_table
 from sim.report.words import counted
+from sim.runtime.execution import Execution
+from sim.runtime.store import Store
+from sim.tasks.catalogue import resolve_task
 
 REPRODUCES, ILLUSTRATES, MEASURES = ("reproduces printed numbers", "illustrates a statement", "beyond the papers")
 # A collection holds several simulated tables, which share the usual one chance in a thousand.
-_THRESHOLDS = Thresholds(alpha=Thresholds.alpha / 10)
+_THRESHOLDS = Reading(alpha=Reading.alpha / 10)
 
 
 @dataclass
@@ -50,33 +48,28 @@ class Lab:
         **labels: Any,
     ) -> Job:
         """The grand coalition of these sizes. `labels` become columns of the table."""
-        cell = make_cell(sizes, resolve_scale(r, sigma2), task)
-        grand, fitter = check_partition("grand", len(cell.sizes)), resolve_learner(learner, cell.task)
-        length = resolve_length(replicates, None, cell.task, fitter)
-        chosen = tuple(resolve_methods(methods, grand, w, v))
-        return Job(cell, chosen, grand, length, self.seed, fitter, labels=labels)
+        cell = make_cell(sizes, resolve_scale(r, sigma2), resolve_task(task))
+        return assemble(cell, methods, w=w, v=v, learner=learner, replicates=replicates, seed=self.seed, labels=labels)
 
     def simulate(self, jobs: Sequence[Job]) -> pd.DataFrame:
-        table = from_tallies(plan(jobs), self._measure(jobs), _THRESHOLDS)
+        table, failed = simulate_table(jobs, plan(jobs), _THRESHOLDS, self.execution, self.store)
+        raise_failures(list(failed.values()))
         wrong = int((table["verdict"] == "disagree").sum())
         self.expect(not wrong, f"the simulation disagrees with the theory in {counted(wrong, 'row')}")
         return table
 
     def games(self, jobs: Sequence[Job]) -> list[dict[str, MeasuredGame]]:
         """For each job, the measured game under each of its methods."""
-        played = [game_job(j.cell, j.methods, j.learner, j.length.replicates, j.seed, j.pilot) for j in jobs]
+        played = [
+            assemble_game(j.cell, j.methods, learner=j.learner, replicates=j.length.replicates, seed=j.seed)
+            for j in jobs
+        ]
         cost = resolve_cost("weighted")
         return [
-            {m.name: measured_game(tally, cost, Thresholds.alpha, k) for k, m in enumerate(tally.job.methods)}
-            for tally in self._measure(played)
+            {m.name: measured_game(tally, cost, Reading.alpha, method=k) for k, m in enumerate(tally.job.methods)}
+            for tally in measure(played, self.execution, self.store)
         ]
 
     def expect(self, holds: Any, otherwise: str) -> None:
         if not holds:
             self.disagreements.append(otherwise)
-
-    def _measure(self, jobs: Sequence[Job]) -> list[Tally]:
-        tallies = measure(jobs, self.execution, self.store)
-        for tally in tallies:
-            raise_failure(tally)
-        return tallies

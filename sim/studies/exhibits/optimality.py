@@ -6,14 +6,15 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from sim.claims.anarchy import tight_family
 from sim.claims.catalogue import select
 from sim.claims.checking import check_effort, outcomes
 from sim.game.game import Game
-from sim.model.checks import InputError, listed
 from sim.model.sizes import check_sizes
 from sim.report.findings import Chart, Item, Layer
 from sim.report.setups import R_LABEL
 from sim.studies.exhibits.lab import ILLUSTRATES, Lab
+from sim.support.checks import InputError, listed
 
 _MOST_STEPS = 200
 _TYPES = {
@@ -79,9 +80,10 @@ def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
     r, grid = 1000, range(5, 800, 10)
     rows = [(a / r, b / r, Game([1, a, b, 1000 * r], r).price_of_anarchy()) for a in grid for b in grid]
     data = pd.DataFrame(rows, columns=["second", "third", "price"])
+    peak = data.loc[data["price"].idxmax()]
     caption = (
         f"Four players at r = {r:,}: one of size 1, one of size 1000·r, and two that vary. The price peaks at "
-        f"{data['price'].max():.3f} where those two add up to about r/2: the giant then takes them, but no one more."
+        f"{data['price'].max():.3f} where those two add up to {peak['second'] + peak['third']:.2f}·r. The giant takes up to about r/2."
     )
     layers = [Layer("heat", "second", "third", "price", label="price of anarchy")]
     chart = Chart("second player's size, n / r", "third player's size, n / r", layers)
@@ -91,15 +93,34 @@ def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
         for each in listed("sizes", sizes)
         for x in np.geomspace(1, 100_000, 400).round(3).tolist()
     ]
-    data = pd.DataFrame(curves, columns=["game", "r", "price"]).assign(bound=9.0)
-    lab.expect(data["price"].max() <= 9, "a price of anarchy is over 9")
+    data = pd.DataFrame(curves, columns=["game", "r", "price"]).assign(bound=1.5)
+    lab.expect(data["price"].max() <= 1.5, "a price of anarchy is over 3/2")
     layers = [
         Layer("line", "r", "price", "game"),
-        Layer("level", "r", "bound", label="the proved bound, 9", dashed=True),
+        Layer("level", "r", "bound", label="the bound, 3/2", dashed=True),
     ]
-    caption = f"The largest price here is {data['price'].max():.3f}, far below the bound. No search has passed 3/2."
-    chart = Chart(R_LABEL, "price of anarchy", layers, "xy")
+    caption = f"The largest price here is {data['price'].max():.4f}. The paper's bound is 9; this project's is 3/2."
+    chart = Chart(R_LABEL, "price of anarchy", layers, "x")
     yield Item("r", "The price of anarchy against r", caption, data, chart, kind=ILLUSTRATES)
+    yield _family(lab)
+
+
+def _family(lab: Lab) -> Item:
+    rows = []
+    for k in (2, 3, 4, 6, 10, 16, 25, 40, 64, 100):
+        built, partition = tight_family(k)
+        game = Game(*built)
+        lab.expect(game.deviation(partition) is None, f"the family that approaches 3/2 is not stable at k = {k}")
+        rows.append((k, len(game.sizes), game.cost(partition) / game.cost(game.optimal()), 1.5))
+    data = pd.DataFrame(rows, columns=["k", "players", "ratio", "bound"])
+    layers = [Layer("line", "k", "ratio"), Layer("points", "k", "ratio", label="a stable partition")]
+    layers.append(Layer("level", "k", "bound", label="the bound, 3/2", dashed=True))
+    caption = (
+        "k coalitions, each of one giant and k players of size 1, at r = k + 1. No giant admits anyone more, though all "
+        f"the small players would do better together. At k = 100 that costs {data['ratio'].iloc[-1]:.6f} times the optimum."
+    )
+    chart = Chart("k", "cost over the optimal cost", layers, "x")
+    return Item("family", "Games that approach the bound 3/2", caption, data, chart, kind=ILLUSTRATES)
 
 
 def player_types(lab: Lab, games: Any) -> Iterator[Item]:

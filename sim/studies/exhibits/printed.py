@@ -1,6 +1,7 @@
 """The papers' printed numbers, beside our theory and our simulation."""
 
 import json
+import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -9,6 +10,7 @@ import pandas as pd
 
 from sim.claims.published import TOLERANCE, published, task_of
 from sim.game.game import Game
+from sim.game.preferences import Altruism
 from sim.model.partition import partition_label
 from sim.report.findings import Item
 from sim.studies.exhibits.lab import REPRODUCES, Lab
@@ -105,3 +107,27 @@ def cost_table(lab: Lab) -> Iterator[Item]:
     yield Item("costs", "The cost of every partition", caption, table, kind=REPRODUCES)
     caption = "The optimum, the stable partitions and the price of anarchy, found by exact search."
     yield Item("answers", "Optimal and stable partitions", caption, _answers(lab, True), kind=REPRODUCES)
+
+
+def altruism_table(lab: Lab) -> Iterator[Item]:
+    (entry,), preference = published("altruism"), Altruism()
+    selfish, kind = (Game(entry["sizes"], entry["r"], preference=p) for p in (None, preference))
+    rows = []
+    for printed in entry["coalitions"]:
+        members = printed["coalition"]
+        errors = selfish.errors([members, *([i] for i in range(len(entry["sizes"])) if i not in members)], exact=True)
+        for k, i in enumerate(members):
+            values = {"errors": errors[i], "altruistic": preference(i, {j: errors[j] for j in members})}
+            for name, ours in values.items():
+                matches = math.floor(1000 * ours) == round(1000 * printed[name][k])
+                rows.append((json.dumps(members), i, name.removesuffix("s"), printed[name][k], float(ours), matches))
+    table = pd.DataFrame(rows, columns=["coalition", "player", "minimises", "printed", "ours", "matches"])
+    cores = pd.DataFrame(
+        (name, json.dumps(entry[f"{name}_core"]), json.dumps(list(game.stable("core"))))
+        for name, game in (("selfish", selfish), ("altruistic", kind))
+    ).set_axis(["players", "printed", "ours"], axis=1)
+    cores["matches"] = cores["printed"] == cores["ours"]
+    lab.expect(table["matches"].all() and cores["matches"].all(), "our game does not give a printed number")
+    caption = f"Sizes {entry['sizes']} at r = {entry['r']}. Everyone is a friend, and w is 1/2. From {entry['source']}"
+    yield Item("values", "Errors, and what altruists minimise", caption, table, kind=REPRODUCES)
+    yield Item("cores", "The core of each game", "The core-stable partitions, by exact search.", cores, kind=REPRODUCES)

@@ -5,19 +5,36 @@ from typing import Any
 
 import pandas as pd
 
+from sim.federation.weights import CLOSED_FORM
 from sim.game.game import Game
-from sim.model.checks import listed
-from sim.model.methods import CLOSED_FORM
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
 from sim.report.findings import Chart, Item, Layer
 from sim.report.setups import R_LABEL
 from sim.report.validation import error_data, error_layers
 from sim.studies.exhibits.lab import ILLUSTRATES, Lab
+from sim.support.checks import listed
 
 _TASKS = {"mean": "mean estimation", "regression": "regression (D = 2)"}
 _PARTNERS = [20, 40]
 _SIDE, _UNIT = 100, 50
+
+
+def _who_gains(data: pd.DataFrame, x: str) -> str:
+    """Where, among the points drawn, the theory has uniform federation below learning alone."""
+    parts = []
+    for setup, rows in data.groupby("setup", sort=False):
+        errors = rows.pivot_table("theory", x, "method")
+        gains = errors.index[errors["uniform"] < errors["local"]]
+        where = (
+            "nowhere"
+            if gains.empty
+            else "everywhere"
+            if len(gains) == len(errors)
+            else f"at {len(gains)} of {len(errors)} points, with {x} from {gains.min():g} to {gains.max():g}"
+        )
+        parts.append(f"{where} ({setup})")
+    return f"Uniform federation beats learning alone {'; '.join(parts)}. Coarse and fine federation never do worse than either."
 
 
 def error_vs_r(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Item]:
@@ -25,11 +42,7 @@ def error_vs_r(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Item]:
     table, ends = lab.simulate(jobs), check_sizes(sizes)
     table = table[table["player"].isin([ends.index(min(ends)), ends.index(max(ends))])]
     data = error_data(table.assign(setup=table["task"].map(_TASKS) + ", n = " + table["n"].astype(str)))
-    caption = (
-        f"Sizes {list(ends)} in one coalition. Uniform federation beats learning alone only where noise outweighs "
-        "the differences between players, and for the large player only at a larger r. Coarse and fine "
-        "federation, which nearly coincide, never do worse than either."
-    )
+    caption = f"Sizes {list(ends)} in one coalition. {_who_gains(data, 'r')}"
     chart = Chart(R_LABEL, "expected error", error_layers("r", data), "xy", "setup")
     yield Item("errors", "Error against r", caption, data, chart, kind=ILLUSTRATES)
 
@@ -38,10 +51,7 @@ def error_vs_size(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Ite
     jobs = [lab.job([n, *_PARTNERS], r, CLOSED_FORM, replicates, task) for task in _TASKS for n in check_sizes(sizes)]
     table = lab.simulate(jobs).query("player == 0")
     data = error_data(table.assign(setup=table["task"].map(_TASKS)))
-    caption = (
-        f"One player of varying size beside players of sizes {_PARTNERS}, at r = {r}. Under uniform federation "
-        "it gains while it is small and loses once it is large. Coarse and fine federation stay below both."
-    )
+    caption = f"One player of varying size beside players of sizes {_PARTNERS}, at r = {r}. {_who_gains(data, 'n')}"
     chart = Chart("the player's size n (records)", "expected error", error_layers("n", data), "xy", "setup")
     yield Item("errors", "Error against size", caption, data, chart, kind=ILLUSTRATES)
 

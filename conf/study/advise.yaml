@@ -1,3 +1,0 @@
-# @package _global_
-study: advise
-replicates: 500

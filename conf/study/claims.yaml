@@ -1,3 +1,0 @@
-# @package _global_
-study: claims
-games: 10000

@@ -1,4 +1,0 @@
-# @package _global_
-study: search
-players: 5
-goal: anarchy

@@ -1,0 +1,1 @@
+"""Hunt for games that are bad cases."""

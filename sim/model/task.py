@@ -1,0 +1,126 @@
+"""The interface of a task: what the players learn."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Sequence
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from sim.model.fits import Consumes, LocalFits
+from sim.model.learner import Learner
+from sim.model.scale import Scale
+from sim.support.checks import Floats, InputError
+
+if TYPE_CHECKING:
+    from sim.model.cell import Cell
+
+MAX_DIM = 200
+# A type of number: `float`, or an exact fraction.
+Number = Callable[[Any], Any]
+
+
+class Task(ABC):
+    """Draw, fit and score. An instance is a frozen dataclass, whose fields key its random streams."""
+
+    name: str
+    dim: int
+    # Raised when the last digits of its results change, so that old and new ones are never merged.
+    edition: ClassVar[int] = 0
+    # Whether μ_e plays a part in its draws.
+    uses_mu_e: ClassVar[bool] = True
+    # Whether its local error is known to be proportional to μ_e.
+    linear_in_mu_e: ClassVar[bool] = False
+    # Whether it is the mean task, in which a pooled fit is the average of the fits and the game's theorems hold.
+    averages: ClassVar[bool] = False
+    # What `gradient` and `residuals` need of the players.
+    steps_on: ClassVar[Consumes] = Consumes.STATISTICS
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, cell: "Cell", player: int, theta: Floats, sd: Floats) -> Iterator[Floats]:
+        """A player's records in slabs [record, column, replicate], given θ[coefficient, replicate] and ε."""
+
+    @property
+    @abstractmethod
+    def learner(self) -> Learner:
+        """The task's own fit."""
+
+    @abstractmethod
+    def loss(self, cell: "Cell", players: Sequence[int], models: Floats, theta: Floats) -> Floats:
+        """The loss [player, replicate] of models [player, coefficient, replicate]."""
+
+    @abstractmethod
+    def check(self, cell: "Cell") -> None:
+        """Refuse a cell that asks for what this task cannot draw."""
+
+    @property
+    def columns(self) -> int:
+        """The values in a record."""
+        return self.dim + 1
+
+    @property
+    def factor(self) -> Floats:
+        """The lower-triangular L with L·Lᵀ = Σ; the identity for a task without Σ."""
+        return np.eye(self.dim)
+
+    def parameters(self, standard: Floats, scale: Scale) -> Floats:
+        """θ[player, coefficient, replicate], from draws of mean 0 and variance 1 that may be overwritten."""
+        if scale.sigma2 != 1:
+            standard *= math.sqrt(scale.sigma2)
+        return standard
+
+    def trial_data(self) -> tuple[Floats, Floats] | None:
+        """Easy records (x, y) on which any suitable learner succeeds, if the task knows of some."""
+        return None
+
+    # What the theory needs, where it is known.
+
+    @property
+    def has_formula(self) -> bool:
+        return False
+
+    @property
+    def least_size(self) -> int:
+        """The fewest records at which the task's own fit has a finite error."""
+        return 1
+
+    @property
+    def light_size(self) -> int:
+        """The fewest records at which that fit's loss has a tail light enough for a z test."""
+        return 1
+
+    def local_error(self, n: Any, mu_e: Any) -> Any:
+        """e, for a size or an array of sizes, in the type of number that `mu_e` has."""
+        raise NotImplementedError
+
+    def bias_unit(self, scale: Scale, number: Number = float) -> Any:
+        raise NotImplementedError
+
+    def check_sizes(self, sizes: Sequence[int]) -> None:
+        if self.least_size > 1 and min(sizes) < self.least_size:
+            raise InputError(
+                f"sizes has a player with n = {min(sizes)}, but least squares with task.dim = {self.dim} has "
+                f"infinite error for n <= dim + 1; every size must be at least {self.least_size}"
+            )
+
+    # What a task may offer to methods, and as a fast path.
+
+    def is_quadratic(self, cell: "Cell") -> bool:
+        """Whether every player has y = xᵀθ + noise with x ~ N(0, Σ) or x = 1, and the loss (t − θ)ᵀΣ(t − θ)."""
+        return False
+
+    def draw_estimates(self, rng: np.random.Generator, cell: "Cell", theta: Floats, sd: Floats) -> Floats:
+        """The task's own fits from their sampling distribution, where `check` admits `sampler=exact`."""
+        raise NotImplementedError
+
+    def gradient(self, fits: LocalFits, members: list[int], n: Floats) -> Callable[[Floats], Floats]:
+        """The gradient of each member's mean training loss, as a function of models [member, coefficient, replicate]."""
+        raise NotImplementedError
+
+    def residuals(self, fits: LocalFits, members: list[int], n: Floats) -> Floats:
+        """For each replicate, the members' residual sum of squares, or what stands in for it."""
+        raise NotImplementedError
+
+    def effective_sizes(self, n: Floats) -> Floats:
+        """μ_e over the sampling variance of one whitened coefficient."""
+        raise InputError(f"estimated weights cannot estimate the noise of task {self.name}")

@@ -1,0 +1,1 @@
+"""Read users' tables as people save them."""

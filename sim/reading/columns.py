@@ -1,0 +1,141 @@
+"""Named columns of a user's table, with the place of each row for messages."""
+
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple
+
+import pandas as pd
+
+from sim.support.checks import InputError, shown, suggestion
+
+MAX_ROWS = 5_000_000
+
+Row = tuple[int, Sequence[Any]]
+# Spaces that look like a plain one, and marks that cannot be seen at all.
+_UNSEEN = str.maketrans("\u00a0\u2007\u2009\u202f", "    ", "\u200b\u200e\u200f\u2060\ufeff")
+_SPREADSHEET_ERRORS = frozenset(["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!", "#SPILL!"])
+
+
+class Wanted(NamedTuple):
+    """The columns to read: those that must be there, those that may be, and with `rest` all the others."""
+
+    required: Sequence[str]
+    optional: Sequence[str] = ()
+    rest: bool = False
+
+    def among(self, header: Sequence[Any]) -> list[str]:
+        found = [*self.required, *(name for name in self.optional if has_all(header, [name]))]
+        taken = set(map(folded, found))
+        return found + [
+            str(name).strip() for name in header if self.rest and not is_blank(name) and folded(name) not in taken
+        ]
+
+
+class Uncomputed(str):
+    """A workbook's formula that has no stored result."""
+
+
+@dataclass
+class Columns:
+    """`cells` holds each wanted column: text as it was typed, or values that the source had already typed."""
+
+    source: str
+    cells: dict[str, list[Any]]
+    lines: list[int]
+    delimiter: str | None = None
+    left_out: Counter[str] = field(default_factory=Counter)
+    units: dict[str, str] = field(default_factory=dict)
+
+    def place(self, index: int) -> str:
+        return f"{self.source}, row {self.lines[index]:,}"
+
+
+def folded(name: Any) -> str:
+    """A name without the differences that a reader would not count: case, spacing and Unicode's forms."""
+    return " ".join(unicodedata.normalize("NFKC", str(name)).replace("\ufeff", "").casefold().split())
+
+
+def text_of(cell: Any) -> str:
+    """A cell as a name. It is empty if the cell is, or if it shows a spreadsheet's error."""
+    whole = isinstance(cell, float) and cell.is_integer()
+    text = "" if cell is None else str(int(cell) if whole else cell)
+    text = unicodedata.normalize("NFC", text).translate(_UNSEEN).strip()
+    return "" if text in _SPREADSHEET_ERRORS else text
+
+
+def texts_of(cells: list[Any]) -> list[str]:
+    texts = {cell: text_of(cell) for cell in set(cells)}
+    return [texts[cell] for cell in cells]
+
+
+def has_all(header: Sequence[Any], wanted: Sequence[str]) -> bool:
+    return set(map(folded, wanted)) <= set(map(folded, header))
+
+
+def locate(source: str, header: Sequence[Any], wanted: Sequence[str]) -> list[int]:
+    """The place of each wanted column."""
+    places = []
+    for name in wanted:
+        alike = [k for k, found in enumerate(header) if folded(found) == folded(name)]
+        same = [k for k in alike if str(header[k]).strip() == name] or alike
+        if len(same) > 1:
+            raise InputError(f"{source} has {len(same)} columns called {shown(name)}; rename all but one")
+        if not same:
+            names = [str(found).strip() for found in header if not is_blank(found)]
+            listing = ", ".join(map(shown, names[:20])) + (", …" if len(names) > 20 else "")
+            raise InputError(
+                f"{source} has no column {shown(name)}.{suggestion(name, names)} Its columns are {listing}. "
+                "If the file has no header, name its columns with columns=[…]"
+            )
+        places += same
+    return places
+
+
+def is_blank(cell: Any) -> bool:
+    return cell is None or (isinstance(cell, str) and not cell.strip())
+
+
+def from_rows(source: str, header: Sequence[Any], rows: Iterable[Row], asked: Wanted, delimiter: str | None) -> Columns:
+    """Blank rows and repeats of the header are skipped. Without a delimiter, rows may be of any length."""
+    wanted = asked.among(header)
+    places, width, names = locate(source, header, wanted), len(header), list(map(folded, wanted))
+    found = Columns(source, {name: [] for name in wanted}, [], delimiter)
+    columns, reach, first_width = list(found.cells.values()), max(places), None
+    for line, row in rows:
+        if not row or (is_blank(row[0]) and all(map(is_blank, row))):
+            continue
+        first_width = first_width or len(row)
+        if delimiter and len(row) > width and (len(row) != first_width or not all(map(is_blank, row[width:]))):
+            raise InputError(
+                f"{source}, row {line:,}, has {len(row)} fields where the header has {width}. Is there a "
+                f"{delimiter!r} inside a name or a number that is not in quotes?"
+            )
+        if delimiter and len(row) <= reach:
+            found.left_out["the row has too few fields"] += 1
+            continue
+        cells = [row[k] if k < len(row) else None for k in places]
+        if isinstance(cells[-1], str) and not cells[-1][-1:].isdigit() and list(map(folded, cells)) == names:
+            continue
+        found.lines.append(line)
+        for column, cell in zip(columns, cells, strict=True):
+            column.append(cell)
+        check_rows(source, len(found.lines))
+    return found
+
+
+def from_frame(source: str, frame: pd.DataFrame, asked: Wanted) -> Columns:
+    wanted = asked.among(list(frame.columns))
+    check_rows(source, len(frame))
+    parts = (frame.iloc[:, k].astype(object) for k in locate(source, list(frame.columns), wanted))
+    cells = {name: part.where(part.notna(), None).tolist() for name, part in zip(wanted, parts, strict=True)}
+    return Columns(source, cells, list(range(1, len(frame) + 1)))
+
+
+def check_rows(source: str, rows: int) -> None:
+    if rows > MAX_ROWS:
+        raise InputError(
+            f"{source} has over {MAX_ROWS:,} rows, which is the limit. Give each site's count, mean and "
+            "standard deviation instead, with summary=[n,mean,sd]"
+        )

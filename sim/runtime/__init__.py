@@ -1,0 +1,1 @@
+"""Back ends, moving work and results, and the store."""

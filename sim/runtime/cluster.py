@@ -1,0 +1,110 @@
+"""A Dask cluster as a back end: a local one, or a running scheduler."""
+
+import itertools
+import logging
+import time
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+from sim.runtime import transport
+from sim.runtime.workers import WorkerLost, Workers
+from sim.support.checks import InputError
+from sim.version import __version__
+
+_CONNECT_SECONDS = 4
+_WORKER_SECONDS = 20
+_LEAVE_CTRL_C_TO_THE_PARENT = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
+_RECOUNT_SECONDS, _CALLS_A_THREAD = 0.5, 3
+
+
+@dataclass(frozen=True)
+class Cluster(Workers):
+    client: Any
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
+        """The workers are counted again and again, as a queueing system may start most of them late."""
+        import distributed
+
+        calls = (transport.pack(function, item) for item in items)
+        waiting: deque[Any] = deque()
+        room, counted = 0, -_RECOUNT_SECONDS
+        try:
+            with transport.users_code_by_value():
+                while True:
+                    if time.monotonic() - counted >= _RECOUNT_SECONDS:
+                        room, counted = _CALLS_A_THREAD * max(sum(self.client.nthreads().values()), 1), time.monotonic()
+                    for call in itertools.islice(calls, max(room - len(waiting), 0)):
+                        waiting.append(self.client.submit(transport.run, call, pure=False))
+                    if not waiting:
+                        return
+                    try:
+                        distributed.wait(waiting[0], timeout=_RECOUNT_SECONDS)
+                    except TimeoutError:
+                        continue
+                    yield waiting.popleft().result()
+        except distributed.KilledWorker as error:
+            raise WorkerLost(str(error).splitlines()[0]) from error
+        except distributed.client.FutureCancelledError as error:
+            raise OSError(f"the Dask scheduler was lost ({error.reason})") from error
+        except CancelledError as error:
+            raise OSError("the Dask scheduler was lost") from error
+        finally:
+            waiting.clear()
+
+
+@contextmanager
+def open_cluster(jobs: int, address: str | None) -> Iterator[Cluster]:
+    try:
+        import distributed
+    except ImportError:
+        raise InputError(
+            "backend=dask needs Dask, which is not installed. In sharesim's checkout run "
+            "pip install '.[cluster]', or use backend=processes"
+        ) from None
+    with ExitStack() as stack:
+        if address is None:
+            cluster = distributed.LocalCluster(
+                n_workers=jobs,
+                threads_per_worker=1,
+                host="127.0.0.1",
+                dashboard_address=None,
+                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
+                silence_logs=logging.CRITICAL,
+                preload=[_LEAVE_CTRL_C_TO_THE_PARENT],
+            )
+            client = stack.enter_context(distributed.Client(stack.enter_context(cluster)))
+        else:
+            client = stack.enter_context(_join(address))
+            _check_workers(client, address)
+        yield Cluster(client)
+
+
+def _join(address: str) -> Any:
+    import distributed
+
+    try:
+        return distributed.Client(address, timeout=_CONNECT_SECONDS)
+    except (OSError, ValueError, RuntimeError) as error:
+        raise InputError(
+            f"no Dask scheduler answers at backend.address={address} ({str(error).splitlines()[0]}). Start one "
+            "with `dask scheduler`, or leave out the address for a local cluster"
+        ) from error
+
+
+def _check_workers(client: Any, address: str) -> None:
+    try:
+        client.wait_for_workers(1, timeout=_WORKER_SECONDS)
+    except TimeoutError:
+        raise InputError(
+            f"the Dask scheduler at {address} has had no worker for {_WORKER_SECONDS} s. "
+            f"Start some with `dask worker {address}`"
+        ) from None
+    # A lambda travels by value, and so runs where sharesim is missing.
+    found = client.run(lambda: __import__("sim.version").version.__version__, on_error="return")
+    for worker, version in found.items():
+        if version != __version__:
+            raise InputError(f"the Dask worker {worker} needs sharesim {__version__} installed, but gave: {version}")

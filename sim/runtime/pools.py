@@ -1,0 +1,71 @@
+"""Threads and worker processes on this machine, through joblib."""
+
+import os
+import signal
+import threading
+import time
+import warnings
+from collections.abc import Callable, Generator, Iterable
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from sim.runtime import transport
+from sim.runtime.workers import WorkerLost, Workers
+
+
+@dataclass(frozen=True)
+class Threads(Workers):
+    jobs: int
+    remote: ClassVar[bool] = False
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
+        if self.jobs == 1:
+            yield from map(function, items)
+        else:
+            yield from _in_order(((function, (item,), {}) for item in items), backend="threading", n_jobs=self.jobs)
+
+
+@dataclass(frozen=True)
+class Processes(Workers):
+    """Results come back through files in `folder`."""
+
+    jobs: int
+    folder: str
+
+    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
+        from joblib.externals.loky.process_executor import TerminatedWorkerError
+
+        calls: Any = ((transport.run_to_file, (transport.pack(function, item), self.folder), {}) for item in items)
+        names = _in_order(calls, backend="loky", n_jobs=self.jobs, initializer=_follow, initargs=(os.getpid(),))
+        try:
+            with transport.users_code_by_value():
+                yield from (transport.collect(self.folder, name) for name in names)
+        except TerminatedWorkerError as error:
+            raise WorkerLost(str(error).splitlines()[0]) from error
+        finally:
+            names.close()
+
+
+def _in_order(calls: Iterable[Any], **options: Any) -> Generator[Any, None, None]:
+    import joblib
+
+    results = joblib.Parallel(return_as="generator", batch_size=1, pre_dispatch="3*n_jobs", **options)(calls)
+    try:
+        for result in results:  # noqa: UP028
+            yield result
+    finally:
+        # joblib warns of unused results when a run is interrupted.
+        with warnings.catch_warnings(action="ignore"):
+            results.close()
+
+
+def _follow(parent: int) -> None:
+    """Make a worker leave Ctrl-C to its parent, and end when the parent does, however that ends."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+
+    def watch() -> None:
+        while os.getppid() == parent:
+            time.sleep(0.2)
+        os._exit(1)
+
+    threading.Thread(target=watch, daemon=True).start()

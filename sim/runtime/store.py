@@ -1,0 +1,169 @@
+"""The chunk store: one SQLite file that holds merged summaries, written by the parent process alone.
+
+A row holds one key's summary over its first `replicates` replicates. Chunks merge in index order, so the
+row at a step boundary is just what an undisturbed run held there, and a run can go on from it. A
+checkpoint is replaced by the next; a row marked `keep` stays. Solved games are kept beside them, as JSON.
+"""
+
+import io
+import json
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from sim.support.checks import Floats, InputError
+from sim.support.files import atomic
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+FORMAT = 1
+FILE = "chunks.sqlite"
+_APPLICATION = 0x5348_4152
+_COMMIT_SECONDS, _LOCKED_SECONDS = 0.5, 10
+_SCHEMA = f"""
+    PRAGMA application_id = {_APPLICATION};
+    PRAGMA user_version = {FORMAT};
+    CREATE TABLE moments (key TEXT, replicates INTEGER, keep INTEGER, data BLOB, PRIMARY KEY (key, replicates));
+    CREATE TABLE answers (key TEXT PRIMARY KEY, json TEXT);
+    CREATE TABLE plan (settings TEXT, parquet BLOB);
+"""
+
+
+class Store:
+    def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
+        self._path, self._db = path, connection
+        self._waiting: dict[tuple[str, int], tuple[int, Floats]] = {}
+        self._answers: dict[str, str] = {}
+        self._committed = time.monotonic()
+        self._empty = connection.execute("SELECT 1 FROM moments LIMIT 1").fetchone() is None
+
+    def best(self, key: str, replicates: int, step: int = 1, width: int = 4) -> tuple[int, Floats | None]:
+        """The summary at just this count, or else at the last whole step before it."""
+        if self._empty:
+            return 0, None
+        row = self._db.execute(
+            "SELECT replicates, data FROM moments WHERE key = :key AND replicates <= :count "
+            "AND (replicates = :count OR replicates % :step = 0) ORDER BY replicates DESC LIMIT 1",
+            {"key": key, "count": replicates, "step": step},
+        ).fetchone()
+        return (0, None) if row is None else (row[0], np.frombuffer(row[1], "<f8").reshape(-1, width).copy())
+
+    def put(self, key: str, replicates: int, moments: Floats, keep: bool) -> None:
+        self._waiting[key, replicates if keep else 0] = replicates, moments
+
+    def recall(self, key: str) -> Any:
+        row = self._db.execute("SELECT json FROM answers WHERE key = ?", (key,)).fetchone()
+        return None if row is None else json.loads(row[0])
+
+    def remember(self, key: str, answer: Any) -> None:
+        self._answers[key] = json.dumps(answer)
+        self.commit(now=False)
+
+    def commit(self, now: bool = True) -> None:
+        if not (self._waiting or self._answers) or not (now or time.monotonic() - self._committed > _COMMIT_SECONDS):
+            return
+        rows = [
+            (key, replicates, bool(keep), moments.astype("<f8", copy=False).tobytes())
+            for (key, keep), (replicates, moments) in self._waiting.items()
+        ]
+        with self._writing():
+            self._db.executemany(
+                "INSERT INTO moments VALUES (?, ?, ?, ?) "
+                "ON CONFLICT (key, replicates) DO UPDATE SET keep = max(keep, excluded.keep)",
+                rows,
+            )
+            self._db.executemany(
+                "DELETE FROM moments WHERE key = ? AND replicates < ? AND NOT keep", [row[:2] for row in rows]
+            )
+            self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", self._answers.items())
+        self._waiting, self._answers, self._committed, self._empty = {}, {}, time.monotonic(), False
+
+    def save_plan(self, settings: dict[str, Any], plan: "pd.DataFrame") -> None:
+        """Keep the table's known columns, so that an unfinished run can be read without its config."""
+        with self._writing():
+            self._db.execute("DELETE FROM plan")
+            self._db.execute("INSERT INTO plan VALUES (?, ?)", (json.dumps(settings), plan.to_parquet()))
+
+    def plan(self) -> "tuple[dict[str, Any], pd.DataFrame] | None":
+        import pandas as pd
+
+        row = self._db.execute("SELECT settings, parquet FROM plan").fetchone()
+        return None if row is None else (json.loads(row[0]), pd.read_parquet(io.BytesIO(row[1])))
+
+    def contents(self) -> bytes:
+        self.commit()
+        return self._db.serialize()
+
+    def absorb(self, contents: bytes) -> None:
+        """Add what another store holds."""
+        with closing(sqlite3.connect(":memory:")) as other, self._writing():
+            other.deserialize(contents)
+            self._db.executemany(
+                "INSERT OR IGNORE INTO moments VALUES (?, ?, ?, ?)", other.execute("SELECT * FROM moments")
+            )
+            self._db.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?)", other.execute("SELECT * FROM answers"))
+        self._empty = False
+
+    @contextmanager
+    def _writing(self) -> Iterator[None]:
+        try:
+            with self._db:
+                yield
+        except sqlite3.OperationalError as error:
+            hint = "Close the program that has it open" if _is_locked(error) else "Is the disk full?"
+            raise OSError(f"cannot write {self._path}: {error}. {hint}") from error
+
+
+def _is_locked(error: sqlite3.Error) -> bool:
+    return error.sqlite_errorcode & 0xFF in (sqlite3.SQLITE_BUSY, sqlite3.SQLITE_LOCKED)
+
+
+@contextmanager
+def open_store(folder: Path | None) -> Iterator[Store]:
+    """Open the folder's store, making it if there is none; or one in memory. What waits is written on any way out."""
+    path = Path(":memory:") if folder is None else folder / FILE
+    if folder is not None and not path.exists():
+        with atomic(path) as draft, open_store(None) as blank:
+            draft.write_bytes(blank.contents())
+    with closing(sqlite3.connect(path, timeout=_LOCKED_SECONDS)) as connection:
+        if folder is None:
+            connection.executescript(_SCHEMA)
+        else:
+            _check(path, connection)
+        store = Store(path, connection)
+        try:
+            yield store
+        finally:
+            store.commit()
+
+
+def _check(path: Path, connection: sqlite3.Connection) -> None:
+    try:
+        # One transaction, so that a running sweep cannot change the file between the questions.
+        connection.execute("BEGIN")
+        application, version, health, pages, page_size = (
+            connection.execute(f"PRAGMA {name}").fetchone()[0]
+            for name in ("application_id", "user_version", "quick_check", "page_count", "page_size")
+        )
+        short = path.stat().st_size < pages * page_size
+        connection.rollback()
+        fault = "it is cut short" if short or not pages else None if health == "ok" else "its pages are corrupt"
+    except sqlite3.DatabaseError as error:
+        if _is_locked(error):
+            raise InputError(
+                f"the store {path} is locked by another program. Close that program, or wait for it, and try again"
+            ) from None
+        application, version, fault = _APPLICATION, 0, str(error)
+    if version > FORMAT:
+        raise InputError(f"{path} has format {version}, newer than this sharesim's {FORMAT}. Upgrade sharesim")
+    if fault or application != _APPLICATION:
+        raise InputError(
+            f"the store {path} is damaged or truncated ({fault or 'it is not a sharesim store'}), and was left "
+            "as it is. Restore it from a copy, move it away to compute afresh, or name another out"
+        )

@@ -1,0 +1,1 @@
+"""Held-out evaluation of any scikit-learn model on real records."""

@@ -1,0 +1,1 @@
+"""Checks, files, progress, compilation, and finding and fingerprinting plug-ins."""

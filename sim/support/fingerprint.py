@@ -1,0 +1,156 @@
+"""A hash of a user's object that changes whenever its behaviour could.
+
+The rule: an object is what pickle would save of it, and a function or class is its code with everything that the
+code names. Installed code is its name, version and file. What cannot be described never matches a stored result.
+Nothing is imported, registered or changed on the way.
+"""
+
+import dis
+import hashlib
+import importlib.util
+import inspect
+import sys
+import sysconfig
+import uuid
+from collections.abc import Iterator
+from functools import cached_property, lru_cache
+from pathlib import Path
+from types import CodeType, MappingProxyType, ModuleType
+from typing import Any
+
+import numpy as np
+
+_INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "platlib"))
+_PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes)
+
+
+def fingerprint(value: Any) -> str:
+    found = hashlib.sha256()
+    # Holding each object keeps its id from being used again.
+    seen: dict[int, tuple[int, Any]] = {}
+    waiting = [value]
+    while waiting:
+        item = waiting.pop()
+        if type(item) in _PLAIN:
+            found.update(item + b"\0" if type(item) is bytes else f"{item!a}\0".encode())
+        elif type(item) is not tuple and id(item) in seen:
+            found.update(f"again {seen[id(item)][0]}\0".encode())
+        else:
+            if type(item) is not tuple:
+                seen[id(item)] = len(seen), item
+            parts = _parts(item)
+            found.update(f"{type(item).__name__} {len(parts)}\0".encode())
+            waiting += reversed(parts)
+    return found.hexdigest()[:32]
+
+
+def is_installed(module: ModuleType) -> bool:
+    name = module.__name__.partition(".")[0]
+    return name != "__main__" and (name == "sim" or _in_library(name, vars(module).get("__file__")))
+
+
+def _in_library(name: str, file: str | None) -> bool:
+    if file is None:
+        return name in sys.stdlib_module_names
+    return file.startswith(_INSTALLED) or "site-packages" in file or "dist-packages" in file
+
+
+def _parts(value: Any) -> list[Any]:
+    kind = type(value)
+    if kind in (list, tuple):
+        return list(value)
+    if kind in (dict, MappingProxyType):
+        return list(value.items())
+    if kind in (set, frozenset):
+        return sorted(map(fingerprint, value))
+    if kind is np.ndarray:
+        return [str(value.dtype), value.shape, value.tolist() if value.dtype.hasobject else value.tobytes()]
+    if kind is CodeType:
+        return [value.co_code, value.co_consts, value.co_names, value.co_varnames, *_imported(value)]
+    if issubclass(kind, property):
+        return [value.fget]
+    if kind is cached_property:
+        return [value.func]
+    if kind in (staticmethod, classmethod):
+        return [value.__func__]
+    if inspect.ismethod(value):
+        return [value.__func__, value.__self__]
+    if issubclass(kind, ModuleType | type) or inspect.isfunction(value):
+        return _definition(value)
+    # A function under numba's or functools' wrapper is the function.
+    if callable(value) and (wrapped := inspect.getattr_static(value, "__wrapped__", None)) is not None:
+        own = vars(value) if not is_installed(sys.modules.get(kind.__module__, sys.modules["__main__"])) else None
+        return [kind, wrapped, own]
+    return _pickled(value)
+
+
+def _pickled(value: Any) -> list[Any]:
+    try:
+        saved = value.__reduce_ex__(4)
+    except Exception:
+        # A lock, an open file or a generator.
+        return [uuid.uuid4().hex]
+    if isinstance(saved, str):
+        return [getattr(value, "__module__", None), saved]
+    return [type(value), *saved[:3], *(list(items or ()) for items in saved[3:5])]
+
+
+def _definition(value: Any) -> list[Any]:
+    is_module = isinstance(value, ModuleType)
+    home = value if is_module else sys.modules.get(value.__module__ or "")
+    # The module of a `file.py:name` plug-in is named after its text, so any edit of that file counts.
+    name = [home and home.__name__, None if is_module else value.__qualname__]
+    closure = [_held(cell) for cell in value.__closure__ or ()] if inspect.isfunction(value) else []
+    if home is not None and is_installed(home):
+        package = sys.modules.get(home.__name__.partition(".")[0], home)
+        return [*name, str(vars(package).get("__version__")), _file_hash(vars(home).get("__file__")), closure]
+    if inspect.isfunction(value):
+        used = {n: value.__globals__[n] for n in sorted(_names(value.__code__)) if n in value.__globals__}
+        return [*name, value.__code__, value.__defaults__, value.__kwdefaults__, closure, used, vars(value)]
+    members = {
+        key: member
+        for key, member in vars(value).items()
+        if (not key.startswith(("__", "_abc_")) or inspect.isroutine(member)) and not _is_slot(member)
+    }
+    return [*name, members, () if is_module else value.__bases__]
+
+
+def _is_slot(member: Any) -> bool:
+    return (
+        inspect.isdatadescriptor(member)
+        and type(member).__module__ in ("builtins", "collections", "_collections")
+        and not isinstance(member, property)
+    )
+
+
+def _held(cell: Any) -> Any:
+    try:
+        return cell.cell_contents
+    except ValueError:
+        return None
+
+
+def _names(code: CodeType) -> set[str]:
+    return set(code.co_names).union(*(_names(c) for c in code.co_consts if isinstance(c, CodeType)))
+
+
+def _imported(code: CodeType) -> Iterator[str]:
+    """The user's own files that this code imports when it runs."""
+    for step in dis.get_instructions(code):
+        if step.opname == "IMPORT_NAME" and (name := step.argval.partition(".")[0]) not in ("", "sim", "__main__"):
+            spec = vars(sys.modules[name]).get("__spec__") if name in sys.modules else importlib.util.find_spec(name)
+            if spec is not None and spec.has_location and not _in_library(name, spec.origin):
+                folders = spec.submodule_search_locations or ()
+                files = [spec.origin, *sorted(str(path) for at in folders for path in Path(at).rglob("*.py"))]
+                yield from map(_file_hash, files)
+
+
+def _file_hash(file: str | None) -> str:
+    if file is None or not file.endswith(".py") or not (path := Path(file)).is_file():
+        return ""
+    return _hash_as_of(path, path.stat().st_mtime_ns, path.stat().st_size)
+
+
+@lru_cache(maxsize=1024)
+def _hash_as_of(path: Path, changed: int, size: int) -> str:
+    return hashlib.sha256(path.read_bytes()).hexdigest()

@@ -1,0 +1,148 @@
+"""Find a user's code by name, and call it with its results checked."""
+
+import functools
+import hashlib
+import importlib
+import inspect
+import re
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.support.checks import Floats, InputError, choice, shown
+
+
+class PluginError(InputError):
+    """A user's code failed. `replicate` is the place, among those that it was handed, of the one that it failed on."""
+
+    replicate: int | None = None
+
+
+def split(spec: Any) -> tuple[Any, dict[str, Any]]:
+    """The name and the settings of `{"name": …, setting: …}`. Anything else is a name with no settings."""
+    if not isinstance(spec, Mapping):
+        return spec, {}
+    if "name" not in spec:
+        raise InputError(f"{shown(dict(spec))} needs a name, as in {{name:ridge,alpha:2}}")
+    return spec["name"], {key: value for key, value in spec.items() if key != "name"}
+
+
+def resolve(key: str, value: Any, known: Mapping[str, Any], params: dict[str, Any] | None = None) -> Any:
+    """A known name's entry, the object at `file.py:name` or `package.name`, or the object given.
+
+    A class is instantiated with `params`, and a function has them bound as keywords.
+    """
+    if isinstance(value, str):
+        found = load(key, value) if "." in value or ":" in value else known[choice(key, value, known)]
+    elif value is None or type(value) in (bool, int, float, list, tuple, dict):
+        raise InputError(f"{key} must be one of {', '.join(known)}, or your own code; not {shown(value)}")
+    else:
+        found = value
+    if not inspect.isclass(found) and not params:
+        return found
+    try:
+        if inspect.isclass(found):
+            return found(**(params or {}))
+        inspect.signature(found).bind_partial(**(params or {}))
+        return functools.partial(found, **(params or {}))
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(f"{key} {name_of(found)} could not be set up: {error}") from error
+
+
+def load(key: str, reference: str) -> Any:
+    """Import `file.py:name`, `package:name` or `package.name`."""
+    if reference.endswith(".py"):
+        raise InputError(f"{key} {reference} names a file; add what to take from it, as in {reference}:name")
+    place, _, name = reference.rpartition(":" if ":" in reference else ".")
+    try:
+        module = _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+        return getattr(module, name)
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{key} {reference} cannot be imported: {type(error).__name__}: {error}") from error
+
+
+def _import_file(path: Path) -> ModuleType:
+    path = path.expanduser().resolve()
+    source = path.read_bytes()
+    name = f"sharesim_plugin_{hashlib.sha256(source).hexdigest()[:16]}"
+    if name not in sys.modules:
+        module = ModuleType(name)
+        module.__file__ = str(path)
+        sys.modules[name] = module
+        sys.path.insert(0, str(path.parent))
+        try:
+            exec(compile(source, path, "exec"), vars(module))
+        except BaseException:
+            del sys.modules[name]
+            raise
+        finally:
+            sys.path.remove(str(path.parent))
+    return sys.modules[name]
+
+
+def name_of(code: Any) -> str:
+    if isinstance(code, functools.partial):
+        return name_of(code.func)
+    return str(getattr(code, "__name__", type(code).__name__))
+
+
+def called(spec: Any) -> str:
+    """The short name of what a name, a place, an object or a mapping stands for, without loading it."""
+    name = split(spec)[0]
+    return re.split("[.:]", name)[-1] if isinstance(name, str) else str(getattr(name, "name", name_of(name)))
+
+
+def invoke(who: str, function: Callable[..., Any], *arguments: Any) -> Any:
+    try:
+        return function(*arguments)
+    except Exception as error:
+        raise PluginError(f"{who} raised {type(error).__name__}: {error}") from error
+
+
+def checked(who: str, shape: tuple[int, ...], result: Any) -> Floats:
+    """A copy of what a plug-in returned, if it is finite numbers in the promised shape."""
+    try:
+        values = np.array(result, dtype=float, order="C")
+    except (TypeError, ValueError):
+        raise PluginError(f"{who} returned {shown(result)}, not numbers of shape {shape}") from None
+    if result is None or values.shape != shape:
+        got = "None" if result is None else f"shape {values.shape}"
+        raise PluginError(f"{who} returned {got}; it must return shape {shape}")
+    if not np.isfinite(values).all():
+        raise PluginError(f"{who} returned NaN or an infinite value")
+    return values
+
+
+def call(who: str, shape: tuple[int, ...], function: Callable[..., Any], *arguments: Any) -> Floats:
+    return checked(who, shape, invoke(who, function, *arguments))
+
+
+def call_on_replicates(
+    who: str, shape: tuple[int, ...], function: Callable[[Any], Any], chosen: NDArray[np.intp]
+) -> Floats:
+    """`function(chosen)`, whose result has `shape` for each replicate. If it fails, find the first that fails alone."""
+    try:
+        return call(who, (len(chosen), *shape), function, chosen)
+    except PluginError as error:
+        for k in range(len(chosen)):
+            try:
+                call(who, (1, *shape), function, chosen[k : k + 1])
+            except PluginError:
+                error.replicate = int(chosen[k])
+                break
+        raise
+
+
+def call_exactly(function: Callable[..., Any], exact: tuple[Any, ...], rough: Callable[[], tuple[Any, ...]]) -> Any:
+    """Call with fractions, so that ties are exact; or with floats if the code cannot take them, as np.sqrt cannot."""
+    try:
+        return function(*exact)
+    except (TypeError, AttributeError):
+        return function(*rough())

@@ -1,0 +1,1 @@
+"""The instances of `Task`: mean, regression, logistic and a user's own."""

@@ -1,0 +1,121 @@
+from fractions import Fraction
+
+import pytest
+
+import sim
+from sim.claims import prover, three_halves_proof
+from sim.claims.catalogue import CLAIMS
+from sim.claims.games import anywhere, instance
+from sim.claims.three_halves_lemmas import lemmas
+from sim.game.game import Game
+from sim.game.plain import PlainGame
+from sim.theory import errors
+from tests.game.brute import Brute
+
+PROVED = [claim for claim in CLAIMS.values() if getattr(claim, "proof", None)]
+
+
+def test_a_formula_with_one_wrong_term_breaks_every_proof(monkeypatch):
+    right = errors.member_error
+    monkeypatch.setattr(
+        errors, "member_error", lambda method, n, e, b, *others: right(method, n, e, b, *others) + e * others[0]
+    )
+    assert {claim.id for claim in PROVED if prover.check(claim.proof()).status != "false"} == set()
+
+
+def test_a_fault_in_the_bound_that_users_get_is_seen(monkeypatch):
+    for module in ("sim.theory.errors", "sim.game.formula_errors"):
+        monkeypatch.setattr(f"{module}.egalitarian_bound", lambda largest, mu_e, b: 2 * largest * b / mu_e)
+    (outcome,) = sim.check_claims("fairness.egalitarian", games=50)
+    assert outcome.status == "refuted" and outcome.broken_proof and outcome.evidence == "witness"
+
+
+def test_a_smaller_constant_is_refuted(monkeypatch):
+    claim = sim.Claim(
+        "less",
+        lambda game: (game.prices().anarchy, Fraction(149, 100)),
+        examples=CLAIMS["anarchy.three_halves"].examples,
+    )
+    assert sim.check_claims(claim, games=1)[0].status == "refuted"
+    monkeypatch.setattr(three_halves_proof, "excess", lambda c: c.cost - 149 * c.N / 100)
+    assert prover.check(three_halves_proof.three_halves()).status == "false"
+
+
+def test_a_time_out_and_an_empty_premise_are_no_proof(monkeypatch):
+    (x,) = prover.reals("x")
+    assert prover.check([prover.Step("void", [x > 1, x < 0], [x == 5])]).status == "vacuous"
+    monkeypatch.setattr(prover, "solve", lambda *_: None)
+    (outcome,) = sim.check_claims("optimal.swap", games=10)
+    assert outcome.evidence == "sampled" and "out of time" in outcome.proof and not outcome.surprising
+
+
+def test_a_users_inequality_is_proved_or_refuted_by_a_real_game():
+    def stays(c):
+        return c.error(0) <= c.alone(0)
+
+    assert sim.prove(stays, lambda c: 2 * c.n[0] <= c.r).status == "proved" == sim.prove(stays, method="fine").status
+    game = sim.prove(stays, lambda c: c.n[0] <= c.r).game
+    assert game.sizes[0] <= game.exact_r and game.errors("grand", exact=True)[0] > game.errors("local", exact=True)[0]
+    game = sim.prove(lambda c: c.total**2 < 9 * c.squares).game
+    assert sum(game.sizes) ** 2 >= 9 * sum(n * n for n in game.sizes)
+    assert sim.prove(lambda c: c.n[0] >= 1).status == "unknown"
+    with pytest.raises(sim.InputError, match="no coalition meets the premise"):
+        sim.prove(stays, lambda c: c.n[0] > c.total)
+    claim = sim.Claim(
+        "mine", lambda game: game.fairness().rational, methods=("fine",), proof=sim.Inequality(stays, method="fine")
+    )
+    assert sim.check_claims(claim, games=20)[0].evidence == "proved"
+
+
+@pytest.mark.parametrize("seed", [pytest.param(seed, marks=[pytest.mark.slow] * bool(seed)) for seed in range(5)])
+def test_the_sampler_finds_many_players_against_half_r(seed):
+    (outcome,) = sim.check_claims("conjecture.half_r", games=1, seed=seed)
+    assert outcome.status == "refuted" and not CLAIMS["conjecture.half_r"].examples and len(outcome.sizes) < 40
+    worst = sim.Game(outcome.sizes, outcome.r).prices().worst
+    assert (
+        2 * max(outcome.sizes) <= outcome.r
+        and len(worst) > 1
+        and Brute(outcome.sizes, outcome.r).is_stable(worst, "individual")
+    )
+
+
+def test_an_own_claim_can_ask_for_many_players():
+    (outcome,) = sim.check_claims(sim.Claim("few", lambda game: len(game.sizes) < 15, many=True), games=250)
+    assert outcome.sizes == (1,) * 15 and outcome.r == 1
+
+
+def test_real_games_reach_every_lemma():
+    import random
+
+    rng = random.Random(0)
+    games = [anywhere(rng, rng.randint(2, 6)) for _ in range(1500)] + [
+        instance([50, 50] + [1] * 80, 100),
+        *CLAIMS["anarchy.nine"].examples,
+    ]
+    found = [pair for game in games for pair in lemmas(Game(*game)).items()]
+    assert all(holds for _, holds in found) and len({name for name, _ in found}) == 15
+
+
+def test_a_claim_tried_on_no_game_is_untested(run):
+    result = run("study=claims claims=anarchy.large sizes=[1,2] r=10")
+    assert result.status == 0 and list(result.table["status"]) == ["untested"] and "0 held" in result.out
+
+
+def test_a_disagreement_of_the_fast_and_the_plain_game_is_our_fault(run, monkeypatch):
+    right = Game._extremes
+    monkeypatch.setattr(
+        Game, "_extremes", lambda self, notion: (0, None, None) if type(self) is not PlainGame else right(self, notion)
+    )
+    for words in (
+        "study=claims claims=conjecture.stable_exists games=5",
+        "study=search players=3 goal=no_stable budget=5",
+    ):
+        result = run(words, words[6:12])
+        assert result.status == 3 and "fault in sharesim" in result.err and len(result.table) == 1
+
+
+def test_a_search_among_many_players():
+    found = sim.search(30, goal="payments", kinds=3, budget=40)
+    assert found.epsilon <= 0 and len(set(found.sizes)) <= 3
+    found = sim.search(30, goal="no_stable", stability="nash", kinds=3, budget=3000)
+    assert found.stable_count == 0 and sim.Game(found.sizes, found.r).dynamics("local", "nash").outcome == "cycle"

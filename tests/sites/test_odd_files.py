@@ -1,0 +1,116 @@
+"""Ordinary files that must not be misread in silence."""
+
+import bz2
+import gzip
+import re
+import zipfile
+
+import pytest
+from openpyxl import Workbook
+
+import sim
+
+ROWS = [(h, y) for h, values in {"A": (4, 5, 6), "B": (7, 8, 9), "C": (2, 3, 7)}.items() for y in values]
+BASE = "h,y\n" + "".join(f"{h},{y}\n" for h, y in ROWS)
+SUMMARY = "h,n,mean,sd\nN,12,5.1,2.9\nS,45,6.4,3.1\nE,8,4.2,2.5\nW,150,5.8,3.0\nH,23,7.3,3.4\n"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, name="a.csv", **keys):
+        if content is not None:
+            (tmp_path / name).write_bytes(content.encode() if isinstance(content, str) else content)
+        return sim.estimate(tmp_path / name, **{"site": "h", "outcome": None if "summary" in keys else "y"} | keys)
+
+    return read
+
+
+def priced(form):
+    return "h,y\n" + "".join(f'{h},"{form.format(1000 * y)}"\n' for h, y in ROWS)
+
+
+@pytest.mark.parametrize(
+    ("content", "keys"),
+    [
+        (BASE + "NA,12\n", {"missing": ["h:NA"]}),
+        (BASE + "#N/A,12\n", {}),
+        *((priced(form), {}) for form in ("${:,.2f}", "{} €", "({:,.2f} £)", "{}%", "{} mg/dl")),
+        (gzip.compress(BASE.encode()), {"name": "a.csv.gz"}),
+        (bz2.compress(BASE.encode()), {"name": "a.CSV.bz2"}),
+        (BASE.replace("A", "東京").encode("shift_jis"), {"encoding": "shift_jis"}),
+    ],
+    ids=range(10),
+)
+def test_these_give_the_clean_files_r(read, content, keys):
+    assert read(content, **keys).r == pytest.approx(0.9)
+
+
+@pytest.mark.parametrize(
+    ("extra", "warning"),
+    [
+        ("C,-999999\n", "missing=[-999999]"),
+        ("C,-998\nB,-999\n", "missing=[-998]"),
+        ("C,8888\n", "missing=[8888]"),
+        ("1,3\n1.0,4\n", "look alike"),
+        ("NA,12\n", "missing=[h:NA]"),
+    ],
+)
+def test_these_warn(read, extra, warning):
+    assert warning in " ".join(read(BASE + extra).warnings) and len(read(BASE).warnings) == 1
+
+
+@pytest.mark.parametrize(
+    ("content", "keys", "message"),
+    [
+        (SUMMARY + "Everyone here,238,5.97,3.09\n", {"summary": ["n", "mean", "sd"]}, "row of totals"),
+        ("h,n,k\nx,30,5\na,10,2\nb,20,3\n", {"summary": {"n": "n", "events": "k"}}, "row of totals"),
+        (SUMMARY.replace("sd", "se"), {"summary": ["n", "mean", "se"]}, "summary={n:n,mean:mean,se:se}"),
+        (SUMMARY.replace("sd", "Std. Error"), {"summary": ["n", "mean", "Std. Error"]}, "looks like a standard error"),
+        (priced("${}").replace("$4", "€4"), {}, "units are mixed"),
+        (BASE.replace("4", "4%"), {}, "units are mixed"),
+        *((BASE + f"C,{text}\n", {}, "censored") for text in ("> 89", "<0.5", "90+", "≥ 90")),
+        (("\ufeff" + BASE.replace("A", "Å")).encode() + "Å,5\n".encode("cp1252"), {}, "Windows-1252"),
+        (BASE.replace("A", "Å").encode() + "Å,5\n".encode("cp1252"), {}, "mixes two encodings"),
+        (BASE, {"missing": ["age:-9"]}, "not among those in use"),
+        (BASE, {"encoding": "klingon"}, "encoding must be"),
+    ],
+    ids=range(14),
+)
+def test_these_are_refused_with_their_cause(read, content, keys, message):
+    with pytest.raises(sim.InputError, match=re.escape(message)):
+        read(content, **keys)
+
+
+def test_real_sites_that_happen_to_add_up_pass_and_standard_errors_give_the_same_r(read):
+    assert read("h,n,mean,sd\na,10,5.1,2\nb,20,6.4,2\nc,30,4.2,2\n", summary=["n", "mean", "sd"]).sites == 3
+    rows = [line.split(",") for line in SUMMARY.splitlines()[1:]]
+    text = "h,n,m,s\n" + "".join(f"{h},{n},{m},{float(sd) / int(n) ** 0.5}\n" for h, n, m, sd in rows)
+    assert round(read(text, summary={"n": "n", "mean": "m", "se": "s"}).r, 1) == 20.9
+
+
+def test_every_file_of_a_folder_is_read_or_named(tmp_path):
+    for site in "ABC":
+        (tmp_path / f"{site}.csv").write_text("y\n" + "".join(f"{y}\n" for h, y in ROWS if h == site))
+    (tmp_path / "notes.md").touch()
+    assert "notes.md" in " ".join(sim.estimate(tmp_path, outcome="y").warnings)
+    (tmp_path / "C.csv").rename(tmp_path / "C.xls")
+    with pytest.raises(sim.InputError, match=r"C\.xls"):
+        sim.estimate(tmp_path, outcome="y")
+
+
+def test_a_workbooks_merged_cells_and_formulas(read, tmp_path):
+    book = Workbook()
+    for row in [("h", "y"), *ROWS]:
+        book.active.append(row)
+    for top in (2, 5, 8):
+        book.active.merge_cells(f"A{top}:A{top + 2}")
+    book.save(tmp_path / "a.xlsx")
+    assert read(None, "a.xlsx").r == pytest.approx(0.9)
+    book.active.append(('=IF(C1="","",C1)', 12))
+    book.save(tmp_path / "a.xlsx")
+    with pytest.raises(sim.InputError, match=r"row 11.*never computed"):
+        read(None, "a.xlsx")
+    with zipfile.ZipFile(tmp_path / "a.xlsx") as source, zipfile.ZipFile(tmp_path / "b.xlsx", "w") as saved:
+        for name in source.namelist():
+            saved.writestr(name, source.read(name).replace(b'<c r="A11">', b'<c r="A11" t="str">'))
+    assert read(None, "b.xlsx").left_out == {"the site is missing": 1}

@@ -1,0 +1,85 @@
+"""No result is stale, mixed or lost."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import yaml
+
+import sim
+from sim.montecarlo.measuring import Measurer
+
+SMALL = "sizes=[10,20] r=10 replicates=2000"
+
+
+def test_a_study_with_no_model_key_repeats_its_folder(run):
+    first = run("study=game sizes=[1,8,15] r=3 stability=core").table
+    assert run("study=game").table.equals(first) and not Path("run/replaced").exists()
+
+
+def test_a_folders_files_belong_together_and_a_replaced_design_is_kept(run, monkeypatch):
+    first = run(SMALL).table
+    Path("run/.mine.partial").touch(), Path("run/figures/mine.csv").touch()
+    monkeypatch.setattr(Measurer, "summaries", lambda *_: (_ for _ in ()).throw(KeyboardInterrupt))
+    assert run("sizes=[7,8] jobs=1").status == 130 and yaml.safe_load(Path("run/config.yaml").read_bytes())[
+        "sizes"
+    ] == [7, 8]
+    assert not [*Path("run").glob("results.*"), *Path("run").glob("summary.*"), *Path("run").glob("report.*")]
+    assert [path.name for path in Path("run/figures").iterdir()] == ["mine.csv"] and Path("run/.mine.partial").exists()
+    assert sim.open_run("run/replaced/1").table.equals(first)
+
+
+def test_each_set_of_versions_is_kept_and_another_numpy_is_named(run):
+    path = run(SMALL).folder / "run.json"
+    record = json.loads(path.read_bytes())
+    path.write_text(json.dumps(record | {"versions": record["versions"] | {"numpy": "1.0"}}))
+    for _ in range(2):
+        assert "numpy 1.0" in run("replicates=3000").out
+        assert [each["numpy"] for each in json.loads(path.read_bytes())["earlier_versions"]] == ["1.0"]
+
+
+@pytest.mark.parametrize("key", ["format", "study", "finished", "versions", "text_columns"])
+def test_a_record_that_lacks_a_key_is_named(run, key):
+    path = run("study=game sizes=[1,2]").folder / "run.json"
+    path.write_text(json.dumps({name: x for name, x in json.loads(path.read_bytes()).items() if name != key}))
+    assert "damaged" in run().err and "damaged" in run("redraw=run", None).err
+    with pytest.raises(sim.InputError, match="damaged"):
+        sim.load("run")
+
+
+def test_a_locked_store_is_not_called_damaged(run, monkeypatch):
+    monkeypatch.setattr("sim.runtime.store._LOCKED_SECONDS", 0.05)
+    with closing(sqlite3.connect(run(SMALL).folder / "chunks.sqlite")) as other:
+        other.execute("BEGIN EXCLUSIVE")
+        result = run()
+    assert "locked by another program" in result.err and "damaged" not in result.err and len(result.table) == 8
+
+
+def test_a_dry_run_counts_the_methods_that_are_stored(run):
+    run(f"{SMALL} methods=[local,uniform,coarse]")
+    assert "1,500 are already stored" in run(f"{SMALL} --dry-run").out
+
+
+@pytest.mark.parametrize("fault", ["raise KeyError('odd')", "return [float('nan')]"])
+def test_a_replay_exits_as_its_run_did_and_names_the_replicate(run, fault):
+    Path("bad.py").write_text(
+        f"def fit(x, y):\n    if len(y) == 7 and y[0] > 8:\n        {fault}\n    return [y.mean()]\n"
+    )
+    result = run("sizes=[[5],[7]] learner=bad.py:fit methods=[local] replicates=2000")
+    first = int(
+        (sim.losses([7], learner=lambda x, y: [1e6 * (y[0] > 8)], methods=["local"], replicates=2000) > 1e6).argmax()
+    )
+    replayed = run(result.summary["failures"][0]["replay"].removeprefix("sharesim "), "replay")
+    assert result.status == replayed.status == 4 and all(
+        f"replicate {first}," in each.err for each in (result, replayed)
+    )
+
+
+@pytest.mark.parametrize("name", ["ridge", "logistic"])
+def test_results_of_the_earlier_fits_are_computed_afresh_and_it_says_so(run, name):
+    shutil.copytree(Path(__file__).parents[1] / "release" / "folders" / name, "run")
+    assert "; 0 are already stored" in run("--dry-run").out
+    assert "computed afresh" in run().out and "computed afresh" not in run().out
