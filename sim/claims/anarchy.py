@@ -16,7 +16,10 @@ from sim.game.plain import PlainGame
 from sim.model.partition import all_coalitions
 
 WORST_KNOWN = instance([1, 2045, 2955, 37916570], 10_000)
-_TWO_LIGHT = instance([50, 50] + [1] * 80, 100)
+# Random games seldom meet the premises of Lemma 3, of Lemma 6, or of Lemma 7 with a cheap coalition.
+_RARE_CASES = tuple(
+    instance(sizes, 100) for sizes in ([50] * 6 + [1] + [100] * 5, [50, 50] + [1] * 80, [27, 250] + [1] * 52)
+)
 
 
 def _optimal_and_stable(game: Game, arrangement: str) -> bool:
@@ -150,7 +153,7 @@ CLAIMS: list[AnyClaim] = [
         "anarchy.three_halves_lemmas",
         lemmas,
         statement="Each lemma in the proof of the bound 3/2 holds wherever its premises do.",
-        examples=(WORST_KNOWN, _TWO_LIGHT),
+        examples=(WORST_KNOWN, *_RARE_CASES),
         many=True,
         share=0.3,
     ),

@@ -123,7 +123,7 @@ def prove(
 
 
 def _counterexample(inequality: Inequality, others: int | None, seconds: float) -> Game | None:
-    """With so many others; or, for None, any number of one size. Real sizes are scaled up, or else whole ones sought."""
+    """With so many others, or for None any number of one size. Real sizes are scaled up, or whole ones sought."""
     for whole_sizes in (False, True):
         (r,), names = reals("r"), [f"n{k}" for k in range(inequality.members + (1 if others is None else others))]
         sizes = [z3().ToReal(z3().Int(name)) for name in names] if whole_sizes else reals(" ".join(names))

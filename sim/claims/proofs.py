@@ -72,7 +72,7 @@ def rational_subproportional() -> Steps:
 
 
 def equal_sizes() -> Steps:
-    """A larger coalition is strictly better for all, strictly worse for all, or the same, as n is below, above or at r."""
+    """A larger coalition is better for all, worse for all, or the same, as n is below, above or at r."""
     yield from sums_steps()
     n, few, many = reals("n few many")
     gain = Sums(few * n, n).error(n) - Sums(many * n, n).error(n)
@@ -185,7 +185,7 @@ def egalitarian() -> Steps:
 
 
 def modular() -> Steps:
-    """Properties 1 and 2 are steps of `egalitarian`. For 5, the gap to the limit is at most a constant times n_s/n_l."""
+    """Properties 1 and 2 are steps of `egalitarian`. For 5, the gap to the limit is at most a multiple of n_s/n_l."""
     yield from egalitarian()
     (middle,) = reals("m")
     for method, pair, _, small, large, _ in _both():

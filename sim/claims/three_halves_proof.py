@@ -154,8 +154,8 @@ def _two_light() -> Steps:
     yield Step(
         "6: what a refusal shows", [*facts, *refused], [excess(a) < y / 2, 4 * y > 1, 3 * y < 2, 1 - a.q > 1 - b.q]
     )
-    yield Step("6: two or more members", [*facts, *refused, b.N >= 2 * y], [2 * (excess(a) + excess(b)) < 1])
-    yield Step("6: one member", [*facts, *refused, b.N == y], [excess(a) + excess(b) < 1 - y])
+    yield Step("6: two or more members", [*facts, *refused, 2 * y <= b.N], [2 * (excess(a) + excess(b)) < 1])
+    yield Step("6: one member", [*facts, *refused, y == b.N], [excess(a) + excess(b) < 1 - y])
     c = Sums(*reals("N q"))
     yield Step(
         "6: a player below 1/2 gains by any joining",

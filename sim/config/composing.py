@@ -114,9 +114,9 @@ class Composed(Design):
         for key in self.keys:
             if root(key) not in (*KEYS, *methods):
                 raise no_such_key(key)
-        if "out" in self._linked and self.sweeps:
-            if any(re.search(rf"\$\{{{re.escape(root(key))}\b", self.values["out"]) for key in self.sweeps):
-                raise InputError("out names a key that is swept, but a sweep has one folder and one table")
+        swept = (rf"\$\{{{re.escape(root(key))}\b" for key in self.sweeps)
+        if "out" in self._linked and any(re.search(pattern, self.values["out"]) for pattern in swept):
+            raise InputError("out names a key that is swept, but a sweep has one folder and one table")
 
     def _check_groups(self) -> None:
         """A key such as `task.dim` must apply to at least one of the tasks."""

@@ -88,7 +88,7 @@ def carry_out(request: Request, caller: Caller) -> "Run":
 
 
 def design_of(request: Request) -> Composed:
-    """With no recipe and nothing that chooses a subject, a run repeats what its folder holds, or is the default sweep."""
+    """With no recipe and no subject, a run repeats what its folder holds, or is the default sweep."""
     name, study, roots = (
         request.values.pop("experiment", None),
         request.values.get("study"),

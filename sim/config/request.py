@@ -56,7 +56,8 @@ class Request:
         elif key.partition("/")[0].partition(".")[0] == "hydra":
             if key not in (*_FOLDERS, "hydra/launcher") and not key.startswith("hydra.launcher."):
                 raise InputError(
-                    f"{key} does not apply. Of Hydra's own keys, these do: {', '.join(_FOLDERS)}, hydra/launcher, hydra.launcher.*"
+                    f"{key} does not apply. Of Hydra's own keys, these do: {', '.join(_FOLDERS)}, hydra/launcher, "
+                    "hydra.launcher.*"
                 )
             self.hydra[key] = value
         elif root(key) == "summary" and "." in key:
@@ -99,7 +100,7 @@ class Request:
         )
 
     def _new_key(self, key: str) -> str:
-        """A dotted key with an unknown first part may be a method's setting, and is checked once the methods are known."""
+        """An unknown dotted key may be a method's setting, and is checked once the methods are known."""
         group, dotted, name = key.partition(".")
         declared = KEYS.get(group)
         if (

@@ -130,7 +130,7 @@ def recipe_keys(path: Path, config_dir: Path | None, picks: Keys) -> Keys:
         found: Any = OmegaConf.to_container(config)
     own, usual = found.pop("hydra"), _usual_hydra()
     folders = {
-        f"hydra.{part}.dir": own[part]["dir"] for part in ("run", "sweep") if own[part]["dir"] != usual[part].dir
+        f"hydra.{part}.dir": own[part]["dir"] for part in ("run", "sweep") if own[part]["dir"] != usual[part]["dir"]
     }
     launcher = own["runtime"]["choices"]["hydra/launcher"]
     settings = {f"hydra.launcher.{key}": value for key, value in keys.get("hydra", {}).get("launcher", {}).items()}
@@ -138,7 +138,7 @@ def recipe_keys(path: Path, config_dir: Path | None, picks: Keys) -> Keys:
 
 
 def _usual_hydra() -> Any:
-    return compose("config", [], []).hydra
+    return OmegaConf.to_container(compose("config", [], []).hydra)
 
 
 def group_keys(group: str, name: str, config_dir: Path | None) -> Keys | None:

@@ -42,8 +42,10 @@ UNDECIDED = Undecided.UNDECIDED
 
 @dataclass(frozen=True)
 class Deviation:
-    """`players` would move, and end up in `coalition`; `before` and `after` are what they minimise. That is their errors, unless the game has a preference or a fee;
-    then `errors_before` and `errors_after` differ from them.
+    """`players` would move, and end up in `coalition`; `before` and `after` are what they minimise.
+
+    That is their errors, unless the game has a preference or a fee. Then
+    `errors_before` and `errors_after` differ from them.
     """
 
     players: Coalition

@@ -114,7 +114,7 @@ class Task(ABC):
         raise NotImplementedError
 
     def gradient(self, fits: LocalFits, members: list[int], n: Floats) -> Callable[[Floats], Floats]:
-        """The gradient of each member's mean training loss, as a function of models [member, coefficient, replicate]."""
+        """The gradient of each member's mean training loss, given models [member, coefficient, replicate]."""
         raise NotImplementedError
 
     def residuals(self, fits: LocalFits, members: list[int], n: Floats) -> Floats:

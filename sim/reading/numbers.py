@@ -32,8 +32,10 @@ _PLAIN = {
 _SIGNS = "$€£¥₹₩₽₺₪¢"
 # A currency before or after a number, a per cent sign, or a unit after a space. Accountants bracket a negative.
 _WITH_UNIT = re.compile(
-    rf"(?P<open>\()?(?P<sign>[-+−]?)(?P<before>[a-z]{{0,2}}[{_SIGNS}]|(?:usd|eur|gbp|chf|cad|aud)(?= ))? ?(?P<again>\()?"
-    rf"(?P<number>[-+−]?[0-9.,](?:[0-9.,'’ ]*[0-9])?)(?P<after> ?[%‰{_SIGNS}]| [a-z°μ][a-z/°μ0-9]{{0,11}})?(?P<close>\))?"
+    rf"(?P<open>\()?(?P<sign>[-+−]?)(?P<before>[a-z]{{0,2}}[{_SIGNS}]|(?:usd|eur|gbp|chf|cad|aud)(?= ))?"
+    r" ?(?P<again>\()?"
+    rf"(?P<number>[-+−]?[0-9.,](?:[0-9.,'’ ]*[0-9])?)"
+    rf"(?P<after> ?[%‰{_SIGNS}]| [a-z°μ][a-z/°μ0-9]{{0,11}})?(?P<close>\))?"
 )
 _CENSORED = re.compile(
     r"(?:[<>≤≥]=?|(?:over|under|above|below|less than|more than) ) ?\D?[-+]?[0-9.,]+.*|[0-9.,]+ ?(?:\+|(?:or|and) \w+)"

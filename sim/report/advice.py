@@ -73,14 +73,24 @@ def _each_site(advice: Advice) -> list[Item]:
     ]
     table = sites[[name for name in shown if name in sites and sites[name].notna().any()]].rename(columns=words)
     caption = (
-        f"A site's estimate is own weight × its own {mean.replace('_', ' ')} + (1 − own weight) × {number(advice.overall, 6)}, the overall estimate."
+        f"A site's estimate is own weight × its own {mean.replace('_', ' ')} + (1 − own weight) × "
+        f"{number(advice.overall, 6)}, the overall estimate."
         if advice.coefficients is None
-        else "A site's estimate is its blended model's outcome at the average features. The next table has the whole model."
+        else (
+            "A site's estimate is its blended model's outcome at the average features. "
+            "The next table has the whole model."
+        )
     )
-    caption += " The interval allows for the sites' differences being estimated. A gain is the share of its error alone that a site saves: 0.3 is 30%, and −1 doubles the error."
+    caption += (
+        " The interval allows for the sites' differences being estimated. A gain is the share of its "
+        "error alone that a site saves: 0.3 is 30%, and −1 doubles the error."
+    )
     items = [Item("each_site", "What each site should do", caption, table, section=_EACH)]
     if advice.coefficients is not None:
-        caption = "Each slope is in its feature's own units. A site's model is its first row, plus each slope times that feature's distance from its average over all sites."
+        caption = (
+            "Each slope is in its feature's own units. A site's model is its first row, "
+            "plus each slope times that feature's distance from its average over all sites."
+        )
         averages = advice.coefficients["term"].map(advice.records.x.mean())
         items.append(
             Item(

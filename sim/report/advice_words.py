@@ -98,7 +98,10 @@ def _data(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     yield left_out_words(found.left_out)
     spread, (least, most) = number(math.sqrt(found.sigma2), 3), (number(math.sqrt(x), 3) for x in found.sigma2_interval)
     if not advice.fits.has_sizes:
-        yield f"Beyond their standard errors, the sites differ with standard deviation {spread} (95% interval {least} to {most})."
+        yield (
+            "Beyond their standard errors, "
+            f"the sites differ with standard deviation {spread} (95% interval {least} to {most})."
+        )
         return
     yield f"The noise within a site has standard deviation {number(math.sqrt(found.mu_e), 3)}."
     interval = "95% interval {} to {}".format(*(number(r, 3) for r in found.r_interval))
@@ -106,7 +109,10 @@ def _data(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
         yield f"The sites differ no more than chance explains, so r is estimated as infinite ({interval})."
         return
     if math.isinf(found.r_interval[1]):
-        yield f"The sites may not differ at all. The best estimate is a standard deviation of {spread}, so r is {number(found.r, 3)} ({interval})."
+        yield (
+            f"The sites may not differ at all. The best estimate is a standard deviation of {spread}, "
+            f"so r is {number(found.r, 3)} ({interval})."
+        )
     else:
         yield f"The sites truly differ, with standard deviation {spread}, so r is {number(found.r, 3)} ({interval})."
     size = "r" if dim == 1 else f"r + {dim + 1} = {number(found.r + dim + 1, 3)}"

@@ -1,6 +1,7 @@
 """Draw a chart's panels, axes and legend: on a figure of its own, or on a user's axes."""
 
 import io
+import logging
 import math
 import re
 import textwrap
@@ -24,6 +25,9 @@ from sim.report.style import Style
 from sim.report.words import names
 from sim.support.checks import InputError, choice, listed, printable, shown
 from sim.support.files import atomic
+
+# It logs every glyph of a PDF, which would flood a Hydra application's log.
+logging.getLogger("fontTools.subset").setLevel(logging.WARNING)
 
 _STYLE: dict[Any, Any] = {
     "axes.titlesize": "medium",

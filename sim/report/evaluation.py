@@ -100,8 +100,10 @@ def _data(trial: Trial, table: pd.DataFrame, alpha: float) -> str:
         else f" There are {len(cohort.classes)} classes."
     )
     return (
-        f"The data: {len(cohort.y):,} rows at {len(cohort.names):,} sites, with the features {names(cohort.features)}.{classes} "
-        f"{left_out_words(cohort.left_out)} {trial.model.name} was scored by {trial.metric.name} on {table['splits'].iloc[0]:,} "
+        f"The data: {len(cohort.y):,} rows at {len(cohort.names):,} sites, "
+        f"with the features {names(cohort.features)}.{classes} "
+        f"{left_out_words(cohort.left_out)} {trial.model.name} was scored by {trial.metric.name} on "
+        f"{table['splits'].iloc[0]:,} "
         f"random splits, at alpha = {alpha:g} over all rows."
     )
 
@@ -114,7 +116,10 @@ def _game_text(trial: Trial, game: SiteGame | None) -> list[str]:
     sites = trial.cohort.names
     if game is None:
         return [
-            f"The game over all coalitions needs uniform among the methods, up to {MOST_IN_A_GAME} sites, and no loss below 0."
+            (
+                f"The game over all coalitions needs uniform among the methods, up to {MOST_IN_A_GAME} sites, "
+                "and no loss below 0."
+            )
         ]
     best, alone = game.standings["best"], game.standings["all alone"]
     rivals = (
@@ -124,7 +129,8 @@ def _game_text(trial: Trial, game: SiteGame | None) -> list[str]:
     )
     shares = names([f"{number(share, 3)} to {site}" for site, share in zip(sites, game.shapley, strict=True)], 10)
     return [
-        f"Under uniform federation the best arrangement as measured is {arrangement_words(best.partition, sites)}, with a "
+        "Under uniform federation the best arrangement as measured is "
+        f"{arrangement_words(best.partition, sites)}, with a "
         f"mean loss of {number(best.cost)} against {number(alone.cost)} all alone. {rivals} On the measured means "
         f"{move_words(best.move, sites)} ({_shown(best, sites)})."
         + (f" The Shapley shares of the saving, in Σ n·loss, are {shares}." if game.shapley.any() else "")

@@ -17,7 +17,8 @@ Mark = Literal["line", "points", "bars", "tiles", "regions", "heat", "hatch", "l
 class Layer:
     """Marks at the columns `x` and `y` of an item's data. Rows that lack either are skipped.
 
-    line, points, bars: a series for each value of `by`; points may have a standard `error`, or lie `between` two columns.
+    line, points, bars: a series for each value of `by`; points may have a standard `error`, or lie `between`
+    two columns.
     tiles, regions: `by` colours a grid of names or of numbers. heat: `by` is a number on such a grid.
     hatch: shades a grid where `by` is true. level: a horizontal line at each value of `y`; upright: the same
     for `x`. Where `y` holds names, points lie in rows.

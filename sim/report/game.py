@@ -132,12 +132,14 @@ def _sweep_text(rows: pd.DataFrame, prices: pd.Series, axis: str) -> list[str]:
         if f"{name}_status" in rows and len(left := rows[rows[f"{name}_status"] == "unstable"]):
             row = left.iloc[-1]
             text.append(
-                f"{subject} is unstable in {counted(len(left), 'game')}; at {axis} = {number(row['x'])} ({row['setup']}), "
+                f"{subject} is unstable in {counted(len(left), 'game')}; "
+                f"at {axis} = {number(row['x'])} ({row['setup']}), "
                 f"{row[f'{name}_deviation']}."
             )
     if "payments_hold" in rows:
         text.append(
-            f"Side payments can hold the best arrangement together in {(rows['payments_hold'] == 'yes').sum():,} of {games}."
+            "Side payments can hold the best arrangement together in "
+            f"{(rows['payments_hold'] == 'yes').sum():,} of {games}."
         )
     if empty := int((rows["stable_count"] == 0).sum()):
         text.append(f"No partition is stable in {counted(empty, 'game')}.")

@@ -123,7 +123,10 @@ def _fairness(row: Row) -> str:
 
 def threshold_text(found: Row) -> str:
     stable = STABLE[found["stability"]]
-    return f"With sizes {found['sizes']}, all together is {stable} for {found['grand']}, and all alone for {found['local']}."
+    return (
+        f"With sizes {found['sizes']}, all together is {stable} for {found['grand']}, "
+        f"and all alone for {found['local']}."
+    )
 
 
 def payments_text(found: Row) -> list[str]:

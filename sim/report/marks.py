@@ -27,7 +27,8 @@ _COLOURS = {
     "fine_estimated": _SKY, "pooled": _PINK, "fedavg": _RED,
     "grand": _ORANGE, "optimal": _GREEN, "worst stable": _RED,
     "alone": _PALE, "stable": _BLUE, "unstable": _PALE, "undecided": _YELLOW, "neither": _PALE,
-    "both": _GREEN, "yes": _BLUE, "no": _PALE, "better": _BLUE, "worse": _RED, "constant": _SKY, "sub-proportional": _SKY, "super-proportional": _RED,
+    "both": _GREEN, "yes": _BLUE, "no": _PALE, "better": _BLUE, "worse": _RED,
+    "constant": _SKY, "sub-proportional": _SKY, "super-proportional": _RED,
 }  # fmt: skip
 _MARKERS = "osD^vP<X>*h"
 # Coarse and fine federation often coincide, so coarse is drawn wider, beneath fine, and with a larger, open mark.
@@ -73,7 +74,7 @@ class Legend:
         cut = [text if len(text) <= most else f"{text[: most // 2 - 1]}…{text[-most // 2 :]}" for text in texts]
         for label in [label for label, count in Counter(cut).items() if count > 1]:
             alike = [k for k in range(len(cut)) if cut[k] == label]
-            start = max(len(os.path.commonprefix([texts[k] for k in alike])) - 4, 0)
+            start = max(len(os.path.commonprefix([texts[k] for k in alike])) - 4, 0)  # noqa: RUF071
             for number, k in enumerate(alike, 1):
                 cut[k] = f"{'…' * (start > 0)}{texts[k][start : start + most - 6]}… #{number}"
         return cut

@@ -76,7 +76,10 @@ def _text(searched: Searched, games: int, confirmed: bool) -> list[str]:
     if best.epsilon is not None and best.epsilon <= 0:
         return [f"Of {games:,} games tried, none was found that side payments cannot hold together. {caveat}"]
     if best.epsilon is not None:
-        lead = f"Found a game that no side payments hold together, after {games:,} games: {game}, with ε = {best.epsilon:.6g}."
+        lead = (
+            f"Found a game that no side payments hold together, after {games:,} games: {game}, "
+            f"with ε = {best.epsilon:.6g}."
+        )
     elif best.partition is None:
         lead = f"Found a game in which no partition is {stable}, after {games:,} games: {game}."
     elif hunt.goal == "no_stable":

@@ -42,9 +42,15 @@ def of_rows(rows: Rows, column: str | None) -> Iterator[str]:
         yield "over a fifth of the rows were left out. If they differ from the rest, so will the true answer."
     counts = Counter(map(level_key, rows.names))
     if alike := [name for name in rows.names if counts[level_key(name)] > 1]:
-        yield f"these names look alike, but for case, spacing or how a number is written, and are taken as different sites: {some(alike)}."
+        yield (
+            "these names look alike, but for case, spacing or how a number is written, "
+            f"and are taken as different sites: {some(alike)}."
+        )
     for name in (name for name in rows.names if column and folded(name) in MISSING):
-        yield f"{shown(name)} is taken as a site's name. If it means that the site is missing, add missing=[{column}:{name}]."
+        yield (
+            f"{shown(name)} is taken as a site's name. If it means that the site is missing, "
+            f"add missing=[{column}:{name}]."
+        )
 
 
 def _of_sites(fits: SiteFits, measured: bool) -> Iterator[str]:
@@ -59,12 +65,17 @@ def _of_sites(fits: SiteFits, measured: bool) -> Iterator[str]:
             "though a reader could work them back from the blended estimates."
         )
     if not measured and (bare := (fits.n > 1) & np.isin(fits.means, (0, 1))).any():
-        yield f"the mean at {some(list(names[bare]))} is 0 or 1, which gives away every record there. Mind who sees this report."
+        yield (
+            f"the mean at {some(list(names[bare]))} is 0 or 1, which gives away every record there. "
+            "Mind who sees this report."
+        )
     if not fits.fitted.all():
         yield (
-            f"{(~fits.fitted).sum():,} of {len(names):,} sites cannot be fitted alone: {some(list(names[~fits.fitted]))}. "
+            f"{(~fits.fitted).sum():,} of {len(names):,} sites cannot be fitted alone: "
+            f"{some(list(names[~fits.fitted]))}. "
             f"They inform r and get a blended estimate, but are not players in the game. A site needs {fits.dim + 2} "
-            f"rows, and features that vary enough to keep its sampling variance within {MOST_INFLATION} times the formula's."
+            f"rows, and features that vary enough to keep its sampling variance within {MOST_INFLATION} times "
+            "the formula's."
         )
 
 
@@ -75,7 +86,10 @@ def _variances(fits: SiteFits) -> Iterator[str]:
     names = np.array(fits.names, dtype=object)[fits.fitted]
     varies = fits.squares > 1e-20 * fits.model.residual[0]
     if (constant := ~varies & (fits.df >= 2)).any():
-        yield f"the outcome never varies at {some(list(names[constant]))}, so the mean gives away every record there. Is it a code for missing?"
+        yield (
+            f"the outcome never varies at {some(list(names[constant]))}, "
+            "so the mean gives away every record there. Is it a code for missing?"
+        )
     flat = ~varies[enough]
     df, variance = df[~flat], variance[~flat]
     if len(df) > 1 and variance.max() > _UNEQUAL * variance.min():
@@ -105,7 +119,8 @@ def piles(columns: dict[str, Floats], outcome: str | None) -> Iterator[str]:
         for value in dict.fromkeys(piled):
             yield (
                 f"{name} is {value:.15g} in {(column == value).sum():,} of {len(column):,} rows, which stands out. If "
-                f"that is a code for missing, add missing=[{'' if name == outcome else f'{name}:'}{value:.15g}]; it can "
+                f"that is a code for missing, add missing=[{'' if name == outcome else f'{name}:'}{value:.15g}]; "
+                "it can "
                 "change the advice entirely."
             )
 
@@ -116,4 +131,7 @@ def _skew(records: Records, fits: SiteFits) -> Iterator[str]:
         remedy = " Its logarithm may serve better." * bool(
             skew > 0 and records.y.min() > 0 and len(np.unique(records.y)) > 2
         )
-        yield f"the outcome is very skewed (skewness {skew:.1f}), so a few records sway the estimates and r's interval is too narrow.{remedy}"
+        yield (
+            f"the outcome is very skewed (skewness {skew:.1f}), "
+            f"so a few records sway the estimates and r's interval is too narrow.{remedy}"
+        )

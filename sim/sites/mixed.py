@@ -2,7 +2,7 @@
 
 Site i has y = X·(β + b_i) + Z·γ + noise, with b_i of variance σ² in each coordinate and noise of variance μ_e. X holds
 a 1 and any whitened features, and Z any case mix. With XᵀX = U·Λ·Uᵀ, a site's rows split into one row A_k for each
-eigenvalue, of variance μ_e·(1 + g·λ_k) with g = σ²/μ_e, and residuals of variance μ_e. A site of deficient rank just has
+eigenvalue, of variance μ_e·(1 + g·λ_k) with g = σ²/μ_e, and residuals of variance μ_e. A site of deficient rank has
 some λ = 0. So REML minimises, over g ≥ 0 alone,
 
     (N − P)·log RSS(g) + Σ log(1 + g·λ) + log det(Fᵀ·V⁻¹·F),   F = [X Z] with P columns.
@@ -112,7 +112,7 @@ class MixedModel:
 
     @cached_property
     def interval(self) -> tuple[float, float]:
-        """Wald's 95% interval for g: (RSS(g) − RSS within) over its degrees of freedom is an F, or a χ² if μ_e is known."""
+        """Wald's 95% interval for g. RSS(g) − RSS within, scaled, is an F, or a χ² if μ_e is known."""
         (within, df), between = self.residual, self.between_df
 
         def end(tail: float) -> float:

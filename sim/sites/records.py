@@ -76,7 +76,8 @@ def gather(data: Any, layout: Layout) -> Records:
     if layout.outcome is None:
         if (counts := np.bincount(rows.site)).max() > 1:
             raise InputError(
-                f"the site {shown(rows.names[counts.argmax()])} has {counts.max()} rows, but a summary has one for each site"
+                f"the site {shown(rows.names[counts.argmax()])} has {counts.max()} rows, "
+                "but a summary has one for each site"
             )
         return Records(layout, rows, numbers, np.empty(0), x, z, layout.summary.get("events"))
     y, event = _outcome(layout.outcome, columns[layout.outcome], layout.positive)
@@ -90,7 +91,8 @@ def _outcome(name: str, column: Any, positive: str | None) -> tuple[Floats, str 
     if len(levels) > 2 and positive is None:
         raise InputError(
             f"the outcome {shown(name)} is not a number, and has {len(levels)} values where a yes/no outcome has two: "
-            f"{', '.join(map(shown, levels[:6]))}. Name the event with positive=, or list what means missing in missing=[…]"
+            f"{', '.join(map(shown, levels[:6]))}. Name the event with positive=, "
+            "or list what means missing in missing=[…]"
         )
     event = event_of(name, levels, positive)
     return np.asarray(column == event, dtype=float), event

@@ -15,7 +15,8 @@ def counts_means_squares(names: list[str], columns: dict[str, Floats]) -> tuple[
         if not holds.all():
             k = holds.argmin()
             raise InputError(
-                f"the {what} of site {shown(names[k])} is {'missing' if np.isnan(values[k]) else f'{values[k]:g}'}; {rule}"
+                f"the {what} of site {shown(names[k])} is "
+                f"{'missing' if np.isnan(values[k]) else f'{values[k]:g}'}; {rule}"
             )
 
     if "estimate" in columns:

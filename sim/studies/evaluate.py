@@ -30,7 +30,8 @@ class Evaluate(RealData):
         )
         if classifier is False and by_metric is None and len(set(cohort.y)) == 2:
             raise InputError(
-                "the outcome has two values, so it needs a classifier. To fit this regressor all the same, add metric=squared_error"
+                "the outcome has two values, so it needs a classifier. To fit this regressor all the same, "
+                "add metric=squared_error"
             )
         classify = cohort.classes is not None
         self.trial = Trial(
@@ -51,7 +52,10 @@ class Evaluate(RealData):
         return Findings(
             "Dry run",
             [
-                f"{len(cohort.y):,} rows at {len(cohort.names):,} sites. {self.splits:,} splits, of which {stored:,} are already stored."
+                (
+                    f"{len(cohort.y):,} rows at {len(cohort.names):,} sites. {self.splits:,} splits, "
+                    f"of which {stored:,} are already stored."
+                )
             ],
         )
 

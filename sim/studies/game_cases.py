@@ -83,7 +83,7 @@ def cases(settings: Iterable[Setting]) -> Iterator[Case]:
 
 
 def _rule_grid(config: SimpleNamespace) -> list[Keys]:
-    """The arguments that change the rules, for each fee and largest size. They are left out where they are not given."""
+    """The arguments that change the rules, for each fee and largest size. Those not given are left out."""
     axes = {key: listed(key, getattr(config, key)) for key in ("fee", "max_size") if getattr(config, key) is not None}
     preference = {"preference": config.preference} if config.preference else {}
     return [dict(zip(axes, values, strict=True)) | preference for values in itertools.product(*axes.values())]

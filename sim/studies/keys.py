@@ -180,12 +180,14 @@ STUDIES = {
         METHOD,
         COST,
     ),
-    "game": (*GRID, METHOD, Key("errors", "exact or measured", "exact"), TABLE, *GAME_RULES, BUDGET, *SIMULATION, *FILE_FORMAT),
+    "game": (*GRID, METHOD, Key("errors", ("exact or "
+"measured"), "exact"), TABLE, *GAME_RULES, BUDGET, *SIMULATION, *FILE_FORMAT),
     "claims": (Key("claims", "ids, prefixes or file.py:name; all by default", chooses=True), _GAMES, _SIZES, _R),
     "search": (
         _PLAYERS,
         Key("kinds", "the most different sizes in a game, which may then have many players"),
-        Key("goal", "anarchy, no_stable, or payments for a game that no payments hold together", "anarchy", chooses=True),
+        Key("goal", ("anarchy, no_stable, or payments for a game that no payments "
+"hold together"), "anarchy", chooses=True),
         BUDGET._replace(help="how many games to solve; 80,000 by default"),
         METHOD,
         _STABILITY,
@@ -194,15 +196,18 @@ STUDIES = {
     ),
     "advise": (
         *_RECORDS,
-        Key("summary", "in place of outcome: [n,mean,sd], {n:,mean:,se:}, {n:,events:} or {estimate:,se:}", kind=_TEXTS),
+        Key("summary", ("in place of outcome: [n,mean,sd], {n:,mean:,se:}, "
+"{n:,events:} or {estimate:,se:}"), kind=_TEXTS),
         Key("adjust", "columns of case mix, whose slopes all sites share", kind=_TEXTS),
         Key("train", "the back-test's rows for training"),
         _REPLICATES._replace(help="the back-test's splits", default=500),
     ),
     "evaluate": (
         *_RECORDS,
-        Key("clients", "in place of site: deal the rows out, with Dirichlet label skew", None, _NEST, ("count", "concentration")),
-        _LEARNER._replace(help="linear, ridge, lasso, huber, tree, forest, boosting, neighbours, or any estimator's import path"),
+        Key("clients", ("in place of site: deal the rows out, "
+"with Dirichlet label skew"), None, _NEST, ("count", "concentration")),
+        _LEARNER._replace(help=("linear, ridge, lasso, huber, tree, forest, boosting, neighbours, "
+"or any estimator's import path")),
         Key("methods", "some of these", ["local", "uniform", "coarse", "pooled"]),
         Key("metric", "squared_error, brier, log_loss, error_rate or your own function"),
         Key("splits", "random splits into training and test rows", 50),

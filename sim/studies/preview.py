@@ -33,7 +33,10 @@ def simulation_preview(jobs: Iterable[Job], store: Store | None, execution: Exec
     ]
     about = "about " if ahead.first[0][0].length.precision else ""
     text = [
-        f"{counted(ahead.cells, 'cell')} of {about}{ahead.replicates:,} replicates in all; {ahead.stored:,} are already stored.",
+        (
+            f"{counted(ahead.cells, 'cell')} of {about}{ahead.replicates:,} replicates in all; "
+            f"{ahead.stored:,} are already stored."
+        ),
         f"Still to do: {ahead.draws:,} draws. Expected time: {duration(fixed + ahead.seconds / workers)} on "
         f"{counted(workers, 'worker')} like this machine's, once the kernels are compiled.",
     ]

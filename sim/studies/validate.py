@@ -21,7 +21,8 @@ class Validate(Study):
 
     def keys(self) -> Sequence[str]:
         optimal = "optimal" in self.values_of("partition")
-        return [key for key in super().keys() if optimal or key not in ("method", "cost")]
+        keys = super().keys()
+        return [key for key in keys if optimal or key not in ("method", "cost")]
 
     def prepare(self) -> None:
         config = self.config

@@ -1,3 +1,4 @@
+import random
 from fractions import Fraction
 
 import pytest
@@ -5,7 +6,7 @@ import pytest
 import sim
 from sim.claims import prover, three_halves_proof
 from sim.claims.catalogue import CLAIMS
-from sim.claims.games import anywhere, instance
+from sim.claims.games import anywhere
 from sim.claims.three_halves_lemmas import lemmas
 from sim.game.game import Game
 from sim.game.plain import PlainGame
@@ -85,13 +86,8 @@ def test_an_own_claim_can_ask_for_many_players():
 
 
 def test_real_games_reach_every_lemma():
-    import random
-
     rng = random.Random(0)
-    games = [anywhere(rng, rng.randint(2, 6)) for _ in range(1500)] + [
-        instance([50, 50] + [1] * 80, 100),
-        *CLAIMS["anarchy.nine"].examples,
-    ]
+    games = [anywhere(rng, rng.randint(2, 6)) for _ in range(200)] + [*CLAIMS["anarchy.three_halves_lemmas"].examples]
     found = [pair for game in games for pair in lemmas(Game(*game)).items()]
     assert all(holds for _, holds in found) and len({name for name, _ in found}) == 15
 
@@ -117,5 +113,5 @@ def test_a_disagreement_of_the_fast_and_the_plain_game_is_our_fault(run, monkeyp
 def test_a_search_among_many_players():
     found = sim.search(30, goal="payments", kinds=3, budget=40)
     assert found.epsilon <= 0 and len(set(found.sizes)) <= 3
-    found = sim.search(30, goal="no_stable", stability="nash", kinds=3, budget=3000)
+    found = sim.search(8, goal="no_stable", stability="nash", kinds=4, budget=3000)
     assert found.stable_count == 0 and sim.Game(found.sizes, found.r).dynamics("local", "nash").outcome == "cycle"

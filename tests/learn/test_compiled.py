@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import optimize
 from sklearn import linear_model
 
 import sim
@@ -42,8 +43,11 @@ def huber_objective(t, x, y):
 
 
 @pytest.mark.parametrize("case", CASES, ids=str)
-def test_huber(case):
+def test_huber(case, monkeypatch):
     """With few records the scale tends to 0, where scikit-learn stops short; the objective then decides."""
+    # Its `tol` sets only the gradient's tolerance. L-BFGS would stop sooner, on the objective's.
+    minimize = optimize.minimize
+    monkeypatch.setattr(optimize, "minimize", lambda *a, options, **k: minimize(*a, options=options | {"ftol": 0}, **k))
     data, twin = records(*case), linear_model.HuberRegressor(fit_intercept=False, tol=1e-12, max_iter=10_000)
     fit = Huber().fit(data)
     assert not fit.unconverged.any()

@@ -70,7 +70,8 @@ import typing, numpy as np
 class Task(typing.NamedTuple):
     weight: float = 1
     dim: int = 1
-    def draw(self, rng, theta, n, noise): return np.ones((len(theta), n, 1)), theta + rng.standard_normal((len(theta), n))
+    def draw(self, rng, theta, n, noise):
+        return np.ones((len(theta), n, 1)), theta + rng.standard_normal((len(theta), n))
     def fit(self, x, y): return [y.mean()]
     def loss(self, models, theta): return 1 * self.weight * ((models - theta) ** 2).sum(axis=1)
 """

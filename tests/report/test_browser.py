@@ -78,7 +78,8 @@ def test_a_page_reads_anywhere(run, alone, words):
     page.emulate_media(media="print")
     page.set_viewport_size({"width": 720, "height": 1000})
     assert page.evaluate(
-        "[...document.querySelectorAll('.scroll')].every(x => x.scrollHeight <= x.clientHeight + 1 && x.scrollWidth <= 721)"
+        "[...document.querySelectorAll('.scroll')].every(x => x.scrollHeight <= x.clientHeight + 1 && "
+        "x.scrollWidth <= 721)"
     )
 
 

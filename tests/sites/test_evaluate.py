@@ -46,12 +46,13 @@ def regression_sites(rng, sizes, theta, noise):
     return pd.DataFrame(x).add_prefix("x").assign(hospital=site, readmitted=y)
 
 
+@pytest.mark.slow
 def test_gains_average_to_the_closed_form():
     rng, keys = (
         np.random.default_rng(0),
         {"learner": LinearRegression(fit_intercept=False), "methods": ["uniform"], "splits": 2},
     )
-    frames = (regression_sites(rng, [15, 50], rng.standard_normal((2, 2)), 60**0.5) for _ in range(120))
+    frames = (regression_sites(rng, [15, 50], rng.standard_normal((2, 2)), 60**0.5) for _ in range(400))
     diffs = np.array([evaluate(frame, **keys).table.query("method == 'uniform'")["diff"] for frame in frames])
     uniform, local = (
         sim.expected_errors([12, 40], 60, task="regression", method=name) for name in ("uniform", "local")
@@ -157,7 +158,9 @@ def test_clients_are_skewed_as_asked():
         ).table
         return table.query("method == 'constant'")["measured"].mean()
 
-    assert spread(0.1) < 0.15 < 0.23 < spread(1000)
+    # A constant guess scores the variance within its client. Without skew, that is all the variance.
+    share = (PATIENTS["readmitted"] == "yes").mean()
+    assert spread(0.1) < 0.9 * share * (1 - share) < spread(1000)
 
 
 def test_it_resumes_with_the_same_bits_for_any_jobs_and_writes_no_record(run):

@@ -50,7 +50,9 @@ def test_defaults_lists_and_the_users_groups(run):
             "conf/profile/ours.yaml": "name: equal\nsize: 12\n",
             "conf/ward/big.yaml": "# @package _global_\nsizes: [50, 60]\n",
             "conf/base.yaml": "r: [1, 2]\nreplicates: 1e2\ntask: regression\n",
-            "conf/experiment/mine.YML": "defaults:\n  - /base\n  - override /profile: ours\n  - _self_\ntask: wide\nseed: ${replicates}\n",
+            "conf/experiment/mine.YML": (
+                "defaults:\n  - /base\n  - override /profile: ours\n  - _self_\ntask: wide\nseed: ${replicates}\n"
+            ),
             "conf/both.yaml": "study: collection\nrecipes: [mine, cost_table]\n",
             "child.yaml": "defaults:\n  - /experiment: default\nreplicates: 5\n",
         }

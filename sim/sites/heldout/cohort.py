@@ -78,7 +78,8 @@ def make_cohort(data: Any, layout: Layout, clients: dict[str, Any], seed: int, c
     chosen = np.flatnonzero(rows.usable)[kept[rows.site]][np.argsort(rows.site[kept[rows.site]], kind="stable")]
     if len(np.unique(y[chosen])) < 2:
         raise InputError(
-            f"the outcome {shown(layout.outcome)} has only one {'class' if classes else 'value'}, so there is nothing to learn"
+            f"the outcome {shown(layout.outcome)} has only one {'class' if classes else 'value'}, "
+            "so there is nothing to learn"
         )
     x, levels = _features(table, features, chosen)
     numbers = {name: column[chosen] for name, column in table.columns.items() if isinstance(column, np.ndarray)}
@@ -110,7 +111,8 @@ def _outcome(name: str, column: Any, positive: str | None, classify: bool | None
         values = np.unique(column[~np.isnan(column)])
         if classify and ((values % 1).any() or len(values) > MAX_LEVELS) and len(values) > 2:
             raise InputError(
-                f"the outcome {shown(name)} has {len(values):,} different numbers, so it needs a regressor and a metric for one, not a classifier's"
+                f"the outcome {shown(name)} has {len(values):,} different numbers, "
+                "so it needs a regressor and a metric for one, not a classifier's"
             )
         if not (len(values) <= 2 if classify is None else classify):
             return column, None
@@ -174,6 +176,7 @@ def _absences(cohort: Cohort, outcome: str) -> list[str]:
             found.append(f"some value of {name} is absent at {some(lacking)}. {rule}.")
     if gaps := [name for name, column in zip(cohort.features, cohort.x.T, strict=True) if np.isnan(column).any()]:
         found.append(
-            f"some values of {some(gaps)} are missing. Unless the learner is a Pipeline, a number is filled in with its training mean."
+            f"some values of {some(gaps)} are missing. Unless the learner is a Pipeline, "
+            "a number is filled in with its training mean."
         )
     return found

@@ -56,7 +56,7 @@ def stored_splits(trial: Trial, splits: int, store: Store | None) -> list[Floats
 
 
 def measure_splits(trial: Trial, splits: int, execution: Execution, store: Store) -> Scores:
-    """The scores of all splits, along a last axis. The first that is missing is timed, to choose how to run the rest."""
+    """The scores of all splits, along a last axis. The first one run is timed, to choose how to run the rest."""
     found = stored_splits(trial, splits, store)
 
     def keep(numbers: list[int], results: list[Floats]) -> None:

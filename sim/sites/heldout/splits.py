@@ -173,7 +173,7 @@ class _Split:
         return constant_guess(cohort, train)(rows)
 
     def _weight(self, j: int, rows: Ints, others: Floats, share: float) -> float:
-        """The w in [0, 1] of least squared error on training rows, each predicted by an own model that did not see it."""
+        """The w in [0, 1] of least squared error on training rows, each predicted by a model that did not see it."""
         train, own = self._train[j], np.empty_like(others)
         for fold in range(min(FOLDS, len(rows))):
             held = np.arange(fold, len(rows), FOLDS)

@@ -39,7 +39,10 @@ def ratio_bound(lab: Lab, games: Any) -> Iterator[Item]:
     lab.expect((data["ratio"] <= data["bound"]).all(), "an error ratio is over 2c + 1")
     data = data[data["c"].between(0.03, 100)] if data["c"].between(0.03, 100).any() else data
     layers = [Layer("points", "c", "ratio", "method"), Layer("line", "c", "bound", label="the bound 2c + 1")]
-    caption = f"Each point is a seeded coalition of 2 to 6 players; {(data['ratio'] > data['bound']).sum()} lie above the line."
+    caption = (
+        "Each point is a seeded coalition of 2 to 6 players; "
+        f"{(data['ratio'] > data['bound']).sum()} lie above the line."
+    )
     chart = Chart("c = largest size / r", "largest error / smallest error", layers, "xy", "method")
     yield Item("ratio", "The egalitarian bound", caption, data, chart, kind=ILLUSTRATES)
     share = np.geomspace(1e-4, 1, 60)

@@ -83,7 +83,8 @@ def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
     peak = data.loc[data["price"].idxmax()]
     caption = (
         f"Four players at r = {r:,}: one of size 1, one of size 1000·r, and two that vary. The price peaks at "
-        f"{data['price'].max():.3f} where those two add up to {peak['second'] + peak['third']:.2f}·r. The giant takes up to about r/2."
+        f"{data['price'].max():.3f} where those two add up to {peak['second'] + peak['third']:.2f}·r. "
+        "The giant takes up to about r/2."
     )
     layers = [Layer("heat", "second", "third", "price", label="price of anarchy")]
     chart = Chart("second player's size, n / r", "third player's size, n / r", layers)
@@ -116,8 +117,10 @@ def _family(lab: Lab) -> Item:
     layers = [Layer("line", "k", "ratio"), Layer("points", "k", "ratio", label="a stable partition")]
     layers.append(Layer("level", "k", "bound", label="the bound, 3/2", dashed=True))
     caption = (
-        "k coalitions, each of one giant and k players of size 1, at r = k + 1. No giant admits anyone more, though all "
-        f"the small players would do better together. At k = 100 that costs {data['ratio'].iloc[-1]:.6f} times the optimum."
+        "k coalitions, each of one giant and k players of size 1, at r = k + 1. No giant admits anyone more, "
+        "though all "
+        "the small players would do better together. "
+        f"At k = 100 that costs {data['ratio'].iloc[-1]:.6f} times the optimum."
     )
     chart = Chart("k", "cost over the optimal cost", layers, "x")
     return Item("family", "Games that approach the bound 3/2", caption, data, chart, kind=ILLUSTRATES)

@@ -34,7 +34,10 @@ def _who_gains(data: pd.DataFrame, x: str) -> str:
             else f"at {len(gains)} of {len(errors)} points, with {x} from {gains.min():g} to {gains.max():g}"
         )
         parts.append(f"{where} ({setup})")
-    return f"Uniform federation beats learning alone {'; '.join(parts)}. Coarse and fine federation never do worse than either."
+    return (
+        f"Uniform federation beats learning alone {'; '.join(parts)}. "
+        "Coarse and fine federation never do worse than either."
+    )
 
 
 def error_vs_r(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Item]:
