@@ -18,10 +18,12 @@ ROOT = Path(__file__).resolve().parents[1]
 
 def run_page(page: Path) -> None:
     shutil.copytree(ROOT / "examples", "examples")
+    sys.path[0] = os.fspath(Path.cwd())
     names: dict[str, object] = {}
     for kind, body in re.findall(r"^```([^\n]+)\n(.*?)^```$", page.read_text(encoding="utf-8"), re.M | re.S):
         if " file=" in kind:
-            Path(kind.partition(" file=")[2]).write_text(body, encoding="utf-8")
+            (path := Path(kind.partition(" file=")[2])).parent.mkdir(parents=True, exist_ok=True)
+            path.write_text(body, encoding="utf-8")
         elif kind == "sh":
             result = subprocess.run(["bash", "-exc", body], capture_output=True, text=True)
             if result.returncode:

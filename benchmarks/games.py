@@ -109,6 +109,24 @@ def ask(question: Question) -> None:
     )
 
 
+def other_games() -> None:
+    """Each in a new process, whose time includes start-up and, for a table, making and reading it."""
+    header("Question", "Time", "Memory", "The papers' game of these sizes", "Target")
+    game = "sim.Game(range(1, {players} + 1), r=10{rules})"
+    cases = [
+        ("Price of anarchy, 16 players, from a table", 16, "", "sim.Game.from_table({}.to_table()).prices()", 30),
+        ("The same with a fee", 16, ", fee=0.01", "{}.prices()", 30),
+        ("The same with altruism", 16, ", preference=sim.Altruism(0.5)", "{}.prices()", 30),
+        ("The same with your own preference", 16, ", preference=lambda j, e: e[j] * (9 + len(e))", "{}.prices()", 30),
+        ("Shapley shares and least core, 12 players", 12, "", "g = {}; g.shapley(); g.least_core()", 10),
+    ]
+    plain = {m: process(f"import sim; {game.format(players=m, rules='')}.prices()") for m in (16, 12)}
+    for name, players, rules, call, limit in cases:
+        usage = process("import sim; " + call.format(game.format(players=players, rules=rules)))
+        cells = f"{usage.seconds:.1f} s", f"{usage.megabytes:.0f} MB", f"{plain[players].seconds:.1f} s"
+        row(name, *cells, target(f"{limit} s and 1 GB", usage.seconds < limit and usage.megabytes < 1000))
+
+
 def main() -> None:
     header("Question", "Players", "Time", "Target", "Brute force against sharesim")
     for question in QUESTIONS:
@@ -116,3 +134,4 @@ def main() -> None:
     usage = process(f"import sim; sim.Game({geometric(20)}, r=10).price_of_anarchy()")
     verdict = target("10 s and 1 GB", usage.seconds < 10 and usage.megabytes < 1000)
     print(f"\nThe first question in a new process: {usage.seconds:.1f} s and {usage.megabytes:.0f} MB ({verdict}).")
+    other_games()

@@ -1,21 +1,22 @@
 """What a sweep costs beyond its draws: each cell, the store, growth, and the exact sampler."""
 
 import json
+import re
+import subprocess
+import sys
 import tempfile
 from pathlib import Path
-
-from sim.model.methods import CLOSED_FORM, resolve_methods
 
 import sim
 from benchmarks.timing import Usage, command, header, race, row, target
 from sim.model.cell import make_cell
 from sim.model.scale import scale_grid
+from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure
-from sim.montecarlo.job import Job, Length
 from sim.runtime.execution import Execution
 from sim.runtime.store import open_store
 
-SIZES, GRAND = [10, 20, 30], ((0, 1, 2),)
+SIZES, METHODS = [10, 20, 30], ["local", "uniform", "coarse", "fine"]
 
 
 def sweep(cells: int, replicates: int) -> Usage:
@@ -27,9 +28,8 @@ def sweep(cells: int, replicates: int) -> Usage:
 
 def storing(cells: int, replicates: int) -> None:
     def run(stored: bool) -> None:
-        methods = tuple(resolve_methods(CLOSED_FORM, GRAND))
         scales = scale_grid(list(range(1, cells + 1)), None, None)
-        jobs = [Job(make_cell(SIZES, scale), methods, GRAND, Length(replicates)) for scale in scales]
+        jobs = [assemble(make_cell(SIZES, scale), METHODS, replicates=replicates) for scale in scales]
         with tempfile.TemporaryDirectory() as folder, open_store(Path(folder)) as store:
             measure(jobs, Execution("threads", 2), store if stored else None)
 
@@ -50,6 +50,29 @@ def growth(name: str, small: Usage, large: Usage, start: Usage) -> None:
     )
 
 
+def dry_runs() -> None:
+    for words in (
+        "-m r=range(1,10001) sizes=[10,20] replicates=1000",
+        "sizes=[20,40,80] task=regression replicates=1e7",
+    ):
+        with tempfile.TemporaryDirectory() as folder:
+            asked = [sys.executable, "-m", "sim", "--dry-run", *words.split()]
+            said = subprocess.run(asked, cwd=folder, capture_output=True, text=True, check=True).stdout
+        expected, taken = (
+            float(re.findall(r"Expected\s+time:\s+([\d.]+)\s+s", said)[0]),
+            command(*words.split()).seconds,
+        )
+        cells = f"{expected:g} s expected", f"{taken:.0f} s taken"
+        row(f"The dry run of `{words}`", *cells, target("within 2×", 0.5 <= expected / taken <= 2))
+    few, many = (command("--dry-run", "-m", f"r=range(1,{cells + 1})", "sizes=[10,20]") for cells in (1000, 100_000))
+    cells = (f"{usage.seconds:.1f} s, {usage.megabytes:.0f} MB" for usage in (many, few))
+    row(
+        "From 1,000 to 100,000 cells, in a dry run",
+        *cells,
+        target("1.25× the memory", many.megabytes < 1.25 * few.megabytes),
+    )
+
+
 def main() -> None:
     header("Case", "Measured", "Baseline", "Target")
     sweep(10, 64)
@@ -60,9 +83,10 @@ def main() -> None:
     storing(10, 10**6)
     storing(100, 10**5)
     storing(1000, 10**4)
-    base = sweep(1000, 50_000)
-    growth("From 1,000 to 10,000 cells of 50,000 replicates", base, sweep(10_000, 50_000), start)
-    growth("From 50,000 to 500,000 replicates of 1,000 cells", base, sweep(1000, 500_000), start)
+    base = sweep(1000, 20_000)
+    growth("From 1,000 to 10,000 cells of 20,000 replicates", base, sweep(10_000, 20_000), start)
+    growth("From 20,000 to 200,000 replicates of 1,000 cells", base, sweep(1000, 200_000), start)
+    dry_runs()
     for task in ("mean", "regression"):
         exact_sampler(task)
 

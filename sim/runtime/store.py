@@ -129,8 +129,9 @@ def open_store(folder: Path | None) -> Iterator[Store]:
     """Open the folder's store, making it if there is none; or one in memory. What waits is written on any way out."""
     path = Path(":memory:") if folder is None else folder / FILE
     if folder is not None and not path.exists():
-        with atomic(path) as draft, open_store(None) as blank:
-            draft.write_bytes(blank.contents())
+        with atomic(path) as draft, closing(sqlite3.connect(":memory:")) as blank:
+            blank.executescript(_SCHEMA)
+            draft.write_bytes(blank.serialize())
     with closing(sqlite3.connect(path, timeout=_LOCKED_SECONDS)) as connection:
         if folder is None:
             connection.executescript(_SCHEMA)

@@ -47,7 +47,12 @@ def test_huber(case, monkeypatch):
     """With few records the scale tends to 0, where scikit-learn stops short; the objective then decides."""
     # Its `tol` sets only the gradient's tolerance. L-BFGS would stop sooner, on the objective's.
     minimize = optimize.minimize
-    monkeypatch.setattr(optimize, "minimize", lambda *a, options, **k: minimize(*a, options=options | {"ftol": 0}, **k))
+
+    def tight(*arguments, options, **keys):
+        """It ends when rounding leaves no step that helps, which scikit-learn would call a failure."""
+        return optimize.OptimizeResult(minimize(*arguments, options=options | {"ftol": 0}, **keys), status=0)
+
+    monkeypatch.setattr(optimize, "minimize", tight)
     data, twin = records(*case), linear_model.HuberRegressor(fit_intercept=False, tol=1e-12, max_iter=10_000)
     fit = Huber().fit(data)
     assert not fit.unconverged.any()

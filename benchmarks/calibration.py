@@ -1,0 +1,105 @@
+"""How often a true statement is called false, and how often an interval holds the truth. Seeds count from 0."""
+
+import math
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from joblib import Parallel, delayed
+from scipy.stats import beta
+from sklearn.linear_model import LinearRegression
+
+import sim
+from benchmarks.timing import header, row
+
+SKEWED = {"noise": "exponential", "noise_variance": "exponential"}
+HEAVY = {"noise": "student_t", "noise_df": 5}
+ONE_FEATURE = {"task": sim.Regression(dim=1)}
+VERDICTS = [
+    ("Mean, n = 1, 1,000 players, exponential noise and noise variance", [1] * 1000, SKEWED, 30),
+    ("The same with 20 players", [1] * 20, SKEWED, 3000),
+    ("Regression, D = 1, n = 6, 100 players, the same noise", [6] * 100, SKEWED | ONE_FEATURE, 200),
+    ("Mean, n = 1, 100 players, Student's t with 5 degrees of freedom", [1] * 100, HEAVY, 1000),
+    ("Regression, D = 1, n = 6, 300 players, all normal", [6] * 300, ONE_FEATURE, 300),
+    (
+        "Regression, D = 1, n = 6, 20 players, Student's t and exponential noise variance",
+        [6] * 20,
+        SKEWED | HEAVY | ONE_FEATURE,
+        1000,
+    ),
+    ("The second line with `precision=0.1`", [1] * 20, SKEWED | {"precision": 0.1, "replicates": None}, 1000),
+]
+
+
+def over_seeds(trial: Any, count: int) -> Any:
+    return np.array(Parallel(-1)(delayed(trial)(seed) for seed in range(count)))
+
+
+def rate(hits: Any) -> tuple[str, str]:
+    """The count, and Clopper and Pearson's one-sided 95% bound on the rate."""
+    k, n = int(sum(hits)), len(hits)
+    return f"{k:,} of {n:,}", f"{beta.ppf(0.95, k + 1, n - k):.2%}"
+
+
+def verdicts() -> None:
+    header("Setting", "Runs with a suspect row", "With `disagree`", "Its rate is under")
+    everything = []
+    for name, sizes, keys, count in VERDICTS:
+
+        def trial(seed: int, sizes: Any = sizes, keys: Any = keys) -> tuple[bool, bool]:
+            table = sim.simulate(sizes, r=1, methods=["local"], seed=seed, jobs=1, **{"replicates": 1000} | keys)
+            return table["reason"].fillna("").str.contains("fresh").any(), (table["verdict"] == "disagree").any()
+
+        suspect, false = over_seeds(trial, count).T
+        everything += list(false)
+        row(name, suspect.sum(), *rate(false))
+    row("All", "", *rate(everything))
+
+
+def simulated_tie(seed: int) -> bool:
+    table = sim.simulate([10] * 3, r=10, methods=["uniform"], baseline="local", replicates=2000, seed=seed, jobs=1)
+    return bool(table["comparison"].isin(["better", "worse"]).any())
+
+
+def held_out_tie(seed: int, splits: int) -> bool:
+    """With 40 training rows each, e = 1/38, and a gap of √(2e) between two slopes makes uniform tie with local."""
+    rng, site = np.random.default_rng(seed), np.arange(100) % 2
+    x = rng.standard_normal(100)
+    frame = pd.DataFrame({"site": site, "x": x, "y": x * (1 + site * (2 / 38) ** 0.5) + rng.standard_normal(100)})
+    keys = {"learner": LinearRegression(fit_intercept=False), "methods": ["uniform"], "splits": splits, "jobs": 1}
+    table = sim.run(study="evaluate", data=frame, site="site", outcome="y", **keys).table
+    return bool((table.query("method == 'uniform'")["comparison"] != "undecided").any())
+
+
+def ties() -> None:
+    header("A true tie", "`alpha`", "Runs that call a winner", "The rate is under")
+    row("`baseline=local` at n = r, 2,000 replicates", "0.1%", *rate(over_seeds(simulated_tie, 2000)))
+    for splits, count in ((5, 200), (50, 200), (300, 60)):
+        found = over_seeds(lambda seed, splits=splits: held_out_tie(seed, splits), count)
+        row(f"`study=evaluate`, two sites of 50 rows, {splits} splits", "5%", *rate(found))
+
+
+def sites(seed: int, features: int) -> tuple[float, float, float]:
+    """Six sites at r = 8: whether r is covered, the share of sites that are, and whether shuffled sites reach ∞."""
+    rng, site = np.random.default_rng(seed), np.repeat(np.arange(6), [5, 8, 12, 20, 40, 90])
+    theta, x = rng.normal(0, 0.5**0.5, (6, 1 + features)), rng.standard_normal((len(site), features))
+    y = theta[site, 0] + (x * theta[site, 1:]).sum(axis=1) + rng.normal(0, 2, len(site))
+    frame, names = pd.DataFrame(x).add_prefix("x").assign(site=site, y=y), [f"x{k}" for k in range(features)]
+    run = sim.run(study="advise", data=frame, site="site", outcome="y", features=names or None, replicates=2)
+    truth, (low, high) = theta[:, 0] + theta[:, 1:] @ x.mean(axis=0), run.summary["r_interval"]
+    covered = (run.table["estimate_low"] <= truth) & (truth <= run.table["estimate_high"])
+    shuffled = sim.estimate(frame.assign(site=rng.permutation(site)), "site", "y", features=names)
+    return (low or 0) <= 8 <= (high or math.inf), covered.mean(), math.isinf(shuffled.r_interval[1])
+
+
+def intervals() -> None:
+    header("300 data sets of six sites", "r is covered", "A site's value is covered", "Shuffled sites reach r = ∞")
+    for name, features in (("Means", 0), ("Regression on two features", 2)):
+        found = over_seeds(lambda seed, features=features: sites(seed, features), 300)
+        row(name, *(f"{column.mean():.1%} ± {column.std() / len(column) ** 0.5:.1%}" for column in found.T))
+
+
+def main() -> None:
+    verdicts()
+    ties()
+    intervals()
