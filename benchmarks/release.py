@@ -15,13 +15,19 @@ CASES = {
     "Least squares, 4·10⁵": ("sim.simulate([20, 40, 80], r=10, task='regression', replicates=4e5, jobs=1)", 1),
     "Logistic, 2·10⁴": ("sim.simulate([20, 40, 80], sigma2=0.1, task='logistic', replicates=2e4, jobs=1)", 3),
     "2,000 cells of 64": ("sim.simulate([10, 20, 30], r=list(range(1, 2001)), replicates=64, jobs=1)", 1),
+    "The same as a study": ("main(['-m', 'r=range(1,2001)', 'sizes=[10,20,30]', 'replicates=64', fresh()])", 1),
     "Price of anarchy, 20 players": ("sim.Game(np.geomspace(1, 40, 20).round().astype(int), r=10).prices()", 1),
     "r from 10⁵ records": (f"sim.estimate({_SITES}, 's', 'y')", 1),
 }
 _TIMER = """
-import sys, timeit, numpy as np, pandas as pd, sim
-for call in sys.stdin:
-    print(timeit.timeit(call, number=1, globals=globals()), flush=True)
+import contextlib, io, sys, tempfile, timeit, numpy as np, pandas as pd, sim
+from sim.cli import main
+with tempfile.TemporaryDirectory() as folder:
+    fresh = lambda: "out=" + tempfile.mkdtemp(dir=folder)
+    for call in sys.stdin:
+        with contextlib.redirect_stdout(io.StringIO()):
+            seconds = timeit.timeit(call, number=1, globals=globals())
+        print(seconds, flush=True)
 """
 
 

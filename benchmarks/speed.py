@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression
 
 import sim
 from benchmarks.timing import header, race, row, target
-from sim.generate.normal import fill_normal
+from sim.generate.normal import draw_normal
 
 R = 10.0
 DRAWS = 10**8
@@ -23,10 +23,10 @@ def only_draw(rng: np.random.Generator, count: int) -> float:
 
 
 @numba.njit(nogil=True)
-def only_draw_our_way(rng: np.random.Generator, count: int) -> None:
+def only_draw_our_way(words: np.ndarray, count: int) -> None:
     buffer = np.empty(2048)
     for _ in range(count // len(buffer)):
-        fill_normal(rng, buffer)
+        draw_normal(words, buffer)
 
 
 def baseline(sizes: list[int], dim: int, replicates: int, scikit: bool) -> None:
@@ -51,7 +51,7 @@ def case(sizes: list[int], dim: int) -> None:
     rng, few = np.random.Generator(np.random.SFC64(0)), max(count // 10_000, 1) * 1000
     loop, ours, one, two, numpy, scikit = race(
         lambda: only_draw(rng, count * draws),
-        lambda: only_draw_our_way(rng, count * draws),
+        lambda: only_draw_our_way(rng.bit_generator.state["state"]["state"], count * draws),
         lambda: sim.simulate(sizes, r=R, task=task, replicates=count, jobs=1),
         lambda: sim.simulate(sizes, r=R, task=task, replicates=count, jobs=2),
         lambda: baseline(sizes, dim, few, scikit=False),
@@ -62,6 +62,7 @@ def case(sizes: list[int], dim: int) -> None:
     row(
         f"{sizes}, {f'D = {dim}' if dim else 'mean'}",
         *(f"{float(f'{rate:.3g}'):,.0f}" for rate in rates),
+        f"{loop / one:.0%}",
         f"{min(loop, ours) / one:.0%}",
         f"{one / two:.2f}×",
         target("90% and 1.7×", min(loop, ours) / one >= 0.9 and one / two >= 1.7),
@@ -77,6 +78,7 @@ def main() -> None:
         "Our draws",
         "NumPy",
         "scikit-learn",
+        "Of numba's draws",
         "Of the faster draws",
         "Second thread",
         "Target",

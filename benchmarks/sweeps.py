@@ -15,6 +15,7 @@ from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure
 from sim.runtime.execution import Execution
 from sim.runtime.store import open_store
+from sim.tasks.mean import Mean
 
 SIZES, METHODS = [10, 20, 30], ["local", "uniform", "coarse", "fine"]
 
@@ -29,7 +30,7 @@ def sweep(cells: int, replicates: int) -> Usage:
 def storing(cells: int, replicates: int) -> None:
     def run(stored: bool) -> None:
         scales = scale_grid(list(range(1, cells + 1)), None, None)
-        jobs = [assemble(make_cell(SIZES, scale), METHODS, replicates=replicates) for scale in scales]
+        jobs = [assemble(make_cell(SIZES, scale, Mean()), METHODS, replicates=replicates) for scale in scales]
         with tempfile.TemporaryDirectory() as folder, open_store(Path(folder)) as store:
             measure(jobs, Execution("threads", 2), store if stored else None)
 

@@ -1,7 +1,9 @@
 """The `sharesim` command: it reads keys, starts a run as `sim.run` does, and prints."""
 
 import argparse
+import atexit
 import contextlib
+import gc
 import io
 import shlex
 import signal
@@ -26,6 +28,10 @@ class _Parser(argparse.ArgumentParser):
 def main(arguments: list[str] | None = None) -> int:
     """Run the command, and return its exit status."""
     words = sys.argv[1:] if arguments is None else arguments
+    if arguments is None:
+        # Looking for garbage among the libraries' objects, as they load and at exit, is a large part of a short run.
+        gc.set_threshold(100_000)
+        atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

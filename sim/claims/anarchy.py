@@ -18,7 +18,7 @@ from sim.model.partition import all_coalitions
 WORST_KNOWN = instance([1, 2045, 2955, 37916570], 10_000)
 # Random games seldom meet the premises of Lemma 3, of Lemma 6, or of Lemma 7 with a cheap coalition.
 _RARE_CASES = tuple(
-    instance(sizes, 100) for sizes in ([50] * 6 + [1] + [100] * 5, [50, 50] + [1] * 80, [27, 250] + [1] * 52)
+    instance(sizes, 100) for sizes in ([50] * 6 + [1] + [100] * 5, [50, 50] + [1] * 80, [250, 27] + [1] * 52)
 )
 
 

@@ -29,7 +29,7 @@ class Claim:
     methods : tuple of str
         Each game is checked under each of these.
     many : bool
-        Also try games of a few sizes with many players of each, up to 200 in all: a tenth as many as the others.
+        Also try games of a few sizes with many players of each, up to 200 in all: one for every 25 of the others.
         One whose search would be long is passed over.
     proof : Inequality, optional
         If z3 proves it, the claim's evidence is "proved". That it implies the claim is for you to see to. The

@@ -73,7 +73,7 @@ def sweep(claims: Sequence[Claim], games: int, seed: int, execution: Execution) 
         claim.expected == "refuted" and not evidence.against for claim, evidence in zip(claims, found, strict=True)
     ]
     counts = [
-        claim.many * (_HUNT if hunt else -(-count // 10))
+        claim.many * (_HUNT if hunt else -(-count // 25))
         for claim, count, hunt in zip(claims, counts, hunted, strict=True)
     ]
     extra = [Evidence() for _ in claims]

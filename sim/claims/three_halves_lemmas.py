@@ -81,7 +81,12 @@ def _of_the_game(game: Game, errors: ExactErrors) -> Results:
     least = sum(_group(errors, [game.sizes[i] for i in c]).c for c in prices.optimal)
     segment = _group(errors, everyone.sizes[: max(map(len, prices.optimal))])
     yield "4", least >= everyone.W + segment.d
-    groups = [_group(errors, [game.sizes[i] for i in c]) for c in prices.worst or ()]
+    first_apart = ((0,), tuple(range(1, len(game.sizes))))
+    for partition in [prices.worst or (), *[first_apart] * (game.deviation(first_apart) is None)]:
+        yield from _of_a_stable_partition([_group(errors, [game.sizes[i] for i in c]) for c in partition], segment)
+
+
+def _of_a_stable_partition(groups: list[_Group], segment: _Group) -> Results:
     lights = [group for group in groups if group.light]
     if len(lights) >= 2:
         star = min(groups, key=lambda group: group.d)

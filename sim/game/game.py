@@ -216,6 +216,9 @@ class Game(Questions):
                 yield from some
 
     def _extremes(self, notion: str) -> Extremes:
+        # Five partitions are tried sooner than the compiled search is loaded.
+        if len(self.sizes) <= 3:
+            return listed_extremes((p for p in self._partitions if self.deviation(p, notion) is None), self._exact_cost)
         if self._cost.adds_up:
             return stable_extremes(self._solver.lattice, notion, self._cost.name == "weighted", self._budget)
         return listed_extremes(self.stable(notion), self._exact_cost)

@@ -1,14 +1,17 @@
-"""Normal draws by Marsaglia and Tsang's ziggurat, on NumPy's bit generator and with NumPy's tables.
+"""Normal draws by Marsaglia and Tsang's ziggurat, with NumPy's tables and its generator SFC64.
 
-The values are those of `Generator.standard_normal`, bit for bit. NumPy and numba branch on each draw's sign,
-which the processor guesses wrongly half of the time; here the sign comes with the layer's width, from a table.
+The values are those of `Generator.standard_normal`, bit for bit. NumPy and numba call through a pointer for each word,
+and branch on each draw's sign, which the processor guesses wrongly half of the time. Here the generator's four words
+stay in registers, and the sign comes with the layer's width, from a table.
 """
 
 import math
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
 
 import numpy as np
 from numba.np.random import _constants as tables
-from numba.np.random.generator_core import next_uint64
 
 from sim.support.checks import Floats
 from sim.support.compiled import compiled
@@ -21,35 +24,65 @@ _TAIL, _TAIL_SCALE = tables.ziggurat_nor_r, tables.ziggurat_nor_inv_r
 _PLACES = 2**52 - 1
 
 
-@compiled
+@contextmanager
+def words_of(rng: np.random.Generator) -> Iterator[Any]:
+    """An SFC64's state, for `draw_normal` to move on. The generator then goes on from there."""
+    state: Any = rng.bit_generator.state
+    assert state["bit_generator"] == "SFC64"
+    yield state["state"]["state"]
+    rng.bit_generator.state = state
+
+
 def fill_normal(rng: np.random.Generator, out: Floats) -> None:
     """The same values as `rng.standard_normal(out=out)`, sooner."""
-    bits, filled = rng.bit_generator, np.uint64(0)
-    while filled < len(out):
-        word = np.int64(next_uint64(bits))
+    with words_of(rng) as words:
+        draw_normal(words, out)
+
+
+@compiled
+def draw_normal(words: Any, out: Floats) -> None:
+    state, filled = (words[0], words[1], words[2], words[3]), np.uint64(0)
+    while filled < np.uint64(len(out)):
+        bits, state = _next(state)
+        word = np.int64(bits)
         layer, place = word & 255, (word >> 9) & _PLACES
         value = place * _SIGNED_WIDTHS[word & 511]
         if place >= _UNDER_CURVE[layer]:
             if layer == 0:
+                value, state = _from_tail(state)
                 # NumPy takes a tail draw's sign from this other bit.
-                value = -_from_tail(rng) if place & 256 else _from_tail(rng)
-            elif not _in_wedge(rng, layer, value):
-                continue
+                value = -value if place & 256 else value
+            else:
+                height, state = _uniform(state)
+                if not _HEIGHTS[layer] + (_HEIGHTS[layer - 1] - _HEIGHTS[layer]) * height < math.exp(
+                    -0.5 * value * value
+                ):
+                    continue
         out[filled] = value
         filled += np.uint64(1)
+    words[0], words[1], words[2], words[3] = state
 
 
 @compiled
-def _in_wedge(rng: np.random.Generator, layer: np.int64, value: float) -> bool:
-    """Whether a random height in this layer lies under the density at `value`."""
-    low, high = _HEIGHTS[layer], _HEIGHTS[layer - 1]
-    return bool(low + (high - low) * rng.random() < math.exp(-0.5 * value * value))
+def _next(state: Any) -> Any:
+    """One step of Chris Doty-Humphrey's SFC64."""
+    a, b, c, count = state
+    word, turned = a + b + count, (c << np.uint64(24)) | (c >> np.uint64(40))
+    return word, (b ^ (b >> np.uint64(11)), c + (c << np.uint64(3)), turned + word, count + np.uint64(1))
 
 
 @compiled
-def _from_tail(rng: np.random.Generator) -> float:
+def _uniform(state: Any) -> Any:
+    word, state = _next(state)
+    return np.int64(word >> np.uint64(11)) * 2.0**-53, state
+
+
+@compiled
+def _from_tail(state: Any) -> Any:
     """A draw beyond the last layer, by rejection from an exponential."""
     while True:
-        excess = -_TAIL_SCALE * math.log1p(-rng.random())
-        if -2 * math.log1p(-rng.random()) > excess * excess:
-            return float(_TAIL + excess)
+        first, state = _uniform(state)
+        second, state = _uniform(state)
+        excess = -_TAIL_SCALE * math.log1p(-first)
+        if -2 * math.log1p(-second) > excess * excess:
+            return _TAIL + excess, state

@@ -6,13 +6,14 @@ It calls the same kernels in the same order as the general path in `local_fits`,
 import hashlib
 import inspect
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from sim.generate import kernels as drawing
 from sim.generate import normal
 from sim.generate.kernels import correlate, respond
-from sim.generate.normal import fill_normal
+from sim.generate.normal import draw_normal
 from sim.learn import kernels as fitting
 from sim.learn.kernels import accumulate, solve
 from sim.support.checks import Floats, Ints
@@ -25,7 +26,7 @@ def _build(helpers: str) -> Callable[..., None]:
     """numba's cache misses changes to other files, but not to a closure: `helpers` is their hash."""
 
     def draw_and_fit(
-        rng: np.random.Generator,
+        words: Any,
         sizes: Ints,
         theta: Floats,
         sd: Floats,
@@ -55,7 +56,7 @@ def _build(helpers: str) -> Callable[..., None]:
                 for start in range(0, sizes[i], step):
                     rows = min(step, sizes[i] - start)
                     values = buffer[: rows * columns * lanes]
-                    fill_normal(rng, values)
+                    draw_normal(words, values)
                     z = values.reshape(rows, columns, lanes)
                     if len(factor):
                         correlate(z, factor)

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from sim.generate.normal import words_of
 from sim.generate.parameters import draw_noise_sd, draw_theta
 from sim.learn.kernels import accumulate
 from sim.learn.linear import LeastSquares
@@ -50,7 +51,10 @@ def _fused(
     factor = np.empty((0, 0)) if np.array_equal(task.factor, np.eye(task.dim)) else task.factor
     estimates = np.empty((players, task.dim, width))
     sums = np.empty((0 if finished and not needs else players, task.dim + 1, task.dim + 1, width))
-    draw_and_fit(rng, np.array(cell.sizes), theta, sd[:, :width].copy(), factor, task.columns, lanes, estimates, sums)
+    with words_of(rng) as words:
+        draw_and_fit(
+            words, np.array(cell.sizes), theta, sd[:, :width].copy(), factor, task.columns, lanes, estimates, sums
+        )
     sums = _cut(sums, 0, stop)
     if finished:
         return LocalFits(_cut(estimates, 0, stop), None, sums if needs else None)
