@@ -13,7 +13,7 @@ _SITES = "pd.DataFrame({'s': np.arange(10**5) % 160, 'y': np.random.default_rng(
 CASES = {
     "Mean, 3·10⁶ replicates": ("sim.simulate([10, 20, 30], r=10, replicates=3e6, jobs=1)", 1),
     "Least squares, 4·10⁵": ("sim.simulate([20, 40, 80], r=10, task='regression', replicates=4e5, jobs=1)", 1),
-    "Logistic, 2·10⁴": ("sim.simulate([20, 40, 80], sigma2=0.1, task='logistic', replicates=2e4, jobs=1)", 3),
+    "Logistic, 2·10⁴": ("sim.simulate([20, 40, 80], r=10, sigma2=0.1, task='logistic', replicates=2e4, jobs=1)", 3),
     "2,000 cells of 64": ("sim.simulate([10, 20, 30], r=list(range(1, 2001)), replicates=64, jobs=1)", 1),
     "The same as a study": ("main(['-m', 'r=range(1,2001)', 'sizes=[10,20,30]', 'replicates=64', fresh()])", 1),
     "Price of anarchy, 20 players": ("sim.Game(np.geomspace(1, 40, 20).round().astype(int), r=10).prices()", 1),

@@ -65,7 +65,7 @@ class Savings:
             chance = ways / (players * _binomials(players - 1)[lattice.counts[before].sum(axis=1, dtype=int)])
             shares.append(chance @ (self._values[before + stride] - self._values[before]))
         # A player who adds nothing anywhere gets 0, not the rounding of larger numbers.
-        return self._by_player([share * (abs(share) > lattice.margin * self._alone) for share in shares])
+        return self._by_player([share if abs(share) > lattice.margin * self._alone else 0.0 for share in shares])
 
     def least_core(self, errors: Any) -> LeastCore:
         """`errors` gives every player's errors in a partition."""

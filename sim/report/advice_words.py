@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import pandas as pd
 
 from sim.model.partition import Partition
-from sim.report.words import arrangement_words, left_out_words, move_words, names, number
+from sim.report.words import arrangement_words, counted, left_out_words, move_words, names, number
 from sim.sites.advice import Advice, harmed
 from sim.theory.errors import egalitarian_bound
 
@@ -60,8 +60,8 @@ def _verdict(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     else:
         worst = risky.loc[risky["gain_low"].idxmin()]
         yield (
-            f"Federating is likely to pay, but that is not sure: {who} can expect to gain, but at one end of {what} "
-            f"{len(risky):,} would lose, and for {worst['site']} it {change(worst['gain_low'])}."
+            f"Federating is likely to pay, but that is not sure: {who} can expect to gain. At one end of {what}, "
+            f"{counted(len(risky), 'site')} would lose, and for {worst['site']} it {change(worst['gain_low'])}."
         )
     span = " to ".join(dict.fromkeys(f"{gain:.0%}" for gain in best["fine_gain"].iloc[[-1, 0]]))
     most = f", most for {best['site'].iloc[0]}" if " to " in span else ""

@@ -128,14 +128,14 @@ def _sweep_text(rows: pd.DataFrame, prices: pd.Series, axis: str) -> list[str]:
         notion = STABLE[rows["stability"].iloc[0]] if rows["stability"].nunique() == 1 else "stable"
         grand, local = ((rows[f"{name}_status"] == "stable").sum() for name in ("grand", "local"))
         text.append(f"The grand coalition is {notion} in {grand:,} of {games}, and local learning in {local:,}.")
+    shown = None
     for name, subject in (("optimal", "The optimum"), ("grand", "The grand coalition")):
         if f"{name}_status" in rows and len(left := rows[rows[f"{name}_status"] == "unstable"]):
             row = left.iloc[-1]
-            text.append(
-                f"{subject} is unstable in {counted(len(left), 'game')}; "
-                f"at {axis} = {number(row['x'])} ({row['setup']}), "
-                f"{row[f'{name}_deviation']}."
-            )
+            move = f"at {axis} = {number(row['x'])} ({row['setup']}), {row[f'{name}_deviation']}"
+            example = ", that one among them" if move == shown else f"; {move}"
+            text.append(f"{subject} is unstable in {counted(len(left), 'game')}{example}.")
+            shown = move
     if "payments_hold" in rows:
         text.append(
             "Side payments can hold the best arrangement together in "

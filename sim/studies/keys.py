@@ -180,14 +180,23 @@ STUDIES = {
         METHOD,
         COST,
     ),
-    "game": (*GRID, METHOD, Key("errors", ("exact or "
-"measured"), "exact"), TABLE, *GAME_RULES, BUDGET, *SIMULATION, *FILE_FORMAT),
+    "game": (
+        *GRID,
+        METHOD,
+        Key("errors", "exact or measured", "exact"),
+        TABLE,
+        *GAME_RULES,
+        BUDGET,
+        *SIMULATION,
+        *FILE_FORMAT,
+    ),
     "claims": (Key("claims", "ids, prefixes or file.py:name; all by default", chooses=True), _GAMES, _SIZES, _R),
     "search": (
         _PLAYERS,
         Key("kinds", "the most different sizes in a game, which may then have many players"),
-        Key("goal", ("anarchy, no_stable, or payments for a game that no payments "
-"hold together"), "anarchy", chooses=True),
+        Key(
+            "goal", "anarchy, no_stable, or payments for a game that no payments hold together", "anarchy", chooses=True
+        ),
         BUDGET._replace(help="how many games to solve; 80,000 by default"),
         METHOD,
         _STABILITY,
@@ -196,18 +205,25 @@ STUDIES = {
     ),
     "advise": (
         *_RECORDS,
-        Key("summary", ("in place of outcome: [n,mean,sd], {n:,mean:,se:}, "
-"{n:,events:} or {estimate:,se:}"), kind=_TEXTS),
+        Key(
+            "summary", "in place of outcome: [n,mean,sd], {n:,mean:,se:}, {n:,events:} or {estimate:,se:}", kind=_TEXTS
+        ),
         Key("adjust", "columns of case mix, whose slopes all sites share", kind=_TEXTS),
         Key("train", "the back-test's rows for training"),
         _REPLICATES._replace(help="the back-test's splits", default=500),
     ),
     "evaluate": (
         *_RECORDS,
-        Key("clients", ("in place of site: deal the rows out, "
-"with Dirichlet label skew"), None, _NEST, ("count", "concentration")),
-        _LEARNER._replace(help=("linear, ridge, lasso, huber, tree, forest, boosting, neighbours, "
-"or any estimator's import path")),
+        Key(
+            "clients",
+            "in place of site: deal the rows out, with Dirichlet label skew",
+            None,
+            _NEST,
+            ("count", "concentration"),
+        ),
+        _LEARNER._replace(
+            help="linear, ridge, lasso, huber, tree, forest, boosting, neighbours, or any estimator's import path"
+        ),
         Key("methods", "some of these", ["local", "uniform", "coarse", "pooled"]),
         Key("metric", "squared_error, brier, log_loss, error_rate or your own function"),
         Key("splits", "random splits into training and test rows", 50),
@@ -216,10 +232,15 @@ STUDIES = {
     ),
     "exhibit": (
         Key("exhibit", "one of the shipped figures; its recipe gives its keys", whole_run=True, chooses=True),
-        *SCALE, _SIZES, _PLAYERS._replace(default=None), _GAMES._replace(default=None), _FEDAVG, _REPLICATES,
+        *SCALE,
+        _SIZES,
+        _PLAYERS._replace(default=None),
+        _GAMES._replace(default=None),
+        _FEDAVG,
+        _REPLICATES,
     ),
     "collection": (Key("recipes", "names or files, to run into one report", kind=_TEXTS, chooses=True, is_path=True),),
-}  # fmt: skip
+}
 KEYS = {key.name: key for keys in (*reversed(STUDIES.values()), EVERY_RUN) for key in keys}
 
 
