@@ -128,10 +128,11 @@ def _game_text(trial: Trial, game: SiteGame | None) -> list[str]:
         else "Every other is shown to be worse."
     )
     shares = names([f"{number(share, 3)} to {site}" for site, share in zip(sites, game.shapley, strict=True)], 10)
+    against = f" against {number(alone.cost)} all alone" * (best.partition != alone.partition)
     return [
         "Under uniform federation the best arrangement as measured is "
         f"{arrangement_words(best.partition, sites)}, with a "
-        f"mean loss of {number(best.cost)} against {number(alone.cost)} all alone. {rivals} On the measured means "
+        f"mean loss of {number(best.cost)}{against}. {rivals} On the measured means "
         f"{move_words(best.move, sites)} ({_shown(best, sites)})."
         + (f" The Shapley shares of the saving, in Σ n·loss, are {shares}." if game.shapley.any() else "")
     ]

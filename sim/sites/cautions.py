@@ -40,17 +40,23 @@ def of_rows(rows: Rows, column: str | None) -> Iterator[str]:
         yield f"no row is usable at {some(rows.emptied)}, so the advice leaves that out."
     if (lost := sum(rows.left_out.values())) > (lost + len(rows.site)) / 5:
         yield "over a fifth of the rows were left out. If they differ from the rest, so will the true answer."
-    counts = Counter(map(level_key, rows.names))
-    if alike := [name for name in rows.names if counts[level_key(name)] > 1]:
-        yield (
-            "these names look alike, but for case, spacing or how a number is written, "
-            f"and are taken as different sites: {some(alike)}."
-        )
+    if alike := _alike(rows.names):
+        yield f"these names look alike, and are taken as different sites: {some(alike)}."
+    for name, levels in rows.levels.items():
+        if alike := _alike(levels):
+            yield f"these values of {shown(name)} look alike, and are taken as different categories: {some(alike)}."
     for name in (name for name in rows.names if column and folded(name) in MISSING):
         yield (
             f"{shown(name)} is taken as a site's name. If it means that the site is missing, "
             f"add missing=[{column}:{name}]."
         )
+
+
+def _alike(names: list[str]) -> list[str]:
+    """Those that differ from another only in case, spacing, a last stop or comma, or how a number is written."""
+    keys = [level_key(name.rstrip(".,;: ")) for name in names]
+    counts = Counter(keys)
+    return [name for name, key in zip(names, keys, strict=True) if counts[key] > 1]
 
 
 def _of_sites(fits: SiteFits, measured: bool) -> Iterator[str]:

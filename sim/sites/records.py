@@ -17,7 +17,10 @@ _TOTALS = ("total", "totals", "grand total", "sum", "overall", "all sites")
 
 @dataclass(frozen=True)
 class Rows:
-    """Usable row k is of the site `names[site[k]]`. `emptied` names the sites with no usable row."""
+    """Usable row k is of the site `names[site[k]]`. `emptied` names the sites with no usable row.
+
+    `levels` has the values of each column that is a category.
+    """
 
     names: list[str]
     site: Ints
@@ -25,6 +28,7 @@ class Rows:
     left_out: dict[str, int]
     emptied: list[str]
     passed_over: list[str]
+    levels: dict[str, list[str]]
 
 
 @dataclass(frozen=True)
@@ -57,7 +61,10 @@ def usable_rows(table: Table, needed: list[str], sites: Any = None) -> Rows:
     site, names = pd.factorize(labels[usable])
     kept = {"", *names}
     emptied = [name for name in pd.unique(labels) if name not in kept]
-    found = Rows(list(names), site, usable, dict(+left_out), emptied, table.passed_over)
+    levels = {
+        name: list(cells.categories) for name, cells in table.columns.items() if isinstance(cells, pd.Categorical)
+    }
+    found = Rows(list(names), site, usable, dict(+left_out), emptied, table.passed_over, levels)
     _check_sites(found)
     return found
 

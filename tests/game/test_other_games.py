@@ -103,6 +103,11 @@ def test_payments_on_random_tables_are_the_brute_forces():
         assert all(core.shares[list(c)].sum() >= saving[c] - core.epsilon - 1e-9 for c in proper)
 
 
+def test_a_player_who_adds_nothing_has_a_share_of_plain_zero():
+    for r in np.linspace(1.1, 9.9, 30):
+        assert str(sim.Game([1, 2, 3, 10**6], r, fee=0).shapley()[3]) != "-0.0"
+
+
 def test_the_worked_figures(run):
     game = sim.Game([1, 8, 15], 10)
     assert list(game.shapley()) == pytest.approx([787 / 144, 101 / 72, 65 / 48]) and game.least_core().epsilon == 0

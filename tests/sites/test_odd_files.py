@@ -52,11 +52,18 @@ def test_these_give_the_clean_files_r(read, content, keys):
         ("C,-998\nB,-999\n", "missing=[-998]"),
         ("C,8888\n", "missing=[8888]"),
         ("1,3\n1.0,4\n", "look alike"),
+        ("C.,3\n", "look alike"),
         ("NA,12\n", "missing=[h:NA]"),
     ],
 )
 def test_these_warn(read, extra, warning):
     assert warning in " ".join(read(BASE + extra).warnings) and len(read(BASE).warnings) == 1
+
+
+def test_a_stray_stop_in_a_category_warns(read):
+    content = "h,ward,y\n" + "".join(f"{'ABC'[k % 3]},{('med', 'surg')[k % 2]},{k * k % 11}\n" for k in range(30))
+    clean, typed = (" ".join(read(text, adjust=["ward"]).warnings) for text in (content, content + "A,med.,4\n"))
+    assert "look alike" not in clean and "different categories: 'med', 'med.'" in typed
 
 
 @pytest.mark.parametrize(
