@@ -61,7 +61,7 @@ def _attempt(claim: Claim, game_under: Callable[[str], Game]) -> Trial | None:
 
 def _fault(who: str, part: Any, name: str, bounds: dict[str, tuple[Any, Any]]) -> str | None:
     if isinstance(part, bool | np.bool_):
-        return None if part else "it is false"
+        return None if part else "its check is false there"
     if not (isinstance(part, tuple) and len(part) == 2 and all(isinstance(x, numbers.Real) and x == x for x in part)):
         raise InputError(f"{who} returned {shown(part)}; it must return True, False or (value, bound)")
     value, bound = part

@@ -37,9 +37,8 @@ def resolve_method(method: Any, key: str = "method") -> Method:
 
 
 def _with_settings(method: Any, settings: dict[str, Any]) -> Method:
-    taken = [field.name for field in dataclasses.fields(method) if field.default not in (dataclasses.MISSING, None)]
-    if unknown := settings.keys() - set(taken):
-        has = ", ".join(f"{method.name}.{name}" for name in taken) or "no settings"
+    if unknown := settings.keys() - method.settings.keys():
+        has = ", ".join(f"{method.name}.{name}" for name in method.settings) or "no settings"
         raise InputError(f"there is no key {shown(f'{method.name}.{min(unknown)}')}; {method.name} has {has}")
     changed: Method = dataclasses.replace(method, **settings)
     return changed

@@ -1,6 +1,5 @@
 """Federated averaging, and FedProx."""
 
-import dataclasses
 from dataclasses import dataclass
 
 import numpy as np
@@ -75,8 +74,7 @@ class FedAvg(Method):
 
     @property
     def label(self) -> str:
-        settings = dataclasses.asdict(self)
-        texts = {name: f"{x:g}" if float(f"{x:g}") == x else repr(x) for name, x in settings.items()}
+        texts = {name: f"{x:g}" if float(f"{x:g}") == x else repr(x) for name, x in self.settings.items()}
         return " ".join(f"{name}={text}" for name, text in texts.items() if (name, text) != ("proximal", "0"))
 
     @property

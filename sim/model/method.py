@@ -1,7 +1,7 @@
 """The interface of a federation method."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import MISSING, dataclass, fields
 from typing import Any, ClassVar
 
 import numpy as np
@@ -43,9 +43,15 @@ class Method(ABC):
         """Refuse, before any work, what it cannot do."""
 
     @property
+    def settings(self) -> dict[str, Any]:
+        """The fields that have a default, and so are keys."""
+        declared = fields(self)  # type: ignore[arg-type]
+        return {field.name: getattr(self, field.name) for field in declared if field.default not in (MISSING, None)}
+
+    @property
     def label(self) -> str:
         """Its settings, for the column `method_settings`."""
-        return ""
+        return " ".join(f"{name}={value}" for name, value in self.settings.items())
 
     @property
     def key(self) -> str:

@@ -152,7 +152,9 @@ def _average(advice: Advice) -> list[Item]:
         "The theory's expected squared error, with all sites in one coalition and r taken as known. Optimal is "
         "uniform federation within the groups of the last column."
     )
-    items.append(Item("site_errors", "Errors", caption, errors.assign(coalition=sites["coalition"]), section=_AVERAGE))
+    items.append(
+        Item("site_errors", "Errors on average", caption, errors.assign(coalition=sites["coalition"]), section=_AVERAGE)
+    )
     caption = (
         "Fine: a site's model is fine_own_share times its own estimate, and for the rest the average of the other "
         "sites' estimates, weighted by their fine_pool_weight. Uniform: every model is the average of all estimates, "
@@ -171,7 +173,9 @@ def _named(advice: Advice) -> list[Item]:
         "from the rest can lose where the average site gains. These figures are noisy for small sites, and are "
         "withheld for sites of one or two rows."
     )
-    table = Item("named_site_errors", "Errors", "As in the figure, for every method.", errors, section=_NAMED)
+    table = Item(
+        "named_site_errors", "Errors of the named sites", "As in the figure, for every method.", errors, section=_NAMED
+    )
     return [*_error_figure("named_errors", errors, caption, _NAMED), table]
 
 

@@ -12,6 +12,7 @@ import pytest
 from matplotlib.figure import Figure
 
 import sim
+from sim.methods.catalogue import built_in
 from sim.sites.example import example_records
 from sim.studies.keys import KEYS, STUDIES
 from sim.studies.replay import command
@@ -95,6 +96,16 @@ def shrink_theory(sizes, local_errors, bias, a=0.5):
 
 
 shrink.theory = shrink_theory
+
+
+def test_the_architecture_page_adds_a_method_in_one_file(run, monkeypatch):
+    page = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
+    module = {"__name__": __name__}
+    exec(page.partition("# sim/methods/shrink.py")[2].partition("```")[0], module)
+    monkeypatch.setitem(built_in(), "shrink", *module["BUILT_IN"])
+    result = run("sizes=[10,20] r=10 methods=[shrink,local] shrink.keep=[0.5,1.0] replicates=1000")
+    errors = result.table.fillna({"method_settings": ""}).query("player == 0").set_index("method_settings")["measured"]
+    assert errors["keep=0.5"] < errors["keep=1.0"] == errors[""] and "shrink keep=0.5" in result.out
 
 
 def test_an_own_theorem_is_judged_for_each_setting():
