@@ -40,7 +40,7 @@ def main() -> None:
     def study(jobs: int) -> None:
         sim.run(study="evaluate", data=frame, site="site", outcome="y", learner=model, splits=SPLITS, jobs=jobs)
 
-    bare, one, two = race(lambda: bare_loop(frame, model), lambda: study(1), lambda: study(2), rounds=1)
+    bare, one, two = race(lambda: bare_loop(frame, model), lambda: study(1), lambda: study(2), rounds=3)
     header("Case", "Bare loop", "One core", "Two cores", "Target")
     cells = f"{bare:.1f} s", f"{one:.1f} s, {one / bare:.2f}×", f"{two:.1f} s, {one / two:.2f}× faster"
     name = f"A forest of 20 trees, {SITES} sites of 200 rows, {SPLITS} splits"

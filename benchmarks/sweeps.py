@@ -60,7 +60,7 @@ def dry_runs() -> None:
             asked = [sys.executable, "-m", "sim", "--dry-run", *words.split()]
             said = subprocess.run(asked, cwd=folder, capture_output=True, text=True, check=True).stdout
         expected, taken = (
-            float(re.findall(r"Expected\s+time:\s+([\d.]+)\s+s", said)[0]),
+            float(re.findall(r"Expected\s+time:\s+about\s+([\d.]+)\s+s", said)[0]),
             command(*words.split()).seconds,
         )
         cells = f"{expected:g} s expected", f"{taken:.0f} s taken"

@@ -3,7 +3,7 @@
 import math
 import numbers
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from typing import Any
 
@@ -16,6 +16,8 @@ MAX_MAGNITUDE = 1e20
 MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "missing", "?", ".", "-", "--", "–", "—"]
 )
+# The plain types come first, as the abstract one is slow to test.
+_NUMERIC = (float, int, numbers.Real, Decimal, np.bool_)
 _NUMBER = {
     mark: re.compile(
         rf"[-+−]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
@@ -55,12 +57,15 @@ def _apart(text: str) -> tuple[str, str]:
     )
 
 
-def is_words(cells: list[Any], missing: Sequence[str]) -> bool:
+def is_words(cells: Iterable[Any], missing: Sequence[str]) -> bool:
     """Whether a column has something in it, and none of that is a number."""
     gaps = MISSING.union(map(folded, missing))
-    kept = {cell for cell in cells if cell is not None}
-    if not all(isinstance(cell, str) for cell in kept):
-        return False
+    kept = set()
+    for cell in cells:
+        if isinstance(cell, str):
+            kept.add(cell)
+        elif cell is not None:
+            return False
     texts = [_apart(text)[0] for text in set(map(folded, kept)) - gaps]
     return bool(texts) and not any(_NUMBER[mark].fullmatch(text) for text in texts for mark in ".,")
 
@@ -143,7 +148,7 @@ def _column(table: Columns, name: str, texts: dict[str, str], extra: Sequence[st
     for index, cell in enumerate(table.cells[name]):
         if isinstance(cell, str) or cell is None:
             values[index] = known.get(cell, math.nan)  # type: ignore[arg-type]
-        elif isinstance(cell, numbers.Real | Decimal | np.bool_):
+        elif isinstance(cell, _NUMERIC):
             values[index] = cell
         else:
             raise InputError(f"{_where(table, name, cell)}, which is not a number")

@@ -73,7 +73,7 @@ def _is_category(name: str, layout: Layout, tables: list[Columns], codes: list[s
     if layout.summary:
         return False
     named = layout.is_category(name) or (name == layout.outcome and layout.positive is not None)
-    return named or is_words([cell for table in tables for cell in set(table.cells[name])], codes)
+    return named or is_words((cell for table in tables for cell in table.cells[name]), codes)
 
 
 def level_key(text: str) -> Any:
