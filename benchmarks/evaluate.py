@@ -10,7 +10,7 @@ from sklearn.ensemble import RandomForestClassifier
 import sim
 from benchmarks.timing import command, header, process, race, row, target
 
-SITES, SPLITS = 4, 24
+SITES, SPLITS = 4, 50
 
 
 def patients(rows: int) -> pd.DataFrame:

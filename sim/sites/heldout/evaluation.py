@@ -26,7 +26,7 @@ from sim.runtime.store import Store
 from sim.sites.heldout.splits import COUNTS, METHODS, Scores, Trial, run_splits
 from sim.support.checks import Floats
 
-_WORTH_PROCESSES_SECONDS, _SECONDS_A_TASK = 8, 1
+_WORTH_PROCESSES_SECONDS, _SECONDS_A_TASK = 5, 1
 # Which fits each method rests on: a site's own, its tuning ones, or the pooled one.
 _ROLES = {"local": [0], "uniform": [0], "coarse": [0, 1], "pooled": [2], "constant": []}
 
