@@ -50,7 +50,7 @@ def methods(kind: type) -> Iterator[str]:
 
 
 def sections() -> Iterator[str]:
-    for name in sorted(set(sim.__all__) - {"__version__"}, key=str.lower):
+    for name in sorted(set(sim.__all__) - {"__version__"}, key=lambda name: (name.lower(), name)):
         target = getattr(sim, name)
         yield f"## {name}"
         if inspect.isfunction(target) or (inspect.isclass(target) and name not in MADE_FOR_YOU):
