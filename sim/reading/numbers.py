@@ -59,15 +59,16 @@ def _apart(text: str) -> tuple[str, str]:
 
 def is_words(cells: Iterable[Any], missing: Sequence[str]) -> bool:
     """Whether a column has something in it, and none of that is a number."""
-    gaps = MISSING.union(map(folded, missing))
-    kept = set()
+    gaps, seen = MISSING.union(map(folded, missing)), set()
     for cell in cells:
-        if isinstance(cell, str):
-            kept.add(cell)
-        elif cell is not None:
+        if cell is not None and not isinstance(cell, str):
             return False
-    texts = [_apart(text)[0] for text in set(map(folded, kept)) - gaps]
-    return bool(texts) and not any(_NUMBER[mark].fullmatch(text) for text in texts for mark in ".,")
+        if cell is None or cell in seen:
+            continue
+        seen.add(cell)
+        if (text := folded(cell)) not in gaps and any(_NUMBER[mark].fullmatch(_apart(text)[0]) for mark in ".,"):
+            return False
+    return any(folded(cell) not in gaps for cell in seen)
 
 
 def reading(text: str, mark: str) -> float | None:
