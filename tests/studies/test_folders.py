@@ -80,6 +80,6 @@ def test_a_replay_exits_as_its_run_did_and_names_the_replicate(run, fault):
 
 @pytest.mark.parametrize("name", ["ridge", "logistic"])
 def test_results_of_the_earlier_fits_are_computed_afresh_and_it_says_so(run, name):
-    shutil.copytree(Path(__file__).parents[1] / "release" / "folders" / name, "run")
+    shutil.copytree(Path(__file__).parents[1] / "release" / "v0_1" / "folders" / name, "run")
     assert "; 0 are already stored" in run("--dry-run").out
     assert "computed afresh" in run().out and "computed afresh" not in run().out

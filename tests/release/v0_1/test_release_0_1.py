@@ -10,7 +10,7 @@ import pytest
 
 import sim
 from sim.studies.keys import KEYS
-from tests.release import calls
+from tests.release.v0_1 import calls
 
 HERE = Path(__file__).parent
 PINNED = json.loads((HERE / "pinned.json").read_bytes())
