@@ -9,17 +9,21 @@ import numpy as np
 
 from sim.support import plugins
 from sim.support.checks import InputError
+from sim.support.identity import stored_as
 
 
+@stored_as("sim.game.costs", "weighted")
 def weighted(errors: Any, sizes: Any) -> Any:
     """Σ n_i·err_i / Σ n_i."""
     return (errors * sizes).sum() / sizes.sum()
 
 
+@stored_as("sim.game.costs", "unweighted")
 def unweighted(errors: Any, sizes: Any) -> Any:
     return errors.sum() / len(errors)
 
 
+@stored_as("sim.game.costs", "worst_off")
 def worst_off(errors: Any, sizes: Any) -> Any:
     return errors.max()
 

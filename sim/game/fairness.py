@@ -11,6 +11,7 @@ import numpy as np
 from sim.game.answers import UNDECIDED, LimitError, Undecided
 from sim.model.partition import Coalition
 from sim.support import plugins
+from sim.support.identity import stored_as
 
 _CLASSES = {-1: "sub-proportional", 0: "proportional", 1: "super-proportional"}
 MAX_PAIRED = 1000
@@ -63,5 +64,6 @@ def resolve_measure(measure: Any) -> Any:
     return plugins.resolve("fairness", measure, {"egalitarian": egalitarian})
 
 
+@stored_as("sim.game.fairness", "egalitarian")
 def egalitarian(errors: Sequence[Any], sizes: Any = None) -> Any:
     return max(errors) / min(errors)

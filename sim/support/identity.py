@@ -8,13 +8,26 @@ import dataclasses
 import hashlib
 import inspect
 import json
+from collections.abc import Callable
 from fractions import Fraction
-from typing import Any
+from typing import Any, TypeVar
 
 from sim.support.fingerprint import fingerprint
 
 # Change this only to make every stored answer of a game or a search void.
 EDITION = "0.1.0"
+Named = TypeVar("Named")
+_STORED_NAMES: dict[object, tuple[str, str]] = {}
+
+
+def stored_as(family: str, name: str) -> Callable[[Named], Named]:
+    """Give a built-in function the name under which its results are stored, wherever it may move."""
+
+    def register(built_in: Named) -> Named:
+        _STORED_NAMES[built_in] = family, name
+        return built_in
+
+    return register
 
 
 def digest(value: Any, *, with_code: bool = True) -> str:
@@ -44,6 +57,6 @@ def _describe(value: Any, with_code: bool) -> Any:
             and (with_code or f.name != "code")
         }
         return [getattr(value, "stored_as", type(value).__name__), _describe(fields, with_code)]
-    if inspect.isfunction(value) and str(value.__module__).startswith("sim.") and not value.__closure__:
-        return [value.__module__, value.__qualname__, EDITION, []]
+    if inspect.isfunction(value) and value in _STORED_NAMES:
+        return [*_STORED_NAMES[value], EDITION, []]
     return fingerprint(value)

@@ -7,6 +7,7 @@ import numpy as np
 
 from sim.support import plugins
 from sim.support.checks import Floats, InputError, shown
+from sim.support.identity import stored_as
 
 # A chance of 0 would make the log loss infinite.
 LEAST_CHANCE = 1e-6
@@ -17,16 +18,19 @@ def targets(y: Floats, width: int) -> Floats:
     return y[:, None] if width == 1 else 1.0 * (y[:, None] == np.arange(width))
 
 
+@stored_as("sim.sites.heldout.metrics", "squared_error")
 def squared_error(y: Floats, predicted: Floats) -> Any:
     """For classes it is Brier's score: summed over them, and halved if there are two."""
     width = predicted.shape[-1]
     return ((predicted - targets(y, width)) ** 2).sum(axis=-1).mean(axis=-1) / (2 if width == 2 else 1)
 
 
+@stored_as("sim.sites.heldout.metrics", "log_loss")
 def log_loss(y: Floats, predicted: Floats) -> Any:
     return -np.log(predicted[..., np.arange(len(y)), y.astype(int)].clip(LEAST_CHANCE)).mean(axis=-1)
 
 
+@stored_as("sim.sites.heldout.metrics", "error_rate")
 def error_rate(y: Floats, predicted: Floats) -> Any:
     return (predicted.argmax(axis=-1) != y).mean(axis=-1)
 
