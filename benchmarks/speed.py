@@ -6,7 +6,7 @@ from sklearn.linear_model import LinearRegression
 
 import sim
 from benchmarks.timing import header, race, row, target
-from sim.generate.normal import draw_normal
+from sim.learning.draw.normal import draw_normal
 
 R = 10.0
 DRAWS = 10**8

@@ -9,13 +9,13 @@ from pathlib import Path
 
 import sim
 from benchmarks.timing import Usage, command, header, race, row, target
+from sim.learning.tasks.mean import Mean
 from sim.model.cell import make_cell
 from sim.model.scale import scale_grid
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure
 from sim.runtime.execution import Execution
 from sim.runtime.store import open_store
-from sim.tasks.mean import Mean
 
 SIZES, METHODS = [10, 20, 30], ["local", "uniform", "coarse", "fine"]
 

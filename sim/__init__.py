@@ -11,46 +11,46 @@ from sim.version import __version__
 if TYPE_CHECKING:
     from sim.claims.checking import check_claims
     from sim.claims.claim import Claim, Outcome
-    from sim.claims.inequality import Inequality, prove
+    from sim.claims.proving.inequality import Inequality, prove
+    from sim.claims.search.search import search
     from sim.config.entry import run
-    from sim.game.answers import UNDECIDED, LimitError
+    from sim.game.concepts.answers import UNDECIDED, LimitError
+    from sim.game.errors.preferences import Altruism
     from sim.game.game import Game
-    from sim.game.preferences import Altruism
     from sim.game.thresholds import stable_range
-    from sim.hunting.search import search
-    from sim.methods.expected import expected_errors
-    from sim.methods.fedavg import FedAvg
-    from sim.methods.own import Members
+    from sim.learning.methods.expected import expected_errors
+    from sim.learning.methods.fedavg import FedAvg
+    from sim.learning.methods.own import Members
+    from sim.learning.tasks.logistic import Logistic
+    from sim.learning.tasks.regression import Regression
     from sim.montecarlo.measured_game import measure_game
     from sim.montecarlo.simulate import losses, simulate
-    from sim.sites.estimation import estimate
-    from sim.studies.loading import load
-    from sim.studies.result import Run, open_run
+    from sim.sites.advice.estimation import estimate
+    from sim.studies.shared.loading import load
+    from sim.studies.shared.result import Run, open_run
     from sim.support.checks import InputError
-    from sim.tasks.logistic import Logistic
-    from sim.tasks.regression import Regression
 
 _HOMES = {
     "claims.checking": ["check_claims"],
     "claims.claim": ["Claim", "Outcome"],
-    "claims.inequality": ["Inequality", "prove"],
+    "claims.proving.inequality": ["Inequality", "prove"],
     "config.entry": ["run"],
-    "game.answers": ["UNDECIDED", "LimitError"],
+    "game.concepts.answers": ["UNDECIDED", "LimitError"],
     "game.game": ["Game"],
-    "game.preferences": ["Altruism"],
+    "game.errors.preferences": ["Altruism"],
     "game.thresholds": ["stable_range"],
-    "hunting.search": ["search"],
-    "methods.expected": ["expected_errors"],
-    "methods.fedavg": ["FedAvg"],
-    "methods.own": ["Members"],
+    "claims.search.search": ["search"],
+    "learning.methods.expected": ["expected_errors"],
+    "learning.methods.fedavg": ["FedAvg"],
+    "learning.methods.own": ["Members"],
     "montecarlo.measured_game": ["measure_game"],
     "montecarlo.simulate": ["losses", "simulate"],
-    "sites.estimation": ["estimate"],
-    "studies.loading": ["load"],
-    "studies.result": ["Run", "open_run"],
+    "sites.advice.estimation": ["estimate"],
+    "studies.shared.loading": ["load"],
+    "studies.shared.result": ["Run", "open_run"],
     "support.checks": ["InputError"],
-    "tasks.logistic": ["Logistic"],
-    "tasks.regression": ["Regression"],
+    "learning.tasks.logistic": ["Logistic"],
+    "learning.tasks.regression": ["Regression"],
 }
 __all__ = [
     "UNDECIDED", "Altruism", "Claim", "FedAvg", "Game", "Inequality", "InputError", "LimitError", "Logistic",

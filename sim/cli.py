@@ -63,7 +63,7 @@ def _help(words: list[str]) -> str:
     from sim.config.shipped import recipe_names
 
     if named := [word.removeprefix("study=") for word in words]:
-        from sim.studies.help import study_help
+        from sim.studies.shared.help import study_help
 
         if text := study_help(named):
             return text
@@ -74,7 +74,7 @@ def _help(words: list[str]) -> str:
 def _run(options: argparse.Namespace, words: list[str]) -> int:
     from sim.config.entry import carry_out
     from sim.config.overrides import parse_overrides
-    from sim.studies.terminal import Terminal
+    from sim.studies.shared.terminal import Terminal
     from sim.support.checks import InputError
 
     caller = Terminal(shlex.join(["sharesim", *words]), always_writes=True)
@@ -102,8 +102,8 @@ def _run(options: argparse.Namespace, words: list[str]) -> int:
 
 def _print_config(request: "Request") -> int:
     from sim.config.entry import design_of
-    from sim.studies.folder import config_text
-    from sim.studies.study import study_class
+    from sim.studies.shared.folder import config_text
+    from sim.studies.shared.study import study_class
 
     design = design_of(request)
     config = design.first.config

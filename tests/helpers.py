@@ -1,6 +1,6 @@
 import numpy as np
 
-from sim.methods.weighted import Weighted
+from sim.learning.methods.weighted import Weighted
 
 BITS = ["replicates", "measured", "se", "z"]
 

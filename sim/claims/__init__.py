@@ -1,1 +1,1 @@
-"""The papers' statements, as checks and as proofs."""
+"""The papers' statements as checks and as proofs, and the search for bad games."""

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from sim.claims import anarchy, fairness, optimality, stability
 from sim.claims.claim import AnyClaim, Claim
-from sim.federation.weights import CLOSED_FORM
+from sim.claims.statements import anarchy, fairness, optimality, stability
 from sim.support import plugins
 from sim.support.checks import InputError, choice, listed, shown, suggestion, whole
+from sim.theory.weights import CLOSED_FORM
 
 MAX_PLAYERS = 12
 CLAIMS = {

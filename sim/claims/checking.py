@@ -6,11 +6,11 @@ from collections.abc import Iterable
 from functools import cache, partial
 from typing import Any
 
-from sim.claims import prover
 from sim.claims.catalogue import select
 from sim.claims.claim import AnyClaim, Claim, Construction, Outcome
 from sim.claims.formulas import check_formula
 from sim.claims.games import Instance
+from sim.claims.proving import prover
 from sim.claims.sweep import Evidence, examine, sweep, wanted_games
 from sim.claims.trial import attempt, confirm, shrink, solved
 from sim.runtime.execution import Execution, resolve_execution

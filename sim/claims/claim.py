@@ -5,9 +5,9 @@ from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple
 
 from sim.claims.games import Draw, Instance, anywhere
-from sim.claims.prover import Proof
-from sim.game.exact_errors import ExactErrors
-from sim.game.formula_errors import ClosedForms
+from sim.claims.proving.prover import Proof
+from sim.game.errors.by_size import ExactErrors
+from sim.game.errors.formulas import ClosedForms
 from sim.game.game import Game
 
 

@@ -4,7 +4,9 @@ import numpy as np
 
 from sim.claims.claim import Formula, Outcome
 from sim.claims.games import Instance
-from sim.methods.catalogue import resolve_methods
+from sim.learning.methods.catalogue import resolve_methods
+from sim.learning.tasks.mean import Mean
+from sim.learning.tasks.regression import Regression
 from sim.model.cell import make_cell
 from sim.model.partition import check_partition
 from sim.model.scale import resolve_scale
@@ -13,8 +15,6 @@ from sim.montecarlo.engine import raise_failures
 from sim.montecarlo.plan import plan
 from sim.montecarlo.table import Reading, simulate_table
 from sim.runtime.execution import Execution
-from sim.tasks.mean import Mean
-from sim.tasks.regression import Regression
 
 _REPLICATES = 150_000
 _RATIOS = (1, 10, 100)

@@ -4,8 +4,8 @@ import json
 from importlib import resources
 from typing import Any
 
-from sim.tasks.mean import Mean
-from sim.tasks.regression import Regression
+from sim.learning.tasks.mean import Mean
+from sim.learning.tasks.regression import Regression
 
 # They are printed to six significant digits or to six decimals.
 TOLERANCE = 5e-6

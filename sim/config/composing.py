@@ -14,9 +14,9 @@ from sim.config.request import GROUPS, Request, anchored, no_such_key
 from sim.config.shipped import shipped
 from sim.config.source import find_recipe, group_keys, group_names, recipe_keys
 from sim.model.scale import MAX_CELLS, ratio_or_default
-from sim.studies.design import Design, Setting
-from sim.studies.keys import AXES, EVERY_RUN, GRID, KEYS, STUDIES, Keys, Kind, names, root
-from sim.studies.replay import FROM_PYTHON, plain
+from sim.studies.shared.design import Design, Setting
+from sim.studies.shared.keys import AXES, EVERY_RUN, GRID, KEYS, STUDIES, Keys, Kind, names, root
+from sim.studies.shared.replay import FROM_PYTHON, plain
 from sim.support import plugins
 from sim.support.checks import InputError, choice, listed, shown, suggestion
 

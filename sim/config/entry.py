@@ -10,14 +10,14 @@ from omegaconf import OmegaConf
 from sim.config.composing import Composed, with_recipe
 from sim.config.request import Request
 from sim.config.source import hydras_errors
-from sim.studies import folder as folders
-from sim.studies.caller import Caller
-from sim.studies.keys import GRID, KEYS, names, root
-from sim.studies.replay import command
+from sim.studies.shared import folder as folders
+from sim.studies.shared.caller import Caller
+from sim.studies.shared.keys import GRID, KEYS, names, root
+from sim.studies.shared.replay import command
 from sim.support.checks import InputError
 
 if TYPE_CHECKING:
-    from sim.studies.result import Run
+    from sim.studies.shared.result import Run
 
 _MODEL_KEYS = (*names(*GRID), "learner")
 
@@ -44,7 +44,7 @@ def run(config: Mapping[str, Any] | None = None, /, **keys: Any) -> "Run":
     InputError
         For bad input.
     """
-    from sim.studies.study import BAD_INPUT
+    from sim.studies.shared.study import BAD_INPUT
 
     if OmegaConf.is_config(config):
         with hydras_errors("the config"):
@@ -65,8 +65,8 @@ def run(config: Mapping[str, Any] | None = None, /, **keys: Any) -> "Run":
 
 def carry_out(request: Request, caller: Caller) -> "Run":
     design = None if "redraw" in request.keys else design_of(request)
-    from sim.studies.running import execute, redraw
-    from sim.studies.study import make_study
+    from sim.studies.shared.running import execute, redraw
+    from sim.studies.shared.study import make_study
 
     if design is None:
         if (

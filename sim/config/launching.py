@@ -16,11 +16,11 @@ from sim.config.request import Request
 from sim.config.source import hydras_errors, loader
 from sim.runtime import transport
 from sim.runtime.store import FILE, Store, open_store
-from sim.studies.caller import Caller
-from sim.studies.keys import Keys
-from sim.studies.replay import written
-from sim.studies.running import execute
-from sim.studies.study import make_study
+from sim.studies.shared.caller import Caller
+from sim.studies.shared.keys import Keys
+from sim.studies.shared.replay import written
+from sim.studies.shared.running import execute
+from sim.studies.shared.study import make_study
 from sim.support.checks import InputError, suggestion
 
 

@@ -7,8 +7,8 @@ from typing import Any
 import yaml
 
 from sim.config.request import GROUPS, anchored, is_text
-from sim.studies.keys import Keys
-from sim.studies.replay import LONG_DECIMAL
+from sim.studies.shared.keys import Keys
+from sim.studies.shared.replay import LONG_DECIMAL
 from sim.support.checks import InputError
 
 MAX_BYTES = 20 * 10**6

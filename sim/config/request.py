@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.studies.keys import AXES, EXAMPLE, KEYS, SCALE, Keys, Kind, names, root
+from sim.studies.shared.keys import AXES, EXAMPLE, KEYS, SCALE, Keys, Kind, names, root
 from sim.support.checks import InputError, items_of, shown, suggestion
 
 GROUPS = tuple(name for name, key in KEYS.items() if key.kind == Kind.GROUP)

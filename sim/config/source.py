@@ -22,7 +22,7 @@ from sim.config.interpolation import escaped_names, unescaped_names
 from sim.config.reader import read_file, read_recipe
 from sim.config.request import GROUPS, is_yaml
 from sim.config.shipped import recipe_names, shipped
-from sim.studies.keys import Keys
+from sim.studies.shared.keys import Keys
 from sim.support.checks import InputError, shown, suggestion
 
 _HEADER = re.compile(rb"^#\s*@package\s+(\S+)", re.M)

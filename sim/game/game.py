@@ -8,27 +8,27 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from sim.game.answers import Price, Prices, Stability, check_notion
-from sim.game.costs import resolve_cost
-from sim.game.errors import Errors
-from sim.game.exact_errors import Exact
-from sim.game.formula_errors import MOST_ROUNDED_EXACTLY, ClosedForms, FormulaErrors
+from sim.game.concepts.answers import Price, Prices, Stability, check_notion
+from sim.game.concepts.costs import resolve_cost
+from sim.game.errors.by_size import Exact
+from sim.game.errors.formulas import MOST_ROUNDED_EXACTLY, ClosedForms, FormulaErrors
+from sim.game.errors.interface import Errors
+from sim.game.errors.measured import MeasuredErrors
+from sim.game.errors.preferences import PreferenceSpec, Rules, make_rules, under
 from sim.game.measured import MeasuredGame
-from sim.game.measured_errors import MeasuredErrors
-from sim.game.preferences import PreferenceSpec, Rules, make_rules, under
-from sim.game.prices import Extremes, listed_extremes, stable_extremes
 from sim.game.questions import Questions, ratio_of
+from sim.game.search.prices import Extremes, listed_extremes, stable_extremes
+from sim.game.search.stable_shapes import BATCH, DEFAULT_BUDGET, stable_shapes
+from sim.game.search.subsets import Splits
 from sim.game.solvers import SizeSolver, Solver
-from sim.game.stable_shapes import BATCH, DEFAULT_BUDGET, stable_shapes
-from sim.game.subsets import Splits
-from sim.methods.catalogue import MethodSpec, resolve_method
-from sim.methods.expected import check_formulas
+from sim.learning.methods.catalogue import MethodSpec, resolve_method
+from sim.learning.methods.expected import check_formulas
+from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import spread_factors
 from sim.model.partition import Grouping, Partition, tie_order
 from sim.model.scale import Scale, resolve_scale
 from sim.model.sizes import check_sizes
 from sim.support.checks import Code, Numbers, Scalar, fraction, proportion, whole
-from sim.tasks.catalogue import TaskSpec, resolve_task
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -136,8 +136,8 @@ class Game(Questions):
         -------
         Game, or with repeats a measured game
         """
-        from sim.game.table import read_errors
-        from sim.reading.files import make_format
+        from sim.game.errors.table import read_errors
+        from sim.support.tables.files import make_format
 
         errors = read_errors(table, proportion("alpha", alpha), make_format(None, decimal, sheet, encoding))
         return game_on(errors, cost, make_rules(fee, max_size, preference, len(errors.sizes), errors.names), budget)

@@ -8,11 +8,20 @@ from typing import Any
 
 import numpy as np
 
-from sim.game.answers import UNDECIDED, UNKNOWN, WORSE, MeasuredPrices, Price, Stability, Undecided, check_notion
-from sim.game.costs import Cost
-from sim.game.limits import check_listed
-from sim.game.measured_errors import MeasuredErrors, jackknife
-from sim.game.preferences import Rules, under
+from sim.game.concepts.answers import (
+    UNDECIDED,
+    UNKNOWN,
+    WORSE,
+    MeasuredPrices,
+    Price,
+    Stability,
+    Undecided,
+    check_notion,
+)
+from sim.game.concepts.costs import Cost
+from sim.game.concepts.limits import check_listed
+from sim.game.errors.measured import MeasuredErrors, jackknife
+from sim.game.errors.preferences import Rules, under
 from sim.game.questions import Questions
 from sim.game.solvers import Solver
 from sim.model.partition import Coalition, Grouping, Partition, all_coalitions

@@ -3,10 +3,10 @@
 from collections.abc import Iterator
 from typing import Any
 
-from sim.game.answers import GROUP_NOTIONS
-from sim.game.errors import MAX_TABLED_PLAYERS
+from sim.game.concepts.answers import GROUP_NOTIONS
+from sim.game.errors.interface import MAX_TABLED_PLAYERS
 from sim.game.game import Game
-from sim.game.prices import Extremes, listed_extremes
+from sim.game.search.prices import Extremes, listed_extremes
 from sim.model.partition import Grouping, Partition
 
 MOST_PLAYERS = 8

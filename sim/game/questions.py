@@ -9,16 +9,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.game.answers import UNDECIDED, UNKNOWN, WORSE, Undecided, check_notion
-from sim.game.costs import Cost
-from sim.game.dynamics import DEFAULT_STEPS, Dynamics, run_dynamics
-from sim.game.errors import Errors
-from sim.game.fairness import Fairness
-from sim.game.limits import check_listed
-from sim.game.payments import LeastCore, Savings
-from sim.game.preferences import player_number
+from sim.game.concepts.answers import UNDECIDED, UNKNOWN, WORSE, Undecided, check_notion
+from sim.game.concepts.costs import Cost
+from sim.game.concepts.dynamics import DEFAULT_STEPS, Dynamics, run_dynamics
+from sim.game.concepts.fairness import Fairness
+from sim.game.concepts.limits import check_listed
+from sim.game.errors.interface import Errors
+from sim.game.errors.preferences import player_number
+from sim.game.search.payments import LeastCore, Savings
+from sim.game.search.stable_shapes import DEFAULT_BUDGET
 from sim.game.solvers import Solver
-from sim.game.stable_shapes import DEFAULT_BUDGET
 from sim.model.partition import Coalition, Grouping, Partition, all_partitions, check_coalition, check_partition
 from sim.model.scale import Scale
 from sim.model.task import Task
@@ -113,7 +113,7 @@ class Questions:
 
     def to_table(self) -> "pd.DataFrame":
         """Every coalition's errors, as `Game.from_table` takes them. A measured game's batches are its repeats."""
-        from sim.game.table import errors_table
+        from sim.game.errors.table import errors_table
 
         return errors_table(self.source)
 

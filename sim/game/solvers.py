@@ -4,17 +4,17 @@ import math
 from collections import Counter
 from functools import cached_property
 
-from sim.game.answers import GROUP_NOTIONS, Deviation, LimitError, Undecided
-from sim.game.blocking import find_block
-from sim.game.errors import MAX_MOVING_PLAYERS, Errors
-from sim.game.formula_errors import ClosedForms
-from sim.game.lattice import Lattice
-from sim.game.limits import check_coalitions, check_search, check_subsets
-from sim.game.moves import Moves
-from sim.game.payments import MAX_VECTORS
-from sim.game.player_lattice import PlayerLattice
-from sim.game.single_moves import find_move
-from sim.game.size_lattice import SizeLattice
+from sim.game.concepts.answers import GROUP_NOTIONS, Deviation, LimitError, Undecided
+from sim.game.concepts.limits import check_coalitions, check_search, check_subsets
+from sim.game.errors.formulas import ClosedForms
+from sim.game.errors.interface import MAX_MOVING_PLAYERS, Errors
+from sim.game.search.blocking import find_block
+from sim.game.search.lattice import Lattice
+from sim.game.search.moves import Moves
+from sim.game.search.payments import MAX_VECTORS
+from sim.game.search.player_lattice import PlayerLattice
+from sim.game.search.single_moves import find_move
+from sim.game.search.size_lattice import SizeLattice
 from sim.model.partition import Partition
 
 

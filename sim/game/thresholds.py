@@ -6,15 +6,15 @@ from fractions import Fraction
 from functools import cache
 from typing import Any, NamedTuple
 
-from sim.game.answers import GROUP_NOTIONS, LimitError, check_notion
-from sim.game.errors import MAX_MOVING_PLAYERS, MAX_TABLED_PLAYERS
-from sim.game.exact_errors import ExactErrors
-from sim.game.moves import Move, homes_in, single_moves
+from sim.game.concepts.answers import GROUP_NOTIONS, LimitError, check_notion
+from sim.game.errors.by_size import ExactErrors
+from sim.game.errors.interface import MAX_MOVING_PLAYERS, MAX_TABLED_PLAYERS
+from sim.game.search.moves import Move, homes_in, single_moves
+from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.partition import Grouping, Partition, all_coalitions, check_partition
 from sim.model.scale import resolve_scale
 from sim.model.sizes import Sizes, check_sizes
 from sim.support.checks import InputError, fraction
-from sim.tasks.catalogue import TaskSpec, resolve_task
 
 # A place on the line of r: a value, and -1 for just below it, 0 for the value itself, or 1 for just above.
 _Place = tuple[Any, int]

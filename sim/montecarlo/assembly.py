@@ -4,17 +4,17 @@ import itertools
 from collections.abc import Callable
 from typing import Any
 
-from sim.game.answers import LimitError
+from sim.game.concepts.answers import LimitError
 from sim.game.game import Game
-from sim.learn.catalogue import resolve_learner
-from sim.methods.catalogue import resolve_method, resolve_methods, told_apart
+from sim.learning.fit.catalogue import resolve_learner
+from sim.learning.methods.catalogue import resolve_method, resolve_methods, told_apart
 from sim.model.cell import Cell
 from sim.model.fits import Consumes
 from sim.model.method import Method
 from sim.model.partition import Partition, check_partition
 from sim.montecarlo.job import DEFAULT_PILOT, Job, Length
-from sim.montecarlo.statistics import CoalitionBatches, Moments, Paired, Quantiles, Statistic
-from sim.montecarlo.verdicts import LEAST_REPLICATES
+from sim.montecarlo.statistics.statistic import CoalitionBatches, Moments, Paired, Quantiles, Statistic
+from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES
 from sim.support.checks import InputError, check_seed, choice, proportion, whole
 
 MAX_REPLICATES = 10**10

@@ -8,8 +8,8 @@ import numpy as np
 
 from sim.montecarlo.job import Job
 from sim.montecarlo.measuring import Measurer
-from sim.montecarlo.moments import COUNT, MEAN
 from sim.montecarlo.prediction import formula_basis
+from sim.montecarlo.statistics.moments import COUNT, MEAN
 from sim.montecarlo.tally import Span, Tally
 from sim.runtime.execution import Execution, open_workers
 from sim.runtime.store import Store

@@ -6,14 +6,14 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
 
-from sim.methods.weighted import Weighted
+from sim.learning.methods.weighted import Weighted
 from sim.model.cell import Cell
 from sim.model.fits import Consumes
 from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Partition
-from sim.montecarlo.statistics import Basis, Statistic
-from sim.montecarlo.streams import FRESH, LANES, MAIN, PILOT, chunk_length
+from sim.montecarlo.sampling.streams import FRESH, LANES, MAIN, PILOT, chunk_length
+from sim.montecarlo.statistics.statistic import Basis, Statistic
 from sim.support.identity import digest
 
 DEFAULT_PILOT = 2000

@@ -6,26 +6,26 @@ from typing import Unpack
 
 import numpy as np
 
-from sim.game.costs import Cost, resolve_cost
+from sim.game.concepts.costs import Cost, resolve_cost
+from sim.game.errors.measured import MeasuredErrors
+from sim.game.errors.preferences import PreferenceSpec, Rules, make_rules
 from sim.game.measured import MeasuredGame
-from sim.game.measured_errors import MeasuredErrors
-from sim.game.preferences import PreferenceSpec, Rules, make_rules
-from sim.learn.catalogue import LearnerSpec
-from sim.methods.catalogue import MethodSpec
+from sim.learning.fit.catalogue import LearnerSpec
+from sim.learning.methods.catalogue import MethodSpec
+from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import Draws, make_cell
 from sim.model.partition import all_coalitions
 from sim.model.scale import ratio_or_default, resolve_scale
 from sim.montecarlo.assembly import assemble_game
 from sim.montecarlo.engine import measure, raise_failures
 from sim.montecarlo.job import DEFAULT_PILOT
-from sim.montecarlo.moments import COUNT, MARKED, MEAN
 from sim.montecarlo.prediction import heavy_tailed
-from sim.montecarlo.statistics import BATCHES
+from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN
+from sim.montecarlo.statistics.statistic import BATCHES
 from sim.montecarlo.table import Reading
 from sim.montecarlo.tally import Tally
 from sim.runtime.execution import resolve_execution
 from sim.support.checks import Code, InputError, Scalar, proportion
-from sim.tasks.catalogue import TaskSpec, resolve_task
 
 
 def measure_game(

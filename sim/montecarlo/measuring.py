@@ -7,9 +7,9 @@ from typing import Any
 import numpy as np
 
 from sim.montecarlo.job import Job
-from sim.montecarlo.local_fits import local_fits
-from sim.montecarlo.step import Setup, Step
-from sim.montecarlo.streams import cell_key, chunk_length, stream
+from sim.montecarlo.sampling.local_fits import local_fits
+from sim.montecarlo.sampling.step import Setup, Step
+from sim.montecarlo.sampling.streams import cell_key, chunk_length, stream
 from sim.support.checks import Floats
 from sim.support.plugins import PluginError
 

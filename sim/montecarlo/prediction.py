@@ -4,7 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.federation.mixing import mix, touched
+from sim.learning.methods.mixing import mix, touched
 from sim.model.cell import Cell
 from sim.model.method import Method, Mix
 from sim.montecarlo.job import Job

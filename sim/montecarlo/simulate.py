@@ -8,9 +8,9 @@ from typing import Unpack
 import numpy as np
 import pandas as pd
 
-from sim.federation.weights import CLOSED_FORM
-from sim.learn.catalogue import LearnerSpec, resolve_learner
-from sim.methods.catalogue import MethodSpec
+from sim.learning.fit.catalogue import LearnerSpec, resolve_learner
+from sim.learning.methods.catalogue import MethodSpec
+from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import Draws, make_cell
 from sim.model.partition import Grouping
 from sim.model.scale import ratio_or_default, resolve_scale, scale_grid
@@ -19,11 +19,11 @@ from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure, raise_failures
 from sim.montecarlo.job import DEFAULT_PILOT
 from sim.montecarlo.plan import plan
-from sim.montecarlo.statistics import Replicates
+from sim.montecarlo.statistics.statistic import Replicates
 from sim.montecarlo.table import Reading, failure_warning, simulate_table
 from sim.runtime.execution import resolve_execution
 from sim.support.checks import Floats, InputError, Matrix, Numbers, Scalar
-from sim.tasks.catalogue import TaskSpec, resolve_task
+from sim.theory.weights import CLOSED_FORM
 
 MAX_LOSS_BYTES = 4 * 10**9
 

@@ -7,14 +7,14 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.montecarlo import quantiles
 from sim.montecarlo.engine import measure
 from sim.montecarlo.job import FRESH_SUFFIX, Job
-from sim.montecarlo.moments import mean_and_se
 from sim.montecarlo.plan import FIRST, PLAN_ONLY
-from sim.montecarlo.statistics import Moments, Paired, Quantiles
+from sim.montecarlo.statistics import quantiles
+from sim.montecarlo.statistics.moments import mean_and_se
+from sim.montecarlo.statistics.statistic import Moments, Paired, Quantiles
+from sim.montecarlo.statistics.verdicts import LookAgain, Thresholds, compare, fresh_length, judge
 from sim.montecarlo.tally import Tally
-from sim.montecarlo.verdicts import LookAgain, Thresholds, compare, fresh_length, judge
 from sim.runtime.execution import Execution
 from sim.runtime.store import Store
 from sim.support.checks import Flags, Floats, Ints, is_list, items_of, proportion

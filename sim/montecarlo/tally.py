@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from sim.montecarlo.job import Job
-from sim.montecarlo.moments import mean_and_se
+from sim.montecarlo.statistics.moments import mean_and_se
 from sim.runtime.store import Store
 from sim.support.checks import Floats
 

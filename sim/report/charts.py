@@ -18,9 +18,8 @@ from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sim.report.findings import Chart, Item
+from sim.report.findings import MOST_PANELS, Chart, Item
 from sim.report.marks import Legend, draw_layer
-from sim.report.setups import MOST_PANELS
 from sim.report.style import Style
 from sim.report.words import names
 from sim.support.checks import InputError, choice, listed, printable, shown

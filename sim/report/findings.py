@@ -10,6 +10,8 @@ from sim.report.style import Style
 
 # The rows of a table that the page shows.
 MOST_ROWS = 1000
+# The panels of a figure that are drawn.
+MOST_PANELS = 9
 Mark = Literal["line", "points", "bars", "tiles", "regions", "heat", "hatch", "level", "upright"]
 
 

@@ -1,1 +1,1 @@
-"""Settings in, a `Run` out; and a run's folder."""
+"""One folder for each study, with its keys, its run, its words and its figures."""

@@ -1,1 +1,1 @@
-"""Closed-form errors, for floats and exact fractions alike."""
+"""Weights, closed-form errors, and the statistical formulas that several packages share."""

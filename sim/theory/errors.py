@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.federation.weights import coalition_shares, pool_error, pool_terms, split, sum_of_others
 from sim.model.task import Number
+from sim.theory.weights import coalition_shares, pool_error, pool_terms, split, sum_of_others
 
 
 def as_array(values: Sequence[Any], number: Number) -> Any:

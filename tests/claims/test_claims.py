@@ -6,8 +6,8 @@ import pytest
 import sim
 from sim.claims.catalogue import CLAIMS
 from sim.claims.claim import Claim
-from sim.federation import weights
-from sim.game import exact_errors
+from sim.game.errors import by_size as exact_errors
+from sim.theory import weights
 from tests.game.brute import Brute
 from tests.helpers import formula_off_by_two_percent
 

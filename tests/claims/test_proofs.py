@@ -4,10 +4,10 @@ from fractions import Fraction
 import pytest
 
 import sim
-from sim.claims import prover, three_halves_proof
 from sim.claims.catalogue import CLAIMS
 from sim.claims.games import anywhere
-from sim.claims.three_halves_lemmas import lemmas
+from sim.claims.proving import prover, three_halves_proof
+from sim.claims.statements.three_halves_lemmas import lemmas
 from sim.game.game import Game
 from sim.game.plain import PlainGame
 from sim.theory import errors
@@ -25,7 +25,7 @@ def test_a_formula_with_one_wrong_term_breaks_every_proof(monkeypatch):
 
 
 def test_a_fault_in_the_bound_that_users_get_is_seen(monkeypatch):
-    for module in ("sim.theory.errors", "sim.game.formula_errors"):
+    for module in ("sim.theory.errors", "sim.game.errors.formulas"):
         monkeypatch.setattr(f"{module}.egalitarian_bound", lambda largest, mu_e, b: 2 * largest * b / mu_e)
     (outcome,) = sim.check_claims("fairness.egalitarian", games=50)
     assert outcome.status == "refuted" and outcome.broken_proof and outcome.evidence == "witness"

@@ -6,7 +6,7 @@ from fractions import Fraction
 import pytest
 
 import sim
-from sim.game.answers import NOTIONS
+from sim.game.concepts.answers import NOTIONS
 from sim.model.partition import tie_order
 from tests.game.brute import Brute, partitions
 

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.game.answers import NOTIONS
+from sim.game.concepts.answers import NOTIONS
 from tests.game.brute import partitions
 
 

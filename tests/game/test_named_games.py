@@ -4,7 +4,7 @@ import pytest
 
 import sim
 from sim.claims.published import published
-from sim.game.answers import NOTIONS
+from sim.game.concepts.answers import NOTIONS
 from sim.game.plain import PlainGame
 
 

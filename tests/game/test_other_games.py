@@ -12,7 +12,7 @@ import pytest
 from scipy.optimize import linprog
 
 import sim
-from sim.game.answers import NOTIONS
+from sim.game.concepts.answers import NOTIONS
 from sim.model.partition import all_coalitions, tie_order
 from tests.game.brute import Brute, BruteTable, partitions
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from sim.generate.normal import fill_normal
+from sim.learning.draw.normal import fill_normal
 
 
 def test_the_compiled_normals_are_numpys_in_both_tails_and_leave_the_stream_where_numpy_does():

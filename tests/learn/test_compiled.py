@@ -6,10 +6,10 @@ from scipy import optimize
 from sklearn import linear_model
 
 import sim
-from sim.learn import log_loss
-from sim.learn.catalogue import resolve_learner
-from sim.learn.huber import Huber
-from sim.learn.linear import Lasso, Ridge
+from sim.learning.fit import log_loss
+from sim.learning.fit.catalogue import resolve_learner
+from sim.learning.fit.huber import Huber
+from sim.learning.fit.linear import Lasso, Ridge
 from sim.model.fits import Records
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")

@@ -6,12 +6,12 @@ from scipy.special import expit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import sim
-from sim.learn.log_loss import excess_log_loss
+from sim.learning.fit.log_loss import excess_log_loss
+from sim.learning.tasks.catalogue import resolve_task
 from sim.model.cell import make_cell
 from sim.model.fits import Consumes
 from sim.model.scale import resolve_scale
-from sim.montecarlo.local_fits import local_fits
-from sim.tasks.catalogue import resolve_task
+from sim.montecarlo.sampling.local_fits import local_fits
 
 COVARIANCE = [[2, 0.8, 0], [0.8, 1, -0.3], [0, -0.3, 0.5]]
 

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binom, chi2
 
 import sim
-from sim.montecarlo import quantiles
+from sim.montecarlo.statistics import quantiles
 
 SIZES = [5, 20, 80]
 KEYS = {"r": 10, "methods": ["local", "uniform"], "baseline": "local", "quantiles": [0.05, 0.5, 0.95]}

@@ -2,9 +2,9 @@ import numpy as np
 import pytest
 
 import sim
-from sim.federation import mixing
-from sim.montecarlo import local_fits
-from sim.montecarlo.verdicts import holm
+from sim.learning.methods import mixing
+from sim.montecarlo.sampling import local_fits
+from sim.montecarlo.statistics.verdicts import holm
 from tests.helpers import formula_off_by_two_percent
 
 

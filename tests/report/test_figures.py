@@ -10,9 +10,9 @@ from openpyxl import load_workbook
 import sim
 from sim.report.charts import plot, save_chart
 from sim.report.findings import Chart, Item, Layer
-from sim.report.game import coalition_tiles
 from sim.report.style import Style
 from sim.report.tables import write_xlsx
+from sim.studies.game.figures import coalition_tiles
 
 
 def rows_of(names):

@@ -6,11 +6,11 @@ import pytest
 from openpyxl import load_workbook
 
 import sim
-from sim.sites.advice import named_errors
-from sim.sites.blends import Blend
-from sim.sites.fits import fit_sites
-from sim.sites.layout import make_layout
-from sim.sites.records import gather
+from sim.sites.advice.advice import named_errors
+from sim.sites.advice.blends import Blend
+from sim.sites.advice.fits import fit_sites
+from sim.sites.data.layout import make_layout
+from sim.sites.data.records import gather
 from tests.sites.test_estimation import draw
 
 WORDS = "study=advise data=sites.csv site=site outcome=y replicates=100"

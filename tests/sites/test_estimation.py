@@ -8,7 +8,7 @@ import pytest
 from scipy.optimize import minimize
 
 import sim
-from sim.sites.example import example_records
+from sim.sites.data.example import example_records
 
 SHARED = Path(__file__).parents[3] / "shared"
 REFERENCE = SHARED / "reference" / "sites.json"

@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 
 import sim
-from sim.sites.example import example_patients
+from sim.sites.data.example import example_patients
 from sim.sites.heldout import metrics, splits
 from tests.sites.test_estimation import HEART, SHARED
 

@@ -10,9 +10,9 @@ import pytest
 from scipy.optimize import minimize
 
 import sim
-from sim.sites.fits import fit_sites
-from sim.sites.layout import make_layout
-from sim.sites.records import gather
+from sim.sites.advice.fits import fit_sites
+from sim.sites.data.layout import make_layout
+from sim.sites.data.records import gather
 from tests.sites.test_estimation import REFERENCE, SHARED, draw
 
 EVENTS = pd.DataFrame({"h": list("abcd"), "deaths": [2, 15, 0, 30], "total": [40, 60, 25, 200]})

@@ -3,7 +3,7 @@ import pytest
 from openpyxl import Workbook
 
 import sim
-from sim.reading import columns, files
+from sim.support.tables import columns, files
 
 ROWS = [("Zürich", 1.5), ("Zürich", 1250.25), ("NA", 3), ("NA", 4.75), ("007", -9), ("007", 7.5), ("7", 2), ("7", 0.5)]
 FRAME = pd.DataFrame(ROWS, columns=["hospital", "stay"])

@@ -9,7 +9,7 @@ import yaml
 import sim
 from sim.cli import main
 from sim.config.shipped import recipe_names
-from sim.studies.folder import new_folder
+from sim.studies.shared.folder import new_folder
 
 
 def test_a_run_writes_every_output(run):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.studies import game as study
+from sim.studies.game import study
 
 
 def test_one_game_in_plain_words(run):

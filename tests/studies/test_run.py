@@ -12,10 +12,10 @@ import pytest
 from matplotlib.figure import Figure
 
 import sim
-from sim.methods.catalogue import built_in
-from sim.sites.example import example_records
-from sim.studies.keys import KEYS, STUDIES
-from sim.studies.replay import command
+from sim.learning.methods.catalogue import built_in
+from sim.sites.data.example import example_records
+from sim.studies.shared.keys import KEYS, STUDIES
+from sim.studies.shared.replay import command
 from tests.helpers import same_bits
 
 STUDIED = [
@@ -101,7 +101,7 @@ shrink.theory = shrink_theory
 def test_the_architecture_page_adds_a_method_in_one_file(run, monkeypatch):
     page = (Path(__file__).parents[2] / "docs/architecture.md").read_text(encoding="utf-8")
     module = {"__name__": __name__}
-    exec(page.partition("# sim/methods/shrink.py")[2].partition("```")[0], module)
+    exec(page.partition("# sim/learning/methods/shrink.py")[2].partition("```")[0], module)
     monkeypatch.setitem(built_in(), "shrink", *module["BUILT_IN"])
     result = run("sizes=[10,20] r=10 methods=[shrink,local] shrink.keep=[0.5,1.0] replicates=1000")
     errors = result.table.fillna({"method_settings": ""}).query("player == 0").set_index("method_settings")["measured"]
@@ -160,7 +160,7 @@ def test_an_own_task_with_its_formulas_gets_verdicts():
 
 
 def test_no_name_falls_through_to_another():
-    from sim.methods.weighted import Weighted
+    from sim.learning.methods.weighted import Weighted
     from sim.theory.errors import coalition_errors
 
     with pytest.raises(sim.InputError, match="medium"):

@@ -8,11 +8,11 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.montecarlo.streams import MAIN, stream
-from sim.sites.cautions import of_rows, piles, some
-from sim.sites.layout import Layout
-from sim.sites.records import usable_rows
-from sim.sites.table import Table, event_of, read_table
+from sim.montecarlo.sampling.streams import MAIN, stream
+from sim.sites.advice.cautions import of_rows, piles, some
+from sim.sites.data.layout import Layout
+from sim.sites.data.records import usable_rows
+from sim.sites.data.table import Table, event_of, read_table
 from sim.support.checks import Floats, InputError, Ints, real, shown, whole
 
 LEAST_ROWS, MAX_SITES, MAX_LEVELS = 5, 500, 100

@@ -12,15 +12,15 @@ import numpy as np
 import pandas as pd
 from scipy.special import stdtrit
 
-from sim.game.answers import Deviation, Undecided
-from sim.game.costs import resolve_cost
+from sim.game.concepts.answers import Deviation, Undecided
+from sim.game.concepts.costs import resolve_cost
+from sim.game.errors.measured import MeasuredErrors
+from sim.game.errors.table import TableErrors
 from sim.game.game import game_on
 from sim.game.measured import MeasuredGame
-from sim.game.measured_errors import MeasuredErrors
-from sim.game.table import TableErrors
 from sim.model.partition import Partition
-from sim.montecarlo import moments
-from sim.montecarlo.statistics import ROUNDING
+from sim.montecarlo.statistics import moments
+from sim.montecarlo.statistics.statistic import ROUNDING
 from sim.runtime.execution import Execution, each
 from sim.runtime.store import Store
 from sim.sites.heldout.splits import COUNTS, METHODS, Scores, Trial, run_splits

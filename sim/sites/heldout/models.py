@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.learn.catalogue import seeded
+from sim.learning.fit.catalogue import seeded
 from sim.sites.heldout.cohort import Cohort
 from sim.support import plugins
 from sim.support.checks import Floats, InputError, Ints

@@ -8,9 +8,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from sim.learn.estimators import WARNINGS
+from sim.learning.fit.estimators import WARNINGS
 from sim.model.partition import Coalition, all_coalitions
-from sim.montecarlo.streams import MAIN, stream
+from sim.montecarlo.sampling.streams import MAIN, stream
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.metrics import Metric, targets
 from sim.sites.heldout.models import Model, constant_guess

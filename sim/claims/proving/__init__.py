@@ -1,0 +1,1 @@
+"""Inequalities about coalitions, checked by z3."""

@@ -1,0 +1,197 @@
+"""Proofs of the papers' lemmas, for any number of players and any real sizes.
+
+Each docstring gives the argument that joins the steps to the claim. z3 checks the steps, and not that argument.
+Errors do not change when sizes and r are scaled together, so where it helps z3, r is 1.
+"""
+
+from collections.abc import Iterator
+from typing import Any
+
+from sim.claims.proving.prover import Step, reals
+from sim.claims.proving.symbols import Rest, Sums, SymbolicCoalition, any_rest, rest_steps, sums_steps
+from sim.theory import errors
+
+Steps = Iterator[Step]
+
+
+def _uniform() -> tuple[Sums, Any, Any, list[Any]]:
+    """Any coalition, and two more players of whom the first is the smaller."""
+    mass, q, small, large = reals("N q s l")
+    return Sums(mass, q), small, large, [*Sums(mass, q).facts, small > 0, small < large]
+
+
+def _gain(coalition: Sums, n: Any) -> Any:
+    return Sums(n, n).error(n) - coalition.with_player(n).error(n)
+
+
+def join_equivalence() -> Steps:
+    """The gain and the saving have the same sign."""
+    yield from sums_steps()
+    rest, n, _, facts = _uniform()
+    gain, saving = _gain(rest, n), rest.cost + Sums(n, n).cost - rest.with_player(n).cost
+    yield Step("the signs", facts, [(gain > 0) == (saving > 0), (gain < 0) == (saving < 0)])
+
+
+def swap() -> Steps:
+    """The cost of the coalition and the lone player together falls."""
+    yield from sums_steps()
+    rest, small, large, facts = _uniform()
+    after, before = (rest.with_player(a).cost + Sums(b, b).cost for a, b in ((small, large), (large, small)))
+    yield Step("the swap", facts, [after < before])
+
+
+def monotone_join() -> Steps:
+    """If the larger gains, so does the smaller."""
+    yield from sums_steps()
+    rest, small, large, facts = _uniform()
+    yield Step("joining", [*facts, _gain(rest, large) > 0], [_gain(rest, small) > 0])
+
+
+def _pairs() -> Iterator[tuple[str, Sums, Any, Any, list[Any]]]:
+    """A uniform coalition with two named members: by themselves, and with any others."""
+    rest, small, large, facts = _uniform()
+    pair = Sums(small, small).with_player(large)
+    yield "a pair", pair, small, large, facts
+    yield "with others", pair.plus(rest), small, large, facts
+
+
+def monotone_leave() -> Steps:
+    """If the smaller member would do better alone, so would the larger."""
+    yield from sums_steps()
+    for name, coalition, small, large, facts in _pairs():
+        leaves = [coalition.error(n) > Sums(n, n).error(n) for n in (small, large)]
+        yield Step(name, [*facts, leaves[0]], leaves[1:])
+
+
+def rational_subproportional() -> Steps:
+    """Where the larger would not leave, n·error is no larger for the smaller. Equal sizes have equal errors."""
+    yield from sums_steps()
+    for name, coalition, small, large, facts in _pairs():
+        stays = coalition.error(large) <= Sums(large, large).error(large)
+        yield Step(name, [*facts, stays], [small * coalition.error(small) <= large * coalition.error(large)])
+
+
+def equal_sizes() -> Steps:
+    """A larger coalition is better for all, worse for all, or the same, as n is below, above or at r."""
+    yield from sums_steps()
+    n, few, many = reals("n few many")
+    gain = Sums(few * n, n).error(n) - Sums(many * n, n).error(n)
+    yield Step("more partners", [n > 0, few >= 1, many > few], [(gain > 0) == (n < 1), (gain < 0) == (n > 1)])
+
+
+def large_core() -> Steps:
+    """The largest member of any coalition does strictly better alone. So it blocks, and no coalition blocks."""
+    yield from sums_steps()
+    rest, _, large, facts = _uniform()
+    yield Step("the largest leaves", [*facts, rest.q > 1, rest.q <= large], [_gain(rest, large) < 0])
+
+
+def small_core() -> Steps:
+    """The smallest member of any group, which is at most its q, does no better there than with everyone."""
+    yield from sums_steps()
+    group, small, _, facts = _uniform()
+    others = Sums(*reals("N2 q2"))
+    facts += [*others.facts, others.q <= 1, group.q <= 1, small <= group.q]
+    yield Step("the smallest stays", facts, [group.error(small) >= group.plus(others).error(small)])
+
+
+def _beside(method: str, n: Any, rest: Rest | None) -> Any:
+    return SymbolicCoalition(method, 1, [n], rest).error(0)
+
+
+def coarse_grand() -> Steps:
+    """With one coalition the only move is to be alone, and that is always worse."""
+    yield from rest_steps("coarse")
+    (n,), (rest, facts) = reals("n"), any_rest("coarse", 1)
+    yield Step("alone is worse", [n > 0, *facts], [_beside("coarse", n, rest) < _beside("coarse", n, None)])
+
+
+def coarse_equal() -> Steps:
+    """More partners are strictly better for all. So the grand coalition blocks all else, and nothing blocks it."""
+    yield from coarse_grand()
+    n, few, many = reals("n few many")
+    errors = [_beside("coarse", n, Rest(k * n, k * n * n, k * n, k * (n * n + n))) for k in (few, many)]
+    yield Step("more partners", [n > 0, few >= 1, many > few], [errors[1] < errors[0]])
+
+
+def fine_core() -> Steps:
+    """Any more partners are strictly better for all. So the grand coalition blocks all else, and nothing blocks it."""
+    yield from rest_steps("fine")
+    n, few, many = reals("n few many")
+    alone, some, more = (_beside("fine", n, rest) for rest in (None, Rest(0, 0, few, few), Rest(0, 0, many, many)))
+    yield Step("more partners", [n > 0, few > 0, many > few], [more < some, some < alone])
+
+
+def local_proportional() -> Steps:
+    """n·error is r for every member."""
+    (n, r), (rest, facts) = reals("n r"), any_rest("local", 1)
+    found = [n * SymbolicCoalition("local", r, [n], others).error(0) == r for others in (None, rest)]
+    yield Step("n·error", [n > 0, r > 0, *facts], found)
+
+
+def _fine(n: Any, mass: Any) -> Any:
+    """A member's fine error, where `mass` is Σ n/(n + 1) over all members. `_fine_steps` derives it."""
+    return (1 + 1 / ((n + 1) * mass)) / (n + 1)
+
+
+def _fine_steps() -> Steps:
+    yield from rest_steps("fine")
+    (n,), (rest, facts) = reals("n"), any_rest("fine", 1)
+    yield Step(
+        "the short form of a fine error",
+        [n > 0, *facts],
+        [_beside("fine", n, rest) == _fine(n, rest.mass + n / (n + 1))],
+    )
+
+
+def _fine_pair(small: Any, large: Any, others: Any = 0) -> tuple[Any, Any]:
+    mass = small / (small + 1) + large / (large + 1) + others
+    return _fine(small, mass), _fine(large, mass)
+
+
+def _uniform_pair(small: Any, large: Any, others: Sums | None = None) -> tuple[Any, Any]:
+    pair = Sums(small, small).with_player(large)
+    coalition = pair if others is None else pair.plus(others)
+    return coalition.error(small), coalition.error(large)
+
+
+def fine_subproportional() -> Steps:
+    """n·error is no larger for the smaller of two members."""
+    yield from _fine_steps()
+    small, large, others = reals("s l others")
+    first, second = _fine_pair(small, large, others)
+    yield Step("any two members", [small > 0, small <= large, others >= 0], [small * first <= large * second])
+
+
+def _both() -> Iterator[tuple[str, Any, tuple[Any, Any], Any, Any, list[Any]]]:
+    """For each method: the errors of a pair by itself as a function, and of that pair beside any others."""
+    rest, small, large, facts = _uniform()
+    (others,) = reals("others")
+    yield "uniform", _uniform_pair, _uniform_pair(small, large, rest), small, large, facts
+    yield "fine", _fine_pair, _fine_pair(small, large, others), small, large, [small > 0, small < large, others > 0]
+
+
+def egalitarian() -> Steps:
+    """The smaller of two has the larger error, others only even the pair out, and the pair keeps to the bound."""
+    yield from sums_steps()
+    yield from _fine_steps()
+    for method, pair, (inside_small, inside_large), small, large, facts in _both():
+        (first, second), (largest,) = pair(small, large), reals("largest")
+        yield Step(f"{method}: the smaller's error is larger", facts, [inside_small >= inside_large, first >= second])
+        yield Step(f"{method}: errors are above 0", facts, [inside_large > 0, second > 0])
+        yield Step(f"{method}: others even a pair out", facts, [inside_small * second <= first * inside_large])
+        bound = errors.egalitarian_bound(largest, 1, 1)
+        yield Step(f"{method}: a pair keeps to the bound", [*facts, large <= largest], [first <= bound * second])
+
+
+def modular() -> Steps:
+    """Properties 1 and 2 are steps of `egalitarian`. For 5, the gap to the limit is at most a multiple of n_s/n_l."""
+    yield from egalitarian()
+    (middle,) = reals("m")
+    for method, pair, _, small, large, _ in _both():
+        order, (first, second) = [small > 0, small <= middle, middle <= large], pair(small, large)
+        (lower, upper), (left, right) = pair(small, middle), pair(middle, large)
+        yield Step(f"{method}: the ratio does not fall with n_l", order, [lower * second <= first * upper])
+        yield Step(f"{method}: the ratio does not rise with n_s", order, [left * second <= first * right])
+        limit = errors.egalitarian_bound(large, 1, 1)
+        yield Step(f"{method}: the limit", order, [first >= (limit - 2 * limit * limit * small / large) * second])

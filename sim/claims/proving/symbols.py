@@ -1,0 +1,126 @@
+"""A coalition of the mean task in symbols, with σ² = 1. Its errors are the product's own formulas, run on them."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+from sim.claims.proving.prover import Step, reals
+from sim.learning.tasks.mean import Mean
+from sim.support.checks import InputError
+from sim.theory import errors, weights
+
+
+class Rest(NamedTuple):
+    """Any number of players, at least one, by their Σn and Σn², and their two sums of `pool_terms`."""
+
+    total: Any
+    squares: Any
+    mass: Any
+    scatter: Any
+
+
+def any_rest(method: str, r: Any) -> tuple[Rest, list[Any]]:
+    """The rest of a coalition, and what is true of it whoever its players are. `rest_steps` shows that."""
+    total, squares, mass = reals("rest_total rest_squares rest_mass")
+    facts = [total > 0, squares > 0, squares <= total * total]
+    if method == "fine":
+        return Rest(total, squares, mass, mass), [*facts, mass > 0]
+    return Rest(total, squares, total, squares + r * total), facts
+
+
+def rest_steps(method: str) -> Iterator[Step]:
+    """One player has the form of `any_rest`, and that form is kept by adding."""
+    n, r = reals("n r")
+    mass, scatter = weights.pool_terms(method, n, Mean().local_error(n, r), 1)
+    form = [mass > 0, scatter == mass] if method == "fine" else [mass == n, scatter == n * n + r * n]
+    yield Step(f"a player's part in a {method} pool", [n > 0, r > 0], form)
+
+
+@dataclass(frozen=True)
+class SymbolicCoalition:
+    """Some named members, and perhaps the rest.
+
+    Attributes
+    ----------
+    n : list
+        The named members' sizes.
+    r, total, squares
+        The ratio r, and Σn and Σn² over all members.
+    """
+
+    method: str
+    r: Any
+    n: Sequence[Any]
+    rest: Rest | None = None
+
+    @property
+    def total(self) -> Any:
+        return sum(self.n) + (self.rest.total if self.rest else 0)
+
+    @property
+    def squares(self) -> Any:
+        return sum(n * n for n in self.n) + (self.rest.squares if self.rest else 0)
+
+    def alone(self, member: int) -> Any:
+        """A named member's error if it learns alone."""
+        return Mean().local_error(self.n[member], self.r)
+
+    def error(self, member: int) -> Any:
+        """A named member's error in this coalition."""
+        others = self.without(member)
+        pools = [weights.pool_terms(self.method, n, others.alone(k), 1) for k, n in enumerate(others.n)]
+        pools += [self.rest[2:]] if self.rest else []
+        if not pools:
+            return self.alone(member)
+        mass, scatter = (sum(parts) for parts in zip(*pools, strict=True))
+        return errors.member_error(self.method, self.n[member], self.alone(member), 1, mass, scatter)
+
+    def without(self, member: int) -> "SymbolicCoalition":
+        """The coalition that is left when a named member goes. The later members move up by one."""
+        return replace(self, n=[n for k, n in enumerate(self.n) if k != range(len(self.n))[member]])
+
+    @property
+    def cost(self) -> Any:
+        """Σ n·error over all members, under uniform federation."""
+        if self.method != "uniform":
+            raise InputError("a coalition's cost has a form in symbols under uniform federation only")
+        return Sums(self.total, self.squares / self.total, self.r).cost if self.n or self.rest else 0
+
+
+class Sums(NamedTuple):
+    """A uniform coalition by its mass N and q = Σn²/N. `sums_steps` derives this short form from the formulas."""
+
+    N: Any
+    q: Any
+    r: Any = 1
+
+    def error(self, n: Any) -> Any:
+        return 1 + (self.r + self.q - 2 * n) / self.N
+
+    @property
+    def cost(self) -> Any:
+        return self.r + self.N - self.q
+
+    def plus(self, other: "Sums") -> "Sums":
+        return Sums(self.N + other.N, (self.N * self.q + other.N * other.q) / (self.N + other.N), self.r)
+
+    def with_player(self, n: Any) -> "Sums":
+        return self.plus(Sums(n, n))
+
+    @property
+    def facts(self) -> list[Any]:
+        return [self.q > 0, self.q <= self.N]
+
+
+def sums_steps() -> Iterator[Step]:
+    yield from rest_steps("uniform")
+    n, r, mass, q = reals("n r N q")
+    rest, facts = any_rest("uniform", r)
+    for name, others in (("alone", None), ("beside others", rest)):
+        coalition = SymbolicCoalition("uniform", r, [n], others)
+        short = Sums(coalition.total, coalition.squares / coalition.total, r)
+        yield Step(f"the short form of an error {name}", [n > 0, r > 0, *facts], [coalition.error(0) == short.error(n)])
+    # An error is linear in the member's size, so Σ n·error is N times the error at q, the mean size by mass.
+    short = Sums(mass, q, r)
+    linear = short.error(n) == short.error(q) - 2 * (n - q) / mass
+    yield Step("the short form of a cost", short.facts, [linear, mass * short.error(q) == short.cost])

@@ -1,0 +1,1 @@
+"""Search for games that are bad cases."""

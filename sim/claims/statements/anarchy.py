@@ -1,0 +1,197 @@
+"""The claims about the price of anarchy, and the open questions."""
+
+from collections.abc import Iterator
+from fractions import Fraction
+from typing import Any
+
+from gmpy2 import mpq
+
+from sim.claims.claim import AnyClaim, Claim, Construction, formulas
+from sim.claims.games import Instance, at_least_r, at_most_half_r, at_most_r, instance
+from sim.claims.proving import three_halves_proof
+from sim.claims.statements.stability import only_stable
+from sim.claims.statements.three_halves_lemmas import lemmas
+from sim.game.game import Game
+from sim.game.plain import PlainGame
+from sim.model.partition import all_coalitions
+
+WORST_KNOWN = instance([1, 2045, 2955, 37916570], 10_000)
+# Random games seldom meet the premises of Lemma 3, of Lemma 6, or of Lemma 7 with a cheap coalition.
+_RARE_CASES = tuple(
+    instance(sizes, 100) for sizes in ([50] * 6 + [1] + [100] * 5, [50, 50] + [1] * 80, [250, 27] + [1] * 52)
+)
+
+
+def _optimal_and_stable(game: Game, arrangement: str) -> bool:
+    optimal = game.cost(arrangement, exact=True) == game.cost(game.optimal(), exact=True)
+    return bool(optimal and game.deviation(arrangement) is None)
+
+
+def large(game: Game) -> bool:
+    return _optimal_and_stable(game, "local") and game.prices().anarchy == 1
+
+
+def small(game: Game) -> bool:
+    return _optimal_and_stable(game, "grand") and game.prices().stability == 1
+
+
+def _at_most(game: Game, bound: Fraction | int) -> tuple[Any, Fraction | int] | None:
+    price = game.prices().anarchy
+    return None if price is None else (price, bound)
+
+
+def above_one() -> Iterator[tuple[Instance, bool, str]]:
+    game = instance([1, 8, 15], 10)
+    price = PlainGame(*game).prices().stability
+    yield game, price is not None and price > 1, f"the price of stability is {price}"
+
+
+def player_type(n: int, mass: int, r: Any) -> str:
+    if 2 * n >= r + 1:
+        return "T0"
+    return "T1" if 9 * n >= r else "T2" if 3 * mass >= r else "T3"
+
+
+def types(game: Game) -> dict[str, Any]:
+    """Each type's bound on its error when stable, and the floor under its error in any coalition. σ² is 1."""
+    sizes, r = game.sizes, formulas(game).mu_e
+    errors = {c: formulas(game).coalition([sizes[i] for i in c]) for c in all_coalitions(len(sizes))}
+    least = [min(found[n] for c, found in errors.items() if i in c) for i, n in enumerate(sizes)]
+    bounds: dict[str, Any] = {}
+
+    def note(name: str, value: Any, bound: Any) -> None:
+        if name not in bounds or value / bound > bounds[name][0] / bounds[name][1]:
+            bounds[name] = value, bound
+
+    together = True
+    for partition in game.stable():
+        homes = set()
+        for coalition in partition:
+            total = sum(sizes[i] for i in coalition)
+            for i in coalition:
+                n, kind = sizes[i], player_type(sizes[i], total - sizes[i], r)
+                note(f"{kind} floor", r / (2 * n) if kind == "T0" else 1, least[i])
+                if kind == "T3":
+                    homes.add(coalition)
+                else:
+                    note(f"{kind} ceiling", errors[coalition][n], mpq(29, 4) if kind == "T2" else r / n)
+        together &= len(homes) <= 1
+    return bounds | {"T3 players share one coalition": together}
+
+
+def three_halves(game: Game) -> dict[str, Any] | None:
+    pair = _at_most(game, Fraction(3, 2))
+    return None if pair is None else {"": pair, "the price is not 3/2 itself": pair[0] != pair[1]}
+
+
+def tight_family(k: int, giant: int = 10**9) -> tuple[Instance, list[list[int]]]:
+    """k coalitions, each of a giant and k players of size 1, at r = k + 1."""
+    partition = [list(range(start, start + k + 1)) for start in range(0, k * (k + 1), k + 1)]
+    return instance(([giant] + [1] * k) * k, k + 1), partition
+
+
+def tight() -> Iterator[tuple[Instance, bool, str]]:
+    for k in (3, 10, 30, 100):
+        built, partition = tight_family(k)
+        game = Game(*built)
+        ratio = game.cost(partition, exact=True) / game.cost(game.optimal(), exact=True)
+        close = Fraction(3, 2) - Fraction(1, k) < ratio < Fraction(3, 2)
+        yield (
+            built,
+            close and game.deviation(partition) is None,
+            f"a stable partition costs {float(ratio):.6f} times the optimum",
+        )
+
+
+def _all_small(game: Game) -> bool:
+    return max(game.sizes) <= game.exact_r
+
+
+CLAIMS: list[AnyClaim] = [
+    Claim(
+        "anarchy.large",
+        large,
+        lambda game: min(game.sizes) >= game.exact_r,
+        "If all n ≥ r, local learning is optimal and stable, and the price of anarchy is 1. (Our reading.)",
+        draw=at_least_r,
+        many=True,
+    ),
+    Claim(
+        "anarchy.small",
+        small,
+        _all_small,
+        "If all n ≤ r, the grand coalition is optimal and stable: the price of stability is 1. (Our reading.)",
+        draw=at_most_r,
+        many=True,
+    ),
+    Claim(
+        "anarchy.small_literal",
+        lambda game: _at_most(game, 1),
+        _all_small,
+        "If all n ≤ r, the price of anarchy is 1. (The literal wording, which is known to be false.)",
+        draw=at_most_r,
+        expected="refuted",
+    ),
+    Construction("anarchy.above_one", above_one, "In some games no optimal partition is stable."),
+    Claim(
+        "anarchy.nine",
+        lambda game: _at_most(game, 9),
+        statement="The price of anarchy is at most 9.",
+        examples=(WORST_KNOWN,),
+        many=True,
+        proof=three_halves_proof.three_halves,
+    ),
+    Claim(
+        "anarchy.three_halves",
+        lambda game: _at_most(game, Fraction(3, 2)),
+        statement="The price of anarchy is at most 3/2, for any number of players. (Not in the papers.)",
+        examples=(WORST_KNOWN,),
+        proof=three_halves_proof.three_halves,
+        many=True,
+    ),
+    Claim(
+        "anarchy.three_halves_lemmas",
+        lemmas,
+        statement="Each lemma in the proof of the bound 3/2 holds wherever its premises do.",
+        examples=(WORST_KNOWN, *_RARE_CASES),
+        many=True,
+        share=0.3,
+    ),
+    Construction("anarchy.tight", tight, "No bound below 3/2 holds. (Not in the papers.)", three_halves_proof.tight),
+    Claim("anarchy.types", types, statement="The errors of player types T0 to T3 keep within their bounds."),
+]
+
+CONJECTURES: list[AnyClaim] = [
+    Claim(
+        "conjecture.anarchy_three_halves",
+        three_halves,
+        statement="Conjecture: the price of anarchy stays below 3/2.",
+        examples=(WORST_KNOWN,),
+        expected="open",
+        many=True,
+    ),
+    Claim(
+        "conjecture.half_r",
+        lambda game: only_stable(game, "grand", "individual"),
+        lambda game: 2 * max(game.sizes) <= game.exact_r,
+        "Conjecture: if all n ≤ r/2, only the grand coalition is individually stable. (False with many players.)",
+        draw=at_most_half_r,
+        expected="refuted",
+        many=True,
+    ),
+    Claim(
+        "conjecture.stable_exists",
+        lambda game: bool(game.prices().count),
+        statement="Conjecture: an individually stable partition always exists.",
+        expected="open",
+        many=True,
+    ),
+    Claim(
+        "conjecture.payments",
+        lambda game: game.least_core().holds,
+        statement="Conjecture: side payments can always make the optimum core-stable.",
+        expected="open",
+        many=True,
+        share=0.1,
+    ),
+]

@@ -1,0 +1,191 @@
+"""The claims of the Stability paper: the errors, the best weights, and which partitions are stable."""
+
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+from gmpy2 import mpq
+
+from sim.claims.claim import AnyClaim, Claim, Construction, Formula, formulas
+from sim.claims.games import Instance, above_r, at_most_r, at_most_third_r, equal, instance, two_sizes
+from sim.claims.proving import proofs, three_halves_proof
+from sim.game.game import Game
+from sim.game.plain import PlainGame
+from sim.learning.tasks.regression import Regression
+from sim.model.partition import all_partitions, check_partition
+from sim.theory.errors import coalition_errors, matrix_errors
+from sim.theory.weights import CLOSED_FORM, weight_matrix
+
+_NOT_IN_CORE = instance([30, 30, 30, 300], 10)
+_BELL = [len(all_partitions(players)) for players in range(7)]
+
+
+def best_weights(game: Game) -> bool:
+    """The error is convex in the weights, so it is least where its slope along every allowed change is 0.
+
+    Games with an even total are taken as regression in two dimensions, with three more records each.
+    """
+    n, mu_e, bias = np.array(list(map(mpq, game.sizes))), formulas(game).mu_e, formulas(game).bias
+    task: Any = game.task
+    if sum(game.sizes) % 2 == 0:
+        task, n, bias = Regression(2), n + 3, 2 * bias
+    e, own = task.local_error(n, mu_e), np.eye(len(n), dtype=int)
+    v = weight_matrix(game.method, n, e, bias)
+    slope = v * e + bias * (v - own)
+    if game.method == "fine":
+        level = (slope == slope[:, :1]).all()
+    else:
+        level = (slope.diagonal() * n.sum() == slope @ n).all()
+    stated = (matrix_errors(v, e, bias) == coalition_errors(game.method, n, e, bias)).all()
+    return bool(level and stated and (v.sum(axis=1) == 1).all())
+
+
+def equal_sizes(game: Game) -> bool:
+    players, n, r = len(game.sizes), game.sizes[0], game.exact_r
+    if n == r:
+        return game.prices("core").count == (_BELL[players] if players < 7 else len(all_partitions(players)))
+    return list(game.stable("core")) == [check_partition("grand" if n < r else "local", players)]
+
+
+def coarse_grand(game: Game) -> bool:
+    named = (game.sizes, game.exact_r) == _NOT_IN_CORE
+    return game.deviation("grand") is None and not (named and game.deviation("grand", "core") is None)
+
+
+def only_stable(game: Game, arrangement: str, notion: str) -> bool:
+    prices = game.prices(notion)
+    return prices.count == 1 and prices.worst == check_partition(arrangement, len(game.sizes))
+
+
+def _two_sizes(game: Game) -> bool:
+    return len(set(game.sizes)) == 2
+
+
+def coarse_two_sizes(game: Game, tie_goes_apart: bool = False) -> bool | None:
+    """What the small players prefer, of all together and the two sizes apart, is in the strict core."""
+    apart = [[i for i, n in enumerate(game.sizes) if n == size] for size in sorted(set(game.sizes))]
+    gain = (game.errors(apart, exact=True) - game.errors("grand", exact=True))[apart[0][0]]
+    if gain == 0 and not tie_goes_apart:
+        return None
+    return game.deviation("grand" if gain > 0 else apart, "strict_core") is None
+
+
+def empty_core() -> Iterator[tuple[Instance, bool, str]]:
+    game = instance([1, 3, 3, 3, 63], 11)
+    count = PlainGame(*game).prices("core").count
+    yield game, count == 0, f"{count} of {_BELL[5]} partitions are core-stable"
+
+
+CLAIMS: list[AnyClaim] = [
+    *(Formula(f"error.{m}", m, f"The error under {m} weights is as stated, for both tasks.") for m in CLOSED_FORM),
+    Claim(
+        "error.best_weights",
+        best_weights,
+        statement="The coarse and fine weights minimise each player's error.",
+        players=(2, 4),
+        methods=("coarse", "fine"),
+    ),
+    Claim(
+        "stability.equal_sizes",
+        equal_sizes,
+        lambda game: len(set(game.sizes)) == 1,
+        "With equal sizes n, the core is the grand coalition if n < r, local learning if n > r, and every "
+        "partition if n = r.",
+        draw=equal,
+        proof=proofs.equal_sizes,
+    ),
+    Claim(
+        "stability.coarse_grand",
+        coarse_grand,
+        statement="Under coarse federation the grand coalition is individually stable, but need not be in the core.",
+        methods=("coarse",),
+        examples=(_NOT_IN_CORE,),
+        proof=proofs.coarse_grand,
+    ),
+    Claim(
+        "stability.fine_grand",
+        lambda game: game.deviation("grand", "core") is None,
+        statement="Under fine federation the grand coalition is core-stable.",
+        methods=("fine",),
+        proof=proofs.fine_core,
+    ),
+    Claim(
+        "stability.large_core",
+        lambda game: only_stable(game, "local", "core"),
+        lambda game: min(game.sizes) > game.exact_r,
+        "If all n > r, local learning is the only core-stable partition.",
+        draw=above_r,
+        proof=proofs.large_core,
+        share=0.3,
+    ),
+    Claim(
+        "stability.small_core",
+        lambda game: game.deviation("grand", "core") is None,
+        lambda game: max(game.sizes) <= game.exact_r,
+        "If all n ≤ r, the grand coalition is core-stable. (The paper has it for two sizes.)",
+        draw=at_most_r,
+        proof=proofs.small_core,
+        many=True,
+        share=0.3,
+    ),
+    Claim(
+        "stability.two_sizes_exists",
+        lambda game: bool(game.prices().count),
+        lambda game: _two_sizes(game) and max(game.sizes) > game.exact_r,
+        "With two sizes, the larger above r, an individually stable partition exists.",
+        draw=two_sizes,
+        many=True,
+        share=0.3,
+    ),
+    Claim(
+        "stability.coarse_equal",
+        lambda game: only_stable(game, "grand", "core"),
+        lambda game: len(set(game.sizes)) == 1,
+        "Under coarse federation with equal sizes, the grand coalition is the only core-stable partition.",
+        methods=("coarse",),
+        draw=equal,
+        proof=proofs.coarse_equal,
+        share=0.3,
+    ),
+    Claim(
+        "stability.coarse_two_sizes",
+        coarse_two_sizes,
+        _two_sizes,
+        "Under coarse federation with two sizes, whichever the small players strictly prefer is in the strict core: "
+        "the grand coalition, or the two sizes apart.",
+        methods=("coarse",),
+        draw=two_sizes,
+        many=True,
+        share=0.3,
+    ),
+    Claim(
+        "stability.coarse_two_sizes_literal",
+        lambda game: coarse_two_sizes(game, tie_goes_apart=True),
+        _two_sizes,
+        "The same, with a tie going to the two sizes apart. (The paper's wording, which is known to be false.)",
+        methods=("coarse",),
+        draw=two_sizes,
+        examples=(instance([10] * 5 + [60], 10),),
+        expected="refuted",
+        share=0.3,
+    ),
+    Claim(
+        "stability.fine_only_core",
+        lambda game: only_stable(game, "grand", "core"),
+        statement="Under fine federation the grand coalition is the only core-stable partition.",
+        methods=("fine",),
+        proof=proofs.fine_core,
+        share=0.3,
+    ),
+    Claim(
+        "stability.third_r",
+        lambda game: only_stable(game, "grand", "individual"),
+        lambda game: 3 * max(game.sizes) <= game.exact_r,
+        "If all n ≤ r/3, the grand coalition is the only individually stable partition. (Not in the papers.)",
+        draw=at_most_third_r,
+        proof=three_halves_proof.third_r,
+        many=True,
+        share=0.3,
+    ),
+    Construction("stability.empty_core", empty_core, "Some games have an empty core. (Not in the papers.)"),
+]

@@ -1,1 +1,0 @@
-"""The weights of each federation method, and the estimator of σ² and μ_e."""

@@ -1,0 +1,1 @@
+"""Where a game's errors come from: formulas, tables or measurements, and any preference over them."""

@@ -1,0 +1,155 @@
+"""Errors from a user's table, and a game's errors as such a table."""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from gmpy2 import mpq
+
+from sim.game.errors.interface import Errors
+from sim.game.errors.measured import MeasuredErrors
+from sim.model.partition import Coalition, all_coalitions
+from sim.model.sizes import MAX_SIZE, Sizes
+from sim.support.checks import Floats, InputError, Ints, shown, simplest
+from sim.support.tables.columns import Columns, Wanted, from_frame, text_of, texts_of
+from sim.support.tables.files import Format, find_files, read_file
+from sim.support.tables.numbers import read_numbers
+
+_WANTED = Wanted(("coalition", "player", "error"), ("n", "repeat"))
+_MOST_PLAYERS = 60
+
+
+class TableErrors(Errors):
+    """Each number is taken as the simple fraction that rounds to it, so that thirds add up to a tie."""
+
+    def __init__(self, sizes: Sizes, names: tuple[str, ...], values: dict[Coalition, list[float]]) -> None:
+        self.sizes, self.names, self._values = sizes, names, values
+        self._exact = cache(lambda value: mpq(simplest(value)))
+
+    def of(self, coalition: Coalition) -> Sequence[Any]:
+        return list(map(self._exact, self._values[coalition]))
+
+    def can_form(self, coalition: Coalition) -> bool:
+        return coalition in self._values
+
+    def numbers(self, coalition: Coalition) -> list[float]:
+        return self._values[coalition]
+
+    # The floats are in the order of their fractions.
+    minimised = numbers
+
+
+def read_errors(source: "pd.DataFrame | str | os.PathLike[str]", alpha: float, form: Format) -> Errors:
+    """Exact errors; or measured ones if there is a column `repeat`."""
+    if isinstance(source, pd.DataFrame):
+        table = from_frame("the table", source, _WANTED)
+    else:
+        if not isinstance(source, str | os.PathLike) or Path(source).is_dir():
+            raise InputError(f"table must be a DataFrame or one file, not {shown(source)}")
+        table = read_file(find_files(source, "table")[0], _WANTED, form)
+    if table.left_out or not table.lines:
+        raise InputError(f"{table.source} has {'a row with too few fields' if table.lines else 'no rows'}")
+    numbers = read_numbers(table, {name: [] for name in ("error", "n") if name in table.cells}, form.decimal)
+    player, names = _labels(table, "player")
+    _check(table, ~(numbers["error"] >= 0), "has an error that is missing, NaN or negative")
+    _check(table, np.array(["+" in name for name in names])[player], "has a + in a player's name, and + joins names")
+    if len(names) > _MOST_PLAYERS:
+        raise InputError(f"{table.source} has {len(names):,} players, and the limit for a table is {_MOST_PLAYERS}")
+    group, coalitions = _coalitions(table, names)
+    masks = np.array([sum(1 << i for i in coalition) for coalition in coalitions])
+    _check(table, (masks[group] >> player) & 1 == 0, "has a player who is not in its coalition")
+    repeat, repeats = _labels(table, "repeat") if "repeat" in table.cells else (np.zeros_like(player), [""])
+    values = _arranged(table, numbers["error"], (group, player, repeat), coalitions, names, repeats)
+    sizes = _sizes(table, numbers.get("n", np.ones(len(player))), player)
+    if "repeat" not in table.cells:
+        return TableErrors(sizes, tuple(names), {c: rows[:, 0].tolist() for c, rows in values.items()})
+    if len(repeats) < 2:
+        raise InputError(f"{table.source} has a single repeat, which shows no spread. Give more, or drop that column")
+    return MeasuredErrors(sizes, values, alpha, names=tuple(names))
+
+
+def content_hash(source: Any) -> str:
+    content = source.to_csv().encode() if isinstance(source, pd.DataFrame) else Path(source).expanduser().read_bytes()
+    return hashlib.sha256(content).hexdigest()
+
+
+def _check(table: Columns, faulty: Any, what: str) -> None:
+    if faulty.any():
+        k = int(faulty.argmax())
+        whose = ", ".join(f"{name} {shown(table.cells[name][k])}" for name in ("coalition", "player"))
+        raise InputError(f"{table.place(k)} ({whose}) {what}")
+
+
+def _labels(table: Columns, column: str) -> tuple[Ints, list[str]]:
+    texts = np.array(texts_of(table.cells[column]), dtype=object)
+    _check(table, texts == "", f"has no {column}")
+    codes, labels = pd.factorize(texts)
+    return codes, list(labels)
+
+
+def _coalitions(table: Columns, names: list[str]) -> tuple[Ints, list[Coalition]]:
+    codes, labels = _labels(table, "coalition")
+    numbers, found = {name: i for i, name in enumerate(names)}, dict[Coalition, int]()
+    merged = np.empty(len(labels), dtype=np.int64)
+    for k, label in enumerate(labels):
+        members = [part if part in numbers else text_of(part) for part in label.split("+")]
+        if strangers := [name for name in members if name not in numbers]:
+            _check(table, codes == k, f"names {shown(strangers[0])} in its coalition, who has no row as a player")
+        if len(set(members)) < len(members):
+            _check(table, codes == k, "names a member of its coalition twice")
+        merged[k] = found.setdefault(tuple(sorted(map(numbers.__getitem__, members))), len(found))
+    if absent := [name for i, name in enumerate(names) if (i,) not in found]:
+        raise InputError(f"{table.source} has no row for the player {shown(absent[0])} alone, which every player needs")
+    return merged[codes], list(found)
+
+
+def _arranged(
+    table: Columns,
+    errors: Floats,
+    keys: tuple[Ints, Ints, Ints],
+    coalitions: list[Coalition],
+    names: list[str],
+    repeats: list[str],
+) -> dict[Coalition, Floats]:
+    """Each coalition's errors [member, repeat], once it is known that every one is there just once."""
+    group, player, repeat = keys
+    _check(
+        table,
+        pd.Series((group * len(names) + player) * len(repeats) + repeat).duplicated().to_numpy(),
+        "repeats an earlier row",
+    )
+    wanted = np.array(list(map(len, coalitions))) * len(repeats)
+    for k in np.flatnonzero(np.bincount(group) != wanted)[:1]:
+        held = set(zip(player[group == k], repeat[group == k], strict=True))
+        i, at = next((i, at) for i in coalitions[k] for at in range(len(repeats)) if (i, at) not in held)
+        which = f" and repeat {shown(repeats[at])}; all rows need the same repeats" if repeats[at] else ""
+        label = "+".join(names[j] for j in coalitions[k])
+        raise InputError(
+            f"{table.source} has no row for the coalition {shown(label)}, its member {shown(names[i])}{which}"
+        )
+    ordered = errors[np.lexsort((repeat, player, group))].reshape(-1, len(repeats))
+    return dict(zip(coalitions, np.split(ordered, np.cumsum(wanted // len(repeats))[:-1]), strict=True))
+
+
+def _sizes(table: Columns, n: Floats, player: Ints) -> Sizes:
+    _check(table, ~((n >= 1) & (n <= MAX_SIZE) & (n % 1 == 0)), "has an n that is not a whole number from 1 to 10¹²")
+    first = n[np.unique(player, return_index=True)[1]]
+    _check(table, n != first[player], "has another n than this player's first row")
+    return tuple(map(int, first))
+
+
+def errors_table(errors: Errors) -> pd.DataFrame:
+    """What `read_errors` reads."""
+    errors.check_limit("a table of every coalition")
+    names, rows = errors.names or list(map(str, range(len(errors.sizes)))), []
+    for coalition in filter(errors.can_form, all_coalitions(len(names))):
+        label = "+".join(names[i] for i in coalition)
+        for i, value in zip(coalition, errors.of(coalition), strict=True):
+            rows += [(label, names[i], errors.sizes[i], *entry) for entry in enumerate(map(float, np.ravel(value)))]
+    table = pd.DataFrame(rows, columns=["coalition", "player", "n", "repeat", "error"])
+    return table if table["repeat"].any() else table.drop(columns="repeat")

@@ -1,0 +1,1 @@
+"""The algorithms that find deviations, stable partitions, optima and side payments."""

@@ -1,0 +1,155 @@
+"""Coalitions as count vectors. Players of one *kind* are interchangeable, so a coalition is just how many
+it holds of each kind.
+
+A vector's index is Σ count_t·stride_t over the kinds t. A *shape* is a partition
+up to that interchange: a list of indices.
+"""
+
+import itertools
+import math
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.game.errors.by_size import Exact, margin
+from sim.model.partition import Coalition, Partition, tie_order
+from sim.model.sizes import Sizes
+from sim.support.checks import Flags, Floats, Ints
+from sim.support.compiled import compiled
+
+UNRANKED = 2**30
+
+
+class Geometry(NamedTuple):
+    strides: Ints
+    counts: NDArray[Any]
+    present: NDArray[np.bool_]
+
+
+@lru_cache(maxsize=256)
+def _small_geometry(totals: tuple[int, ...]) -> Geometry:
+    return _geometry(totals)
+
+
+def _geometry(totals: tuple[int, ...]) -> Geometry:
+    radices = [total + 1 for total in totals]
+    grid = np.indices(radices[::-1], dtype=np.min_scalar_type(max(totals))).reshape(len(totals), -1)
+    counts = np.ascontiguousarray(grid[::-1].T)
+    return Geometry(np.cumprod([1, *radices[:-1]]), counts, counts > 0)
+
+
+class Lattice(ABC):
+    """`table[vector, kind]` is a member's error in floats, in units of `unit`; infinite where there is none."""
+
+    unit: Exact = 1
+
+    def __init__(self, sizes: Sizes, members: list[list[int]]) -> None:
+        """`members` lists the players of each kind."""
+        self.sizes, self.members, self.kinds = sizes, members, [sizes[players[0]] for players in members]
+        totals = tuple(map(len, members))
+        self.strides, self.counts, self.present = (_small_geometry if len(sizes) <= 12 else _geometry)(totals)
+        self.everyone, self.margin = len(self.counts) - 1, margin(len(sizes))
+        self._totals: dict[tuple[int, bool], Exact] = {}
+
+    @property
+    @abstractmethod
+    def table(self) -> Floats: ...
+
+    @abstractmethod
+    def ranks(self, newcomers: bool) -> NDArray[np.int32]:
+        """rank[vector, kind] is lower where that kind is better off, and equal for a tie.
+
+        A stable partition, under any notion, holds only coalitions that no member would leave. So only those need
+        ranks, with the coalitions that one newcomer makes of them; with `newcomers`, even if it is not welcome.
+        """
+
+    @abstractmethod
+    def _total(self, vector: int, weighted: bool) -> Exact: ...
+
+    def total(self, vector: int, weighted: bool) -> Exact:
+        """What a vector adds to the total cost, exactly."""
+        if (vector, weighted) not in self._totals:
+            self._totals[vector, weighted] = self._total(vector, weighted)
+        return self._totals[vector, weighted]
+
+    def costs(self, weighted: bool) -> Floats:
+        """What each vector adds to the total cost, in floats."""
+        return _costs(self.counts, self.table, np.array(self.kinds, dtype=float) ** weighted)
+
+    def rational(self, rank: NDArray[np.int32]) -> NDArray[np.int32]:
+        """The vectors that no member would leave, in descending order."""
+        return _rational(rank, self.present, self.strides)
+
+    def partitions(self, shape: Sequence[int], left: list[list[int]] | None = None) -> Iterator[Partition]:
+        """Every partition of this shape, lazily. The first is the first in tie order."""
+        left = self.members if left is None else left
+        if not shape:
+            yield ()
+            return
+        pivot = first_kind(left)
+        options = {v: self.lowest(v, left) for v in shape if self.present[v, pivot]}
+        for vector in sorted(options, key=lambda v: tie_order([options[v]])):
+            rest = list(shape)
+            rest.remove(vector)
+            counts, pools = self.counts[vector].tolist(), list(left)
+            counts[pivot], pools[pivot] = counts[pivot] - 1, left[pivot][1:]
+            for picked in _picks([pair for pair in zip(pools, counts, strict=True) if pair[1]]):
+                coalition = (left[pivot][0], *sorted(picked))
+                for others in self.partitions(rest, without(left, coalition)):
+                    yield (coalition, *others)
+
+    def lowest(self, vector: int, left: list[list[int]]) -> Coalition:
+        """The coalition of this vector with the lowest indices among the players left."""
+        pairs = zip(left, self.counts[vector].tolist(), strict=True)
+        return tuple(sorted(i for players, count in pairs for i in players[:count]))
+
+    def multiplicity(self, shape: Sequence[int]) -> int:
+        """How many partitions have this shape."""
+        repeats = [*Counter(shape).values(), *(k for v in shape for k in self.counts[v].tolist() if k > 1)]
+        orders = math.prod(math.factorial(len(players)) for players in self.members)
+        return orders // math.prod(map(math.factorial, repeats))
+
+
+def first_kind(left: list[list[int]]) -> int:
+    return min((players[0], kind) for kind, players in enumerate(left) if players)[1]
+
+
+def without(left: list[list[int]], coalition: Coalition) -> list[list[int]]:
+    return [[i for i in players if i not in coalition] for players in left]
+
+
+def _picks(wanted: list[tuple[list[int], int]]) -> Iterator[tuple[int, ...]]:
+    """As itertools.product over combinations, which would list each factor in full first."""
+    if not wanted:
+        yield ()
+        return
+    for head in itertools.combinations(*wanted[0]):
+        for tail in _picks(wanted[1:]):
+            yield head + tail
+
+
+@compiled
+def _costs(counts: NDArray[Any], table: Floats, weights: Floats) -> Floats:
+    out = np.zeros(len(counts))
+    for vector in range(len(counts)):
+        for kind in range(counts.shape[1]):
+            if counts[vector, kind]:
+                out[vector] += counts[vector, kind] * weights[kind] * table[vector, kind]
+    return out
+
+
+@compiled
+def _rational(rank: NDArray[np.int32], present: Flags, strides: Ints) -> NDArray[np.int32]:
+    found, count = np.empty(len(rank), dtype=np.int32), 0
+    for vector in range(len(rank) - 1, 0, -1):
+        content = True
+        for kind in range(len(strides)):
+            content &= not present[vector, kind] or rank[vector, kind] <= rank[strides[kind], kind]
+        found[count] = vector
+        count += content
+    return found[:count]

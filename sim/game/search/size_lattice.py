@@ -1,0 +1,123 @@
+"""The papers' game as a lattice: a kind is a size, floats settle what they can, and fractions the rest."""
+
+from functools import cache, cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from sim.game.errors.by_size import Exact, ExactErrors, Pool
+from sim.game.search.lattice import UNRANKED, Lattice
+from sim.model.sizes import Sizes
+from sim.support.checks import Flags, Floats, Ints
+from sim.support.compiled import compiled
+from sim.support.progress import progress
+from sim.theory.errors import member_error
+from sim.theory.weights import pool_terms
+
+_BLOCK = 2**19
+
+
+class SizeLattice(Lattice):
+    def __init__(self, errors: ExactErrors, sizes: Sizes) -> None:
+        super().__init__(sizes, [[i for i, n in enumerate(sizes) if n == kind] for kind in sorted(set(sizes))])
+        self.errors = errors
+        self._n, self.local, self._bias, self.unit = errors.floats(self.kinds)
+
+    @cached_property
+    def table(self) -> Floats:
+        terms = np.array(pool_terms(self.errors.method, self._n, self.local, self._bias))
+        mass, scatter = _sums(self.counts, terms)
+        table = np.empty(self.counts.shape)
+        step = max(1, _BLOCK // len(self.kinds))
+        with np.errstate(invalid="ignore"):
+            for start in range(0, len(table), step):
+                others = np.arange(start, min(start + step, len(table)))[:, None] - self.strides
+                shared = member_error(
+                    self.errors.method, self._n, self.local, self._bias, mass[others], scatter[others]
+                )
+                table[start : start + step] = np.where(self.present[start : start + step], shared, np.inf)
+        table[self.strides, np.arange(len(self.kinds))] = self.local
+        return table
+
+    def ranks(self, newcomers: bool) -> NDArray[np.int32]:
+        if self.errors.method == "local":
+            return np.zeros(self.table.shape, dtype=np.int32)
+        rank, runs = _rank_floats(self.table, self.present, self.strides, self.margin, newcomers)
+        if len(runs):
+            _settle(self, rank, runs)
+        return rank
+
+    def sizes_of(self, vector: int) -> list[int]:
+        return [n for n, count in zip(self.kinds, self.counts[vector].tolist(), strict=True) for _ in range(count)]
+
+    def _total(self, vector: int, weighted: bool) -> Exact:
+        return self.errors.total(self.sizes_of(vector), weighted)
+
+
+def _settle(lattice: SizeLattice, rank: NDArray[np.int32], runs: Ints) -> None:
+    """Rank exactly within each run of errors that floats cannot tell apart. Its members share one rank so far."""
+    errors = lattice.errors
+    split = int(lattice.strides[len(lattice.strides) // 2])
+
+    @cache
+    def half(vector: int) -> Pool:
+        return errors.pool(lattice.sizes_of(vector))
+
+    run: list[tuple[Any, int]] = []
+    entries = runs.tolist()
+    with progress("Settling near ties", len(entries)) as advance:
+        for k, (vector, kind, first) in enumerate(entries):
+            low, high = half(vector % split), half(vector - vector % split)
+            run.append((errors.inside(lattice.kinds[kind], (low[0] + high[0], low[1] + high[1])), vector))
+            if k + 1 == len(entries) or entries[k + 1][1:] != [kind, first]:
+                places = {error: first + place for place, error in enumerate(sorted({error for error, _ in run}))}
+                for error, member in run if len(places) > 1 else ():
+                    rank[member, kind] = places[error]
+                advance(len(run))
+                run = []
+
+
+@compiled
+def _rank_floats(
+    table: Floats, present: Flags, strides: Ints, margin: float, newcomers: bool
+) -> tuple[NDArray[np.int32], Ints]:
+    """Ranks as far as floats can tell, and (vector, size, rank) for each entry in a run of near ties."""
+    vectors, kinds = table.shape
+    bar = np.array([table[strides[kind], kind] * (1 + 2 * margin) for kind in range(kinds)])
+    kept = np.ones(vectors, dtype=np.bool_)
+    for vector in range(vectors):
+        for kind in range(kinds):
+            if present[vector, kind] and table[vector, kind] > bar[kind]:
+                kept[vector] = False
+    rank = np.full((vectors, kinds), UNRANKED, dtype=np.int32)
+    # Pages that are never written take no memory.
+    runs, close = np.empty((vectors * kinds, 3), dtype=np.int64), 0
+    chosen, values = np.empty(vectors, dtype=np.int64), np.empty(vectors)
+    for kind in range(kinds):
+        count = 0
+        for vector in range(vectors):
+            if table[vector, kind] <= bar[kind] and (kept[vector] or (newcomers and kept[vector - strides[kind]])):
+                chosen[count], values[count] = vector, table[vector, kind]
+                count += 1
+        order, first = np.argsort(values[:count]), 0
+        for place in range(count):
+            value, vector = values[order[place]], chosen[order[place]]
+            ends = place + 1 == count or values[order[place + 1]] > value * (1 + margin)
+            rank[vector, kind] = first
+            if place > first or not ends:
+                runs[close, 0], runs[close, 1], runs[close, 2] = vector, kind, first
+                close += 1
+            if ends:
+                first = place + 1
+    return rank, runs[:close]
+
+
+@compiled
+def _sums(counts: NDArray[Any], terms: Floats) -> Floats:
+    out = np.zeros((len(terms), len(counts)))
+    for vector in range(len(counts)):
+        for row in range(len(terms)):
+            for kind in range(counts.shape[1]):
+                out[row, vector] += counts[vector, kind] * terms[row, kind]
+    return out

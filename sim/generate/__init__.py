@@ -1,1 +1,0 @@
-"""Draw parameters and records."""

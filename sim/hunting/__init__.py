@@ -1,1 +1,0 @@
-"""Hunt for games that are bad cases."""

@@ -1,1 +1,0 @@
-"""Fit local and federated estimates, and score them."""

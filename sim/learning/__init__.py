@@ -1,0 +1,1 @@
+"""Draw records, fit models and federate them."""

@@ -1,0 +1,1 @@
+"""Draw parameters and records. Nothing here may import an error formula."""

@@ -1,0 +1,1 @@
+"""Fit estimates and score them. Nothing here may import an error formula."""

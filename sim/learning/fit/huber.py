@@ -1,0 +1,123 @@
+"""Huber regression with a fitted scale, compiled. The objective is scikit-learn's:
+
+    n·s + Σ s·H(residual/s) + alpha·‖t‖²,   H(z) = z² for |z| ≤ ε, and 2ε·|z| − ε² beyond.
+
+It is convex in (t, s). For one s it is piecewise quadratic in t, which Newton's method solves exactly; the best s is
+then the root of an increasing slope. With few records s can tend to 0, so it has a floor.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+
+from sim.learning.fit.cholesky import solve_one
+from sim.model.fits import Fit, Records
+from sim.model.learner import Learner
+from sim.support.checks import Floats
+from sim.support.compiled import compiled
+
+_FLOOR, _MOST_STEPS = 1e-7, 200
+
+
+@dataclass(frozen=True)
+class Huber(Learner):
+    name = "huber"
+    effort: ClassVar[int] = 40
+    epsilon: float = 1.35
+    alpha: float = 0.0001
+
+    def fit(self, records: Records) -> Fit:
+        return Fit(*_fit(records.x, records.y, self.epsilon, self.alpha))
+
+
+@compiled
+def _fit(x: Floats, y: Floats, epsilon: float, alpha: float) -> tuple[Floats, Floats]:
+    replicates, n, dim = x.shape
+    out, unconverged = np.zeros((dim, replicates)), np.ones(replicates)
+    t, residual, change, hessian, step = np.empty(dim), np.empty(n), np.empty(n), np.empty((dim, dim)), np.empty(dim)
+    for k in range(replicates):
+        t[:], residual[:] = 0.0, y[k]
+        s = math.sqrt((y[k] * y[k]).mean())
+        floor, low, high, low_slope, high_slope, side = _FLOOR * s, 0.0, math.inf, 0.0, 0.0, 0
+        for _ in range(_MOST_STEPS if s > 0 else 0):
+            solved = _newton(x[k], residual, t, epsilon * s, alpha * s, change, hessian, step)
+            slope = float(n)
+            for i in range(n):
+                slope -= min(abs(residual[i]) / s, epsilon) ** 2
+            if abs(slope) < 1e-9 * n or high - low < 1e-10 * s or (s == floor and slope > 0):
+                unconverged[k] = not solved
+                break
+            # Regula falsi, with the Illinois rule: an end that stays twice running has its slope halved.
+            if slope > 0:
+                high, high_slope, low_slope, side = s, slope, low_slope / (2 if side > 0 else 1), 1
+            else:
+                low, low_slope, high_slope, side = s, slope, high_slope / (2 if side < 0 else 1), -1
+            if low > 0 and high < math.inf:
+                s = (low * high_slope - high * low_slope) / (high_slope - low_slope)
+            else:
+                s = max(s / 3, floor) if slope > 0 else 3 * s
+        out[:, k] = t
+    return out, unconverged
+
+
+@compiled
+def _newton(
+    x: Floats, residual: Floats, t: Floats, edge: float, penalty: float, change: Floats, hessian: Floats, step: Floats
+) -> bool:
+    """Minimise over t in place, where residuals beyond ±edge count linearly. Returns whether it got there."""
+    n, dim = x.shape
+    for _ in range(_MOST_STEPS):
+        hessian[:], size = 0.0, 0.0
+        for d in range(dim):
+            step[d] = -penalty * t[d]
+        for i in range(n):
+            pull = min(max(residual[i], -edge), edge)
+            inside = 1.0 if abs(residual[i]) <= edge else 0.0
+            for d in range(dim):
+                step[d] += pull * x[i, d]
+                size += x[i, d] * x[i, d]
+                for e in range(d + 1):
+                    hessian[d, e] += inside * x[i, d] * x[i, e]
+        for d in range(dim):
+            hessian[d, d] += max(penalty, 1e-15 * size)
+        solve_one(hessian, step)
+        crossed = False
+        for i in range(n):
+            change[i] = 0.0
+            for d in range(dim):
+                change[i] += x[i, d] * step[d]
+            after = residual[i] - change[i]
+            crossed |= (after > edge) != (residual[i] > edge) or (after < -edge) != (residual[i] < -edge)
+        length = _line_search(residual, change, t, step, edge, penalty) if crossed else 1.0
+        longest = 0.0
+        for d in range(dim):
+            t[d] += length * step[d]
+        for i in range(n):
+            residual[i] -= length * change[i]
+            longest = max(longest, abs(length * change[i]))
+        if not crossed or longest < 1e-10 * edge:
+            return True
+    return False
+
+
+@compiled
+def _line_search(residual: Floats, change: Floats, t: Floats, step: Floats, edge: float, penalty: float) -> float:
+    """The best length up to 1 along the step: the root of a slope that is piecewise linear and increasing."""
+    low, high, length = 0.0, 1.0, 1.0
+    for _ in range(_MOST_STEPS):
+        slope = curve = 0.0
+        for d in range(len(t)):
+            slope += penalty * (t[d] + length * step[d]) * step[d]
+            curve += penalty * step[d] * step[d]
+        for i in range(len(residual)):
+            after = residual[i] - length * change[i]
+            slope -= min(max(after, -edge), edge) * change[i]
+            curve += change[i] * change[i] if abs(after) <= edge else 0.0
+        low, high = (low, length) if slope > 0 else (length, high)
+        guess = length - slope / curve
+        if high - low <= 1e-12 * high or abs(guess - length) <= 1e-9 * length:
+            break
+        length = guess if low < guess < high else (low + high) / 2
+    return length

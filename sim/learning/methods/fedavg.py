@@ -1,0 +1,85 @@
+"""Federated averaging, and FedProx."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from sim.learning.methods.weighted import Weighted
+from sim.model.cell import Cell
+from sim.model.fits import Consumes, Fit, LocalFits
+from sim.model.learner import Learner
+from sim.model.method import Method
+from sim.model.partition import Partition
+from sim.model.task import Task
+from sim.support.checks import InputError, real, whole
+
+
+@dataclass(frozen=True)
+class FedAvg(Method):
+    """Federated averaging.
+
+    Parameters
+    ----------
+    rounds : int
+        How often the members' models are averaged, in proportion to their sizes.
+    local_steps : int
+        Full-batch gradient steps that each member takes on its own mean loss in a round.
+    learning_rate : float
+        The length of a step.
+    start : float
+        Every coefficient of the first model. Except in the logistic task, 0 is the true mean of θ, which
+        flatters a run of few rounds.
+    proximal : float
+        μ in FedProx, whose members add μ·‖t − the round's first model‖²/2 to their loss. It acts from the second
+        local step on.
+    """
+
+    rounds: int = 20
+    local_steps: int = 1
+    learning_rate: float = 0.3
+    start: float = 0.0
+    proximal: float = 0.0
+    name = "fedavg"
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "rounds", whole("fedavg.rounds", self.rounds, 1, 10_000))
+        object.__setattr__(self, "local_steps", whole("fedavg.local_steps", self.local_steps, 1, 1000))
+        object.__setattr__(self, "learning_rate", real("fedavg.learning_rate", self.learning_rate, 1e-9, 1e6))
+        object.__setattr__(self, "start", real("fedavg.start", self.start))
+        object.__setattr__(self, "proximal", real("fedavg.proximal", self.proximal, 0, 1e6))
+
+    def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
+        """A run whose last round moves further than its first is diverging, and counts as unconverged."""
+        n = cell.sizes_of(members)
+        gradient, size = cell.task.gradient(fits, members, n), n[:, None, None]
+        model, first = np.full(fits.estimates.shape[1:], self.start), None
+        for _ in range(self.rounds):
+            local = np.repeat(model[None], len(n), axis=0)
+            for _ in range(self.local_steps):
+                slope = gradient(local)
+                local -= self.learning_rate * (slope + self.proximal * (local - model) if self.proximal else slope)
+            previous, model = model, (size * local).sum(axis=0) / n.sum()
+            move = ((model - previous) ** 2).sum(axis=0)
+            first = move if first is None else first
+        return Fit(model, 1.0 * ~(move <= first)).shared_by(members)
+
+    def needs(self, task: Task, learner: Learner) -> Consumes:
+        return task.steps_on
+
+    def check(self, cell: Cell, learner: Learner, coalitions: Partition) -> None:
+        if learner.slow or learner != cell.task.learner:
+            raise InputError(
+                "method fedavg takes gradient steps on a built-in task's own loss, so it takes no other learner or task"
+            )
+
+    @property
+    def label(self) -> str:
+        texts = {name: f"{x:g}" if float(f"{x:g}") == x else repr(x) for name, x in self.settings.items()}
+        return " ".join(f"{name}={text}" for name, text in texts.items() if (name, text) != ("proximal", "0"))
+
+    @property
+    def nearest(self) -> Method:
+        return Weighted("uniform")
+
+
+BUILT_IN = [FedAvg()]

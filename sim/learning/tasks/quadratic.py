@@ -1,0 +1,49 @@
+"""What the mean and regression tasks share: least squares, and a quadratic loss."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from sim.learning.draw.records import feature_moments, linear_slabs
+from sim.learning.fit.linear import LeastSquares
+from sim.learning.fit.scoring import quadratic_loss
+from sim.model.cell import Cell
+from sim.model.fits import LocalFits
+from sim.model.learner import Learner
+from sim.model.task import Task
+from sim.support.checks import Floats
+
+
+class Quadratic(Task):
+    linear_in_mu_e = True
+
+    def draw(self, rng: np.random.Generator, cell: Cell, player: int, theta: Floats, sd: Floats) -> Iterator[Floats]:
+        return linear_slabs(rng, cell, player, theta, sd)
+
+    @property
+    def learner(self) -> Learner:
+        return LeastSquares()
+
+    def loss(self, cell: Cell, players: Sequence[int], models: Floats, theta: Floats) -> Floats:
+        """Each player's loss is taken on its own distribution of features."""
+        losses = np.ascontiguousarray(quadratic_loss(models, theta, self.factor))
+        for loss, player, miss in zip(losses, players, models - theta, strict=True) if cell.features_differ else ():
+            scale, mean = feature_moments(cell, player)
+            shift = np.einsum("d,dr->r", mean, miss)
+            loss[:] = scale * loss + shift * shift
+        return losses
+
+    @property
+    def has_formula(self) -> bool:
+        return True
+
+    def is_quadratic(self, cell: Cell) -> bool:
+        return not cell.features_differ
+
+    def gradient(self, fits: LocalFits, members: list[int], n: Floats) -> Callable[[Floats], Floats]:
+        gram, moment, _ = fits.statistics(members)
+        return lambda t: np.asarray((np.einsum("mder,mer->mdr", gram, t) - moment) / n[:, None, None])
+
+    def residuals(self, fits: LocalFits, members: list[int], n: Floats) -> Floats:
+        t, (gram, moment, squares) = fits.estimates[members], fits.statistics(members)
+        return np.asarray((squares + (t * (np.einsum("mder,mer->mdr", gram, t) - 2 * moment)).sum(axis=1)).sum(axis=0))

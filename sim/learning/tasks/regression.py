@@ -1,0 +1,72 @@
+"""Linear regression."""
+
+from typing import Any
+
+import numpy as np
+
+from sim.learning.draw.exact import draw_least_squares
+from sim.learning.tasks.linear import Linear
+from sim.learning.tasks.quadratic import Quadratic
+from sim.model.cell import Cell, check_rounding, refuse_exact_sampler
+from sim.model.scale import Scale
+from sim.model.task import Number
+from sim.support.checks import Floats, exact
+from sim.theory.errors import intercept_error, least_squares_error
+
+
+class Regression(Linear, Quadratic):
+    """Least squares on y = xᵀθ + noise with x ~ N(0, Σ), with loss (t − θ)ᵀΣ(t − θ).
+
+    Parameters
+    ----------
+    dim : int, optional
+        The number of features D. By default the length of `variances` or `covariance`, or else 2.
+    covariance : D × D matrix, optional
+        Σ, symmetric and positive definite. The identity by default.
+    variances : list of D numbers, optional
+        The variance of each coefficient between players. Each is σ² by default.
+    """
+
+    name = "regression"
+
+    def check(self, cell: Cell) -> None:
+        spreads = (self.factor**2).sum(axis=1)
+        shift = max(map(abs, cell.feature_shifts or [0])) ** 2
+        factors = cell.feature_factors or [1]
+        signal = (spreads * (self.variances or float(cell.scale.sigma2))).max() * (max(factors) + shift)
+        condition = 1.0 if self.covariance is None else np.linalg.cond(self.factor / np.sqrt(spreads)[:, None]) ** 2
+        check_rounding(cell, signal, condition * (1 + self.dim * shift / min(factors)))
+        if cell.features_differ or not cell.noise.is_normal:
+            refuse_exact_sampler(cell)
+
+    @property
+    def least_size(self) -> int:
+        return self.dim + 2
+
+    @property
+    def light_size(self) -> int:
+        return self.dim + 5
+
+    def local_error(self, n: Any, mu_e: Any) -> Any:
+        return least_squares_error(n, mu_e, self.dim)
+
+    def bias_unit(self, scale: Scale, number: Number = float) -> Any:
+        """b = Σ_d Σ_dd·σ_d²."""
+        if self.variances is None and self.covariance is None:
+            return number(scale.sigma2) * self.dim
+        total = sum(
+            (1 if self.covariance is None else exact("task.covariance", self.covariance[d][d]))
+            * (scale.sigma2 if self.variances is None else exact("task.variances", self.variances[d]))
+            for d in range(self.dim)
+        )
+        return number(total)
+
+    def draw_estimates(self, rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
+        return draw_least_squares(rng, cell, theta, sd)
+
+
+class WithIntercept(Regression):
+    """Least squares on real sites, where the first of the `dim` coefficients is an intercept."""
+
+    def local_error(self, n: Any, mu_e: Any) -> Any:
+        return intercept_error(n, mu_e, self.dim)

@@ -1,0 +1,1 @@
+"""From a random stream to the losses of some replicates."""

@@ -1,0 +1,1 @@
+"""The instances of `Statistic`, and the tests that turn them into verdicts."""

@@ -1,0 +1,1 @@
+"""How much real sites differ, and what each should estimate."""

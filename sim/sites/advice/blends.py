@@ -1,0 +1,39 @@
+"""The weights of a method in a partition, and what they do to errors. Nothing here takes more than O(sites)."""
+
+from typing import Any
+
+import numpy as np
+
+from sim.model.partition import Partition
+from sim.support.checks import Floats
+from sim.theory.weights import coalition_shares, sum_of_others
+
+
+class Blend:
+    def __init__(self, method: str, partition: Partition, n: Floats, e: Floats, b: float) -> None:
+        groups = [list(coalition) for coalition in partition if len(coalition) > 1 and method != "local"]
+        self._shares = [(at, coalition_shares(method, n[at], e[at], b)) for at in groups]
+
+    def variance(self, values: Floats) -> Floats:
+        """Σ_i v_ji²·values_i."""
+        return self._sums(values, values.copy(), "own")
+
+    def distance(self, values: Floats) -> Floats:
+        """Σ_i (v_ji − δ_ji)²·values_i."""
+        return self._sums(values, np.zeros(len(values)), "rest")
+
+    def errors(self, e: Floats, b: Any) -> Floats:
+        """The expected errors under these weights, whatever e and b really are."""
+        return np.asarray(self.variance(e) + b * self.distance(np.ones(len(e))))
+
+    def apply(self, theta: Floats) -> Floats:
+        models = theta.copy()
+        for at, shares in self._shares:
+            models[at] = shares.apply(theta[at])
+        return models
+
+    def _sums(self, values: Floats, out: Floats, diagonal: str) -> Floats:
+        for at, shares in self._shares:
+            others = (shares.rest / shares.mass) ** 2 * sum_of_others(shares.weight**2 * values[at])
+            out[at] = getattr(shares, diagonal) ** 2 * values[at] + others
+        return out

@@ -1,0 +1,117 @@
+"""Estimate μ_e, σ² and r from real sites."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TypeAlias
+
+import pandas as pd
+
+from sim.sites.advice.cautions import cautions
+from sim.sites.advice.fits import SiteFits, fit_sites
+from sim.sites.data.layout import make_layout
+from sim.sites.data.records import Records, gather
+
+Source: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """How much real sites differ, and how noisy their records are.
+
+    Attributes
+    ----------
+    mu_e, sigma2 : float
+        The variance within sites, and between them. In regression `sigma2` is that of each whitened coefficient.
+    r : float
+        mu_e / sigma2, which is `math.inf` where the sites differ no more than chance explains.
+    r_interval : (float, float)
+        Wald's 95% interval. From estimates with standard errors there is no `mu_e` and no r, and these are NaN.
+    rows_used, sites : int
+    left_out : dict
+        The number of rows left out for each reason.
+    sigma2_interval : (float, float)
+        r's interval as one for `sigma2`.
+    event : str or None
+        What a yes/no outcome counted as the event.
+    warnings : list of str
+        Signs that the data were misread, or that the model fits them badly. They are the command's.
+    """
+
+    mu_e: float
+    sigma2: float
+    r: float
+    r_interval: tuple[float, float]
+    rows_used: int
+    sites: int
+    left_out: dict[str, int]
+    sigma2_interval: tuple[float, float] = (math.nan, math.nan)
+    event: str | None = None
+    warnings: list[str] = field(default_factory=list)
+
+
+def estimate(
+    data: Source,
+    site: str | None = None,
+    outcome: str | None = None,
+    *,
+    features: Iterable[str] | None = None,
+    adjust: Iterable[str] | None = None,
+    categories: Iterable[str] | None = None,
+    positive: str | float | None = None,
+    summary: Iterable[str] | Mapping[str, str] | None = None,
+    missing: Iterable[str | float] | None = None,
+    columns: Iterable[str] | None = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
+) -> Estimate:
+    """Estimate μ_e and σ² by REML, and r with Wald's interval.
+
+    Parameters
+    ----------
+    data : DataFrame, path or list of paths
+    site : str, optional
+        The column that names each row's site. Without it, each file is a site.
+    outcome : str
+        The column to learn: numbers, or two values such as yes and no.
+    features : list of str, optional
+        Columns on which to regress the outcome, with coefficients that differ by site.
+    adjust : list of str, optional
+        Columns of case mix, whose slopes all sites share.
+    categories : list of str, optional
+        Columns whose numbers are codes. A column of words is a category anyway.
+    positive : optional
+        The outcome's value that counts as the event.
+    summary : list or dict, optional
+        In place of `outcome`: the columns of each site's count, mean and standard deviation; or a dict
+        from the roles n, mean and se; n and events; or estimate and se, to their columns.
+    missing : list, optional
+        More values that mean missing. A number applies to the outcome, and "age:-99" to that column.
+    columns, decimal, sheet, encoding : optional
+        The column names of a file with no header, its decimal mark, a workbook's sheet, and a text's encoding.
+
+    Returns
+    -------
+    Estimate
+    """
+    layout = make_layout(
+        site, outcome, summary, positive, features=features, adjust=adjust, categories=categories, missing=missing,
+        columns=columns, decimal=decimal, sheet=sheet, encoding=encoding,
+    )  # fmt: skip
+    records = gather(data, layout)
+    return estimate_from(records, fit_sites(records))
+
+
+def estimate_from(records: Records, fits: SiteFits) -> Estimate:
+    model = fits.model
+    noise, (low, high) = float(model.noise(model.solve(model.ratio).rss)), model.interval
+    mu_e, r, *ends = (
+        (noise, *(1 / g if g else math.inf for g in (model.ratio, high, low))) if fits.has_sizes else [math.nan] * 4
+    )
+    rows = int(fits.n.sum()) if fits.has_sizes else len(fits.n)
+    return Estimate(
+        mu_e, model.ratio * noise, r, (ends[0], ends[1]), rows, len(fits.n), records.rows.left_out,
+        (low * noise, high * noise), records.event, cautions(records, fits),
+    )  # fmt: skip

@@ -1,0 +1,48 @@
+"""study=claims: test the papers' claims on seeded games, or on one given game."""
+
+from collections.abc import Sequence
+
+from sim.claims.catalogue import select
+from sim.claims.checking import check_effort, outcomes
+from sim.claims.claim import Construction
+from sim.claims.games import MOST_PLAYERS, Instance
+from sim.model.scale import resolve_scale
+from sim.model.sizes import check_sizes
+from sim.report.findings import Findings
+from sim.report.words import counted
+from sim.runtime.store import Store
+from sim.studies.claims.findings import claim_findings
+from sim.studies.shared.study import DISAGREES, Study
+from sim.support.checks import InputError
+
+
+class Claims(Study):
+    def keys(self) -> Sequence[str]:
+        return ("claims", "games") if self.config.sizes is None else ("claims", "sizes", "r")
+
+    def subject(self) -> str:
+        return "study=claims " + ("without sizes" if self.config.sizes is None else "on one game")
+
+    def prepare(self) -> None:
+        config = self.config
+        self.chosen, self.only = select(config.claims), None
+        self.games, self.seed = check_effort(config.games, config.seed)
+        if config.sizes is not None:
+            self.only = Instance(check_sizes(config.sizes), resolve_scale(config.r).mu_e)
+            if not 2 <= len(self.only.sizes) <= MOST_PLAYERS:
+                raise InputError(f"sizes must have from 2 to {MOST_PLAYERS} players for a claim to be tried on it")
+            self.chosen = [entry for entry in self.chosen if not isinstance(entry[0], Construction)]
+            if not self.chosen:
+                raise InputError('a "there exists" claim builds its own game, so it takes no sizes')
+
+    def preview(self, store: Store | None) -> Findings:
+        games = str(self.only) if self.only else f"{self.games:,} games each"
+        ids = ", ".join(claim.id for claim, _ in self.chosen)
+        return Findings("Dry run", [f"{counted(len(self.chosen), 'claim')}, on {games}: {ids}."])
+
+    def run(self, store: Store) -> Findings:
+        found = outcomes(self.chosen, self.games, self.seed, self.execution, self.only)
+        findings = claim_findings(found)
+        if any(outcome.surprising for outcome in found):
+            findings.status = DISAGREES
+        return findings

@@ -1,0 +1,142 @@
+"""Illustrations of the Optimality paper."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from sim.claims.catalogue import select
+from sim.claims.checking import check_effort, outcomes
+from sim.claims.statements.anarchy import tight_family
+from sim.game.game import Game
+from sim.model.sizes import check_sizes
+from sim.report.findings import Chart, Item, Layer
+from sim.studies.exhibit.lab import ILLUSTRATES, Lab
+from sim.studies.shared.setups import R_LABEL
+from sim.support.checks import InputError, listed
+
+_MOST_STEPS = 200
+_TYPES = {
+    "T0": ("n ≥ (r + 1)/2", "r·σ²/n", "r·σ²/(2n)"),
+    "T1": ("r/9 ≤ n < (r + 1)/2", "r·σ²/n", "σ²"),
+    "T2": ("n < r/9, partners' size ≥ r/3", "7.25·σ²", "σ²"),
+    "T3": ("n < r/9, partners' size < r/3", "unbounded", "σ²"),
+}
+
+
+def unbounded_costs(lab: Lab) -> Iterator[Item]:
+    families: dict[str, tuple[str, str, Callable[[int], Game]]] = {
+        "local": ("M players of size 1, at r = M²", "players, M", lambda m: Game([1] * m, m * m)),
+        "grand": ("Four players of size n, at r = 10", "each player's size, n", lambda n: Game([n] * 4, 10)),
+    }
+    for name, (setting, axis, make) in families.items():
+        games = {x: make(x) for x in np.unique(np.geomspace(2, 2000, 19).round().astype(int)).tolist()}
+        rows = [
+            (x, arrangement, game.cost(game.optimal() if arrangement == "optimal" else arrangement))
+            for x, game in games.items()
+            for arrangement in ("local", "grand", "optimal")
+        ]
+        data = pd.DataFrame(rows, columns=["x", "arrangement", "cost"])
+        optimal = data["arrangement"] == "optimal"
+        data = data.assign(fixed=data["cost"].where(~optimal), optimum=data["cost"].where(optimal))
+        last = data.tail(3).set_index("arrangement")["cost"]
+        layers = [Layer("line", "x", "fixed", "arrangement"), Layer("points", "x", "optimum", "arrangement")]
+        subject = "Local learning" if name == "local" else "The grand coalition"
+        caption = (
+            f"{setting}. {subject} ends at {last[name] / last['optimal']:,.0f} times the optimal cost, and rising."
+        )
+        title, chart = (f"{subject} can cost any multiple of the optimum", Chart(axis, "weighted cost", layers, "xy"))
+        yield Item(name, title, caption, data.drop(columns="cost"), chart, kind=ILLUSTRATES)
+
+
+def greedy_steps(lab: Lab, sizes: Any, r: Any) -> Iterator[Item]:
+    game = Game(sorted(check_sizes(sizes)), r)
+    if (players := len(game.sizes)) > _MOST_STEPS:
+        raise InputError(f"sizes has {players:,} players; the limit for this figure is {_MOST_STEPS}")
+    rows, alone = [], game.errors("local")
+    for k in range(players):
+        partition = [range(k + 1), *zip(range(k + 1, players))]
+        rows.append((k + 1, game.sizes[k], game.errors(partition)[k] / alone[k], game.cost(partition)))
+    data = pd.DataFrame(rows, columns=["grouped", "n", "error_over_alone", "cost"]).assign(even=1.0)
+    stop = len(game.optimal()[0])
+    data["optimum"] = data["cost"].where(data["grouped"] == stop)
+    lab.expect(data["cost"].min() == data["optimum"].max(), "the greedy algorithm does not stop at the least cost")
+    axis = "players grouped so far, in ascending size"
+    layers = [Layer("line", "grouped", "error_over_alone"), Layer("points", "grouped", "error_over_alone")]
+    layers.append(Layer("level", "grouped", "even", label="no gain from joining", dashed=True))
+    caption = (
+        f"Sizes {list(game.sizes)} at r = {r}. Players join while that lowers their own error: here the first {stop}."
+    )
+    chart = Chart(axis, "the newcomer's error over its error alone", layers)
+    yield Item("errors", "The greedy algorithm: who wants to join", caption, data, chart, kind=ILLUSTRATES)
+    layers = [Layer("line", "grouped", "cost"), Layer("points", "grouped", "optimum", label="where it stops")]
+    caption = "The total cost falls exactly as long as each newcomer gains."
+    chart = Chart(axis, "weighted cost", layers)
+    yield Item("costs", "The greedy algorithm: the cost at each step", caption, data, chart, kind=ILLUSTRATES)
+
+
+def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
+    r, grid = 1000, range(5, 800, 10)
+    rows = [(a / r, b / r, Game([1, a, b, 1000 * r], r).price_of_anarchy()) for a in grid for b in grid]
+    data = pd.DataFrame(rows, columns=["second", "third", "price"])
+    peak = data.loc[data["price"].idxmax()]
+    caption = (
+        f"Four players at r = {r:,}: one of size 1, one of size 1000·r, and two that vary. The price peaks at "
+        f"{data['price'].max():.3f} where those two add up to {peak['second'] + peak['third']:.2f}·r. "
+        "The giant takes up to about r/2."
+    )
+    layers = [Layer("heat", "second", "third", "price", label="price of anarchy")]
+    chart = Chart("second player's size, n / r", "third player's size, n / r", layers)
+    yield Item("sizes", "The price of anarchy over sizes", caption, data, chart, kind=ILLUSTRATES)
+    curves = [
+        (f"sizes {list(check_sizes(each))}", x, Game(each, x).price_of_anarchy())
+        for each in listed("sizes", sizes)
+        for x in np.geomspace(1, 100_000, 400).round(3).tolist()
+    ]
+    data = pd.DataFrame(curves, columns=["game", "r", "price"]).assign(bound=1.5)
+    lab.expect(data["price"].max() <= 1.5, "a price of anarchy is over 3/2")
+    layers = [
+        Layer("line", "r", "price", "game"),
+        Layer("level", "r", "bound", label="the bound, 3/2", dashed=True),
+    ]
+    caption = f"The largest price here is {data['price'].max():.4f}. The paper's bound is 9; this project's is 3/2."
+    chart = Chart(R_LABEL, "price of anarchy", layers, "x")
+    yield Item("r", "The price of anarchy against r", caption, data, chart, kind=ILLUSTRATES)
+    yield _family(lab)
+
+
+def _family(lab: Lab) -> Item:
+    rows = []
+    for k in (2, 3, 4, 6, 10, 16, 25, 40, 64, 100):
+        built, partition = tight_family(k)
+        game = Game(*built)
+        lab.expect(game.deviation(partition) is None, f"the family that approaches 3/2 is not stable at k = {k}")
+        rows.append((k, len(game.sizes), game.cost(partition) / game.cost(game.optimal()), 1.5))
+    data = pd.DataFrame(rows, columns=["k", "players", "ratio", "bound"])
+    layers = [Layer("line", "k", "ratio"), Layer("points", "k", "ratio", label="a stable partition")]
+    layers.append(Layer("level", "k", "bound", label="the bound, 3/2", dashed=True))
+    caption = (
+        "k coalitions, each of one giant and k players of size 1, at r = k + 1. No giant admits anyone more, "
+        "though all "
+        "the small players would do better together. "
+        f"At k = 100 that costs {data['ratio'].iloc[-1]:.6f} times the optimum."
+    )
+    chart = Chart("k", "cost over the optimal cost", layers, "x")
+    return Item("family", "Games that approach the bound 3/2", caption, data, chart, kind=ILLUSTRATES)
+
+
+def player_types(lab: Lab, games: Any) -> Iterator[Item]:
+    (outcome,) = outcomes(select("anarchy.types"), *check_effort(games, lab.seed), lab.execution)
+    lab.expect(outcome.status == "holds", f"anarchy.types is refuted by {outcome.witness}")
+    near = {approach.name: approach for approach in outcome.closest}
+    rows = []
+    for name, (who, ceiling, floor) in _TYPES.items():
+        top, bottom = near.get(f"{name} ceiling"), near.get(f"{name} floor")
+        rows.append((name, who, ceiling, top and top.value / top.bound, floor, bottom and bottom.bound / bottom.value))
+    columns = ["type", "players", "ceiling when stable", "highest error / ceiling", "floor", "lowest error / floor"]
+    caption = (
+        f"The bound 9 rests on a ceiling over each type's error in a stable partition, and a floor under its error "
+        f"in any partition. The closest approaches are over {outcome.instances:,} seeded games."
+    )
+    yield Item("types", "Player types T0 to T3", caption, pd.DataFrame(rows, columns=columns), kind=ILLUSTRATES)

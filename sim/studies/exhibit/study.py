@@ -1,0 +1,73 @@
+"""study=exhibit: one of the shipped figures or tables."""
+
+import inspect
+from collections.abc import Sequence
+from typing import Any
+
+from sim.report.findings import Findings
+from sim.runtime.store import Store
+from sim.studies.exhibit import beyond, fairness, optimality, printed, stability
+from sim.studies.exhibit.lab import Lab
+from sim.studies.shared.study import DISAGREES, Study
+from sim.support.checks import InputError, check_seed, choice
+
+_SECTIONS: dict[str, list[Any]] = {
+    "Stability: who stays in a coalition": [
+        printed.stability_tables,
+        printed.two_sizes,
+        stability.error_vs_r,
+        stability.error_vs_size,
+        stability.stable_regions,
+    ],
+    "Optimality: what is best for all": [
+        printed.cost_table,
+        optimality.unbounded_costs,
+        optimality.greedy_steps,
+        optimality.anarchy_map,
+        optimality.player_types,
+    ],
+    "Fairness: who bears the error": [fairness.ratio_bound, fairness.modularity, fairness.proportional_regions],
+    "Other games": [printed.altruism_table],
+    "Where the theorems stop": [beyond.estimated_weights, beyond.other_learners, beyond.fedavg_rounds],
+}
+EXHIBITS = {make.__name__: (section, make) for section, makers in _SECTIONS.items() for make in makers}
+
+
+class Exhibit(Study):
+    def keys(self) -> Sequence[str]:
+        _, make = EXHIBITS[choice("exhibit", self.config.exhibit, EXHIBITS)]
+        return ("exhibit", *list(inspect.signature(make).parameters)[1:])
+
+    def subject(self) -> str:
+        return f"the exhibit {self.config.exhibit}"
+
+    def prepare(self) -> None:
+        self.seed = check_seed(self.config.seed)
+        self.values = {key: getattr(self.config, key) for key in self.keys()[1:]}
+        if missing := [key for key, value in self.values.items() if value is None]:
+            raise InputError(
+                f"{self.subject()} needs {missing[0]}. experiment={self.config.exhibit} gives all its keys"
+            )
+
+    def preview(self, store: Store | None) -> Findings:
+        return Findings("Dry run", [f"{self.subject().capitalize()}, with {self.values or 'no settings'}."])
+
+    def refits(self) -> bool:
+        return bool(self.config.exhibit == "other_learners")
+
+    def run(self, store: Store) -> Findings:
+        (section, make), lab = EXHIBITS[self.config.exhibit], Lab(self.seed, self.execution, store)
+        items = list(make(lab, **self.values))
+        for item in items:
+            item.section = section
+        tables = [item.data for item in items if item.chart is None]
+        return Findings(
+            items[0].title,
+            [f"{item.title} ({item.kind}). {item.caption}" for item in items],
+            items[0].data,
+            {"items": [item.name for item in items], "disagreements": lab.disagreements},
+            items,
+            tables[0] if tables else None,
+            errors=[f"DISAGREEMENT: {words}." for words in lab.disagreements],
+            status=DISAGREES if lab.disagreements else 0,
+        )

@@ -1,0 +1,57 @@
+"""Keys as a command that gives them again."""
+
+import dataclasses
+import json
+import re
+import shlex
+from fractions import Fraction
+from typing import Any
+
+from sim.studies.shared.keys import Keys
+from sim.support import plugins
+
+# Left bare, a decimal of over 15 digits would be rounded to a float.
+LONG_DECIMAL = r"-?(?=[\d.]{17})\d*\.\d+(?:[eE][-+]?\d+)?"
+# What stands in a command or a stored config for an object that no text can give.
+FROM_PYTHON = "<given from Python: "
+
+
+def plain(value: Any) -> Any:
+    """A value as YAML or a command line can hold it."""
+    if type(value) in (list, tuple):
+        return list(map(plain, value))
+    if type(value) is dict:
+        return {key: plain(item) for key, item in value.items()}
+    if value is None or type(value) in (str, int, float, bool):
+        return value
+    if isinstance(value, Fraction):
+        return str(value)
+    if type(value).__module__.startswith("sim.") and dataclasses.is_dataclass(value):
+        name = getattr(value, "name", type(value).__name__.lower())
+        return {"name": name} | {
+            key: plain(item) for key, item in vars(value).items() if key in value.__dataclass_fields__
+        }
+    return f"{FROM_PYTHON}{plugins.name_of(value)}>"
+
+
+def written(value: Any) -> str:
+    """A value as it is typed after `key=`."""
+    value = plain(value)
+    if isinstance(value, list):
+        return f"[{','.join(map(written, value))}]"
+    if isinstance(value, dict):
+        return "{" + ",".join(f"{key}:{written(item)}" for key, item in value.items()) + "}"
+    if value is None or isinstance(value, bool):
+        return json.dumps(value)
+    text = str(value)
+    bare = re.fullmatch(r"[\w./:+-]+", text, re.ASCII) and not re.fullmatch(LONG_DECIMAL, text)
+    return text if bare or not isinstance(value, str) else '"' + text.replace('"', '\\"') + '"'
+
+
+def command(keys: Keys, sweeps: Keys | None = None) -> str:
+    """The command that gives these keys, quoted for a shell."""
+    texts = {key: written(value) for key, value in keys.items()}
+    texts |= {key: ",".join(map(written, values)) for key, values in (sweeps or {}).items()}
+    return shlex.join(
+        ["sharesim", *["-m"] * bool(sweeps), *(f"{key.removesuffix('.name')}={x}" for key, x in texts.items())]
+    )

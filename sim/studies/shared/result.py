@@ -1,0 +1,170 @@
+"""A finished run, in memory or in its folder."""
+
+import json
+import os
+import shlex
+import warnings
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from sim.report.findings import Findings, Item
+from sim.report.stored import read_report, write_figure_data, write_layout
+from sim.report.tables import csv_text, read_csv, text_columns, write_csv, write_xlsx
+from sim.runtime.store import FILE, open_store
+from sim.studies.shared import folder as folders
+from sim.support.checks import InputError, choice
+from sim.support.files import strict, write_json, write_text
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
+
+
+class Run:
+    """What a study found. `sim.run` and `sim.open_run` return one, and a notebook shows it as its report.
+
+    Attributes
+    ----------
+    table : DataFrame
+        What `results.csv` holds.
+    summary : dict
+        What `summary.json` holds.
+    text : str
+        The answer in words.
+    figures, tables : list of str
+        The names that `plot` and `data` take.
+    warnings, errors : list of str
+    status : int
+        The command's exit status: 0 done, 3 something disagrees with the theory, 4 a part failed.
+    study : str
+    folder : Path or None
+    """
+
+    def __init__(
+        self, study: str, findings: Findings, recipe: str = "", store: bytes | None = None, folder: Path | None = None
+    ) -> None:
+        self.study, self.findings, self.folder, self._recipe, self._store = study, findings, folder, recipe, store
+        self.status, self.warnings, self.errors = findings.status, findings.warnings, findings.errors
+        self.text, self.alerts = "\n".join([*findings.text, *findings.errors]), [*findings.errors, *findings.alerts]
+        self.summary: dict[str, Any] = strict(_summary(study, findings))
+        self.figures = [item.name for item in findings.items if item.chart is not None]
+        self.tables = [item.name for item in findings.items if item.chart is None]
+
+    @cached_property
+    def table(self) -> pd.DataFrame:
+        """It takes the way through text, so that it is the very table that `sim.load` gives."""
+        table = self.findings.table
+        return read_csv(csv_text(table).encode(), text_columns(table)) if len(table.columns) else table
+
+    def data(self, name: str) -> pd.DataFrame:
+        """The data of one of `figures` or `tables`."""
+        return self._item(name, [*self.figures, *self.tables]).data.copy()
+
+    def plot(self, name: str | None = None, ax: "Axes | Sequence[Axes] | None" = None, **rows: Any) -> "Figure":
+        """Draw a figure, by default the first.
+
+        Parameters
+        ----------
+        name : str, optional
+            One of `figures`.
+        ax : Axes, or one for each panel, optional
+            Your own axes, which keep your style. Without them a new figure is made, in the run's style.
+        **rows
+            Keep the rows of `data(name)` that have this value, or one of these values, in this column:
+            `task="mean"`, `player=2`, `method=["local", "fine"]`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+        """
+        from sim.report.charts import plot
+
+        if not self.figures:
+            raise InputError("this run has no figure")
+        item = self._item(self.figures[0] if name is None else name, self.figures)
+        return plot(item, self.findings.style, ax, rows)
+
+    def save(self, folder: str | os.PathLike[str]) -> Path:
+        """Write the folder that `out` would have given, which can be opened, redrawn and topped up."""
+        if not self._recipe:
+            raise InputError("a dry run has nothing to save")
+        path, store = Path(folder).expanduser(), self._store
+        if store is None and self.folder is not None and (self.folder / FILE).exists():
+            with open_store(self.folder) as source:
+                store = source.contents()
+        with folders.claimed(path, self.study):
+            with open_store(path) as target:
+                occupancy = folders.Occupancy(path, self.study, self.findings.command, self._recipe)
+                if store is not None:
+                    target.absorb(store)
+            write_answer(self.study, self.findings, path, occupancy)
+            for words in write_page(self.findings, path):
+                warnings.warn(words, stacklevel=2)
+        return path
+
+    def __repr__(self) -> str:
+        return (
+            f"<Run of study={self.study}: {len(self.findings.table):,} rows, {len(self.figures)} figures>\n{self.text}"
+        )
+
+    def _repr_html_(self) -> str:
+        from sim.report.page import notebook_view
+
+        return notebook_view(self.findings)
+
+    def _item(self, name: str, among: list[str]) -> Item:
+        chosen = choice("the name", name, among)
+        return next(item for item in self.findings.items if item.name == chosen)
+
+
+def open_run(folder: str | os.PathLike[str]) -> Run:
+    """A finished run, from its folder. `load` gives the table alone, and also that of an unfinished run."""
+    path = Path(folder).expanduser()
+    record = folders.existing_record(path)
+    if not record["finished"]:
+        raise InputError(f"the run in {path} is unfinished. Finish it with {shlex.join(['sharesim', f'out={path}'])}")
+    findings = read_report(path)
+    findings.table = finished_table(path, record)
+    try:
+        findings.summary = dict(json.loads((path / folders.SUMMARY).read_bytes()))
+        findings.status, recipe = findings.summary["exit_status"], (path / folders.CONFIG).read_text(encoding="utf-8")
+        if (path / folders.WORKBOOK).exists():
+            findings.sheets = {"results": findings.table}
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise InputError(f"the summary or the config in {path} cannot be read: {error}") from None
+    return Run(record["study"], findings, recipe, folder=path)
+
+
+def finished_table(folder: Path, record: dict[str, Any]) -> pd.DataFrame:
+    try:
+        return read_csv(folder / folders.RESULTS, record["text_columns"])
+    except (OSError, ValueError) as error:
+        raise InputError(f"{folder / folders.RESULTS} cannot be read: {error}") from None
+
+
+def _summary(study: str, findings: Findings) -> dict[str, Any]:
+    return {"study": study, "exit_status": findings.status, **findings.summary}
+
+
+def write_answer(study: str, findings: Findings, folder: Path, occupancy: folders.Occupancy) -> None:
+    """All but the pictures and the page, which can be made from it."""
+    write_layout(findings, folder)
+    write_figure_data(findings, folder)
+    write_csv(findings.table, folder / folders.RESULTS)
+    if findings.sheets:
+        write_xlsx(findings.sheets, folder / folders.WORKBOOK)
+    write_json(folder / folders.SUMMARY, _summary(study, findings))
+    occupancy.finish(text_columns(findings.table))
+
+
+def write_page(findings: Findings, folder: Path) -> list[str]:
+    """Draw the figures and write the page. Returns any warnings."""
+    from sim.report.page import render
+
+    page, notes = render(findings, folder)
+    write_text(folder / folders.PAGE, page)
+    return notes

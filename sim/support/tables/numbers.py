@@ -1,0 +1,161 @@
+"""Turn a table's cells into numbers, with NaN for what is missing."""
+
+import math
+import numbers
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+from sim.support.checks import Floats, InputError, shown
+from sim.support.tables.columns import Columns, folded
+
+MAX_MAGNITUDE = 1e20
+MISSING = frozenset(
+    ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "missing", "?", ".", "-", "--", "–", "—"]
+)
+# The plain types come first, as the abstract one is slow to test.
+_NUMERIC = (float, int, numbers.Real, Decimal, np.bool_)
+_NUMBER = {
+    mark: re.compile(
+        rf"[-+−]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
+        r"(?:e[-+]?[0-9]+)?|[-+−]?(?:inf|infinity|∞)"
+    )
+    for mark, group in (".,", ",.")
+}
+_PLAIN = {
+    mark: str.maketrans({mark: ".", "−": "-", "∞": "inf", **dict.fromkeys(group + " '’")})
+    for mark, group in (".,", ",.")
+}
+
+
+_SIGNS = "$€£¥₹₩₽₺₪¢"
+# A currency before or after a number, a per cent sign, or a unit after a space. Accountants bracket a negative.
+_WITH_UNIT = re.compile(
+    rf"(?P<open>\()?(?P<sign>[-+−]?)(?P<before>[a-z]{{0,2}}[{_SIGNS}]|(?:usd|eur|gbp|chf|cad|aud)(?= ))?"
+    r" ?(?P<again>\()?"
+    rf"(?P<number>[-+−]?[0-9.,](?:[0-9.,'’ ]*[0-9])?)"
+    rf"(?P<after> ?[%‰{_SIGNS}]| [a-z°μ][a-z/°μ0-9]{{0,11}})?(?P<close>\))?"
+)
+_CENSORED = re.compile(
+    r"(?:[<>≤≥]=?|(?:over|under|above|below|less than|more than) ) ?\D?[-+]?[0-9.,]+.*|[0-9.,]+ ?(?:\+|(?:or|and) \w+)"
+)
+
+
+def _apart(text: str) -> tuple[str, str]:
+    """A folded text as its number and its unit."""
+    found = None if text[-1].isdigit() and text[0].isdigit() else _WITH_UNIT.fullmatch(text)
+    if found is None or not (unit := (found["before"] or "") + (found["after"] or "").strip()):
+        return text, ""
+    bracketed = found["open"] or found["again"]
+    return (
+        (text, "")
+        if bool(bracketed) != bool(found["close"])
+        else (("-" if bracketed else found["sign"]) + found["number"], unit)
+    )
+
+
+def is_words(cells: Iterable[Any], missing: Sequence[str]) -> bool:
+    """Whether a column has something in it, and none of that is a number."""
+    gaps, seen = MISSING.union(map(folded, missing)), set()
+    for cell in cells:
+        if cell is not None and not isinstance(cell, str):
+            return False
+        if cell is None or cell in seen:
+            continue
+        seen.add(cell)
+        if (text := folded(cell)) not in gaps and any(_NUMBER[mark].fullmatch(_apart(text)[0]) for mark in ".,"):
+            return False
+    return any(folded(cell) not in gaps for cell in seen)
+
+
+def reading(text: str, mark: str) -> float | None:
+    """The number that a folded text stands for under this decimal mark, if any."""
+    return float(text.translate(_PLAIN[mark])) if _NUMBER[mark].fullmatch(text) else None
+
+
+def read_numbers(table: Columns, missing: Mapping[str, Sequence[str]], decimal: str | None) -> dict[str, Floats]:
+    """The columns that `missing` names, each with its extra values that mean missing."""
+    texts: dict[str, dict[str, str]] = {}
+    for name, extra in missing.items():
+        gaps = MISSING.union(map(folded, extra))
+        typed = dict.fromkeys(cell for cell in table.cells[name] if isinstance(cell, str))
+        parts = {cell: _apart(text) for cell in typed if (text := folded(cell)) not in gaps}
+        texts[name] = {cell: number for cell, (number, _) in parts.items()}
+        units = {unit: cell for cell, (number, unit) in reversed(parts.items()) if unit or _is_amount(number)}
+        if len(units) > 1:
+            raise InputError(
+                f"the units are mixed: {'; '.join(_where(table, name, cell) for cell in list(units.values())[:2])}"
+            )
+        table.units[name] = next(iter(units), "")
+    mark = _decimal_mark(table, texts, decimal)
+    return {name: _column(table, name, texts[name], missing[name], mark) for name in missing}
+
+
+def _is_amount(text: str) -> bool:
+    """A number that needs a unit, which 0 does not."""
+    return text[-1].isdigit() and bool(text.strip("0.,")) and not _CENSORED.fullmatch(text)
+
+
+def _where(table: Columns, name: str, cell: Any) -> str:
+    return f"{table.place(table.cells[name].index(cell))}, has {shown(cell)} in column {shown(name)}"
+
+
+def _decimal_mark(table: Columns, texts: dict[str, dict[str, str]], given: str | None) -> str:
+    """A value such as 1,5 or 0.25 fits one mark only. 1,234 fits both, and needs more evidence."""
+    needs: dict[str, tuple[str, str]] = {}
+    either: dict[str, tuple[str, str]] = {}
+    bare = False
+    for name, cells in texts.items():
+        for cell, text in cells.items():
+            marks = [mark for mark in given or ".," if _NUMBER[mark].fullmatch(text)]
+            if not marks and _CENSORED.fullmatch(folded(cell)):
+                raise InputError(
+                    f"{_where(table, name, cell)}, a censored value: it is known only to lie beyond a limit. Leaving "
+                    "such rows out would drop the extremes. Put a number in their place, such as the limit"
+                )
+            if not marks:
+                under = f" with decimal={given}" if given else ""
+                raise InputError(
+                    f"{_where(table, name, cell)}, which is not a number{under}. If it means missing, "
+                    "list it in missing=[…]"
+                )
+            if len(marks) == 1:
+                needs.setdefault(marks[0], (name, cell))
+            elif "." in text or "," in text:
+                either.setdefault("." if "." in text else ",", (name, cell))
+            else:
+                bare = True
+    if len(needs) == 2:
+        raise InputError(
+            f"decimal points and commas are mixed: {'; '.join(_where(table, *at) for at in needs.values())}"
+        )
+    if needs or not either:
+        return next(iter(needs), given or ".")
+    usual = "," if table.delimiter == ";" else "."
+    if list(either) == [usual] and (table.delimiter in (",", None) or not bare):
+        return usual
+    raise InputError(
+        f"{_where(table, *next(iter(either.values())))}, where the mark could be a decimal mark or could "
+        "group thousands. Say which is the decimal mark, with decimal=. or decimal=,"
+    )
+
+
+def _column(table: Columns, name: str, texts: dict[str, str], extra: Sequence[str], mark: str) -> Floats:
+    known = {cell: reading(text, mark) for cell, text in texts.items()}
+    values = np.empty(len(table.lines))
+    for index, cell in enumerate(table.cells[name]):
+        if isinstance(cell, str) or cell is None:
+            values[index] = known.get(cell, math.nan)  # type: ignore[arg-type]
+        elif isinstance(cell, _NUMERIC):
+            values[index] = cell
+        else:
+            raise InputError(f"{_where(table, name, cell)}, which is not a number")
+    codes = [code for text in map(folded, extra) for code in (reading(text, "."),) if code is not None]
+    values[np.isin(values, codes)] = math.nan
+    if (past := np.flatnonzero(abs(values) > MAX_MAGNITUDE)).size:
+        what = "infinite" if math.isinf(values[past[0]]) else f"past the limit of {MAX_MAGNITUDE:g}"
+        raise InputError(f"{_where(table, name, table.cells[name][past[0]])}, which is {what}")
+    return values
