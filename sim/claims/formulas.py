@@ -11,16 +11,16 @@ from sim.model.cell import make_cell
 from sim.model.partition import check_partition
 from sim.model.scale import resolve_scale
 from sim.montecarlo.assembly import assemble
-from sim.montecarlo.engine import raise_failures
-from sim.montecarlo.plan import plan
-from sim.montecarlo.table import Reading, simulate_table
+from sim.montecarlo.plan import make_plan
+from sim.montecarlo.statistics.verdicts import Thresholds
+from sim.montecarlo.table import simulate_table
 from sim.runtime.execution import Execution
 
 _REPLICATES = 150_000
 _RATIOS = (1, 10, 100)
 _TASKS = (Mean(), Regression(covariance=[[1, 0.5], [0.5, 2]], variances=[1, 4]))
 # The four formulas together have the usual one chance in a thousand of a false alarm.
-_THRESHOLDS = Reading(alpha=Reading.alpha / 4)
+_THRESHOLDS = Thresholds(alpha=Thresholds.alpha / 4)
 
 
 def check_formula(claim: Formula, seed: int, execution: Execution, only: Instance | None) -> Outcome:
@@ -39,8 +39,7 @@ def check_formula(claim: Formula, seed: int, execution: Execution, only: Instanc
         for task in _TASKS if min(sizes) > 3 else _TASKS[:1]:
             cell = make_cell(sizes, resolve_scale(r), task)
             jobs.append(assemble(cell, methods, replicates=_REPLICATES, seed=seed))
-    table, failed = simulate_table(jobs, plan(jobs), _THRESHOLDS, execution)
-    raise_failures(list(failed.values()))
+    table = simulate_table(jobs, make_plan(jobs, _THRESHOLDS), execution).or_raise()
     judged = table[table["verdict"].isin(["agree", "disagree"])]
     wrong, count = judged[judged["verdict"] == "disagree"], judged["cell"].nunique()
     if judged.empty:

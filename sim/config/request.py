@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from sim.studies.shared.keys import AXES, EXAMPLE, KEYS, SCALE, Keys, Kind, names, root
-from sim.support.checks import InputError, items_of, shown, suggestion
+from sim.support.checks import InputError, as_list, shown, suggestion
 
 GROUPS = tuple(name for name, key in KEYS.items() if key.kind == Kind.GROUP)
 PLUGIN = re.compile(r"(.+\.py):(\w+)")
@@ -134,7 +134,7 @@ def _native(key: Any, value: Any) -> Any:
     if key in ("data", "table") and hasattr(value, "columns"):
         return value
     if type(value) in (list, tuple, range) or isinstance(value, np.ndarray) or hasattr(value, "to_numpy"):
-        return [_native(None, item) for item in items_of(value)]
+        return [_native(None, item) for item in as_list(value)]
     return value
 
 

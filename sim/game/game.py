@@ -28,7 +28,8 @@ from sim.model.cell import spread_factors
 from sim.model.partition import Grouping, Partition, tie_order
 from sim.model.scale import Scale, resolve_scale
 from sim.model.sizes import check_sizes
-from sim.support.checks import Code, Numbers, Scalar, fraction, proportion, whole
+from sim.support.checks import Code, Numbers, Scalar, proportion, whole
+from sim.support.numeric import fraction
 
 if TYPE_CHECKING:
     import pandas as pd

@@ -25,7 +25,7 @@ from sim.game.errors.preferences import Rules, under
 from sim.game.questions import Questions
 from sim.game.solvers import Solver
 from sim.model.partition import Coalition, Grouping, Partition, all_coalitions
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 
 class MeasuredGame(Questions):

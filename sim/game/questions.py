@@ -22,7 +22,8 @@ from sim.game.solvers import Solver
 from sim.model.partition import Coalition, Grouping, Partition, all_partitions, check_coalition, check_partition
 from sim.model.scale import Scale
 from sim.model.task import Task
-from sim.support.checks import Floats, InputError, fraction, is_list
+from sim.support.checks import InputError, is_list
+from sim.support.numeric import Floats, fraction
 
 if TYPE_CHECKING:
     import pandas as pd

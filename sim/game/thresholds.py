@@ -14,7 +14,9 @@ from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.partition import Grouping, Partition, all_coalitions, check_partition
 from sim.model.scale import resolve_scale
 from sim.model.sizes import Sizes, check_sizes
-from sim.support.checks import InputError, fraction
+from sim.support.checks import InputError
+from sim.support.numeric import fraction
+from sim.theory.weights import UNIFORM
 
 # A place on the line of r: a value, and -1 for just below it, 0 for the value itself, or 1 for just above.
 _Place = tuple[Any, int]
@@ -69,7 +71,7 @@ def stable_range(
     if not chosen.linear_in_mu_e:
         raise InputError(f"the errors of task {chosen.name} are not known to be linear in r")
     chosen.check_sizes(counts)
-    formulas = [ExactErrors("uniform", chosen, resolve_scale(r)) for r in (1, 2)]
+    formulas = [ExactErrors(UNIFORM, chosen, resolve_scale(r)) for r in (1, 2)]
     found, start = [], _FIRST
     for low, high in sorted(_unstable(counts, check_partition(partition, len(counts)), notion, formulas)):
         if start < low:

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, TypedDict
+from typing import TypedDict
 
 import numpy as np
 
@@ -10,19 +10,9 @@ from sim.model.distributions import Distribution, resolve_distribution
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes, check_sizes
 from sim.model.task import Task
-from sim.support.checks import (
-    Code,
-    Floats,
-    InputError,
-    Numbers,
-    Scalar,
-    choice,
-    is_list,
-    listed,
-    real,
-    suggestion,
-    whole,
-)
+from sim.support.checks import Code, InputError, Numbers, Scalar, choice, is_list, listed, real, suggestion, whole
+from sim.support.identity import stored_as
+from sim.support.numeric import Floats
 
 MAX_SIMULATED_PLAYERS = 100_000
 MAX_DRAWS_A_REPLICATE = 2 * 10**9
@@ -32,9 +22,13 @@ NOISE_VARIANCES = ("constant", "uniform", "exponential")
 SAMPLERS = ("records", "exact")
 
 
+@stored_as("Cell")
 @dataclass(frozen=True)
 class Cell:
-    """The last five fields break the papers' assumptions. Each tuple has one value a player."""
+    """What is drawn in every replicate.
+
+    The last five fields break the papers' assumptions. Each tuple has one value a player.
+    """
 
     task: Task
     sizes: Sizes
@@ -82,34 +76,36 @@ class Draws(TypedDict, total=False):
 
 
 def make_cell(
-    sizes: Any,
+    sizes: object,
     scale: Scale,
     task: Task,
     *,
-    prior: Any = "normal",
-    noise: Any = "normal",
-    prior_df: Any = None,
-    noise_df: Any = None,
+    prior: object = "normal",
+    noise: object = "normal",
+    prior_df: object = None,
+    noise_df: object = None,
     noise_variance: str = "constant",
     sampler: str = "records",
-    noise_spread: Any = None,
-    feature_spread: Any = None,
-    feature_shift: Any = None,
-    clusters: Any = None,
-    correlation: Any = None,
-    **unknown: Any,
+    noise_spread: object = None,
+    feature_spread: object = None,
+    feature_shift: object = None,
+    clusters: object = None,
+    correlation: object = None,
+    **unknown: object,
 ) -> Cell:
-    for key in unknown:
+    """A cell from a user's arguments, which are checked."""
+    if unknown:
+        key = next(iter(unknown))
         raise InputError(f"there is no argument {key}.{suggestion(key, make_cell.__kwdefaults__ or ())}")
-    sizes = check_sizes(sizes)
-    players = len(sizes)
+    counts = check_sizes(sizes)
+    players = len(counts)
     if (clusters is None) != (correlation is None):
         raise InputError("clusters and correlation go together: give both, as in clusters=2 correlation=0.8")
     rho = 0.0 if correlation is None else real("correlation", correlation, 0, 1)
     labels = None if clusters is None else _clusters(clusters, players)
     cell = Cell(
         task,
-        sizes,
+        counts,
         scale,
         resolve_distribution("prior", prior, prior_df),
         resolve_distribution("noise", noise, noise_df),
@@ -174,15 +170,18 @@ def check_rounding(cell: Cell, signal: float, condition: float = 1.0) -> None:
         )
 
 
-def _one_each(key: str, values: Any, players: int) -> list[Any]:
+def _one_each(key: str, values: object, players: int) -> list[object]:
     items = listed(key, values)
     if len(items) != players:
         raise InputError(f"{key} has {len(items)} values for {players} players")
     return items
 
 
-def spread_factors(key: str, spread: Any, players: int) -> tuple[float, ...] | None:
-    """Given factors, or a geometric run with mean 1 whose last is `spread` times its first."""
+def spread_factors(key: str, spread: object, players: int) -> tuple[float, ...] | None:
+    """A factor for each player, or None if all are 1.
+
+    They are as given, or a geometric run with mean 1 whose last is `spread` times its first.
+    """
     if spread is None:
         return None
     if is_list(spread):
@@ -195,7 +194,7 @@ def spread_factors(key: str, spread: Any, players: int) -> tuple[float, ...] | N
     return None if set(factors) == {1} else tuple(factors)
 
 
-def _shifts(shift: Any, players: int) -> tuple[float, ...] | None:
+def _shifts(shift: object, players: int) -> tuple[float, ...] | None:
     if shift is None:
         return None
     if is_list(shift):
@@ -205,7 +204,8 @@ def _shifts(shift: Any, players: int) -> tuple[float, ...] | None:
     return tuple(shifts) if any(shifts) else None
 
 
-def _clusters(clusters: Any, players: int) -> tuple[int, ...]:
+def _clusters(clusters: object, players: int) -> tuple[int, ...]:
+    """Each player's cluster: from its label, or by cutting the players into so many equal runs."""
     if is_list(clusters):
         labels = _one_each("clusters", clusters, players)
         if any(isinstance(label, str) for label in labels):

@@ -3,12 +3,13 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, ClassVar
 
 import numpy as np
 
 from sim.support import plugins
-from sim.support.checks import Floats, InputError, real
+from sim.support.checks import InputError, UsersFunction, real
+from sim.support.identity import stored_as
+from sim.support.numeric import Floats
 
 Size = tuple[int, ...]
 
@@ -22,14 +23,14 @@ _DRAWS: dict[str, Callable[[np.random.Generator, Size, float], Floats]] = {
 DISTRIBUTIONS = tuple(_DRAWS)
 
 
+@stored_as("Shape")
 @dataclass(frozen=True)
 class Distribution:
     """A standardised distribution whose moments are finite below the order `df`."""
 
     name: str = "normal"
     df: float = math.inf
-    code: Any = None
-    stored_as: ClassVar[str] = "Shape"
+    code: UsersFunction | None = None
 
     @property
     def is_normal(self) -> bool:
@@ -45,7 +46,7 @@ class Distribution:
         return plugins.call(f"distribution {self.name}", size, self.code, rng, size)
 
 
-def resolve_distribution(key: str, given: Any, df: Any = None) -> Distribution:
+def resolve_distribution(key: str, given: object, df: object = None) -> Distribution:
     """A distribution by name, or a user's function (rng, size) -> draws. `df` belongs to Student's t."""
     if isinstance(given, Distribution):
         return given

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 
 class Consumes(IntEnum):
@@ -36,6 +36,7 @@ class Records(NamedTuple):
 
     @classmethod
     def from_slab(cls, z: Floats) -> "Records":
+        """From z[record, column, replicate], whose last column is y."""
         y = np.ascontiguousarray(z[:, -1].T)
         if z.shape[1] == 1:
             return cls(np.ones((*y.shape, 1)), y)
@@ -46,17 +47,26 @@ class Records(NamedTuple):
         return cls(np.concatenate([p.x for p in parts], axis), np.concatenate([p.y for p in parts], axis))
 
 
+class Basis(NamedTuple):
+    """What coarse and fine weights are made from: each player's local error e, and the bias unit b."""
+
+    local_errors: Floats
+    bias_unit: float
+
+
 @dataclass(frozen=True)
 class LocalFits:
     """All players' work on a run of replicates. `sums` and `records` are kept only if a method consumes them.
 
-    `estimates` is [player, coefficient, replicate]; `sums` is [player, d, e, replicate], as in `learn.kernels`.
+    `estimates` is [player, coefficient, replicate]; `sums` is [player, d, e, replicate], the sums of products of the
+    features and then the outcome, of which only the lower triangle is filled.
     """
 
     estimates: Floats
     unconverged: Floats | None = None
     sums: Floats | None = None
     records: list[Records] | None = None
+    basis: Basis | None = None
 
     def statistics(self, members: list[int]) -> tuple[Floats, Floats, Floats]:
         """XᵀX[member, d, e, replicate], Xᵀy[member, d, replicate] and yᵀy[member, replicate]."""

@@ -4,7 +4,7 @@ from abc import ABC, abstractmethod
 from typing import ClassVar
 
 from sim.model.fits import Fit, Records
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 
 class Learner(ABC):

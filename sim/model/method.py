@@ -1,32 +1,30 @@
 """The interface of a federation method."""
 
 from abc import ABC, abstractmethod
-from dataclasses import MISSING, dataclass, fields
-from typing import Any, ClassVar
+from collections.abc import Iterable
+from dataclasses import MISSING, fields
+from typing import ClassVar, NoReturn, cast
 
 import numpy as np
 
 from sim.model.cell import Cell
 from sim.model.fits import Consumes, Fit, LocalFits
+from sim.model.held_out import HeldOut, Reads
 from sim.model.learner import Learner
 from sim.model.partition import Coalition, Partition
 from sim.model.task import Task
-from sim.support.checks import Floats, Ints
+from sim.model.weights import Weighting, Weights
+from sim.support.checks import InputError
 from sim.support.identity import digest
-
-
-@dataclass(frozen=True)
-class Mix:
-    """Player j's model is own_j·θ̂_j + pooled_j·Σ weight_i·θ̂_i, summed over all of j's group."""
-
-    own: Floats
-    pooled: Floats
-    weight: Floats
-    group: Ints
+from sim.support.labels import settings_label
+from sim.support.numeric import Arithmetic, Floats, Vector
 
 
 class Method(ABC):
-    """An instance is a frozen dataclass, whose fields are its settings. A player alone keeps its own estimate."""
+    """How a coalition's local fits become its members' models. A player alone keeps its own estimate.
+
+    An instance is a frozen dataclass, whose fields are its settings. Only `name` and `federate` must be written.
+    """
 
     name: str
     # It runs in Python, and so holds the interpreter lock.
@@ -36,14 +34,20 @@ class Method(ABC):
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         """The models [member, coefficient, replicate] of one coalition of two or more."""
 
-    def needs(self, task: Task, learner: Learner) -> Consumes:
+    @property
+    def consumes(self) -> Consumes:
+        """The least that `federate` needs of the members' data, whatever the task."""
         return Consumes.ESTIMATES
+
+    def needs(self, task: Task, learner: Learner) -> Consumes:
+        """What `federate` needs of the members' data, for this task and learner."""
+        return self.consumes
 
     def check(self, cell: Cell, learner: Learner, coalitions: Partition) -> None:  # noqa: B027
         """Refuse, before any work, what it cannot do."""
 
     @property
-    def settings(self) -> dict[str, Any]:
+    def settings(self) -> dict[str, object]:
         """The fields that have a default, and so are keys."""
         declared = fields(self)  # type: ignore[arg-type]
         return {field.name: getattr(self, field.name) for field in declared if field.default not in (MISSING, None)}
@@ -51,24 +55,30 @@ class Method(ABC):
     @property
     def label(self) -> str:
         """Its settings, for the column `method_settings`."""
-        return " ".join(f"{name}={value}" for name, value in self.settings.items())
+        return settings_label(self.settings)
+
+    @property
+    def full_name(self) -> str:
+        """Its name with its settings."""
+        return f"{self.name} {self.label}".strip()
 
     @property
     def key(self) -> str:
         """Its part of a stored result's key."""
         return digest(self)
 
-    # What the theory needs, where it is known.
+    # What the theory needs, where it is known. Sizes are n, local errors e, and the bias unit b.
 
     def has_formula(self, task: Task) -> bool:
+        """Whether it offers `coalition_errors` for this task."""
         return False
 
-    def coalition_errors(self, members: Coalition, n: Any, e: Any, b: Any) -> Any:
-        """Each member's expected error, from their sizes, their local errors and the bias unit."""
-        raise NotImplementedError
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
+        """Each member's expected error in one coalition of two or more."""
+        raise InputError(f"method {self.name} has no closed form")
 
-    def errors(self, partition: Partition, n: Any, e: Any, b: Any) -> Any:
-        """Every player's error, in the type of number that `e` holds."""
+    def errors(self, partition: Partition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
+        """Every player's expected error, in the type of number that `e` holds."""
         errors = e.copy()
         for coalition in partition:
             if len(coalition) > 1:
@@ -78,24 +88,60 @@ class Method(ABC):
 
     @property
     def nearest(self) -> "Method | None":
-        """The method whose formula gives the column `standard`."""
+        """The method of the papers whose formula gives the column `standard`."""
         return None
 
     # What a method of fixed weights offers, as a fast path in place of `federate`.
 
     @property
-    def needs_local_errors(self) -> bool:
-        return False
-
-    @property
-    def weighting(self) -> str | None:
-        """Its name in `federation.weights`, if it is one of those at its best weights."""
+    def weighting(self) -> Weighting | None:
+        """The rule that makes its weights, if it is one of the papers' methods at its best weights."""
         return None
 
-    def weights(self, partition: Partition, n: Floats, e: Floats, b: float) -> Mix | Floats | None:
-        """Its weights on the local estimates: a `Mix`, or a matrix."""
+    @property
+    def needs_local_errors(self) -> bool:
+        return self.weighting is not None and self.weighting.needs_local_errors
+
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float) -> Weights | None:
+        """Its weights on the local estimates, if they are the same in every replicate."""
         return None
 
     def errors_given(self, partition: Partition, n: Floats, e: Floats, b: float, actual: Floats) -> Floats | None:
         """The errors if its weights are made from `e` while the local errors are really `actual`."""
         return None
+
+    # On real records, a model's predictions are its estimate: a replicate is a test row, and a coefficient a class.
+
+    @property
+    def reads(self) -> Reads | None:
+        """What `predict` uses. None if the method needs what real records do not give."""
+        if self.consumes > Consumes.ESTIMATES or self.needs_local_errors:
+            return None
+        return Reads.EVERY_MODEL
+
+    @property
+    def meaning(self) -> str:
+        """What it does on real records, as the subject of a sentence."""
+        return f"Your method {self.full_name}"
+
+    def predict(self, held_out: HeldOut) -> Floats:
+        """One site's predictions [row, class] for its test rows, when all sites federate."""
+        fits = LocalFits(held_out.every_model().transpose(0, 2, 1))
+        sites = _SizesOnly(self.name, held_out.sizes)
+        everyone = list(range(len(held_out.sizes)))
+        models = self.federate(cast(Cell, sites), cast(Learner, sites), fits, everyone).estimates
+        return np.asarray(models[held_out.site].T)
+
+
+class _SizesOnly:
+    """Stands in for a simulation's cell and learner on real records, where nothing but the sizes is known."""
+
+    def __init__(self, method: str, sizes: Floats) -> None:
+        self._method = method
+        self.sizes = tuple(map(int, sizes))
+
+    def sizes_of(self, members: Iterable[int]) -> Floats:
+        return np.array([self.sizes[i] for i in members], dtype=float)
+
+    def __getattr__(self, name: str) -> NoReturn:
+        raise InputError(f"method {self._method} asks for a simulation's `{name}`, which real records do not have")

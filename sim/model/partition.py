@@ -5,9 +5,8 @@ import json
 import math
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from typing import Any
 
-from sim.support.checks import InputError, choice, is_list, items_of, shown, whole
+from sim.support.checks import InputError, as_list, choice, is_list, shown, whole
 
 Coalition = tuple[int, ...]
 Partition = tuple[Coalition, ...]
@@ -16,7 +15,9 @@ Grouping = str | Iterable[Iterable[int | str]]
 
 
 def canonical(coalitions: Iterable[Iterable[int]]) -> Partition:
-    return tuple(sorted(filter(None, (tuple(sorted(c)) for c in coalitions))))
+    """The coalitions as a `Partition`. Empty ones are dropped."""
+    ordered = (tuple(sorted(members)) for members in coalitions)
+    return tuple(sorted(coalition for coalition in ordered if coalition))
 
 
 def tie_order(partition: Iterable[Coalition]) -> list[tuple[float, ...]]:
@@ -24,20 +25,30 @@ def tie_order(partition: Iterable[Coalition]) -> list[tuple[float, ...]]:
     return [(*coalition, math.inf) for coalition in partition]
 
 
-def check_coalition(members: Any, players: int, key: str = "coalition") -> Coalition:
-    if not is_list(members) or not (members := list(members)):
+def check_coalition(members: object, players: int, key: str = "coalition") -> Coalition:
+    given = list(members) if is_list(members) else []
+    if not given:
         raise InputError(f"{key} needs lists of players such as [0,1], not {shown(members)}")
-    coalition = [whole(f"a player in {key}", i, 0, players - 1) for i in members]
+    coalition = [whole(f"a player in {key}", i, 0, players - 1) for i in given]
     _refuse_repeats(coalition, key)
     return tuple(sorted(coalition))
 
 
-def check_partition(partition: Any, players: int) -> Partition:
+def all_together(players: int) -> Partition:
+    """The grand coalition."""
+    return (tuple(range(players)),)
+
+
+def all_alone(players: int) -> Partition:
+    return tuple((i,) for i in range(players))
+
+
+def check_partition(partition: object, players: int) -> Partition:
     if not is_list(partition):
         if choice("partition (unless lists of players)", partition, ("grand", "local")) == "grand":
-            return (tuple(range(players)),)
-        return tuple((i,) for i in range(players))
-    coalitions = [check_coalition(members, players, "partition") for members in items_of(partition)]
+            return all_together(players)
+        return all_alone(players)
+    coalitions = [check_coalition(members, players, "partition") for members in as_list(partition)]
     members = list(itertools.chain.from_iterable(coalitions))
     _refuse_repeats(members, "partition")
     if len(members) < players:
@@ -72,9 +83,17 @@ def all_partitions(players: int) -> list[Partition]:
     """Every partition, in tie order."""
     partitions: list[Partition] = [()]
     for player in range(players):
-        partitions = [
-            (*p[:k], (*(p[k] if k < len(p) else ()), player), *p[k + 1 :])
-            for p in partitions
-            for k in range(len(p) + 1)
-        ]
+        partitions = [larger for partition in partitions for larger in _with_newcomer(partition, player)]
     return sorted(partitions, key=tie_order)
+
+
+def _with_newcomer(partition: Partition, player: int) -> Iterator[Partition]:
+    """The partition with a new player in each of its coalitions in turn, and then alone."""
+    for k, coalition in enumerate(partition):
+        yield (*partition[:k], (*coalition, player), *partition[k + 1 :])
+    yield (*partition, (player,))
+
+
+def homes_in(partition: Partition) -> dict[int, Coalition]:
+    """Each player's coalition."""
+    return {i: coalition for coalition in partition for i in coalition}

@@ -4,15 +4,17 @@ import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 from sim.support.checks import InputError, exact, listed, shown
+from sim.support.identity import stored_as
 
 MAX_CELLS = 100_000
 DEFAULT_R = 10
-_SMALLEST, _LARGEST = Fraction(1, 10**50), Fraction(10**50)
+_SMALLEST = Fraction(1, 10**50)
+_LARGEST = Fraction(10**50)
 
 
+@stored_as("Scale")
 @dataclass(frozen=True)
 class Scale:
     sigma2: Fraction
@@ -23,7 +25,7 @@ class Scale:
         return float(self.mu_e / self.sigma2) if self.sigma2 else math.inf
 
 
-def resolve_scale(r: Any = None, sigma2: Any = None, mu_e: Any = None) -> Scale:
+def resolve_scale(r: object = None, sigma2: object = None, mu_e: object = None) -> Scale:
     """The scale fixed by at most two of r, σ² and μ_e. σ² is 1 when nothing else fixes it."""
     if isinstance(r, Scale):
         return r
@@ -35,7 +37,7 @@ def resolve_scale(r: Any = None, sigma2: Any = None, mu_e: Any = None) -> Scale:
         if sigma2 is not None and exact("sigma2", sigma2) == 0:
             return Scale(Fraction(0), _positive("mu_e", mu_e))
         return Scale(_positive("sigma2", 1 if sigma2 is None else sigma2), _positive("mu_e", mu_e))
-    if str(r).lower() in ("inf", "infinity"):
+    if _is_infinite(r):
         if mu_e is None:
             raise InputError("r=inf means sigma2=0, so it needs mu_e: give mu_e and leave out sigma2")
         return Scale(Fraction(0), _positive("mu_e", mu_e))
@@ -47,25 +49,30 @@ def resolve_scale(r: Any = None, sigma2: Any = None, mu_e: Any = None) -> Scale:
     return Scale(variance, ratio * variance)
 
 
-def ratio_or_default(r: Any, mu_e: Any) -> Any:
+def ratio_or_default(r: object, mu_e: object) -> object:
     return DEFAULT_R if r is None and mu_e is None else r
 
 
-def scale_grid(r: Any, sigma2: Any, mu_e: Any) -> list[Scale]:
+def scale_grid(r: object, sigma2: object, mu_e: object) -> list[Scale]:
     """The distinct scales of a grid on which each of the three is a number, a list or None."""
-    axes = listed("r", ratio_or_default(r, mu_e)), listed("sigma2", sigma2), listed("mu_e", mu_e)
-    if (count := math.prod(map(len, axes))) > MAX_CELLS:
+    axes = [listed("r", ratio_or_default(r, mu_e)), listed("sigma2", sigma2), listed("mu_e", mu_e)]
+    count = math.prod(map(len, axes))
+    if count > MAX_CELLS:
         raise InputError(f"r, sigma2 and mu_e make {count:,} cells; the limit is {MAX_CELLS:,}")
     return list(dict.fromkeys(resolve_scale(*values) for values in itertools.product(*axes)))
 
 
-def check_ratio(key: str, values: Any) -> None:
+def check_ratio(key: str, values: object) -> None:
     for value in listed(key, values):
-        if str(value).lower() not in ("inf", "infinity"):
+        if not _is_infinite(value):
             _positive(key, value)
 
 
-def _positive(key: str, value: Any) -> Fraction:
+def _is_infinite(value: object) -> bool:
+    return str(value).lower() in ("inf", "infinity")
+
+
+def _positive(key: str, value: object) -> Fraction:
     number = exact(key, value)
     if number <= 0:
         raise InputError(f"{key} must be above 0, not {shown(value)}")

@@ -2,11 +2,10 @@
 
 import json
 from collections.abc import Callable, Sequence
-from typing import Any
 
 import numpy as np
 
-from sim.support.checks import InputError, is_list, items_of, real, shown, whole
+from sim.support.checks import InputError, as_list, is_list, real, shown, whole
 
 MAX_PLAYERS = 2_000_000
 MAX_SIZE = 10**12
@@ -14,25 +13,29 @@ MAX_SIZE = 10**12
 Sizes = tuple[int, ...]
 
 
-def check_sizes(sizes: Any) -> Sizes:
+def check_sizes(sizes: object) -> Sizes:
     if not is_list(sizes):
         raise InputError(f"sizes must be a list of record counts such as [10,20,30], not {shown(sizes)}")
     if hasattr(sizes, "to_numpy") or not hasattr(sizes, "__len__"):
-        sizes = items_of(sizes)
+        sizes = as_list(sizes)
     if not 0 < len(sizes) <= MAX_PLAYERS:
         raise InputError(f"sizes has {len(sizes):,} players; give from 1 to {MAX_PLAYERS:,}")
     values = sizes.tolist() if isinstance(sizes, np.ndarray) else sizes
+    # A plain integer in range needs no call, which matters with a million players.
     return tuple(
         n if type(n) is int and 0 < n <= MAX_SIZE else whole(f"sizes[{i}]", n, 1, MAX_SIZE)
         for i, n in enumerate(values)
     )
 
 
-def size_lists(sizes: Any) -> list[Sizes]:
+def size_lists(sizes: object) -> list[Sizes]:
     """One list of sizes, or several."""
-    given = items_of(sizes) if is_list(sizes) else sizes
-    several = is_list(given) and len(given) and all(map(is_list, given))
-    return [check_sizes(each) for each in (given if several else [given])]
+    if not is_list(sizes):
+        return [check_sizes(sizes)]
+    entries = as_list(sizes)
+    if entries and all(map(is_list, entries)):
+        return [check_sizes(entry) for entry in entries]
+    return [check_sizes(entries)]
 
 
 def sizes_label(sizes: Sequence[int]) -> str:
@@ -42,16 +45,17 @@ def sizes_label(sizes: Sequence[int]) -> str:
     return f"{len(sizes)} players, {min(sizes)} to {max(sizes)}, total {sum(sizes)}"
 
 
-def _players(players: Any, low: int = 1) -> int:
+def _players(players: object, low: int = 1) -> int:
     return whole("profile.players", players, low, MAX_PLAYERS)
 
 
-def _size(name: str, value: Any) -> int:
+def _size(name: str, value: object) -> int:
     return whole(f"profile.{name}", value, 1, MAX_SIZE)
 
 
-def _ends(smallest: Any, largest: Any) -> tuple[int, int]:
-    low, high = _size("smallest", smallest), _size("largest", largest)
+def _ends(smallest: object, largest: object) -> tuple[int, int]:
+    low = _size("smallest", smallest)
+    high = _size("largest", largest)
     if low > high:
         raise InputError(f"profile.smallest ({low}) is above profile.largest ({high})")
     return low, high

@@ -3,21 +3,20 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
-from typing import TYPE_CHECKING, Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
 from sim.model.fits import Consumes, LocalFits
 from sim.model.learner import Learner
 from sim.model.scale import Scale
-from sim.support.checks import Floats, InputError
+from sim.support.checks import InputError
+from sim.support.numeric import Arithmetic, Floats, Number, NumberType
 
 if TYPE_CHECKING:
     from sim.model.cell import Cell
 
 MAX_DIM = 200
-# A type of number: `float`, or an exact fraction.
-Number = Callable[[Any], Any]
 
 
 class Task(ABC):
@@ -77,6 +76,7 @@ class Task(ABC):
 
     @property
     def has_formula(self) -> bool:
+        """Whether it offers `local_error` and `bias_unit`."""
         return False
 
     @property
@@ -89,11 +89,12 @@ class Task(ABC):
         """The fewest records at which that fit's loss has a tail light enough for a z test."""
         return 1
 
-    def local_error(self, n: Any, mu_e: Any) -> Any:
+    def local_error(self, n: Number, mu_e: Arithmetic) -> Number:
         """e, for a size or an array of sizes, in the type of number that `mu_e` has."""
         raise NotImplementedError
 
-    def bias_unit(self, scale: Scale, number: Number = float) -> Any:
+    def bias_unit(self, scale: Scale, number: NumberType[Number]) -> Number:
+        """b, the expected loss of a player's θ about the mean of all, as this type of number."""
         raise NotImplementedError
 
     def check_sizes(self, sizes: Sequence[int]) -> None:

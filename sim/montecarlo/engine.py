@@ -1,20 +1,18 @@
 """Run jobs to their length: hand out steps, merge them in order, and keep the store up to date."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
 
-import numpy as np
-
 from sim.montecarlo.job import Job
 from sim.montecarlo.measuring import Measurer
-from sim.montecarlo.prediction import formula_basis
-from sim.montecarlo.statistics.moments import COUNT, MEAN
+from sim.montecarlo.statistics.moments import COUNT
 from sim.montecarlo.tally import Span, Tally
 from sim.runtime.execution import Execution, open_workers
 from sim.runtime.store import Store
 from sim.runtime.workers import WorkerLost, Workers
-from sim.support.checks import Floats, InputError
+from sim.support.checks import Failure
+from sim.support.numeric import Vector
 from sim.support.progress import Advance, progress
 
 # In units of one normal draw, a few nanoseconds.
@@ -22,127 +20,139 @@ _STEP_OVERHEAD = 2**17
 _BATCH_FOR_THREADS = 2**22
 _BATCH_FOR_PROCESSES = 2**25
 _WORTH_PROCESSES = 5 * 10**8
-_CRASHES = 2
+_MOST_CRASHES = 2
 
 
-class Failure(NamedTuple):
-    message: str
-    bad_input: bool
+class _Assignment(NamedTuple):
+    """One step of the job at the place `tally`, as a worker is sent it."""
+
+    tally: int
+    measurer: Measurer
+    span: Span
 
 
-Step = tuple[int, Measurer, Span]
-Result = tuple[int, Span, list[Floats] | Failure]
+class _Completed(NamedTuple):
+    tally: int
+    span: Span
+    summaries: list[Vector]
+    failure: Failure | None = None
 
 
 def measure(
     jobs: Sequence[Job], execution: Execution, store: Store | None = None, title: str = "Simulating"
 ) -> list[Tally]:
-    """Each job's tally. A job that fails has its error there, and does not stop the others."""
-    tallies = [Tally(job, pilot=Tally(pilot) if (pilot := job.pilot_job()) else None) for job in jobs]
-    in_python = sum(job.cost * job.length.replicates for job in jobs if job.holds_lock)
-    with open_workers(execution, in_python > _WORTH_PROCESSES) as workers:
+    """Each job's tally. A job that fails has its failure there, and does not stop the others."""
+    tallies = [Tally(job) for job in jobs]
+    for tally in tallies:
+        if pilot := tally.job.pilot_job():
+            tally.pilot = Tally(pilot)
+    work_in_python = sum(job.cost * job.length.replicates for job in jobs if job.holds_lock)
+    with open_workers(execution, work_in_python > _WORTH_PROCESSES) as workers:
         _finish([tally.pilot for tally in tallies if tally.pilot], workers, store, "Pilot")
         for tally in tallies:
-            if tally.pilot and tally.pilot.error:
-                tally.error, tally.bad_input = tally.pilot.error, tally.pilot.bad_input
+            if tally.pilot:
+                tally.failure = tally.pilot.failure
         _finish(tallies, workers, store, title)
     return tallies
 
 
+def raise_failures(tallies: Iterable[Tally]) -> None:
+    for tally in tallies:
+        if tally.failure is not None:
+            raise tally.failure.as_error()
+
+
 def _finish(tallies: list[Tally], workers: Workers, store: Store | None, title: str) -> None:
-    while looks := [(tally, count) for tally in tallies if (count := tally.next_count())]:
-        for tally, count in looks:
-            tally.aim(count, store)
-        tallies = [tally for tally, _ in looks]
+    """Bring every job to its next count, again and again, until none has one."""
+    while tallies := _aimed_further(tallies, store):
         with progress(title, sum(tally.missing() * tally.job.cost for tally in tallies)) as advance:
-            _survive(tallies, workers, store, advance)
+            _compute_despite_crashes(tallies, workers, store, advance)
         if store is not None:
             store.commit()
         for tally in tallies:
             _check_some_fit(tally)
 
 
-def _survive(tallies: list[Tally], workers: Workers, store: Store | None, advance: Advance) -> None:
+def _aimed_further(tallies: list[Tally], store: Store | None) -> list[Tally]:
+    unfinished = []
+    for tally in tallies:
+        if count := tally.next_count():
+            tally.aim(count, store)
+            unfinished.append(tally)
+    return unfinished
+
+
+def _compute_despite_crashes(tallies: list[Tally], workers: Workers, store: Store | None, advance: Advance) -> None:
     """Go on after a worker dies. If workers keep dying, halve the jobs until the one that kills them is alone."""
-    crashes, cause = 0, ""
-    while crashes < _CRASHES:
-        if not (tallies := [tally for tally in tallies if tally.missing()]):
+    crashes = 0
+    cause = ""
+    while crashes < _MOST_CRASHES:
+        tallies = [tally for tally in tallies if tally.missing()]
+        if not tallies:
             return
-        before = sum(tally.missing() for tally in tallies)
+        missing = sum(tally.missing() for tally in tallies)
         try:
             _compute(tallies, workers, store, advance)
         except WorkerLost as error:
-            crashes = crashes + 1 if sum(tally.missing() for tally in tallies) == before else 0
+            made_progress = sum(tally.missing() for tally in tallies) < missing
+            crashes = 0 if made_progress else crashes + 1
             cause = str(error)
     if len(tallies) == 1:
-        tallies[0].error = f"its worker died {_CRASHES} times running: {cause}"
-    else:
-        _survive(tallies[: len(tallies) // 2], workers, store, advance)
-        _survive(tallies[len(tallies) // 2 :], workers, store, advance)
+        tallies[0].failure = Failure(f"its worker died {_MOST_CRASHES} times running: {cause}", bad_input=False)
+        return
+    half = len(tallies) // 2
+    _compute_despite_crashes(tallies[:half], workers, store, advance)
+    _compute_despite_crashes(tallies[half:], workers, store, advance)
 
 
 def _compute(tallies: list[Tally], workers: Workers, store: Store | None, advance: Advance) -> None:
     size = _BATCH_FOR_PROCESSES if workers.remote else _BATCH_FOR_THREADS
     with closing(workers.map(_run_batch, _batches(tallies, size))) as batches:
         for batch in batches:
-            for index, span, result in batch:
-                tally = tallies[index]
-                if tally.error is None and isinstance(result, Failure):
-                    tally.error, tally.bad_input = result
-                elif tally.error is None and isinstance(result, list):
-                    tally.add(span, result, store)
-                advance((span[1] - span[0]) * tally.job.cost)
+            for step in batch:
+                tally = tallies[step.tally]
+                tally.failure = tally.failure or step.failure
+                if tally.failure is None:
+                    tally.add(step.span, step.summaries, store)
+                advance((step.span.stop - step.span.start) * tally.job.cost)
             if store is not None:
-                store.commit(now=False)
+                store.commit_if_due()
 
 
-def _batches(tallies: list[Tally], size: int) -> Iterator[list[Step]]:
-    batch: list[Step] = []
+def _batches(tallies: list[Tally], size: int) -> Iterator[list[_Assignment]]:
+    """The missing steps in order, in batches of about this much work."""
+    batch: list[_Assignment] = []
     work = 0
-    for index, tally in enumerate(tallies):
-        shared, cost = measurer(tally), tally.job.cost
+    for place, tally in enumerate(tallies):
+        measurer = tally.measurer()
         for span in tally.spans():
-            batch.append((index, shared, span))
-            work += (span[1] - span[0]) * cost + _STEP_OVERHEAD
+            batch.append(_Assignment(place, measurer, span))
+            work += (span.stop - span.start) * tally.job.cost + _STEP_OVERHEAD
             if work >= size:
                 yield batch
-                batch, work = [], 0
+                batch = []
+                work = 0
     if batch:
         yield batch
 
 
-def measurer(tally: Tally) -> Measurer:
-    """The job with what its weights rest on: the pilot's measurements, or else the formulas."""
-    job = tally.job
-    if tally.pilot is not None and (moments := tally.pilot.summaries[0]) is not None:
-        return Measurer(job, moments[:-1, MEAN], moments[-1, MEAN])
-    return Measurer(job, *(formula_basis(job.cell) if job.has_formula else (np.ones(len(job.cell.sizes)), 1.0)))
-
-
-def _run_batch(batch: list[Step]) -> list[Result]:
-    results: list[Result] = []
-    for index, shared, span in batch:
+def _run_batch(batch: list[_Assignment]) -> list[_Completed]:
+    completed = []
+    for tally, measurer, span in batch:
         try:
-            results.append((index, span, shared.summaries(*span)))
-        except InputError as error:
-            results.append((index, span, Failure(str(error), True)))
+            completed.append(_Completed(tally, span, measurer.summaries(*span)))
         except Exception as error:
-            results.append((index, span, Failure(f"{type(error).__name__}: {error}", False)))
-    return results
+            completed.append(_Completed(tally, span, [], Failure.of(error)))
+    return completed
 
 
 def _check_some_fit(tally: Tally) -> None:
+    """Fail a job in which some player has no fit at all."""
     job = tally.job
-    for k, moments in tally.steering():
-        if tally.error is None and not moments[:, COUNT].all():
-            tally.error = (
-                f"{job.who} under method {job.methods[k].name} failed in all {tally.replicates:,} replicates of "
-                f"player {moments[:, COUNT].argmin()}: its fits raised a numerical error or diverged"
+    for method, moments in tally.mean_losses():
+        if tally.failure is None and not moments[:, COUNT].all():
+            message = (
+                f"{job.fitter_name} under method {job.methods[method].name} failed in all {tally.replicates:,} "
+                f"replicates of player {moments[:, COUNT].argmin()}: its fits raised a numerical error or diverged"
             )
-            tally.bad_input = True
-
-
-def raise_failures(tallies: Sequence[Tally]) -> None:
-    for tally in tallies:
-        if tally.error is not None:
-            raise InputError(tally.error) if tally.bad_input else RuntimeError(tally.error)
+            tally.failure = Failure(message, bad_input=True)

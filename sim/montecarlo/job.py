@@ -1,27 +1,29 @@
-"""A job: which statistics to measure on one cell, and for how long."""
+"""A job: what to measure on one cell, and for how long."""
 
 import dataclasses
 from collections.abc import Collection
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any
 
-from sim.learning.methods.weighted import Weighted
+from sim.learning.methods.weighted import Local
 from sim.model.cell import Cell
 from sim.model.fits import Consumes
 from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Partition
-from sim.montecarlo.sampling.streams import FRESH, LANES, MAIN, PILOT, chunk_length
-from sim.montecarlo.statistics.statistic import Basis, Statistic
-from sim.support.identity import digest
+from sim.montecarlo.sampling.streams import LANES, Purpose, chunk_length
+from sim.montecarlo.statistics.built_in import PilotErrors
+from sim.montecarlo.statistics.statistic import Measurement, Statistic
+from sim.support.identity import digest, stored_as
+from sim.support.numeric import power_of_two_below
 
 DEFAULT_PILOT = 2000
-FRESH_SUFFIX = "/fresh"
-_FITS_A_STEP = 512
+SECOND_LOOK_SUFFIX = "/fresh"
+_SLOW_FITS_A_STEP = 512
 _DRAWS_A_SLOW_FIT = 200_000
 
 
+@stored_as("Length")
 @dataclass(frozen=True)
 class Length:
     """A count of replicates; with a `precision`, the most that may be spent to reach it."""
@@ -32,22 +34,29 @@ class Length:
 
 @dataclass(frozen=True)
 class Job:
-    """Make one with `assemble`, which checks it. No `learner` stands for the task's own."""
+    """Make one with `assemble`, which checks it. No `learner` stands for the task's own. `labels` become columns."""
 
     cell: Cell
     methods: tuple[Method, ...]
     statistics: tuple[Statistic, ...]
+    measurements: tuple[Measurement, ...]
     partition: Partition
     length: Length
     seed: int = 0
     learner: Learner | None = None
     pilot: int = DEFAULT_PILOT
-    purpose: int = MAIN
-    labels: dict[str, Any] = field(default_factory=dict, compare=False)
+    purpose: Purpose = Purpose.MAIN
+    labels: dict[str, object] = field(default_factory=dict, compare=False)
 
     @property
     def fitter(self) -> Learner:
+        """The learner that makes the local fits."""
         return self.learner or self.cell.task.learner
+
+    @property
+    def fitter_name(self) -> str:
+        """What a message calls it."""
+        return f"learner {self.learner.name}" if self.learner else f"task {self.cell.task.name}"
 
     @property
     def has_formula(self) -> bool:
@@ -55,64 +64,73 @@ class Job:
         return self.learner is None and self.cell.task.has_formula
 
     @property
-    def who(self) -> str:
-        return f"learner {self.learner.name}" if self.learner else f"task {self.cell.task.name}"
-
-    @property
     def holds_lock(self) -> bool:
-        return self.fitter.slow or any(method.slow for method in self.methods) or self.needs() == Consumes.RECORDS
+        """Whether most of its work holds the interpreter lock, so that threads would not help."""
+        return self._calls_python or self.needs() == Consumes.RECORDS
 
     @property
-    def is_recomputed(self) -> bool:
+    def changed_since_0_1(self) -> bool:
         """Whether sharesim 0.1 stored its results under other keys."""
-        own = (
-            self.fitter.slow
-            or any(method.slow for method in self.methods)
-            or self.cell.prior.code
-            or self.cell.noise.code
-        )
-        return bool(own or self.learner or self.cell.task.edition)
+        draws_in_python = self.cell.prior.code is not None or self.cell.noise.code is not None
+        return self._calls_python or draws_in_python or self.learner is not None or self.cell.task.edition > 0
 
     def needs(self, places: Collection[int] | None = None) -> Consumes:
         """What the methods at these places need, by default all."""
-        task, fitter = self.cell.task, self.fitter
-        return max(self.methods[k].needs(task, fitter) for k in places or range(len(self.methods)))
+        fitter = self.fitter
+        return max(self.methods[k].needs(self.cell.task, fitter) for k in places or range(len(self.methods)))
 
     @cached_property
     def cost(self) -> int:
         """The work of one replicate, roughly, in units of one normal draw."""
-        players, fitter = len(self.cell.sizes), self.fitter
-        models = sum(statistic.models(players) for statistic in self.statistics)
-        return (self.cell.draws + models) * fitter.effort + players * _DRAWS_A_SLOW_FIT * fitter.slow
+        players = len(self.cell.sizes)
+        models = sum(statistic.models(players) for statistic, _ in self.measurements)
+        cost = (self.cell.draws + models) * self.fitter.effort
+        if self.fitter.slow:
+            cost += players * _DRAWS_A_SLOW_FIT
+        return cost
 
     @cached_property
     def step(self) -> int:
-        """The replicates reduced at a time: a chunk, or a part of one where fits are slow."""
+        """The replicates summarised at a time: a chunk, or a part of one where fits are slow."""
         chunk = chunk_length(self.cell)
         if not self.fitter.slow:
             return chunk
-        return min(chunk, max(LANES, 1 << max(_FITS_A_STEP // len(self.cell.sizes), 1).bit_length() - 1))
+        return min(chunk, max(LANES, power_of_two_below(_SLOW_FITS_A_STEP // len(self.cell.sizes))))
 
     @cached_property
     def keys(self) -> tuple[str, ...]:
-        """Each statistic's name in the store. It covers all that can change the summary."""
-        edition = [self.cell.task.edition] if self.cell.task.edition else []
-        base = digest([self.statistics[0].family, self.seed, self.cell, self.learner, self.partition, *edition])
-        methods = [method.key + f"/{self.pilot}" * self._needs_pilot(method) for method in self.methods]
-        fresh = FRESH_SUFFIX * (self.purpose == FRESH)
-        return tuple(f"{base}/{statistic.key(methods)}{fresh}" for statistic in self.statistics)
+        """Each measurement's name in the store. It covers all that can change the summary."""
+        setting = [self.statistics[0].family, self.seed, self.cell, self.learner, self.partition]
+        if self.cell.task.edition:
+            setting.append(self.cell.task.edition)
+        base = digest(setting)
+        methods = [f"{method.key}/{self.pilot}" if self._needs_pilot(method) else method.key for method in self.methods]
+        suffix = SECOND_LOOK_SUFFIX if self.purpose is Purpose.SECOND_LOOK else ""
+        return tuple(f"{base}/{statistic.key(method, methods)}{suffix}" for statistic, method in self.measurements)
 
     def pilot_job(self) -> "Job | None":
         """The run that measures local errors and the bias unit, where weights need them and no formula has them."""
         if not any(map(self._needs_pilot, self.methods)):
             return None
-        length = Length(self.pilot)
-        return Job(self.cell, (Weighted("local"),), (Basis(0),), (), length, self.seed, self.learner, purpose=PILOT)
+        statistic = PilotErrors()
+        return dataclasses.replace(
+            self,
+            methods=(Local(),),
+            statistics=(statistic,),
+            measurements=(Measurement(statistic, 0),),
+            partition=(),
+            length=Length(self.pilot),
+            purpose=Purpose.PILOT,
+        )
 
-    def afresh(self, keys: Collection[str], replicates: int) -> "Job":
-        """The statistics with these keys once more, on draws of their own."""
-        chosen = tuple(statistic for statistic, key in zip(self.statistics, self.keys, strict=True) if key in keys)
-        return dataclasses.replace(self, statistics=chosen, length=Length(replicates), purpose=FRESH)
+    def second_look(self, keys: Collection[str], replicates: int) -> "Job":
+        """The measurements with these keys once more, on draws of their own."""
+        chosen = tuple(each for each, key in zip(self.measurements, self.keys, strict=True) if key in keys)
+        return dataclasses.replace(self, measurements=chosen, length=Length(replicates), purpose=Purpose.SECOND_LOOK)
+
+    @property
+    def _calls_python(self) -> bool:
+        return self.fitter.slow or any(method.slow for method in self.methods)
 
     def _needs_pilot(self, method: Method) -> bool:
         return method.needs_local_errors and not self.has_formula

@@ -20,9 +20,9 @@ from sim.montecarlo.assembly import assemble_game
 from sim.montecarlo.engine import measure, raise_failures
 from sim.montecarlo.job import DEFAULT_PILOT
 from sim.montecarlo.prediction import heavy_tailed
+from sim.montecarlo.statistics.built_in import BATCHES
 from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN
-from sim.montecarlo.statistics.statistic import BATCHES
-from sim.montecarlo.table import Reading
+from sim.montecarlo.statistics.verdicts import Thresholds
 from sim.montecarlo.tally import Tally
 from sim.runtime.execution import resolve_execution
 from sim.support.checks import Code, InputError, Scalar, proportion
@@ -43,7 +43,7 @@ def measure_game(
     preference: PreferenceSpec | None = None,
     replicates: float | None = None,
     pilot: int = DEFAULT_PILOT,
-    alpha: float = Reading.alpha,
+    alpha: float = Thresholds.alpha,
     seed: int = 0,
     jobs: int | None = None,
     backend: str = "auto",
@@ -74,15 +74,19 @@ def measure_game(
 def measured_game(tally: Tally, cost: Cost, alpha: float, rules: Rules | None = None, method: int = 0) -> MeasuredGame:
     """The game under the job's method at this place."""
     raise_failures([tally])
-    job, rows = tally.job, tally.summaries[method].reshape(-1, BATCHES, 4)
+    job = tally.job
+    rows = tally.finished(method).reshape(-1, BATCHES, 4)
     cell, name = job.cell, job.methods[method].name
     if not rows[:, :, COUNT].all():
-        raise InputError(f"{job.who} under method {name} failed too often to measure every coalition")
+        raise InputError(f"{job.fitter_name} under method {name} failed too often to measure every coalition")
     coalitions = list(all_coalitions(len(cell.sizes)))
     means = np.split(rows[:, :, MEAN], np.cumsum([len(c) for c in coalitions])[:-1])
     errors = MeasuredErrors(cell.sizes, dict(zip(coalitions, means, strict=True)), alpha, heavy_tailed(job))
     game = MeasuredGame(errors, cost, rules)
-    game.method, game.task, game.scale, game.replicates = name, cell.task, cell.scale, tally.replicates
+    game.method = name
+    game.task = cell.task
+    game.scale = cell.scale
+    game.replicates = tally.replicates
     game.failed = tally.replicates - int(rows[:, :, COUNT].sum(axis=1).min())
     game.unconverged = int(rows[:, :, MARKED].sum(axis=1).max())
     return game

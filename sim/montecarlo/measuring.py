@@ -1,42 +1,51 @@
 """One step of a job: draw, fit, and summarise."""
 
+import dataclasses
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
+from sim.model.fits import Basis
 from sim.montecarlo.job import Job
 from sim.montecarlo.sampling.local_fits import local_fits
-from sim.montecarlo.sampling.step import Setup, Step
-from sim.montecarlo.sampling.streams import cell_key, chunk_length, stream
-from sim.support.checks import Floats
+from sim.montecarlo.sampling.step import Federation, Step
+from sim.montecarlo.sampling.streams import Purpose, cell_key, chunk_length, stream
+from sim.support.numeric import Vector
 from sim.support.plugins import PluginError
+
+_WHOSE = {Purpose.MAIN: "", Purpose.PILOT: " of the pilot", Purpose.SECOND_LOOK: " of the second look"}
 
 
 class Measurer:
-    """A job with the local errors and bias unit from which its weights are made."""
+    """A job with the local errors and bias unit from which its weights are made. It is what a worker is sent."""
 
-    def __init__(self, job: Job, local: Floats, bias: float) -> None:
-        self.job, self._setup = job, Setup(job.cell, job.fitter, job.methods, job.partition, local, bias)
+    def __init__(self, job: Job, basis: Basis) -> None:
+        self.job = job
+        self._federation = Federation(job.cell, job.fitter, job.methods, job.partition, basis)
 
     @cached_property
-    def _key(self) -> int:
+    def _stream_key(self) -> int:
         return cell_key(self.job.cell)
 
-    def summaries(self, start: int, stop: int, wanted: Sequence[int]) -> list[Any]:
-        """The summaries of these replicates, all in one chunk, for the statistics at the places `wanted`."""
-        job, cell = self.job, self.job.cell
-        chunk, first = divmod(start, chunk_length(cell))
-        rng, statistics = stream(job.seed, self._key, chunk, job.purpose), [job.statistics[k] for k in wanted]
-        used = [k for statistic in statistics for k in statistic.methods]
+    def summaries(self, start: int, stop: int, wanted: Sequence[int]) -> list[Vector]:
+        """The summaries of these replicates, all in one chunk, for the measurements at the places `wanted`."""
+        job, federation = self.job, self._federation
+        chunk, first = divmod(start, chunk_length(job.cell))
+        rng = stream(job.seed, self._stream_key, chunk, job.purpose)
+        measurements = [job.measurements[k] for k in wanted]
+        used = [k for statistic, method in measurements for k in statistic.methods_used(method)]
         try:
             # A diverging fit overflows; the statistics count it as failed.
             with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
-                theta, fits = local_fits(rng, cell, self._setup.learner, job.needs(used), first, first + stop - start)
-                step = Step(self._setup, theta, fits, start, len(set(used)) < len(used))
-                return [statistic.summarise(step) for statistic in statistics]
+                last = first + stop - start
+                theta, fits = local_fits(rng, job.cell, federation.learner, job.needs(used), first, last)
+                fits = dataclasses.replace(fits, basis=federation.basis)
+                step = Step(federation, theta, fits, start, keeps_losses=len(set(used)) < len(used))
+                return [statistic.summarise(step, method) for statistic, method in measurements]
         except PluginError as error:
-            which = f"s {start:,} to {stop - 1:,}" if error.replicate is None else f" {start + error.replicate:,}"
-            whose = ("", " of the pilot", " of the second look")[job.purpose]
-            raise PluginError(f"{error} (in replicate{which}{whose}, counting from 0)") from error
+            if error.replicate is None:
+                where = f"replicates {start:,} to {stop - 1:,}"
+            else:
+                where = f"replicate {start + error.replicate:,}"
+            raise PluginError(f"{error} (in {where}{_WHOSE[job.purpose]}, counting from 0)") from error

@@ -1,7 +1,7 @@
 """The columns of a result table that are known before any work, with the keys of what is to be measured."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -11,15 +11,48 @@ from sim.model.partition import partition_label
 from sim.model.sizes import sizes_label
 from sim.montecarlo.job import Job
 from sim.montecarlo.prediction import heavy_tailed, predict
+from sim.montecarlo.statistics.statistic import Statistic, restored_statistics
+from sim.montecarlo.statistics.verdicts import Thresholds
+from sim.runtime.store import Store
 from sim.support.checks import InputError
+from sim.support.numeric import Ints
 
 MAX_ROWS = 5_000_000
-FIRST = [
+# A table begins with those of these columns that it has.
+LEADING = [
     "task", "r", "sigma2", "sizes", "method", "player", "n", "replicates", "measured", "se", "theory", "z", "verdict",
     "reason",
 ]  # fmt: skip
-# `paired` is the key of the difference from the baseline, and is empty in the baseline's own rows.
-PLAN_ONLY = ["key", "limit", "precision", "paired", "light"]
+# The cap on replicates, the precision asked for, and whether the tails are light enough for a z test.
+_WORKING_COLUMNS = ["limit", "precision", "light"]
+
+
+class Plan(NamedTuple):
+    """`rows` has one for each cell, method and player, with a column of keys for each statistic."""
+
+    rows: pd.DataFrame
+    statistics: Sequence[Statistic]
+    thresholds: Thresholds
+
+    @property
+    def working_columns(self) -> list[str]:
+        """Those that the finished table leaves out."""
+        return [*_WORKING_COLUMNS, *(statistic.name for statistic in self.statistics)]
+
+    def save(self, store: Store) -> None:
+        """Keep it in the store, so that an unfinished run can be read without its config."""
+        settings: dict[str, object] = {"alpha": self.thresholds.alpha, "tolerance": self.thresholds.tolerance}
+        for statistic in self.statistics:
+            settings |= statistic.saved_settings
+        store.save_plan(settings, self.rows)
+
+    @classmethod
+    def saved_in(cls, store: Store) -> "Plan | None":
+        saved = store.plan()
+        if saved is None:
+            return None
+        settings, rows = saved
+        return cls(rows, restored_statistics(rows, settings), Thresholds(settings["alpha"], settings["tolerance"]))
 
 
 def check_rows(rows: int) -> None:
@@ -27,43 +60,27 @@ def check_rows(rows: int) -> None:
         raise InputError(f"the sweep has over {MAX_ROWS:,} rows (cells × methods × players), which is the limit")
 
 
-def plan(jobs: Sequence[Job], compared: bool = False) -> pd.DataFrame:
-    """One row for each cell, method and player. If `compared`, the jobs have a baseline."""
-    check_rows(rows := sum(len(job.methods) * len(job.cell.sizes) for job in jobs))
+def make_plan(jobs: Sequence[Job], thresholds: Thresholds) -> Plan:
+    """The plan of jobs that all take the same statistics."""
+    methods = np.array([len(job.methods) for job in jobs])
+    players = np.array([len(job.cell.sizes) for job in jobs])
+    check_rows(int(methods @ players))
     cells = pd.DataFrame([{"cell": index, **_cell_columns(job)} for index, job in enumerate(jobs)])
     # A swept key may be a number in one cell and a word in the next.
     cells = cells.astype({name: str for name in cells if cells[name].dtype == object})
-    pairs = pd.DataFrame(
-        [(m.name, m.label, key) for job in jobs for m, key in zip(job.methods, job.keys, strict=False)],
-        columns=["method", "method_settings", "key"],
-    )
-    if compared:
-        pairs["paired"] = [key for job in jobs for key in _paired_keys(job)]
-        cells["light"] = [not heavy_tailed(job) for job in jobs]
-    methods = np.array([len(job.methods) for job in jobs])
-    players = np.array([len(job.cell.sizes) for job in jobs])
-    table = pd.concat([_repeat(cells, methods * players), _repeat(pairs, players.repeat(methods))], axis=1)
-    table["player"] = np.concatenate([np.arange(count) for count in players.repeat(methods)])
-    table["n"] = [n for job in jobs for n in job.cell.sizes * len(job.methods)]
-    theory, standard, reason = np.empty(rows), np.empty(rows), np.empty(rows, dtype=object)
-    at = 0
-    for job in jobs:
-        for prediction in predict(job):
-            part = slice(at, at := at + len(job.cell.sizes))
-            theory[part], standard[part], reason[part] = prediction
-    return table.assign(theory=theory, standard=standard, reason=reason)
+    blocks = pd.DataFrame([block for job in jobs for block in _method_columns(job)])
+    block_lengths = players.repeat(methods)
+    rows = pd.concat([_repeated(cells, methods * players), _repeated(blocks, block_lengths)], axis=1)
+    rows["player"] = np.concatenate([np.arange(length) for length in block_lengths])
+    rows["n"] = [n for job in jobs for n in job.cell.sizes * len(job.methods)]
+    return Plan(rows.assign(**_predicted_columns(jobs, len(rows))), jobs[0].statistics, thresholds)
 
 
-def _paired_keys(job: Job) -> list[str]:
-    keys = {s.method: key for s, key in zip(job.statistics, job.keys, strict=True) if len(s.methods) == 2}
-    return [keys.get(k, "") for k in range(len(job.methods))]
-
-
-def _repeat(frame: pd.DataFrame, counts: Any) -> pd.DataFrame:
+def _repeated(frame: pd.DataFrame, counts: Ints) -> pd.DataFrame:
     return frame.take(np.arange(len(frame)).repeat(counts)).reset_index(drop=True)
 
 
-def _cell_columns(job: Job) -> dict[str, Any]:
+def _cell_columns(job: Job) -> dict[str, object]:
     cell = job.cell
     columns = {
         "task": cell.task.name,
@@ -82,11 +99,34 @@ def _cell_columns(job: Job) -> dict[str, Any]:
         "seed": job.seed,
         "limit": job.length.replicates,
         "precision": job.length.precision or np.nan,
+        "light": not heavy_tailed(job),
     }
-    return columns | {key: value for key, value in job.labels.items() if key not in columns and key not in FIRST}
+    return columns | {key: value for key, value in job.labels.items() if key not in columns and key not in LEADING}
 
 
 def _departures(cell: Cell) -> str:
     """The papers' assumptions that this cell breaks."""
     broken = {"noise by site": cell.noise_factors, "features by site": cell.features_differ, "clusters": cell.clusters}
     return ", ".join(name for name, value in broken.items() if value)
+
+
+def _method_columns(job: Job) -> list[dict[str, str]]:
+    """For each method: its name and settings, and each statistic's key, which is empty where it does not apply."""
+    no_keys = {statistic.name: "" for statistic in job.statistics}
+    blocks = [{"method": method.name, "method_settings": method.label, **no_keys} for method in job.methods]
+    for (statistic, method), key in zip(job.measurements, job.keys, strict=True):
+        blocks[method][statistic.name] = key
+    return blocks
+
+
+def _predicted_columns(jobs: Sequence[Job], rows: int) -> dict[str, object]:
+    theory = np.empty(rows)
+    standard = np.empty(rows)
+    reason = np.empty(rows, dtype=object)
+    start = 0
+    for job in jobs:
+        for prediction in predict(job):
+            block = slice(start, start + len(job.cell.sizes))
+            theory[block], standard[block], reason[block] = prediction
+            start = block.stop
+    return {"theory": theory, "standard": standard, "reason": reason}

@@ -1,15 +1,17 @@
 """What the closed forms predict for a job's rows, and where a z test of that cannot be trusted."""
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
-from sim.learning.methods.mixing import mix, touched
+from sim.learning.methods.weighted import Uniform
 from sim.model.cell import Cell
-from sim.model.method import Method, Mix
+from sim.model.fits import Basis
+from sim.model.method import Method
 from sim.montecarlo.job import Job
-from sim.support.checks import Flags, Floats
+from sim.support.numeric import Floats, Objects
 
+# A distribution needs moments up to this order for a z test on its squared errors.
 _LEAST_DF = 5
 
 
@@ -18,15 +20,21 @@ class Prediction(NamedTuple):
 
     theory: Floats
     standard: Floats
-    doubt: Any
+    doubt: str | Objects
 
 
-def formula_basis(cell: Cell, *, standard: bool = False) -> tuple[Floats, float]:
-    """Local errors and the bias unit. The `standard` ones take every site's noise to be the same."""
-    local = cell.task.local_error(np.array(cell.sizes, dtype=float), float(cell.scale.mu_e))
-    if cell.noise_factors is not None and not standard:
-        local = local * cell.noise_factors
-    return local, cell.task.bias_unit(cell.scale)
+def standard_basis(cell: Cell) -> Basis:
+    """The task's local errors and bias unit if every site's noise were the same."""
+    local_errors = cell.task.local_error(np.array(cell.sizes, dtype=float), float(cell.scale.mu_e))
+    return Basis(local_errors, cell.task.bias_unit(cell.scale, float))
+
+
+def formula_basis(cell: Cell) -> Basis:
+    """The task's local errors and bias unit, with each site's own noise."""
+    basis = standard_basis(cell)
+    if cell.noise_factors is None:
+        return basis
+    return Basis(basis.local_errors * cell.noise_factors, basis.bias_unit)
 
 
 def predict(job: Job) -> list[Prediction]:
@@ -34,64 +42,64 @@ def predict(job: Job) -> list[Prediction]:
     cell, task = job.cell, job.cell.task
     nothing = np.full(len(cell.sizes), np.nan)
     if not task.has_formula or min(cell.sizes) < task.least_size:
-        return [Prediction(nothing, nothing, f"no closed form covers {job.who}")] * len(job.methods)
-    n, (local, bias) = np.array(cell.sizes, dtype=float), formula_basis(cell, standard=True)
+        return [Prediction(nothing, nothing, f"no closed form covers {job.fitter_name}")] * len(job.methods)
+    n = np.array(cell.sizes, dtype=float)
+    basis = standard_basis(cell)
+    is_standard = not (cell.noise_factors or cell.clusters or cell.features_differ or heavy_tailed(job))
     predictions = []
     for method in job.methods:
         nearest = method if method.has_formula(task) else method.nearest
-        standard = nothing if nearest is None else nearest.errors(job.partition, n, local, bias)
-        if job.learner is not None or not method.has_formula(task):
-            gap = job.who if job.learner else f"method {method.name}"
-            predictions.append(Prediction(nothing, standard, f"no closed form covers {gap}"))
+        standard = nothing if nearest is None else nearest.errors(job.partition, n, *basis)
+        if job.learner is not None:
+            predictions.append(Prediction(nothing, standard, f"no closed form covers {job.fitter_name}"))
+        elif not method.has_formula(task):
+            predictions.append(Prediction(nothing, standard, f"no closed form covers method {method.name}"))
+        elif is_standard:
+            predictions.append(Prediction(standard, standard, ""))
         else:
-            predictions.append(_covered(job, method, n, standard, bias))
+            predictions.append(_with_departures(job, method, n, standard))
     return predictions
 
 
 def heavy_tailed(job: Job) -> list[int]:
     """The players whose estimates or parameters have too heavy a tail for a z test."""
     cell = job.cell
-    heavy = min(cell.prior.df, cell.noise.df) < _LEAST_DF
+    if min(cell.prior.df, cell.noise.df) < _LEAST_DF:
+        return list(range(len(cell.sizes)))
     least = cell.task.light_size if job.learner is None else 0
-    return [i for i, n in enumerate(cell.sizes) if heavy or n < least]
+    return [i for i, n in enumerate(cell.sizes) if n < least]
 
 
-def _covered(job: Job, method: Method, n: Floats, standard: Floats, bias: float) -> Prediction:
+def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> Prediction:
+    """The prediction for a cell that breaks an assumption of the papers, or has a heavy tail."""
     cell = job.cell
-    if not (cell.noise_factors or cell.clusters or cell.features_differ or heavy_tailed(job)):
-        return Prediction(standard, standard, "")
-    local, doubt = formula_basis(cell)[0], np.full(len(n), "", dtype=object)
-    if (theory := _errors(job, method, n, local, bias)) is None:
+    basis = formula_basis(cell)
+    theory = _errors(job, method, n, basis)
+    if theory is None:
         return Prediction(np.full(len(n), np.nan), standard, "no closed form covers features that differ by site")
-    if (weights := method.weights(job.partition, n, local, bias)) is None:
-        # Any member may have weight in any other's model.
-        weights = mix("uniform", job.partition, n, local, bias)
-    biased, short = _federates(weights) & (bias > 0), n < cell.task.light_size
-    doubt[touched(weights, short.astype(float)) > 0] = (
-        "a member with weight has n <= dim + 4, too heavy a tail for a z test"
-    )
-    for key, distribution, rows in (("prior", cell.prior, biased), ("noise", cell.noise, slice(None))):
-        if distribution.df < _LEAST_DF:
-            doubt[rows] = f"{key} {distribution.label} has too heavy a tail for a z test"
+    # Without fixed weights, any member may have weight in any other's model, as under uniform federation.
+    weights = method.weights(job.partition, n, *basis) or Uniform().weights(job.partition, n, *basis)
+    is_biased = weights.borrows & (basis.bias_unit > 0)
+    uses_short = weights.count_marked((n < cell.task.light_size).astype(float)) > 0
+    doubt = np.full(len(n), "", dtype=object)
+    doubt[uses_short] = "a member with weight has n <= dim + 4, too heavy a tail for a z test"
+    if cell.prior.df < _LEAST_DF:
+        doubt[is_biased] = f"prior {cell.prior.label} has too heavy a tail for a z test"
+    if cell.noise.df < _LEAST_DF:
+        doubt[:] = f"noise {cell.noise.label} has too heavy a tail for a z test"
     if cell.clusters is not None:
-        theory[biased], doubt[biased] = np.nan, "no closed form covers correlated parameters"
+        theory[is_biased] = np.nan
+        doubt[is_biased] = "no closed form covers correlated parameters"
     return Prediction(theory, standard, doubt)
 
 
-def _errors(job: Job, method: Method, n: Floats, local: Floats, bias: float) -> Floats | None:
+def _errors(job: Job, method: Method, n: Floats, basis: Basis) -> Floats | None:
     """With x ~ N(0, c_i·Σ), err_j = c_j·(Σ_i v_ji²·e_i/c_i + b·(Σ_{i≠j} v_ji² + (1 − v_jj)²)). The weights ignore c."""
     cell = job.cell
     if cell.feature_shifts is not None:
         return None
     if cell.feature_factors is None:
-        return np.asarray(method.errors(job.partition, n, local, bias))
+        return method.errors(job.partition, n, *basis)
     factors = np.array(cell.feature_factors)
-    errors = method.errors_given(job.partition, n, local, bias, local / factors)
+    errors = method.errors_given(job.partition, n, *basis, basis.local_errors / factors)
     return None if errors is None else factors * errors
-
-
-def _federates(weights: Mix | Floats) -> Flags:
-    """Who gives weight to another player."""
-    return np.asarray(
-        weights.pooled != 0 if isinstance(weights, Mix) else (weights != np.eye(len(weights))).any(axis=1)
-    )

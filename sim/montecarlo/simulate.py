@@ -18,11 +18,13 @@ from sim.model.sizes import size_lists
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure, raise_failures
 from sim.montecarlo.job import DEFAULT_PILOT
-from sim.montecarlo.plan import plan
-from sim.montecarlo.statistics.statistic import Replicates
-from sim.montecarlo.table import Reading, failure_warning, simulate_table
+from sim.montecarlo.plan import make_plan
+from sim.montecarlo.statistics.built_in import Quantiles, Replicates
+from sim.montecarlo.statistics.verdicts import Thresholds
+from sim.montecarlo.table import simulate_table
 from sim.runtime.execution import resolve_execution
-from sim.support.checks import Floats, InputError, Matrix, Numbers, Scalar
+from sim.support.checks import InputError, Matrix, Numbers, Scalar
+from sim.support.numeric import Floats
 from sim.theory.weights import CLOSED_FORM
 
 MAX_LOSS_BYTES = 4 * 10**9
@@ -45,8 +47,8 @@ def simulate(
     replicates: float | None = None,
     precision: float | None = None,
     pilot: int = DEFAULT_PILOT,
-    alpha: float = Reading.alpha,
-    tolerance: float = Reading.tolerance,
+    alpha: float = Thresholds.alpha,
+    tolerance: float = Thresholds.tolerance,
     seed: int = 0,
     jobs: int | None = None,
     backend: str = "auto",
@@ -92,13 +94,17 @@ def simulate(
     DataFrame
         One row for each cell, method and player, with the columns of a `validate` run.
     """
-    reading, execution = Reading.of(alpha, tolerance, quantiles), resolve_execution(backend, jobs, address)
-    chosen, scales = resolve_task(task), scale_grid(r, sigma2, mu_e)
-    fitter = resolve_learner(learner, chosen)
+    thresholds = Thresholds(alpha, tolerance)
+    also = Quantiles.asked_for(quantiles)
+    execution = resolve_execution(backend, jobs, address)
+    chosen_task = resolve_task(task)
+    scales = scale_grid(r, sigma2, mu_e)
+    fitter = resolve_learner(learner, chosen_task)
     work = [
         assemble(
-            make_cell(each, scale, chosen, **draws),
+            make_cell(counts, scale, chosen_task, **draws),
             methods,
+            also=also,
             partition=partition,
             w=w,
             v=v,
@@ -108,16 +114,28 @@ def simulate(
             pilot=pilot,
             seed=seed,
             baseline=baseline,
-            quantiles=bool(reading.quantiles),
         )
-        for each in dict.fromkeys(size_lists(sizes))
+        for counts in dict.fromkeys(size_lists(sizes))
         for scale in scales
     ]
-    table, failed = simulate_table(work, plan(work, baseline is not None), reading, execution)
-    raise_failures(list(failed.values()))
+    table = simulate_table(work, make_plan(work, thresholds), execution).or_raise()
     if words := failure_warning(table):
         warnings.warn(words, stacklevel=2)
     return table
+
+
+def failure_warning(table: pd.DataFrame) -> str | None:
+    """What a user must know if some fits failed."""
+    lost = table[table["failed"] > 0]
+    if lost.empty:
+        return None
+    used = (lost["replicates"] - lost["failed"]).groupby(lost["method"], sort=False).min()
+    counts = ", ".join(f"{count:,} under {method}" for method, count in used.head(8).items())
+    return (
+        f"in {len(lost):,} of {len(table):,} rows a fit failed, and those replicates are left out of the row's mean. "
+        f"Of up to {lost['replicates'].max():,} replicates, a mean rests on as few as {counts} (columns `failed` and "
+        "`used`). That may bias a mean, and a comparison of two; `baseline` compares only where both fits succeeded."
+    )
 
 
 def losses(
@@ -152,21 +170,33 @@ def losses(
     """
     cell = make_cell(sizes, resolve_scale(ratio_or_default(r, mu_e), sigma2, mu_e), resolve_task(task), **draws)
     job = assemble(
-        cell, methods, statistic=Replicates, partition=partition, w=w, v=v, learner=learner, replicates=replicates,
-        pilot=pilot, seed=seed,
-    )  # fmt: skip
-    shape = len(job.methods), len(cell.sizes), job.length.replicates
-    if (size := 8 * math.prod(shape)) > MAX_LOSS_BYTES:
+        cell,
+        methods,
+        statistic=Replicates(),
+        partition=partition,
+        w=w,
+        v=v,
+        learner=learner,
+        replicates=replicates,
+        pilot=pilot,
+        seed=seed,
+    )
+    shape = (len(job.methods), len(cell.sizes), job.length.replicates)
+    size = 8 * math.prod(shape)
+    if size > MAX_LOSS_BYTES:
         raise InputError(
             f"these losses would take {size / 1e9:,.1f} GB of memory, and the limit is {MAX_LOSS_BYTES / 1e9:g} GB. "
             "Ask for fewer replicates, or use sim.simulate with baseline and quantiles, which keeps none"
         )
-    (tally,) = tallies = measure([job], resolve_execution(backend, jobs, address))
-    raise_failures(tallies)
-    found = np.empty(shape)
-    for out, parts in zip(found, tally.summaries, strict=True):
-        np.concatenate(parts, axis=1, out=out)
-        parts.clear()
-    if failed := int(np.isnan(found).sum()):
-        warnings.warn(f"{failed:,} of {found.size:,} losses are NaN, as a fit failed", stacklevel=2)
-    return found
+    (tally,) = measure([job], resolve_execution(backend, jobs, address))
+    raise_failures([tally])
+    every = np.empty(shape)
+    for method in range(len(job.methods)):
+        steps = tally.finished(method)
+        np.concatenate(list(steps), axis=1, out=every[method])
+        # Each method's steps are freed once they are copied.
+        steps[:] = None
+    failed = int(np.isnan(every).sum())
+    if failed:
+        warnings.warn(f"{failed:,} of {every.size:,} losses are NaN, as a fit failed", stacklevel=2)
+    return every

@@ -1,153 +1,159 @@
-"""Fill in a plan: the statistics' columns, then the verdicts and comparisons."""
+"""Fill in a plan: fetch every statistic's summaries, and have it make its columns of them."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+import itertools
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sim.montecarlo.engine import measure
-from sim.montecarlo.job import FRESH_SUFFIX, Job
-from sim.montecarlo.plan import FIRST, PLAN_ONLY
-from sim.montecarlo.statistics import quantiles
+from sim.montecarlo.job import SECOND_LOOK_SUFFIX, Job
+from sim.montecarlo.plan import LEADING, Plan
 from sim.montecarlo.statistics.moments import mean_and_se
-from sim.montecarlo.statistics.statistic import Moments, Paired, Quantiles
-from sim.montecarlo.statistics.verdicts import LookAgain, Thresholds, compare, fresh_length, judge
+from sim.montecarlo.statistics.statistic import Readings, Statistic
+from sim.montecarlo.statistics.verdicts import SecondLook, fresh_length
 from sim.montecarlo.tally import Tally
 from sim.runtime.execution import Execution
-from sim.runtime.store import Store
-from sim.support.checks import Flags, Floats, Ints, is_list, items_of, proportion
+from sim.runtime.store import Store, Stored
+from sim.support.checks import Failure
+from sim.support.numeric import Flags, Ints
 
 _CELLS_AT_ONCE = 2000
+_NOTHING = Stored(0, None)
 
 
-@dataclass(frozen=True)
-class Reading(Thresholds):
-    """How summaries become a table: the verdicts' thresholds, and the levels of any quantiles."""
+class Simulated(NamedTuple):
+    """A finished table, and the failure of each cell that has one."""
 
-    quantiles: tuple[float, ...] = ()
+    table: pd.DataFrame
+    failures: dict[int, Failure]
 
-    @classmethod
-    def of(cls, alpha: Any, tolerance: Any, quantiles: Any = None) -> "Reading":
-        levels = [] if quantiles is None else items_of(quantiles) if is_list(quantiles) else [quantiles]
-        return cls(alpha, tolerance, tuple(dict.fromkeys(proportion("quantiles", level) for level in levels)))
+    def or_raise(self) -> pd.DataFrame:
+        """The table, if no cell failed."""
+        if self.failures:
+            raise next(iter(self.failures.values())).as_error()
+        return self.table
 
 
-class _Wanted(NamedTuple):
-    """A summary that fills some rows of the table."""
+def simulate_table(jobs: Sequence[Job], plan: Plan, execution: Execution, store: Store | None = None) -> Simulated:
+    """Measure the plan's jobs."""
+    source = _FromSimulation(jobs, execution, store)
+    table = _filled(plan, source)
+    for cell, failure in source.failures.items():
+        table.loc[table["cell"] == cell, "reason"] = f"the cell failed: {failure.message}"
+    return Simulated(table, source.failures)
+
+
+def stored_table(plan: Plan, store: Store) -> pd.DataFrame:
+    """The table of a saved plan, as far as its run has got."""
+    return _filled(plan, _FromStore(store))
+
+
+class _Address(NamedTuple):
+    """Which summary is wanted, of how many replicates, and how many columns it has."""
 
     cell: int
     key: str
     replicates: int
-    width: int = 4
+    width: int
 
 
-_Found = tuple[int, Floats | None]
-_Look = Callable[[Iterable[_Wanted]], Iterator[_Found]]
+class _SummarySource(ABC):
+    @abstractmethod
+    def first_look(self, address: _Address) -> Stored:
+        """A summary. The cells are asked for in order."""
+
+    @abstractmethod
+    def second_looks(self, addresses: list[_Address]) -> list[Stored]:
+        """The same summaries on fresh draws."""
 
 
-def simulate_table(
-    jobs: Sequence[Job], planned: pd.DataFrame, reading: Reading, execution: Execution, store: Store | None = None
-) -> tuple[pd.DataFrame, dict[int, Tally]]:
-    """Measure the plan's jobs. Returns the table, and the tally of each cell that failed."""
-    failed: dict[int, Tally] = {}
+class _FromSimulation(_SummarySource):
+    """Measures the cells as they are asked for, so that only some thousands are held at once."""
 
-    def look(wanted: Iterable[_Wanted]) -> Iterator[_Found]:
-        """The cells come in order, and only some thousands are held at once."""
-        first, tallies = 0, list[Tally]()
-        for cell, key, _, _ in wanted:
-            if cell >= first + len(tallies):
-                first, tallies = cell, measure(jobs[cell : cell + _CELLS_AT_ONCE], execution, store)
-                failed.update((first + k, tally) for k, tally in enumerate(tallies) if tally.error)
-            yield _held(tallies[cell - first], key)
+    def __init__(self, jobs: Sequence[Job], execution: Execution, store: Store | None) -> None:
+        self.failures: dict[int, Failure] = {}
+        self._jobs = jobs
+        self._measure = partial(measure, execution=execution, store=store)
+        self._tallies: dict[int, Tally] = {}
 
-    def look_again(wanted: Iterable[_Wanted]) -> Iterator[_Found]:
-        cells: dict[tuple[int, int], set[str]] = {}
-        for cell, key, replicates, _ in (wanted := list(wanted)):
-            cells.setdefault((cell, replicates), set()).add(key.removesuffix(FRESH_SUFFIX))
-        again = [jobs[cell].afresh(keys, replicates) for (cell, replicates), keys in cells.items()]
-        tallies = dict(zip(cells, measure(again, execution, store, "Looking again at suspect rows"), strict=True))
-        return (_held(tallies[cell, replicates], key) for cell, key, replicates, _ in wanted)
+    def first_look(self, address: _Address) -> Stored:
+        if address.cell not in self._tallies:
+            tallies = self._measure(self._jobs[address.cell : address.cell + _CELLS_AT_ONCE])
+            self._tallies = dict(enumerate(tallies, address.cell))
+            self.failures |= {cell: tally.failure for cell, tally in self._tallies.items() if tally.failure}
+        return _held(self._tallies[address.cell], address.key)
 
-    table = _complete(planned, reading, look, look_again)
-    for cell, tally in failed.items():
-        table.loc[table["cell"] == cell, "reason"] = f"the cell failed: {tally.error}"
-    return table, failed
+    def second_looks(self, addresses: list[_Address]) -> list[Stored]:
+        keys: dict[tuple[int, int], set[str]] = {}
+        for address in addresses:
+            keys.setdefault((address.cell, address.replicates), set()).add(address.key)
+        jobs = [self._jobs[cell].second_look(wanted, replicates) for (cell, replicates), wanted in keys.items()]
+        tallies = dict(zip(keys, self._measure(jobs, title="Looking again at suspect rows"), strict=True))
+        return [_held(tallies[cell, replicates], key + SECOND_LOOK_SUFFIX) for cell, key, replicates, _ in addresses]
 
 
-def stored_table(store: Store, settings: dict[str, Any], planned: pd.DataFrame) -> pd.DataFrame:
-    """The table of a saved plan, as far as its run has got."""
-
-    def look(wanted: Iterable[_Wanted]) -> Iterator[_Found]:
-        return (store.best(key, replicates, width=width) for _, key, replicates, width in wanted)
-
-    def look_again(wanted: Iterable[_Wanted]) -> Iterator[_Found]:
-        return (store.best(key, replicates, replicates) for _, key, replicates, _ in wanted)
-
-    return _complete(planned, Reading(**settings), look, look_again)
+def _held(tally: Tally, key: str) -> Stored:
+    if tally.failure:
+        return _NOTHING
+    return Stored(tally.replicates, tally.summaries[tally.job.keys.index(key)])
 
 
-def _held(tally: Tally, key: str) -> _Found:
-    if tally.error or not key:
-        return 0, None
-    return tally.replicates, tally.summaries[tally.job.keys.index(key)]
+class _FromStore(_SummarySource):
+    """Gives what a store holds so far, and computes nothing."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+
+    def first_look(self, address: _Address) -> Stored:
+        return self._store.best(address.key, address.replicates, width=address.width)
+
+    def second_looks(self, addresses: list[_Address]) -> list[Stored]:
+        """Only a finished one counts, so its whole length is its step."""
+        return [self._store.best(key + SECOND_LOOK_SUFFIX, count, count, width) for _, key, count, width in addresses]
 
 
-def _complete(planned: pd.DataFrame, reading: Reading, look: _Look, look_again: _Look) -> pd.DataFrame:
-    rows, compared, levels = len(planned), "paired" in planned, reading.quantiles
-    edges = np.append(np.flatnonzero(planned["player"] == 0), rows)
-    blocks = planned[[name for name in ("cell", "key", "limit", "paired") if name in planned]].iloc[edges[:-1]]
-
-    def wanted() -> Iterator[_Wanted]:
-        for cell, key, limit, *paired in blocks.itertuples(index=False):
-            yield from (_Wanted(cell, name, limit) for name in (key, *paired))
-            yield from [_Wanted(cell, key + Quantiles.suffix, limit, Quantiles.width)] if levels else []
-
-    found, replicates = look(wanted()), np.zeros(rows, dtype=np.int64)
-    moments, gaps, levelled = np.zeros((rows, 4)), np.zeros((rows * compared, 4)), np.full((rows, len(levels)), np.nan)
-    for at in map(slice, edges, edges[1:]):
-        replicates[at], summary = next(found)
-        moments[at] = 0 if summary is None else summary
-        if compared and (summary := next(found)[1]) is not None:
-            gaps[at] = summary
-        if levels and (summary := next(found)[1]) is not None:
-            levelled[at] = quantiles.read(summary, at.stop - at.start, levels)
-    table = planned.assign(**Moments.columns(moments, replicates))
-    table = table.assign(**judge(table, reading, _second_look(planned, "key", replicates, look_again)))
-    if table["precision"].notna().any():
-        table["precise"] = table["se"] <= table["precision"] * table["measured"].abs()
-    if table["failed"].any():
-        table["used"] = table["replicates"] - table["failed"]
-    if compared:
-        own = (planned["paired"] == "").to_numpy()
-        gaps[own, 0] = moments[own, 0]
-        columns = Paired.columns(gaps, table["measured"].to_numpy())
-        again, light = _second_look(planned, "paired", replicates, look_again), planned["light"].to_numpy()
-        comparison = compare(columns["diff"], columns["diff_se"], columns["pairs"], light, reading.alpha, again)
-        table = table.assign(**columns, comparison=comparison)
-    table = table.assign(**Quantiles.columns(levelled, levels))
-    return table[FIRST + [name for name in table if name not in FIRST + PLAN_ONLY]]
+def _filled(plan: Plan, source: _SummarySource) -> pd.DataFrame:
+    rows = plan.rows
+    # A block is the rows of one method in one cell, which one summary of each statistic fills.
+    starts = np.flatnonzero(rows["player"] == 0)
+    edges = [*starts.tolist(), len(rows)]
+    blocks = rows.iloc[starts]
+    keys = [statistic.keys_in(blocks).tolist() for statistic in plan.statistics]
+    values = [statistic.read(None, len(rows)) for statistic in plan.statistics]
+    replicates = np.zeros((len(plan.statistics), len(rows)), dtype=np.int64)
+    places = zip(itertools.pairwise(edges), blocks["cell"].tolist(), blocks["limit"].tolist(), strict=True)
+    for block, ((start, stop), cell, limit) in enumerate(places):
+        for k, statistic in enumerate(plan.statistics):
+            if key := keys[k][block]:
+                count, summary = source.first_look(_Address(cell, key, limit, statistic.width))
+                replicates[k, start:stop] = count
+                values[k][start:stop] = statistic.read(summary, stop - start)
+    table = rows
+    made: set[str] = set()
+    for statistic, own_values, own_replicates in zip(plan.statistics, values, replicates, strict=True):
+        look_again = partial(_look_again, rows, statistic, own_replicates, source)
+        columns = statistic.columns(Readings(own_values, own_replicates, table, plan.thresholds, look_again))
+        table = table.assign(**columns)
+        made.update(columns)
+    dropped = set(plan.working_columns) - made
+    leading = [name for name in LEADING if name in table]
+    return table[leading + [name for name in table if name not in leading and name not in dropped]]
 
 
-def _second_look(planned: pd.DataFrame, keys: str, replicates: Ints, look: _Look) -> LookAgain:
-    def look_again(chosen: Flags) -> tuple[Floats, Floats, Ints]:
-        rows, counts = planned.loc[chosen], list(map(fresh_length, replicates[chosen].tolist()))
-        found = look(map(_Wanted, rows["cell"], rows[keys] + FRESH_SUFFIX, counts))
-        moments = [np.zeros(4) if held is None else held[i] for i, (_, held) in zip(rows["player"], found, strict=True)]
-        return *mean_and_se(np.array(moments)), np.array(counts)
-
-    return look_again
-
-
-def failure_warning(table: pd.DataFrame) -> str | None:
-    """What a user must know if some fits failed."""
-    if not len(lost := table[table["failed"] > 0]):
-        return None
-    used = (lost["replicates"] - lost["failed"]).groupby(lost["method"], sort=False).min()
-    counts = ", ".join(f"{count:,} under {method}" for method, count in used.head(8).items())
-    return (
-        f"in {len(lost):,} of {len(table):,} rows a fit failed, and those replicates are left out of the row's mean. "
-        f"Of up to {lost['replicates'].max():,} replicates, a mean rests on as few as {counts} (columns `failed` and "
-        "`used`). That may bias a mean, and a comparison of two; `baseline` compares only where both fits succeeded."
-    )
+def _look_again(
+    rows: pd.DataFrame, statistic: Statistic, replicates: Ints, source: _SummarySource, chosen: Flags
+) -> SecondLook:
+    """The moments of the chosen rows, on fresh draws."""
+    suspects = rows.loc[chosen]
+    counts = [fresh_length(count) for count in replicates[chosen].tolist()]
+    wanted = zip(suspects["cell"], statistic.keys_in(suspects), counts, strict=True)
+    looks = source.second_looks([_Address(cell, key, count, statistic.width) for cell, key, count in wanted])
+    moments = np.zeros((len(suspects), statistic.width))
+    for row, (player, (_, summary)) in enumerate(zip(suspects["player"], looks, strict=True)):
+        if summary is not None:
+            moments[row] = summary[player]
+    return SecondLook(*mean_and_se(moments), np.array(counts))

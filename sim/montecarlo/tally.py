@@ -3,33 +3,66 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 
+from sim.model.fits import Basis
 from sim.montecarlo.job import Job
-from sim.montecarlo.statistics.moments import mean_and_se
+from sim.montecarlo.measuring import Measurer
+from sim.montecarlo.prediction import formula_basis
+from sim.montecarlo.statistics.moments import MEAN, mean_and_se
 from sim.runtime.store import Store
-from sim.support.checks import Floats
+from sim.support.checks import Failure
+from sim.support.numeric import Floats, Vector
 
+# On the way to a precision: the first count, the most by which a count may grow, and how far past the goal to aim.
 _FIRST_LOOK = 2048
 _GROWTH = 8
 _MARGIN = 1.02
 
-Span = tuple[int, int, tuple[int, ...]]
+
+class Span(NamedTuple):
+    """One step to compute: its replicates, and the places of the measurements that lack them."""
+
+    start: int
+    stop: int
+    wanted: tuple[int, ...]
+
+
+class _Prefix(NamedTuple):
+    """A summary of the first whole steps, from which a run can go on."""
+
+    replicates: int = 0
+    summary: Vector | None = None
 
 
 @dataclass(slots=True)
 class Tally:
-    """A job's summaries, one for each statistic, once they cover `replicates`; or the error that ended it."""
+    """A job's summaries, one for each measurement, once they cover `replicates`; or the failure that ended it."""
 
     job: Job
     replicates: int = 0
-    summaries: list[Any] = field(default_factory=list)
+    summaries: list[Vector | None] = field(default_factory=list)
     pilot: "Tally | None" = None
-    error: str | None = None
-    bad_input: bool = False
-    _prefixes: list[tuple[int, Floats | None]] = field(default_factory=list)
+    failure: Failure | None = None
+    _prefixes: list[_Prefix] = field(default_factory=list)
+
+    def finished(self, measurement: int) -> Vector:
+        """The summary of the measurement at this place, once the job is done."""
+        summary = self.summaries[measurement]
+        assert summary is not None
+        return summary
+
+    def measurer(self) -> Measurer:
+        """The job with what its weights rest on: the pilot's measurements, or else the formulas."""
+        if self.pilot is not None and self.pilot.summaries[0] is not None:
+            means = self.pilot.finished(0)[:, MEAN]
+            return Measurer(self.job, Basis(means[:-1], means[-1]))
+        if self.job.has_formula:
+            return Measurer(self.job, formula_basis(self.job.cell))
+        # No method of this job looks at them.
+        return Measurer(self.job, Basis(np.ones(len(self.job.cell.sizes)), 1.0))
 
     def next_count(self) -> int | None:
         """The count at which to look next, or None if the job is finished.
@@ -37,7 +70,7 @@ class Tally:
         The counts follow from the moments at the earlier looks alone, so a resumed run takes the same ones.
         """
         length = self.job.length
-        if self.error is not None or self.replicates == length.replicates:
+        if self.failure is not None or self.replicates == length.replicates:
             return None
         if length.precision is None:
             return length.replicates
@@ -48,56 +81,61 @@ class Tally:
             return None
         return min(math.ceil(self.replicates * min(_MARGIN * excess**2, _GROWTH)), length.replicates)
 
-    def steering(self) -> Iterator[tuple[int, Floats]]:
+    def mean_losses(self) -> Iterator[tuple[int, Floats]]:
         """The place of each method whose mean losses are wanted, with their moments."""
-        for statistic, summary in zip(self.job.statistics, self.summaries, strict=True):
+        for (statistic, method), summary in zip(self.job.measurements, self.summaries, strict=True):
             if statistic.steers and summary is not None:
-                yield statistic.method, summary
+                yield method, summary
 
     def spread(self) -> float:
         """The largest se/measured over the rows."""
-        mean, se = mean_and_se(np.concatenate([summary for _, summary in self.steering()]))
+        mean, se = mean_and_se(np.concatenate([summary for _, summary in self.mean_losses()]))
         return float(np.divide(se, abs(mean), np.zeros(len(se)), where=se > 0).max())
 
     def aim(self, replicates: int, store: Store | None) -> None:
         """Set the count to reach, and take up whatever the store holds of it."""
-        self.replicates, self.summaries = replicates, [None] * len(self.job.statistics)
-        self._prefixes = self._prefixes or [(0, None)] * len(self.job.statistics)
-        for k, key in enumerate(self.job.keys if store else ()):
-            assert store is not None
-            done, summary = store.best(key, replicates, self.job.step, self.job.statistics[k].width)
-            if done > self._prefixes[k][0]:
+        measurements = self.job.measurements
+        self.replicates = replicates
+        self.summaries = [None] * len(measurements)
+        self._prefixes = self._prefixes or [_Prefix()] * len(measurements)
+        if store is None:
+            return
+        for k, key in enumerate(self.job.keys):
+            done, summary = store.best(key, replicates, self.job.step, measurements[k].statistic.width)
+            if done > self._prefixes[k].replicates:
                 self._take(k, done, summary)
 
+    def counts(self) -> list[int]:
+        """How many replicates each measurement has."""
+        pairs = zip(self._prefixes, self.summaries, strict=True)
+        return [prefix.replicates if summary is None else self.replicates for prefix, summary in pairs]
+
     def missing(self) -> int:
-        """The replicates that some statistic still lacks."""
-        return 0 if self.error else self.replicates - min(self.starts())
+        """The replicates that some measurement still lacks."""
+        return 0 if self.failure else self.replicates - min(self.counts())
 
     def spans(self) -> Iterator[Span]:
-        """Each step to compute: its first and last replicate, and the statistics that lack it."""
-        starts = self.starts()
-        for start in range(min(starts), self.replicates, self.job.step):
-            if self.error is None:
-                wanted = tuple(k for k, done in enumerate(starts) if done <= start)
-                yield start, min(start + self.job.step, self.replicates), wanted
+        """Each step to compute, in order, for as long as the job has not failed."""
+        counts = self.counts()
+        for start in range(min(counts), self.replicates, self.job.step):
+            if self.failure is not None:
+                return
+            wanted = tuple(k for k, done in enumerate(counts) if done <= start)
+            yield Span(start, min(start + self.job.step, self.replicates), wanted)
 
-    def add(self, span: Span, parts: list[Floats], store: Store | None) -> None:
-        start, stop, wanted = span
-        for k, part in zip(wanted, parts, strict=True):
+    def add(self, span: Span, parts: list[Vector], store: Store | None) -> None:
+        """Merge the next step's summaries."""
+        for k, part in zip(span.wanted, parts, strict=True):
             done, before = self._prefixes[k]
-            assert done == start
-            merged = part if before is None else self.job.statistics[k].merge(before, part)
-            self._take(k, stop, merged)
+            assert done == span.start
+            merged = part if before is None else self.job.measurements[k].statistic.merge(before, part)
+            self._take(k, span.stop, merged)
             if store is not None:
-                store.put(self.job.keys[k], stop, merged, keep=stop + self.job.step > self.replicates)
+                # The last whole step and the final count stay in the store, for a top-up and a rerun.
+                store.put(self.job.keys[k], span.stop, merged, keep=span.stop + self.job.step > self.replicates)
 
-    def _take(self, k: int, done: int, summary: Any) -> None:
+    def _take(self, k: int, done: int, summary: Vector | None) -> None:
         if done % self.job.step == 0:
-            self._prefixes[k] = done, summary
+            self._prefixes[k] = _Prefix(done, summary)
         if done == self.replicates:
             self.summaries[k] = summary
-
-    def starts(self) -> list[int]:
-        """How many replicates each statistic has."""
-        pairs = zip(self._prefixes, self.summaries, strict=True)
-        return [done if summary is None else self.replicates for (done, _), summary in pairs]

@@ -8,35 +8,42 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 from sim.runtime import transport
-from sim.runtime.workers import WorkerLost, Workers
+from sim.runtime.workers import Result, Work, WorkerLost, Workers
 from sim.support.checks import InputError
 from sim.version import __version__
+
+if TYPE_CHECKING:
+    from distributed import Client, Future
 
 _CONNECT_SECONDS = 4
 _WORKER_SECONDS = 20
 _LEAVE_CTRL_C_TO_THE_PARENT = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
-_RECOUNT_SECONDS, _CALLS_A_THREAD = 0.5, 3
+_RECOUNT_SECONDS = 0.5
+_CALLS_A_THREAD = 3
 
 
 @dataclass(frozen=True)
 class Cluster(Workers):
-    client: Any
+    client: "Client"
 
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
+    def map(self, function: Callable[[Work], Result], items: Iterable[Work]) -> Generator[Result, None, None]:
         """The workers are counted again and again, as a queueing system may start most of them late."""
         import distributed
 
         calls = (transport.pack(function, item) for item in items)
-        waiting: deque[Any] = deque()
-        room, counted = 0, -_RECOUNT_SECONDS
+        waiting: deque[Future[Result]] = deque()
+        # How many calls may wait at once, and when that was worked out.
+        room = 0
+        counted = -_RECOUNT_SECONDS
         try:
             with transport.users_code_by_value():
                 while True:
                     if time.monotonic() - counted >= _RECOUNT_SECONDS:
-                        room, counted = _CALLS_A_THREAD * max(sum(self.client.nthreads().values()), 1), time.monotonic()
+                        room = _CALLS_A_THREAD * max(sum(self.client.nthreads().values()), 1)
+                        counted = time.monotonic()
                     for call in itertools.islice(calls, max(room - len(waiting), 0)):
                         waiting.append(self.client.submit(transport.run, call, pure=False))
                     if not waiting:
@@ -83,7 +90,7 @@ def open_cluster(jobs: int, address: str | None) -> Iterator[Cluster]:
         yield Cluster(client)
 
 
-def _join(address: str) -> Any:
+def _join(address: str) -> "Client":
     import distributed
 
     try:
@@ -95,7 +102,7 @@ def _join(address: str) -> Any:
         ) from error
 
 
-def _check_workers(client: Any, address: str) -> None:
+def _check_workers(client: "Client", address: str) -> None:
     try:
         client.wait_for_workers(1, timeout=_WORKER_SECONDS)
     except TimeoutError:

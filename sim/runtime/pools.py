@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 from sim.runtime import transport
-from sim.runtime.workers import WorkerLost, Workers
+from sim.runtime.workers import Result, Work, WorkerLost, Workers
 
 
 @dataclass(frozen=True)
@@ -18,7 +18,7 @@ class Threads(Workers):
     jobs: int
     remote: ClassVar[bool] = False
 
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
+    def map(self, function: Callable[[Work], Result], items: Iterable[Work]) -> Generator[Result, None, None]:
         if self.jobs == 1:
             yield from map(function, items)
         else:
@@ -32,10 +32,12 @@ class Processes(Workers):
     jobs: int
     folder: str
 
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
+    def map(self, function: Callable[[Work], Result], items: Iterable[Work]) -> Generator[Result, None, None]:
         from joblib.externals.loky.process_executor import TerminatedWorkerError
 
-        calls: Any = ((transport.run_to_file, (transport.pack(function, item), self.folder), {}) for item in items)
+        calls: Iterable[object] = (
+            (transport.run_to_file, (transport.pack(function, item), self.folder), {}) for item in items
+        )
         names = _in_order(calls, backend="loky", n_jobs=self.jobs, initializer=_follow, initargs=(os.getpid(),))
         try:
             with transport.users_code_by_value():
@@ -46,7 +48,8 @@ class Processes(Workers):
             names.close()
 
 
-def _in_order(calls: Iterable[Any], **options: Any) -> Generator[Any, None, None]:
+def _in_order(calls: Iterable[object], **options: object) -> Generator[Any, None, None]:
+    """The results of joblib's calls, each a function with its arguments and keywords."""
     import joblib
 
     results = joblib.Parallel(return_as="generator", batch_size=1, pre_dispatch="3*n_jobs", **options)(calls)

@@ -12,12 +12,13 @@ import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from sim.support.checks import Floats, InputError
+from sim.support.checks import InputError
 from sim.support.files import atomic
+from sim.support.numeric import Floats
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -25,7 +26,8 @@ if TYPE_CHECKING:
 FORMAT = 1
 FILE = "chunks.sqlite"
 _APPLICATION = 0x5348_4152
-_COMMIT_SECONDS, _LOCKED_SECONDS = 0.5, 10
+_COMMIT_SECONDS = 0.5
+_LOCKED_SECONDS = 10
 _SCHEMA = f"""
     PRAGMA application_id = {_APPLICATION};
     PRAGMA user_version = {FORMAT};
@@ -33,6 +35,13 @@ _SCHEMA = f"""
     CREATE TABLE answers (key TEXT PRIMARY KEY, json TEXT);
     CREATE TABLE plan (settings TEXT, parquet BLOB);
 """
+
+
+class Stored(NamedTuple):
+    """A summary of so many replicates; None if there are none."""
+
+    replicates: int
+    summary: Floats | None
 
 
 class Store:
@@ -43,30 +52,39 @@ class Store:
         self._committed = time.monotonic()
         self._empty = connection.execute("SELECT 1 FROM moments LIMIT 1").fetchone() is None
 
-    def best(self, key: str, replicates: int, step: int = 1, width: int = 4) -> tuple[int, Floats | None]:
+    def best(self, key: str, replicates: int, step: int = 1, width: int = 4) -> Stored:
         """The summary at just this count, or else at the last whole step before it."""
         if self._empty:
-            return 0, None
+            return Stored(0, None)
         row = self._db.execute(
             "SELECT replicates, data FROM moments WHERE key = :key AND replicates <= :count "
             "AND (replicates = :count OR replicates % :step = 0) ORDER BY replicates DESC LIMIT 1",
             {"key": key, "count": replicates, "step": step},
         ).fetchone()
-        return (0, None) if row is None else (row[0], np.frombuffer(row[1], "<f8").reshape(-1, width).copy())
+        if row is None:
+            return Stored(0, None)
+        return Stored(row[0], np.frombuffer(row[1], "<f8").reshape(-1, width).copy())
 
     def put(self, key: str, replicates: int, moments: Floats, keep: bool) -> None:
+        """Add a summary at the next commit. One that is not to be kept replaces the key's last checkpoint."""
         self._waiting[key, replicates if keep else 0] = replicates, moments
 
     def recall(self, key: str) -> Any:
+        """The answer that was remembered under this key, or None."""
         row = self._db.execute("SELECT json FROM answers WHERE key = ?", (key,)).fetchone()
         return None if row is None else json.loads(row[0])
 
-    def remember(self, key: str, answer: Any) -> None:
+    def remember(self, key: str, answer: object) -> None:
         self._answers[key] = json.dumps(answer)
-        self.commit(now=False)
+        self.commit_if_due()
 
-    def commit(self, now: bool = True) -> None:
-        if not (self._waiting or self._answers) or not (now or time.monotonic() - self._committed > _COMMIT_SECONDS):
+    def commit_if_due(self) -> None:
+        """Commit, unless the last commit was a moment ago."""
+        if time.monotonic() - self._committed > _COMMIT_SECONDS:
+            self.commit()
+
+    def commit(self) -> None:
+        if not (self._waiting or self._answers):
             return
         rows = [
             (key, replicates, bool(keep), moments.astype("<f8", copy=False).tobytes())
@@ -82,9 +100,12 @@ class Store:
                 "DELETE FROM moments WHERE key = ? AND replicates < ? AND NOT keep", [row[:2] for row in rows]
             )
             self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", self._answers.items())
-        self._waiting, self._answers, self._committed, self._empty = {}, {}, time.monotonic(), False
+        self._waiting = {}
+        self._answers = {}
+        self._committed = time.monotonic()
+        self._empty = False
 
-    def save_plan(self, settings: dict[str, Any], plan: "pd.DataFrame") -> None:
+    def save_plan(self, settings: dict[str, object], plan: "pd.DataFrame") -> None:
         """Keep the table's known columns, so that an unfinished run can be read without its config."""
         with self._writing():
             self._db.execute("DELETE FROM plan")
@@ -154,13 +175,17 @@ def _check(path: Path, connection: sqlite3.Connection) -> None:
         )
         short = path.stat().st_size < pages * page_size
         connection.rollback()
-        fault = "it is cut short" if short or not pages else None if health == "ok" else "its pages are corrupt"
+        fault = None if health == "ok" else "its pages are corrupt"
+        if short or not pages:
+            fault = "it is cut short"
     except sqlite3.DatabaseError as error:
         if _is_locked(error):
             raise InputError(
                 f"the store {path} is locked by another program. Close that program, or wait for it, and try again"
             ) from None
-        application, version, fault = _APPLICATION, 0, str(error)
+        application = _APPLICATION
+        version = 0
+        fault = str(error)
     if version > FORMAT:
         raise InputError(f"{path} has format {version}, newer than this sharesim's {FORMAT}. Upgrade sharesim")
     if fault or application != _APPLICATION:

@@ -11,6 +11,7 @@ from typing import Any
 
 import cloudpickle
 
+from sim.runtime.workers import Result, Work
 from sim.support.fingerprint import is_installed
 
 
@@ -18,12 +19,7 @@ from sim.support.fingerprint import is_installed
 def users_code_by_value() -> Iterator[None]:
     """While this lasts, `pack` sends what it needs of the user's own files, so that workers need no copy of them."""
     known = cloudpickle.list_registry_pickle_by_value()
-    own = [
-        module
-        for name, module in list(sys.modules.items())
-        if type(module) is ModuleType and name == module.__name__ != "__main__" and name not in known
-        if str(vars(module).get("__file__")).endswith(".py") and not is_installed(module)
-    ]
+    own = [module for name, module in list(sys.modules.items()) if name not in known and _is_users_file(name, module)]
     for module in own:
         cloudpickle.register_pickle_by_value(module)
     try:
@@ -33,7 +29,14 @@ def users_code_by_value() -> Iterator[None]:
             cloudpickle.unregister_pickle_by_value(module)
 
 
-def pack(function: Callable[[Any], Any], item: Any) -> bytes:
+def _is_users_file(name: str, module: object) -> bool:
+    """cloudpickle sends `__main__` by value anyway."""
+    if type(module) is not ModuleType or name != module.__name__ or name == "__main__":
+        return False
+    return str(vars(module).get("__file__")).endswith(".py") and not is_installed(module)
+
+
+def pack(function: Callable[[Work], Result], item: Work) -> bytes:
     return bytes(cloudpickle.dumps((function, item)))
 
 

@@ -2,7 +2,10 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable
-from typing import Any, ClassVar
+from typing import ClassVar, TypeVar
+
+Work = TypeVar("Work")
+Result = TypeVar("Result")
 
 
 class WorkerLost(Exception):
@@ -14,5 +17,5 @@ class Workers(ABC):
     remote: ClassVar[bool] = True
 
     @abstractmethod
-    def map(self, function: Callable[[Any], Any], items: Iterable[Any]) -> Generator[Any, None, None]:
+    def map(self, function: Callable[[Work], Result], items: Iterable[Work]) -> Generator[Result, None, None]:
         """The results in the items' order, each as soon as it and those before it are done. Close it after use."""

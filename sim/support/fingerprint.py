@@ -15,7 +15,7 @@ import uuid
 from collections.abc import Iterator
 from functools import cached_property, lru_cache
 from pathlib import Path
-from types import CodeType, MappingProxyType, ModuleType
+from types import CellType, CodeType, MappingProxyType, ModuleType
 from typing import Any
 
 import numpy as np
@@ -24,27 +24,31 @@ _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "purelib", "p
 _PLAIN = (type(None), type(...), bool, int, float, complex, str, bytes)
 
 
-def fingerprint(value: Any) -> str:
-    found = hashlib.sha256()
-    # Holding each object keeps its id from being used again.
-    seen: dict[int, tuple[int, Any]] = {}
+def fingerprint(value: object, editable: str = "") -> str:
+    """The hash. `editable` names an installed module whose code counts as the user's own does."""
+    hasher = hashlib.sha256()
+    # Each object's place in the walk. Holding the object keeps its id from being used again.
+    seen: dict[int, tuple[int, object]] = {}
     waiting = [value]
     while waiting:
         item = waiting.pop()
-        if type(item) in _PLAIN:
-            found.update(item + b"\0" if type(item) is bytes else f"{item!a}\0".encode())
+        if type(item) is bytes:
+            hasher.update(item + b"\0")
+        elif type(item) in _PLAIN:
+            hasher.update(f"{item!a}\0".encode())
         elif type(item) is not tuple and id(item) in seen:
-            found.update(f"again {seen[id(item)][0]}\0".encode())
+            hasher.update(f"again {seen[id(item)][0]}\0".encode())
         else:
             if type(item) is not tuple:
                 seen[id(item)] = len(seen), item
-            parts = _parts(item)
-            found.update(f"{type(item).__name__} {len(parts)}\0".encode())
+            parts = _parts(item, editable)
+            hasher.update(f"{type(item).__name__} {len(parts)}\0".encode())
             waiting += reversed(parts)
-    return found.hexdigest()[:32]
+    return hasher.hexdigest()[:32]
 
 
 def is_installed(module: ModuleType) -> bool:
+    """Whether a module is sharesim's, Python's or a library's, and not the user's own."""
     name = module.__name__.partition(".")[0]
     return name != "__main__" and (name == "sim" or _in_library(name, vars(module).get("__file__")))
 
@@ -55,14 +59,15 @@ def _in_library(name: str, file: str | None) -> bool:
     return file.startswith(_INSTALLED) or "site-packages" in file or "dist-packages" in file
 
 
-def _parts(value: Any) -> list[Any]:
+def _parts(value: Any, editable: str) -> list[object]:
+    """The objects that decide how this one behaves."""
     kind = type(value)
     if kind in (list, tuple):
         return list(value)
     if kind in (dict, MappingProxyType):
         return list(value.items())
     if kind in (set, frozenset):
-        return sorted(map(fingerprint, value))
+        return [*sorted(map(fingerprint, value))]
     if kind is np.ndarray:
         return [str(value.dtype), value.shape, value.tolist() if value.dtype.hasobject else value.tobytes()]
     if kind is CodeType:
@@ -76,15 +81,17 @@ def _parts(value: Any) -> list[Any]:
     if inspect.ismethod(value):
         return [value.__func__, value.__self__]
     if issubclass(kind, ModuleType | type) or inspect.isfunction(value):
-        return _definition(value)
+        return _definition(value, editable)
     # A function under numba's or functools' wrapper is the function.
-    if callable(value) and (wrapped := inspect.getattr_static(value, "__wrapped__", None)) is not None:
-        own = vars(value) if not is_installed(sys.modules.get(kind.__module__, sys.modules["__main__"])) else None
-        return [kind, wrapped, own]
+    wrapped = inspect.getattr_static(value, "__wrapped__", None) if callable(value) else None
+    if wrapped is not None:
+        home = sys.modules.get(kind.__module__, sys.modules["__main__"])
+        return [kind, wrapped, None if is_installed(home) else vars(value)]
     return _pickled(value)
 
 
-def _pickled(value: Any) -> list[Any]:
+def _pickled(value: object) -> list[object]:
+    """What pickle would save: how to make the object, its state, and its items."""
     try:
         saved = value.__reduce_ex__(4)
     except Exception:
@@ -95,27 +102,31 @@ def _pickled(value: Any) -> list[Any]:
     return [type(value), *saved[:3], *(list(items or ()) for items in saved[3:5])]
 
 
-def _definition(value: Any) -> list[Any]:
+def _definition(value: Any, editable: str) -> list[object]:
+    """The parts of a module, a class or a function."""
     is_module = isinstance(value, ModuleType)
     home = value if is_module else sys.modules.get(value.__module__ or "")
     # The module of a `file.py:name` plug-in is named after its text, so any edit of that file counts.
     name = [home and home.__name__, None if is_module else value.__qualname__]
     closure = [_held(cell) for cell in value.__closure__ or ()] if inspect.isfunction(value) else []
-    if home is not None and is_installed(home):
+    if home is not None and is_installed(home) and home.__name__ != editable:
         package = sys.modules.get(home.__name__.partition(".")[0], home)
-        return [*name, str(vars(package).get("__version__")), _file_hash(vars(home).get("__file__")), closure]
+        return [*name, str(vars(package).get("__version__")), _source_hash(vars(home).get("__file__")), closure]
     if inspect.isfunction(value):
-        used = {n: value.__globals__[n] for n in sorted(_names(value.__code__)) if n in value.__globals__}
+        scope = value.__globals__
+        used = {word: scope[word] for word in sorted(_names(value.__code__)) if word in scope}
         return [*name, value.__code__, value.__defaults__, value.__kwdefaults__, closure, used, vars(value)]
-    members = {
-        key: member
-        for key, member in vars(value).items()
-        if (not key.startswith(("__", "_abc_")) or inspect.isroutine(member)) and not _is_slot(member)
-    }
+    members = {key: member for key, member in vars(value).items() if _bears_on_behaviour(key, member)}
     return [*name, members, () if is_module else value.__bases__]
 
 
-def _is_slot(member: Any) -> bool:
+def _bears_on_behaviour(key: str, member: object) -> bool:
+    """False for what Python keeps in a class or a module for its own bookkeeping."""
+    is_bookkeeping = key.startswith(("__", "_abc_")) and not inspect.isroutine(member)
+    return not is_bookkeeping and not _is_slot(member)
+
+
+def _is_slot(member: object) -> bool:
     return (
         inspect.isdatadescriptor(member)
         and type(member).__module__ in ("builtins", "collections", "_collections")
@@ -123,7 +134,7 @@ def _is_slot(member: Any) -> bool:
     )
 
 
-def _held(cell: Any) -> Any:
+def _held(cell: CellType) -> object:
     try:
         return cell.cell_contents
     except ValueError:
@@ -135,20 +146,31 @@ def _names(code: CodeType) -> set[str]:
 
 
 def _imported(code: CodeType) -> Iterator[str]:
-    """The user's own files that this code imports when it runs."""
-    for step in dis.get_instructions(code):
-        if step.opname == "IMPORT_NAME" and (name := step.argval.partition(".")[0]) not in ("", "sim", "__main__"):
-            spec = vars(sys.modules[name]).get("__spec__") if name in sys.modules else importlib.util.find_spec(name)
-            if spec is not None and spec.has_location and not _in_library(name, spec.origin):
-                folders = spec.submodule_search_locations or ()
-                files = [spec.origin, *sorted(str(path) for at in folders for path in Path(at).rglob("*.py"))]
-                yield from map(_file_hash, files)
+    """The hashes of the user's own files that this code imports when it runs."""
+    for instruction in dis.get_instructions(code):
+        if instruction.opname != "IMPORT_NAME":
+            continue
+        name = instruction.argval.partition(".")[0]
+        if name in ("", "sim", "__main__"):
+            continue
+        spec = vars(sys.modules[name]).get("__spec__") if name in sys.modules else importlib.util.find_spec(name)
+        if spec is not None and spec.has_location and not _in_library(name, spec.origin):
+            folders = spec.submodule_search_locations or ()
+            inside = sorted(str(path) for folder in folders for path in Path(folder).rglob("*.py"))
+            yield from map(_source_hash, [spec.origin, *inside])
 
 
-def _file_hash(file: str | None) -> str:
-    if file is None or not file.endswith(".py") or not (path := Path(file)).is_file():
+def _source_hash(file: str | None) -> str:
+    """The hash of a module's file, or nothing if it has no Python source."""
+    return file_hash(Path(file)) if file is not None and file.endswith(".py") else ""
+
+
+def file_hash(path: Path) -> str:
+    """The hash of a file's contents, or nothing if there is no such file."""
+    if not path.is_file():
         return ""
-    return _hash_as_of(path, path.stat().st_mtime_ns, path.stat().st_size)
+    status = path.stat()
+    return _hash_as_of(path, status.st_mtime_ns, status.st_size)
 
 
 @lru_cache(maxsize=1024)

@@ -1,7 +1,8 @@
 """Canonical digests of settings: equal for 10 and 10.0, different after any change that matters.
 
-Stored keys and random streams are made from these. A class of ours goes in by its name, so one that is renamed
-keeps its old name as `stored_as`.
+Stored keys and random streams are made from these. A released built-in goes in by the name that `stored_as` gives
+it, so it may be moved, renamed and rewritten as long as its results stay the same. Any other code goes in as it is
+written, so editing it computes afresh.
 """
 
 import dataclasses
@@ -10,53 +11,73 @@ import inspect
 import json
 from collections.abc import Callable
 from fractions import Fraction
-from typing import Any, TypeVar
+from functools import cache
+from typing import TypeVar
 
 from sim.support.fingerprint import fingerprint
 
 # Change this only to make every stored answer of a game or a search void.
 EDITION = "0.1.0"
-Named = TypeVar("Named")
-_STORED_NAMES: dict[object, tuple[str, str]] = {}
+
+BuiltIn = TypeVar("BuiltIn")
+_STORED_NAMES: dict[object, tuple[str, ...]] = {}
 
 
-def stored_as(family: str, name: str) -> Callable[[Named], Named]:
-    """Give a built-in function the name under which its results are stored, wherever it may move."""
+def stored_as(*name: str) -> Callable[[BuiltIn], BuiltIn]:
+    """Fix the name under which a built-in dataclass or function goes into stored keys. It must never change.
 
-    def register(built_in: Named) -> Named:
-        _STORED_NAMES[built_in] = family, name
+    A dataclass's fields go in by their names too. The names of functions look like modules, but need not be.
+    """
+
+    def register(built_in: BuiltIn) -> BuiltIn:
+        _STORED_NAMES[built_in] = name
         return built_in
 
     return register
 
 
-def digest(value: Any, *, with_code: bool = True) -> str:
+def digest(value: object, *, with_code: bool = True) -> str:
     """Hash a setting. Without `with_code` a plug-in counts by name alone, so that its draws repeat."""
     text = json.dumps(_describe(value, with_code), separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
-def _describe(value: Any, with_code: bool) -> Any:
+def _describe(value: object, with_code: bool) -> object:
+    """The value as JSON can hold it."""
     if value is None or isinstance(value, str | int):
         return value
     if isinstance(value, float):
         return int(value) if value.is_integer() else value
-    if type(value) in (list, tuple):
-        return [x if type(x) is int else _describe(x, with_code) for x in value]
+    if type(value) is list or type(value) is tuple:
+        # A million sizes are described sooner without a call for each.
+        return [item if type(item) is int else _describe(item, with_code) for item in value]
     if type(value) is dict:
         return {str(key): _describe(value[key], with_code) for key in sorted(value, key=str)}
     if type(value) is Fraction:
         return str(value)
-    if type(value).__module__.startswith("sim.") and dataclasses.is_dataclass(value):
-        # A field at its default is left out, so that a release may add fields and keep every stored key.
-        fields = {
-            f.name: item
-            for f in dataclasses.fields(value)
-            if (item := getattr(value, f.name)) is not None
-            and not (isinstance(item, str | int | float) and item == f.default)
-            and (with_code or f.name != "code")
-        }
-        return [getattr(value, "stored_as", type(value).__name__), _describe(fields, with_code)]
     if inspect.isfunction(value) and value in _STORED_NAMES:
         return [*_STORED_NAMES[value], EDITION, []]
+    kind = type(value)
+    if kind in _STORED_NAMES:
+        return [*_STORED_NAMES[kind], _describe_fields(value, with_code)]
+    if kind.__module__.startswith("sim.") and dataclasses.is_dataclass(value):
+        described = [kind.__name__, _describe_fields(value, with_code)]
+        return [*described, fingerprint(kind, editable=kind.__module__)] if with_code else described
     return fingerprint(value)
+
+
+def _describe_fields(instance: object, with_code: bool) -> object:
+    """A field at its default is left out, so that a release may add fields and keep every stored key."""
+    described = {}
+    for name, default in _defaults(type(instance)):  # type: ignore[arg-type]
+        value = getattr(instance, name)
+        at_default = value is None or (isinstance(value, str | int | float) and value == default)
+        if not at_default and (with_code or name != "code"):
+            described[name] = _describe(value, with_code)
+    return described
+
+
+@cache
+def _defaults(kind: type) -> list[tuple[str, object]]:
+    """A dataclass's fields in alphabetical order, each with its default."""
+    return sorted((field.name, field.default) for field in dataclasses.fields(kind))

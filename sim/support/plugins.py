@@ -12,9 +12,9 @@ from types import ModuleType
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
-from sim.support.checks import Floats, InputError, choice, shown
+from sim.support.checks import InputError, UsersFunction, choice, shown
+from sim.support.numeric import Floats, Ints
 
 
 class PluginError(InputError):
@@ -23,7 +23,7 @@ class PluginError(InputError):
     replicate: int | None = None
 
 
-def split(spec: Any) -> tuple[Any, dict[str, Any]]:
+def split(spec: object) -> tuple[object, dict[str, object]]:
     """The name and the settings of `{"name": …, setting: …}`. Anything else is a name with no settings."""
     if not isinstance(spec, Mapping):
         return spec, {}
@@ -32,28 +32,33 @@ def split(spec: Any) -> tuple[Any, dict[str, Any]]:
     return spec["name"], {key: value for key, value in spec.items() if key != "name"}
 
 
-def resolve(key: str, value: Any, known: Mapping[str, Any], params: dict[str, Any] | None = None) -> Any:
+def resolve(key: str, value: object, known: Mapping[str, object], params: dict[str, object] | None = None) -> Any:
     """A known name's entry, the object at `file.py:name` or `package.name`, or the object given.
 
     A class is instantiated with `params`, and a function has them bound as keywords.
     """
-    if isinstance(value, str):
-        found = load(key, value) if "." in value or ":" in value else known[choice(key, value, known)]
-    elif value is None or type(value) in (bool, int, float, list, tuple, dict):
+    params = params or {}
+    if value is None or type(value) in (bool, int, float, list, tuple, dict):
         raise InputError(f"{key} must be one of {', '.join(known)}, or your own code; not {shown(value)}")
-    else:
-        found = value
-    if not inspect.isclass(found) and not params:
-        return found
+    code: Any = value
+    if isinstance(value, str):
+        code = load(key, value) if is_place(value) else known[choice(key, value, known)]
+    if not inspect.isclass(code) and not params:
+        return code
     try:
-        if inspect.isclass(found):
-            return found(**(params or {}))
-        inspect.signature(found).bind_partial(**(params or {}))
-        return functools.partial(found, **(params or {}))
+        if inspect.isclass(code):
+            return code(**params)
+        inspect.signature(code).bind_partial(**params)
+        return functools.partial(code, **params)
     except InputError:
         raise
     except Exception as error:
-        raise InputError(f"{key} {name_of(found)} could not be set up: {error}") from error
+        raise InputError(f"{key} {name_of(code)} could not be set up: {error}") from error
+
+
+def is_place(name: str) -> bool:
+    """Whether a name says where to import code from, as `file.py:name` and `package.name` do."""
+    return "." in name or ":" in name
 
 
 def load(key: str, reference: str) -> Any:
@@ -87,26 +92,29 @@ def _import_file(path: Path) -> ModuleType:
     return sys.modules[name]
 
 
-def name_of(code: Any) -> str:
+def name_of(code: object) -> str:
     if isinstance(code, functools.partial):
         return name_of(code.func)
     return str(getattr(code, "__name__", type(code).__name__))
 
 
-def called(spec: Any) -> str:
+def called(spec: object) -> str:
     """The short name of what a name, a place, an object or a mapping stands for, without loading it."""
-    name = split(spec)[0]
-    return re.split("[.:]", name)[-1] if isinstance(name, str) else str(getattr(name, "name", name_of(name)))
+    name, _ = split(spec)
+    if isinstance(name, str):
+        return re.split("[.:]", name)[-1]
+    return str(getattr(name, "name", name_of(name)))
 
 
-def invoke(who: str, function: Callable[..., Any], *arguments: Any) -> Any:
+def invoke(who: str, function: UsersFunction, *arguments: object) -> Any:
+    """Call a user's code. Any error that it raises names `who`."""
     try:
         return function(*arguments)
     except Exception as error:
         raise PluginError(f"{who} raised {type(error).__name__}: {error}") from error
 
 
-def checked(who: str, shape: tuple[int, ...], result: Any) -> Floats:
+def checked(who: str, shape: tuple[int, ...], result: object) -> Floats:
     """A copy of what a plug-in returned, if it is finite numbers in the promised shape."""
     try:
         values = np.array(result, dtype=float, order="C")
@@ -120,13 +128,11 @@ def checked(who: str, shape: tuple[int, ...], result: Any) -> Floats:
     return values
 
 
-def call(who: str, shape: tuple[int, ...], function: Callable[..., Any], *arguments: Any) -> Floats:
+def call(who: str, shape: tuple[int, ...], function: UsersFunction, *arguments: object) -> Floats:
     return checked(who, shape, invoke(who, function, *arguments))
 
 
-def call_on_replicates(
-    who: str, shape: tuple[int, ...], function: Callable[[Any], Any], chosen: NDArray[np.intp]
-) -> Floats:
+def call_on_replicates(who: str, shape: tuple[int, ...], function: Callable[[Ints], object], chosen: Ints) -> Floats:
     """`function(chosen)`, whose result has `shape` for each replicate. If it fails, find the first that fails alone."""
     try:
         return call(who, (len(chosen), *shape), function, chosen)
@@ -140,9 +146,9 @@ def call_on_replicates(
         raise
 
 
-def call_exactly(function: Callable[..., Any], exact: tuple[Any, ...], rough: Callable[[], tuple[Any, ...]]) -> Any:
+def call_exactly(with_fractions: Callable[[], object], with_floats: Callable[[], object]) -> object:
     """Call with fractions, so that ties are exact; or with floats if the code cannot take them, as np.sqrt cannot."""
     try:
-        return function(*exact)
+        return with_fractions()
     except (TypeError, AttributeError):
-        return function(*rough())
+        return with_floats()

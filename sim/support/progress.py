@@ -4,18 +4,24 @@ import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
-from typing import Any
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from rich.progress import Progress
 
 Advance = Callable[[float], None]
+
 _QUIET_SECONDS = 0.5
-_shown: list[str] = []
+# The title of the bar that is on the screen, if there is one.
+_on_screen: list[str] = []
 
 
 @contextmanager
 def progress(title: str, total: float | None) -> Iterator[Advance]:
     """Yield a function that adds to the work done. Quick work, and work inside other work, shows no bar."""
-    start, done = time.monotonic(), 0.0
-    bar: Any = None
+    start = time.monotonic()
+    done = 0.0
+    bar: Progress | None = None
     with ExitStack() as stack:
 
         def advance(amount: float) -> None:
@@ -23,15 +29,15 @@ def progress(title: str, total: float | None) -> Iterator[Advance]:
             done += amount
             if bar is not None:
                 bar.update(bar.task_ids[0], completed=done)
-            elif time.monotonic() - start > _QUIET_SECONDS and not _shown and _watched():
+            elif time.monotonic() - start > _QUIET_SECONDS and not _on_screen and _is_watched():
                 bar = stack.enter_context(_bar(title, total, done))
-                _shown.append(title)
-                stack.callback(_shown.pop)
+                _on_screen.append(title)
+                stack.callback(_on_screen.pop)
 
         yield advance
 
 
-def _watched() -> bool:
+def _is_watched() -> bool:
     return sys.stderr.isatty() or _in_notebook()
 
 
@@ -39,13 +45,16 @@ def _in_notebook() -> bool:
     return type(sys.stderr).__module__.startswith("ipykernel")
 
 
-def _bar(title: str, total: float | None, done: float) -> Any:
+def _bar(title: str, total: float | None, done: float) -> "Progress":
     from rich.console import Console
     from rich.progress import Progress, TextColumn
 
+    if _in_notebook():
+        # rich's own notebook display needs ipywidgets. A line redrawn after a carriage return works in any notebook.
+        console = Console(stderr=True, force_jupyter=False, force_terminal=True)
+    else:
+        console = Console(stderr=True)
     columns = (*Progress.get_default_columns(), TextColumn("left"))
-    # rich's own notebook display needs ipywidgets. A line redrawn after a carriage return works in any notebook.
-    notebook: dict[str, Any] = {"force_jupyter": False, "force_terminal": True} if _in_notebook() else {}
-    bar = Progress(*columns, console=Console(stderr=True, **notebook), transient=True, refresh_per_second=4)
+    bar = Progress(*columns, console=console, transient=True, refresh_per_second=4)
     bar.add_task(title, total=total, completed=int(done))
     return bar

@@ -1,94 +1,74 @@
-"""REML estimates of σ² and μ_e in the one-way random-effects model.
+"""The search for REML's estimate of g = σ²/μ_e, in any random-effects model and for many data sets at once.
 
-Site i reports an estimate with variance σ² + μ_e/n_i around a common mean, in each of D independent
-coordinates; the sites' residuals add up to `within` on `df` degrees of freedom. With g = σ²/μ_e and
-u_i = n_i/(1 + g·n_i), REML minimises over g ≥ 0
-
-    (df + D·(M − 1))·log(within + Σ u_i·‖t_i − t_u‖²) + D·(log Σ u_i − Σ log u_i)
-
-where t_u is the u-weighted mean. Unbalanced sizes can give this more than one minimum, so every change of
-sign of its slope on a wide grid is followed to its root.
+Unbalanced sizes can give the criterion more than one minimum. So its slope is taken on a wide grid, every change of
+sign is followed to its root, and the best root wins.
 """
 
-import math
+import itertools
+from abc import ABC, abstractmethod
 
 import numpy as np
 
-from sim.support.checks import Floats
-from sim.support.compiled import compiled
+from sim.support.numeric import Flags, Floats, Ints
+
+# They narrow an interval from g to 2g down to 13 digits.
+_BISECTIONS = 42
 
 
-@compiled
-def _profile(g: float, n: Floats, t: Floats, within: float, df: float) -> tuple[float, float]:
-    """The criterion's slope at g, and the estimate of μ_e there."""
-    sites, dim = t.shape
-    total = squares = between = change = 0.0
-    for i in range(sites):
-        u = n[i] / (1 + g * n[i])
-        total += u
-        squares += u * u
-    for d in range(dim):
-        centre = 0.0
-        for i in range(sites):
-            centre += n[i] / (1 + g * n[i]) * t[i, d]
-        centre /= total
-        for i in range(sites):
-            u = n[i] / (1 + g * n[i])
-            between += u * (t[i, d] - centre) ** 2
-            change += (u * (t[i, d] - centre)) ** 2
-    mu_e = (within + between) / (df + dim * (sites - 1))
-    return dim * (total - squares / total) - change / mu_e, mu_e
+class Criterion(ABC):
+    """−2 × the restricted log likelihood of several data sets, as a function of g."""
+
+    @abstractmethod
+    def value(self, g: Floats, which: Ints) -> Floats:
+        """The criterion of each of the data sets `which`, at its own g."""
+
+    def slope(self, g: Floats, which: Ints) -> Floats | None:
+        """Its derivative. Without one, the search gives the best point of the grid."""
+        return None
 
 
-@compiled
-def _criterion(g: float, n: Floats, t: Floats, within: float, df: float) -> float:
-    sites, dim = t.shape
-    total = logs = 0.0
-    for i in range(sites):
-        total += n[i] / (1 + g * n[i])
-        logs += math.log1p(g * n[i])
-    freedom: float = df + dim * (sites - 1)
-    return freedom * math.log(_profile(g, n, t, within, df)[1]) + float(dim) * (math.log(total) + logs)
+def best_ratio(criterion: Criterion, grid: Floats, ends: Floats) -> Floats:
+    """The g of least criterion for each data set.
+
+    The grid rises from 0. A data set is followed up to the first point that reaches its entry in `ends`.
+    """
+    everyone = np.arange(len(ends))
+    best = np.zeros(len(ends))
+    least = criterion.value(best, everyone)
+    slopes = criterion.slope(best, everyone)
+    falling = None if slopes is None else slopes < 0
+    for low, high in itertools.pairwise(grid):
+        which = np.flatnonzero(low < ends)
+        candidates = np.full(len(which), high)
+        if falling is not None:
+            still_falling = _is_falling(criterion, candidates, which)
+            turning = which[falling[which] & ~still_falling]
+            falling[which] = still_falling
+            which = turning
+            candidates = _roots(criterion, low, high, which)
+        if len(which):
+            values = criterion.value(candidates, which)
+            better = values < least[which]
+            best[which[better]] = candidates[better]
+            least[which[better]] = values[better]
+    return best
 
 
-@compiled
-def reml(n: Floats, t: Floats, within: float, df: float) -> tuple[float, float]:
-    """(μ_e, σ²) from sizes n (M) and estimates t (M × D)."""
-    if not within > 0:
-        return math.nan, math.nan
-    best, least = 0.0, _criterion(0.0, n, t, within, df)
-    spread = 0.0
-    for i in range(t.shape[0]):
-        for d in range(t.shape[1]):
-            spread += (t[i, d] - t[0, d]) ** 2
-    if not math.isfinite(spread):
-        return math.nan, math.nan
-    # Past this g the sites would differ by far more than they do, and the slope stays positive.
-    end = 100 * (spread * df / within + 1)
-    low, high = 0.0, 0.01 / n.max()
-    falling = _profile(low, n, t, within, df)[0] < 0
-    while low < end:
-        still_falling = _profile(high, n, t, within, df)[0] < 0
-        if falling and not still_falling:
-            left, right = low, high
-            for _ in range(42):
-                middle = (left + right) / 2
-                if _profile(middle, n, t, within, df)[0] < 0:
-                    left = middle
-                else:
-                    right = middle
-            value = _criterion(right, n, t, within, df)
-            if value < least:
-                best, least = right, value
-        low, high, falling = high, 2 * high, still_falling
-    mu_e = _profile(best, n, t, within, df)[1]
-    return mu_e, best * mu_e
+def _is_falling(criterion: Criterion, g: Floats, which: Ints) -> Flags:
+    slopes = criterion.slope(g, which)
+    assert slopes is not None
+    return slopes < 0
 
 
-@compiled
-def reml_each(n: Floats, t: Floats, within: Floats, df: float) -> Floats:
-    """(μ_e, σ²) for each replicate, from estimates t (R × M × D)."""
-    out = np.empty((2, len(t)))
-    for k in range(len(t)):
-        out[0, k], out[1, k] = reml(n, t[k], within[k], df)
-    return out
+def _roots(criterion: Criterion, low: float, high: float, which: Ints) -> Floats:
+    """By bisection, where the slope of each of these data sets turns from below 0 to above it."""
+    left = np.full(len(which), low)
+    right = np.full(len(which), high)
+    if not len(which):
+        return right
+    for _ in range(_BISECTIONS):
+        middle = (left + right) / 2
+        falling = _is_falling(criterion, middle, which)
+        left = np.where(falling, middle, left)
+        right = np.where(falling, right, middle)
+    return right

@@ -1,76 +1,106 @@
 """The weights of local, uniform, coarse and fine federation.
 
 Player j keeps a share s_j of its own estimate and takes the rest from the other members, pooled in
-proportion to p_i. Sizes are n, local errors e and the bias unit b. Every function here takes floats,
-arrays of floats, exact fractions and symbols alike, and adds only positive terms, so that no digits are lost when
-one player dwarfs the rest.
+proportion to p_i. Sizes are n, local errors e and the bias unit b. Every function here adds only positive terms,
+so that no digits are lost when one player dwarfs the rest.
 """
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+
+from sim.model.weights import Weighting
+from sim.support.numeric import Constant, Number, Vector
+
+
+class LocalWeighting(Weighting):
+    """s = 1."""
+
+    name = "local"
+    federates = False
+
+    def split(self, n: Number, e: Number, mass: Number, pool_error: Number) -> tuple[Number, Number]:
+        zero = 0 * mass
+        return 1 + zero, zero
+
+
+class UniformWeighting(Weighting):
+    """p = n and s = n/N."""
+
+    name = "uniform"
+    is_average = True
+    is_modular = True
+
+    def split(self, n: Number, e: Number, mass: Number, pool_error: Number) -> tuple[Number, Number]:
+        return n / (n + mass), mass / (n + mass)
+
+
+class CoarseWeighting(Weighting):
+    """p = n, and the best s, which is T/(e + T) for a pool of error T."""
+
+    name = "coarse"
+    needs_local_errors = True
+
+    def split(self, n: Number, e: Number, mass: Number, pool_error: Number) -> tuple[Number, Number]:
+        return pool_error / (e + pool_error), e / (e + pool_error)
+
+
+class FineWeighting(CoarseWeighting):
+    """The best p, which is 1/(b + e), and the best s."""
+
+    name = "fine"
+    pools_by_size = False
+    is_modular = True
+
+    def pool_weight(self, n: Number, e: Number, b: Constant) -> Number:
+        return 1 / (e + b)
+
+
+LOCAL = LocalWeighting()
+UNIFORM = UniformWeighting()
+COARSE = CoarseWeighting()
+FINE = FineWeighting()
+WEIGHTINGS = {weighting.name: weighting for weighting in (LOCAL, UNIFORM, COARSE, FINE)}
+CLOSED_FORM = tuple(WEIGHTINGS)
 
 
 class Shares(NamedTuple):
     """For each member: s, 1 − s, its p, and the others' Σ p and Σ p²·(b + e)."""
 
-    own: Any
-    rest: Any
-    weight: Any
-    mass: Any
-    scatter: Any
+    own: Vector
+    rest: Vector
+    weight: Vector
+    mass: Vector
+    scatter: Vector
 
-    def apply(self, estimates: Any) -> Any:
+    def apply(self, estimates: Vector) -> Vector:
         """Each member's model, from estimates[member, coefficient]. Both may have an axis of replicates last."""
         weighted = self.weight[:, None] * estimates
         others = (weighted.sum(axis=0) - weighted) / self.mass[:, None]
-        return self.own[:, None] * estimates + self.rest[:, None] * others
+        return np.asarray(self.own[:, None] * estimates + self.rest[:, None] * others)
 
 
-class Weighting(NamedTuple):
-    """p from (n, e, b); and s and 1 − s from (n, e, the others' Σ p, their pool's error T)."""
-
-    pool: Callable[[Any, Any, Any], Any]
-    split: Callable[[Any, Any, Any, Any], tuple[Any, Any]]
-
-
-def _by_size(n: Any, e: Any, b: Any) -> Any:
-    return n
-
-
-def _best_split(n: Any, e: Any, mass: Any, pool: Any) -> tuple[Any, Any]:
-    return pool / (e + pool), e / (e + pool)
-
-
-WEIGHTINGS = {
-    "local": Weighting(_by_size, lambda n, e, mass, pool: (1 + 0 * mass, 0 * mass)),
-    "uniform": Weighting(_by_size, lambda n, e, mass, pool: (n / (n + mass), mass / (n + mass))),
-    "coarse": Weighting(_by_size, _best_split),
-    "fine": Weighting(lambda n, e, b: 1 / (b + e), _best_split),
-}
-CLOSED_FORM = tuple(WEIGHTINGS)
-
-
-def pool_terms(method: str, n: Any, e: Any, b: Any) -> tuple[Any, Any]:
+def pool_terms(weighting: Weighting, n: Number, e: Number, b: Constant) -> tuple[Number, Number]:
     """A player's p and p²·(b + e)."""
-    p = WEIGHTINGS[method].pool(n, e, b)
-    return p, p * p * (b + e)
+    p = weighting.pool_weight(n, e, b)
+    return p, p * p * (e + b)
 
 
-def pool_error(b: Any, mass: Any, scatter: Any) -> Any:
+def pool_error(b: Constant, mass: Number, scatter: Number) -> Number:
     """T = b + Σ p²·(b + e)/(Σ p)², the error of the others' pool as an outsider sees it."""
-    return b + scatter / (mass * mass)
+    return scatter / (mass * mass) + b
 
 
-def split(method: str, n: Any, e: Any, mass: Any, pool: Any, w: Any = None) -> tuple[Any, Any]:
-    """s and 1 − s: s is n/N when uniform, w + (1 − w)·n/N for a given w, and T/(e + T) at its best."""
+def split(
+    weighting: Weighting, n: Number, e: Number, mass: Number, pool: Number, w: Number | None = None
+) -> tuple[Number, Number]:
+    """s and 1 − s: the weighting's own, or s = w + (1 − w)·n/N for a given w."""
     if w is None:
-        return WEIGHTINGS[method].split(n, e, mass, pool)
+        return weighting.split(n, e, mass, pool)
     return (n + w * mass) / (n + mass), (1 - w) * mass / (n + mass)
 
 
-def sum_of_others(values: Any) -> Any:
+def sum_of_others(values: Vector) -> Vector:
     """Σ over i ≠ j along the first axis, for each j, without subtracting."""
     others = np.zeros_like(values)
     others[1:] = values[:-1].cumsum(axis=0)
@@ -78,19 +108,20 @@ def sum_of_others(values: Any) -> Any:
     return others
 
 
-def coalition_shares(method: str, n: Any, e: Any, b: Any, w: Any = None) -> Shares:
+def coalition_shares(weighting: Weighting, n: Vector, e: Vector, b: Constant, w: Vector | None = None) -> Shares:
     """The shares in a coalition of two or more, whose members run along the first axis."""
-    weight, square = pool_terms(method, n, e, b)
-    mass, scatter = sum_of_others(weight), sum_of_others(square)
-    own, rest = split(method, n, e, mass, pool_error(b, mass, scatter), w)
+    weight, square = pool_terms(weighting, n, e, b)
+    mass = sum_of_others(weight)
+    scatter = sum_of_others(square)
+    own, rest = split(weighting, n, e, mass, pool_error(b, mass, scatter), w)
     return Shares(own, rest, weight, mass, scatter)
 
 
-def weight_matrix(method: str, n: Any, e: Any, b: Any) -> Any:
+def weight_matrix(weighting: Weighting, n: Vector, e: Vector, b: Constant) -> Vector:
     """v, whose row j holds member j's weight on every member's estimate."""
     if len(n) == 1:
         return np.ones((1, 1))
-    shares = coalition_shares(method, n, e, b)
+    shares = coalition_shares(weighting, n, e, b)
     matrix = np.outer(shares.rest / shares.mass, shares.weight)
     np.fill_diagonal(matrix, shares.own)
     return matrix

@@ -3,7 +3,7 @@ import pytest
 from scipy.stats import binom, chi2
 
 import sim
-from sim.montecarlo.statistics import quantiles
+from sim.montecarlo.statistics import histogram
 
 SIZES = [5, 20, 80]
 KEYS = {"r": 10, "methods": ["local", "uniform"], "baseline": "local", "quantiles": [0.05, 0.5, 0.95]}
@@ -56,11 +56,13 @@ def test_statistics_top_up_to_the_same_bits_and_change_no_other_column(run):
 def test_quantiles_merge_exactly_over_any_range_and_sign():
     values = np.random.default_rng(0).standard_cauchy((2, 5000)) ** 9
     values[0, :2000], values[1, :10] = 0, np.nan
-    whole, levels = quantiles.summarise(values), [0.01, 0.3, 0.5, 0.99]
+    whole, levels = histogram.summarise(values), [0.01, 0.3, 0.5, 0.99]
     assert np.array_equal(
-        whole, quantiles.merge(*(quantiles.summarise(part.copy()) for part in np.hsplit(values, [77])))
+        whole, histogram.merge(*(histogram.summarise(part.copy()) for part in np.hsplit(values, [77])))
     )
-    np.testing.assert_allclose(quantiles.read(whole, 2, levels), np.nanquantile(values, levels, axis=1).T, rtol=1 / 128)
+    np.testing.assert_allclose(
+        histogram.quantiles(whole, 2, levels), np.nanquantile(values, levels, axis=1).T, rtol=1 / 128
+    )
 
 
 def test_losses_past_the_limit_are_refused():

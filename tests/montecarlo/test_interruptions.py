@@ -89,14 +89,14 @@ def test_a_full_disk(run, tmp_path):
 
 def test_work_is_stored_twice_a_second(run, monkeypatch):
     clock, moments = iter(range(10**9)), []
-    right = Store.commit
+    right = Store.commit_if_due
 
-    def commit(self, now=True):
+    def commit(self):
         waiting = bool(self._waiting)
-        right(self, now)
+        right(self)
         moments.append(waiting and not self._waiting)
 
     monkeypatch.setattr("sim.runtime.store.time", type("Clock", (), {"monotonic": lambda: 0.3 * next(clock)}))
-    monkeypatch.setattr(Store, "commit", commit)
+    monkeypatch.setattr(Store, "commit_if_due", commit)
     run("sizes=[100,200] replicates=300000")
     assert len(moments) > 12 and all(map(any, itertools.pairwise(moments[:-2])))

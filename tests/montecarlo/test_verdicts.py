@@ -1,10 +1,11 @@
 import numpy as np
 import pytest
+from scipy.stats import norm
 
 import sim
 from sim.learning.methods import mixing
 from sim.montecarlo.sampling import local_fits
-from sim.montecarlo.statistics.verdicts import holm
+from sim.theory.paired import holm_bars
 from tests.helpers import formula_off_by_two_percent
 
 
@@ -110,7 +111,8 @@ def test_broken_assumptions_have_no_theory_and_show_the_gap(run):
 
 
 def test_holm_steps_down():
-    assert list(holm(np.array([0.04, 0.01, 0.02, 0.3]), 0.06)) == [False, True, True, False]
+    z = norm.isf(np.array([0.04, 0.01, 0.019, 0.3]) / 2)
+    assert list(z > holm_bars(z, 0.06)) == [False, True, True, False]
 
 
 def test_a_sample_that_misses_a_skewed_tail_is_not_called_a_disagreement():

@@ -11,6 +11,7 @@ from sim.sites.advice.blends import Blend
 from sim.sites.advice.fits import fit_sites
 from sim.sites.data.layout import make_layout
 from sim.sites.data.records import gather
+from sim.theory.weights import UNIFORM
 from tests.sites.test_estimation import draw
 
 WORDS = "study=advise data=sites.csv site=site outcome=y replicates=100"
@@ -55,7 +56,7 @@ def test_the_cost_of_estimated_weights_matches_the_simulator(run):
 def test_named_errors_are_unbiased_for_sites_that_stay_as_they_are():
     rng, n, theta, sd = (np.random.default_rng(0), np.array([5, 10, 30]), np.array([0, 9, -6]), np.array([4, 1, 2]))
     v, site, layout = np.tile(n / 45, (3, 1)), np.repeat(range(3), n), make_layout("s", "y")
-    blend = Blend("uniform", ((0, 1, 2),), 1.0 * n, 1 / n, 1)
+    blend = Blend(UNIFORM, ((0, 1, 2),), 1.0 * n, 1 / n, 1)
     frames = (pd.DataFrame({"s": site, "y": rng.normal(theta[site], sd[site])}) for _ in range(400))
     found = np.array([named_errors(fit_sites(gather(frame, layout)), 1, blend) for frame in frames])
     truth = v**2 @ (sd**2 / n) + (v @ theta - theta) ** 2

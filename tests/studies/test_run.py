@@ -105,7 +105,7 @@ def test_the_architecture_page_adds_a_method_in_one_file(run, monkeypatch):
     monkeypatch.setitem(built_in(), "shrink", *module["BUILT_IN"])
     result = run("sizes=[10,20] r=10 methods=[shrink,local] shrink.keep=[0.5,1.0] replicates=1000")
     errors = result.table.fillna({"method_settings": ""}).query("player == 0").set_index("method_settings")["measured"]
-    assert errors["keep=0.5"] < errors["keep=1.0"] == errors[""] and "shrink keep=0.5" in result.out
+    assert errors["keep=0.5"] < errors["keep=1"] == errors[""] and "shrink keep=0.5" in result.out
 
 
 def test_an_own_theorem_is_judged_for_each_setting():
@@ -160,13 +160,10 @@ def test_an_own_task_with_its_formulas_gets_verdicts():
 
 
 def test_no_name_falls_through_to_another():
-    from sim.learning.methods.weighted import Weighted
-    from sim.theory.errors import coalition_errors
-
     with pytest.raises(sim.InputError, match="medium"):
-        Weighted("medium")
-    with pytest.raises(KeyError):
-        coalition_errors("medium", np.ones(2), np.ones(2), 1.0)
+        sim.expected_errors([1, 2], 1, method="medium")
+    with pytest.raises(sim.InputError, match="medium"):
+        sim.Inequality(lambda c: c.n[0] > 0, method="medium")
 
 
 def test_a_quick_refusal_loads_no_heavy_library():

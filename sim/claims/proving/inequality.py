@@ -10,9 +10,10 @@ from sim.claims.proving.prover import TIMEOUT_SECONDS, Step, check, reals, solve
 from sim.claims.proving.symbols import Rest, SymbolicCoalition, any_rest, rest_steps, sums_steps
 from sim.game.game import Game
 from sim.learning.tasks.mean import Mean
+from sim.model.weights import Weighting
 from sim.support import plugins
 from sim.support.checks import InputError, choice, is_list, real, shown, whole
-from sim.theory.weights import CLOSED_FORM, pool_terms
+from sim.theory.weights import CLOSED_FORM, WEIGHTINGS, pool_terms
 
 Statement = Callable[[SymbolicCoalition], Any]
 _MOST_NAMED, _MOST_IN_A_WITNESS = 4, 10_000
@@ -31,13 +32,19 @@ class Inequality:
         whole("members", self.members, 1, _MOST_NAMED)
         choice("method", self.method, CLOSED_FORM)
 
+    @property
+    def weighting(self) -> Weighting:
+        return WEIGHTINGS[self.method]
+
     def __call__(self) -> Iterator[Step]:
         """One step covers the named members by themselves, and with any others."""
-        yield from sums_steps() if self.method == "uniform" else rest_steps(self.method)
+        yield from sums_steps() if self.weighting.is_average else rest_steps(self.weighting)
         r, *sizes = reals(" ".join(["r", *(f"n{k}" for k in range(self.members))]))
-        rest, facts = any_rest(self.method, r)
+        rest, facts = any_rest(self.weighting, r)
         steps = [
-            self.step(name, SymbolicCoalition(self.method, r, sizes, others), [r > 0, *(n > 0 for n in sizes), *known])
+            self.step(
+                name, SymbolicCoalition(self.weighting, r, sizes, others), [r > 0, *(n > 0 for n in sizes), *known]
+            )
             for name, others, known in (("the named members alone", None, []), ("with any others", rest, facts))
         ]
         # A premise may rule out one of the two cases, but not both.
@@ -149,9 +156,9 @@ def _counterexample(inequality: Inequality, others: int | None, seconds: float) 
 
 def _broken(inequality: Inequality, r: Any, sizes: list[Any], copies: Any, facts: list[Any]) -> list[Any]:
     named, others = sizes[: inequality.members], sizes[inequality.members :]
-    parts = [(n, n * n, *pool_terms(inequality.method, n, Mean().local_error(n, r), 1)) for n in others]
+    parts = [(n, n * n, *pool_terms(inequality.weighting, n, Mean().local_error(n, r), 1)) for n in others]
     rest = Rest(*(copies * sum(column) for column in zip(*parts, strict=True))) if others else None
-    step = inequality.step("", SymbolicCoalition(inequality.method, r, named, rest), facts)
+    step = inequality.step("", SymbolicCoalition(inequality.weighting, r, named, rest), facts)
     return [*step.premises, z3().Not(z3().And(*step.conclusions))]
 
 

@@ -9,7 +9,9 @@ from typing import Any
 
 from sim.claims.proving.prover import Step, reals
 from sim.claims.proving.symbols import Rest, Sums, SymbolicCoalition, any_rest, rest_steps, sums_steps
+from sim.model.weights import Weighting
 from sim.theory import errors
+from sim.theory.weights import COARSE, FINE, LOCAL
 
 Steps = Iterator[Step]
 
@@ -95,37 +97,37 @@ def small_core() -> Steps:
     yield Step("the smallest stays", facts, [group.error(small) >= group.plus(others).error(small)])
 
 
-def _beside(method: str, n: Any, rest: Rest | None) -> Any:
-    return SymbolicCoalition(method, 1, [n], rest).error(0)
+def _beside(weighting: Weighting, n: Any, rest: Rest | None) -> Any:
+    return SymbolicCoalition(weighting, 1, [n], rest).error(0)
 
 
 def coarse_grand() -> Steps:
     """With one coalition the only move is to be alone, and that is always worse."""
-    yield from rest_steps("coarse")
-    (n,), (rest, facts) = reals("n"), any_rest("coarse", 1)
-    yield Step("alone is worse", [n > 0, *facts], [_beside("coarse", n, rest) < _beside("coarse", n, None)])
+    yield from rest_steps(COARSE)
+    (n,), (rest, facts) = reals("n"), any_rest(COARSE, 1)
+    yield Step("alone is worse", [n > 0, *facts], [_beside(COARSE, n, rest) < _beside(COARSE, n, None)])
 
 
 def coarse_equal() -> Steps:
     """More partners are strictly better for all. So the grand coalition blocks all else, and nothing blocks it."""
     yield from coarse_grand()
     n, few, many = reals("n few many")
-    errors = [_beside("coarse", n, Rest(k * n, k * n * n, k * n, k * (n * n + n))) for k in (few, many)]
+    errors = [_beside(COARSE, n, Rest(k * n, k * n * n, k * n, k * (n * n + n))) for k in (few, many)]
     yield Step("more partners", [n > 0, few >= 1, many > few], [errors[1] < errors[0]])
 
 
 def fine_core() -> Steps:
     """Any more partners are strictly better for all. So the grand coalition blocks all else, and nothing blocks it."""
-    yield from rest_steps("fine")
+    yield from rest_steps(FINE)
     n, few, many = reals("n few many")
-    alone, some, more = (_beside("fine", n, rest) for rest in (None, Rest(0, 0, few, few), Rest(0, 0, many, many)))
+    alone, some, more = (_beside(FINE, n, rest) for rest in (None, Rest(0, 0, few, few), Rest(0, 0, many, many)))
     yield Step("more partners", [n > 0, few > 0, many > few], [more < some, some < alone])
 
 
 def local_proportional() -> Steps:
     """n·error is r for every member."""
-    (n, r), (rest, facts) = reals("n r"), any_rest("local", 1)
-    found = [n * SymbolicCoalition("local", r, [n], others).error(0) == r for others in (None, rest)]
+    (n, r), (rest, facts) = reals("n r"), any_rest(LOCAL, 1)
+    found = [n * SymbolicCoalition(LOCAL, r, [n], others).error(0) == r for others in (None, rest)]
     yield Step("n·error", [n > 0, r > 0, *facts], found)
 
 
@@ -135,12 +137,12 @@ def _fine(n: Any, mass: Any) -> Any:
 
 
 def _fine_steps() -> Steps:
-    yield from rest_steps("fine")
-    (n,), (rest, facts) = reals("n"), any_rest("fine", 1)
+    yield from rest_steps(FINE)
+    (n,), (rest, facts) = reals("n"), any_rest(FINE, 1)
     yield Step(
         "the short form of a fine error",
         [n > 0, *facts],
-        [_beside("fine", n, rest) == _fine(n, rest.mass + n / (n + 1))],
+        [_beside(FINE, n, rest) == _fine(n, rest.mass + n / (n + 1))],
     )
 
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from sim.claims.proving.prover import Step, reals
 from sim.learning.tasks.mean import Mean
+from sim.model.weights import Weighting
 from sim.support.checks import InputError
 from sim.theory import errors, weights
 
@@ -19,21 +20,21 @@ class Rest(NamedTuple):
     scatter: Any
 
 
-def any_rest(method: str, r: Any) -> tuple[Rest, list[Any]]:
+def any_rest(weighting: Weighting, r: Any) -> tuple[Rest, list[Any]]:
     """The rest of a coalition, and what is true of it whoever its players are. `rest_steps` shows that."""
     total, squares, mass = reals("rest_total rest_squares rest_mass")
     facts = [total > 0, squares > 0, squares <= total * total]
-    if method == "fine":
+    if not weighting.pools_by_size:
         return Rest(total, squares, mass, mass), [*facts, mass > 0]
     return Rest(total, squares, total, squares + r * total), facts
 
 
-def rest_steps(method: str) -> Iterator[Step]:
+def rest_steps(weighting: Weighting) -> Iterator[Step]:
     """One player has the form of `any_rest`, and that form is kept by adding."""
     n, r = reals("n r")
-    mass, scatter = weights.pool_terms(method, n, Mean().local_error(n, r), 1)
-    form = [mass > 0, scatter == mass] if method == "fine" else [mass == n, scatter == n * n + r * n]
-    yield Step(f"a player's part in a {method} pool", [n > 0, r > 0], form)
+    mass, scatter = weights.pool_terms(weighting, n, Mean().local_error(n, r), 1)
+    form = [mass == n, scatter == n * n + r * n] if weighting.pools_by_size else [mass > 0, scatter == mass]
+    yield Step(f"a player's part in a {weighting.name} pool", [n > 0, r > 0], form)
 
 
 @dataclass(frozen=True)
@@ -48,10 +49,14 @@ class SymbolicCoalition:
         The ratio r, and Σn and Σn² over all members.
     """
 
-    method: str
+    weighting: Weighting
     r: Any
     n: Sequence[Any]
     rest: Rest | None = None
+
+    @property
+    def method(self) -> str:
+        return self.weighting.name
 
     @property
     def total(self) -> Any:
@@ -68,12 +73,12 @@ class SymbolicCoalition:
     def error(self, member: int) -> Any:
         """A named member's error in this coalition."""
         others = self.without(member)
-        pools = [weights.pool_terms(self.method, n, others.alone(k), 1) for k, n in enumerate(others.n)]
+        pools = [weights.pool_terms(self.weighting, n, others.alone(k), 1) for k, n in enumerate(others.n)]
         pools += [self.rest[2:]] if self.rest else []
         if not pools:
             return self.alone(member)
-        mass, scatter = (sum(parts) for parts in zip(*pools, strict=True))
-        return errors.member_error(self.method, self.n[member], self.alone(member), 1, mass, scatter)
+        mass, scatter = (sum(parts[1:], parts[0]) for parts in zip(*pools, strict=True))
+        return errors.member_error(self.weighting, self.n[member], self.alone(member), 1, mass, scatter)
 
     def without(self, member: int) -> "SymbolicCoalition":
         """The coalition that is left when a named member goes. The later members move up by one."""
@@ -82,7 +87,7 @@ class SymbolicCoalition:
     @property
     def cost(self) -> Any:
         """Σ n·error over all members, under uniform federation."""
-        if self.method != "uniform":
+        if not self.weighting.is_average:
             raise InputError("a coalition's cost has a form in symbols under uniform federation only")
         return Sums(self.total, self.squares / self.total, self.r).cost if self.n or self.rest else 0
 
@@ -113,11 +118,11 @@ class Sums(NamedTuple):
 
 
 def sums_steps() -> Iterator[Step]:
-    yield from rest_steps("uniform")
+    yield from rest_steps(weights.UNIFORM)
     n, r, mass, q = reals("n r N q")
-    rest, facts = any_rest("uniform", r)
+    rest, facts = any_rest(weights.UNIFORM, r)
     for name, others in (("alone", None), ("beside others", rest)):
-        coalition = SymbolicCoalition("uniform", r, [n], others)
+        coalition = SymbolicCoalition(weights.UNIFORM, r, [n], others)
         short = Sums(coalition.total, coalition.squares / coalition.total, r)
         yield Step(f"the short form of an error {name}", [n > 0, r > 0, *facts], [coalition.error(0) == short.error(n)])
     # An error is linear in the member's size, so Σ n·error is N times the error at q, the mean size by mass.

@@ -5,6 +5,8 @@ import math
 from collections.abc import Iterator
 from typing import Any
 
+from gmpy2 import mpq
+
 from sim.claims.claim import AnyClaim, Claim, Construction, formulas
 from sim.claims.games import Instance, instance
 from sim.claims.proving import proofs
@@ -48,7 +50,7 @@ def modular(game: Game) -> dict[str, Any]:
     inside, (s, *_, large) = errors.coalition(game.sizes), sizes * 2
     alone = {pair: pair_ratio(errors, *pair) for pair in itertools.combinations(sizes, 2)}
     ratio = pair_ratio(errors, s, large)
-    limit = egalitarian_bound(large, errors.mu_e, errors.bias)
+    limit = egalitarian_bound(mpq(large), errors.mu_e, errors.bias)
     return {
         "1: the smaller has the larger error": all(inside[a] >= inside[b] for a, b in alone),
         "2: others only even a pair out": all(inside[a] / inside[b] <= alone[a, b] for a, b in alone),

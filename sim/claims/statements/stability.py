@@ -26,17 +26,18 @@ def best_weights(game: Game) -> bool:
     Games with an even total are taken as regression in two dimensions, with three more records each.
     """
     n, mu_e, bias = np.array(list(map(mpq, game.sizes))), formulas(game).mu_e, formulas(game).bias
+    weighting = formulas(game).weighting
     task: Any = game.task
     if sum(game.sizes) % 2 == 0:
         task, n, bias = Regression(2), n + 3, 2 * bias
     e, own = task.local_error(n, mu_e), np.eye(len(n), dtype=int)
-    v = weight_matrix(game.method, n, e, bias)
+    v = weight_matrix(weighting, n, e, bias)
     slope = v * e + bias * (v - own)
-    if game.method == "fine":
+    if not weighting.pools_by_size:
         level = (slope == slope[:, :1]).all()
     else:
         level = (slope.diagonal() * n.sum() == slope @ n).all()
-    stated = (matrix_errors(v, e, bias) == coalition_errors(game.method, n, e, bias)).all()
+    stated = (matrix_errors(v, e, bias) == coalition_errors(weighting, n, e, bias)).all()
     return bool(level and stated and (v.sum(axis=1) == 1).all())
 
 

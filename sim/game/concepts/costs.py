@@ -31,6 +31,7 @@ def worst_off(errors: Any, sizes: Any) -> Any:
 COSTS = {cost.__name__: cost for cost in (weighted, unweighted, worst_off)}
 
 
+@stored_as("Cost")
 @dataclass(frozen=True)
 class Cost:
     """A function (errors, sizes) -> number. An `exact` one is handed fractions, and any other floats."""

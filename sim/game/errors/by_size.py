@@ -13,7 +13,8 @@ from gmpy2 import mpq
 
 from sim.model.scale import Scale
 from sim.model.task import Task
-from sim.support.checks import Floats
+from sim.model.weights import Weighting
+from sim.support.numeric import Floats
 from sim.theory.errors import member_error
 from sim.theory.weights import pool_terms
 
@@ -31,16 +32,16 @@ def margin(players: int) -> float:
 
 
 class ExactErrors:
-    def __init__(self, method: str, task: Task, scale: Scale) -> None:
-        self.method, self._task = method, task
+    def __init__(self, weighting: Weighting, task: Task, scale: Scale) -> None:
+        self.weighting, self._task = weighting, task
         self.mu_e, self.bias = mpq(scale.mu_e), task.bias_unit(scale, mpq)
         self._terms: dict[int, tuple[Exact, Exact, Exact]] = {}
 
     def terms(self, n: int) -> tuple[Exact, Exact, Exact]:
         """A player's local error, and its two terms in a pool."""
         if n not in self._terms:
-            local = self._task.local_error(n, self.mu_e)
-            self._terms[n] = local, *pool_terms(self.method, mpq(n), local, self.bias)
+            local = self._task.local_error(mpq(n), self.mu_e)
+            self._terms[n] = local, *pool_terms(self.weighting, mpq(n), local, self.bias)
         return self._terms[n]
 
     def alone(self, n: int) -> Exact:
@@ -55,7 +56,7 @@ class ExactErrors:
 
     def beside(self, n: int, others: Pool) -> Exact:
         """The error of a player who joins this pool."""
-        return member_error(self.method, n, self.alone(n), self.bias, *others) if others[0] else self.alone(n)
+        return member_error(self.weighting, mpq(n), self.alone(n), self.bias, *others) if others[0] else self.alone(n)
 
     def inside(self, n: int, pool: Pool) -> Exact:
         """The error of a player who is part of this pool."""

@@ -16,7 +16,8 @@ from sim.model.partition import Coalition, Partition
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes
 from sim.model.task import Task
-from sim.support.checks import Floats, exact
+from sim.support.checks import exact
+from sim.support.numeric import Floats
 from sim.theory.errors import as_array, egalitarian_bound
 
 MOST_ROUNDED_EXACTLY = 200
@@ -27,7 +28,8 @@ class ClosedForms(Errors):
 
     def __init__(self, sizes: Sizes, scale: Scale, task: Task, method: Method) -> None:
         self.sizes, self._scale, self._task, self._method = sizes, scale, task, method
-        self.formulas = ExactErrors(method.name, task, scale)
+        assert method.weighting is not None
+        self.formulas = ExactErrors(method.weighting, task, scale)
         self._known: dict[Coalition, list[Any]] = {}
 
     def of(self, coalition: Coalition) -> Sequence[Any]:
@@ -41,19 +43,19 @@ class ClosedForms(Errors):
             return super().floats(partition)
         n, task = np.array(self.sizes, dtype=float), self._task
         local = task.local_error(n, float(self._scale.mu_e))
-        return np.asarray(self._method.errors(partition, n, local, task.bias_unit(self._scale)))
+        return np.asarray(self._method.errors(partition, n, local, task.bias_unit(self._scale, float)))
 
     def known_optimum(self, cost: Cost) -> Callable[[], Partition] | None:
-        if self._method.name == "local" and cost.adds_up:
+        if not self.formulas.weighting.federates and cost.adds_up:
             return lambda: (tuple(range(len(self.sizes))),)
-        if self._task.averages and self._method.name == "uniform" and cost.code is weighted:
+        if self._task.averages and self.formulas.weighting.is_average and cost.code is weighted:
             return lambda: greedy(self.formulas, self.sizes)
         return None
 
     def fairness_bound(self, coalition: Coalition) -> Any:
-        if not self._task.averages or self._method.name not in ("uniform", "fine"):
+        if not self._task.averages or not self.formulas.weighting.is_modular:
             return None
-        return egalitarian_bound(max(self.sizes[i] for i in coalition), self.formulas.mu_e, self.formulas.bias)
+        return egalitarian_bound(mpq(max(self.sizes[i] for i in coalition)), self.formulas.mu_e, self.formulas.bias)
 
 
 class FormulaErrors(Errors):

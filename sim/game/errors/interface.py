@@ -10,7 +10,7 @@ from sim.game.concepts.answers import LimitError
 from sim.game.concepts.costs import Cost
 from sim.model.partition import Coalition, Partition
 from sim.model.sizes import Sizes
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 MAX_TABLED_PLAYERS = 16
 MAX_MOVING_PLAYERS = 200

@@ -17,7 +17,7 @@ from sim.game.concepts.answers import UNKNOWN
 from sim.game.errors.interface import Errors
 from sim.model.partition import Coalition
 from sim.model.sizes import Sizes
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 # Two ways of computing one model differ by rounding, steadily enough to pass a t test.
 _ROUNDING = 1e-10

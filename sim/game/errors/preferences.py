@@ -14,25 +14,14 @@ from sim.game.concepts.costs import Cost
 from sim.game.errors.interface import Errors
 from sim.model.partition import Coalition, Partition
 from sim.support import plugins
-from sim.support.checks import (
-    Code,
-    Floats,
-    InputError,
-    Scalar,
-    choice,
-    exact,
-    fraction,
-    is_list,
-    items_of,
-    real,
-    shown,
-    simplest,
-    whole,
-)
+from sim.support.checks import Code, InputError, Scalar, as_list, choice, exact, is_list, real, shown, whole
+from sim.support.identity import stored_as
+from sim.support.numeric import Floats, fraction, simplest
 
 PreferenceSpec = Code | Mapping[str, Any]
 
 
+@stored_as("Altruism")
 @dataclass(frozen=True, init=False)
 class Altruism:
     """A player minimises w·its own error + (1 − w)·the largest or mean error over itself and its friends.
@@ -57,7 +46,7 @@ class Altruism:
         self, w: Scalar = 0.5, friends: Iterable[Iterable[int | str]] | None = None, over: str = "max"
     ) -> None:
         real("preference.w", w, 0, 1)
-        pairs: Any = None if friends is None else items_of(friends) if is_list(friends) else [friends]
+        pairs: Any = None if friends is None else as_list(friends)
         if not all(is_list(pair) and len(pair) == 2 for pair in pairs or ()):
             raise InputError(f"preference.friends must be pairs of players such as [[0,1],[1,2]], not {shown(friends)}")
         object.__setattr__(self, "w", exact("preference.w", w))
@@ -88,6 +77,7 @@ def player_number(key: str, player: Any, players: int, names: Sequence[str] | No
     return whole(f"a player in {key}", player, 0, players - 1)
 
 
+@stored_as("Rules")
 @dataclass(frozen=True)
 class Rules:
     """A fee for each partner, a largest coalition, and a function (player, errors) -> what it minimises."""
@@ -170,7 +160,7 @@ class Preferred(Errors):
         found = []
         for i in coalition:
             try:
-                value = plugins.call_exactly(code, (i, dict(given)), partial(_in_floats, i, given))
+                value = plugins.call_exactly(partial(code, i, dict(given)), partial(_in_floats, code, i, given))
             except Exception as error:
                 raise self._fault(i, coalition, f"raised {type(error).__name__}: {error}") from error
             if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
@@ -184,5 +174,5 @@ class Preferred(Errors):
         return InputError(f"preference {plugins.name_of(self._rules.code)}, for {where}, {what}")
 
 
-def _in_floats(player: int, errors: dict[int, Any]) -> tuple[int, dict[int, float]]:
-    return player, {i: float(error) for i, error in errors.items()}
+def _in_floats(code: Any, player: int, errors: dict[int, Any]) -> object:
+    return code(player, {i: float(error) for i, error in errors.items()})

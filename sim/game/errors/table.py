@@ -15,7 +15,8 @@ from sim.game.errors.interface import Errors
 from sim.game.errors.measured import MeasuredErrors
 from sim.model.partition import Coalition, all_coalitions
 from sim.model.sizes import MAX_SIZE, Sizes
-from sim.support.checks import Floats, InputError, Ints, shown, simplest
+from sim.support.checks import InputError, shown
+from sim.support.numeric import Floats, Ints, simplest
 from sim.support.tables.columns import Columns, Wanted, from_frame, text_of, texts_of
 from sim.support.tables.files import Format, find_files, read_file
 from sim.support.tables.numbers import read_numbers

@@ -13,7 +13,7 @@ def find_block(lattice: SizeLattice, partition: Partition, strict: bool) -> Devi
     If any coalition of a given count vector blocks, the one made of the worst-off players of each size does.
     """
     errors, sizes = lattice.errors, lattice.sizes
-    if errors.method == "local":
+    if not errors.weighting.federates:
         return None
     now = {}
     for coalition in partition:

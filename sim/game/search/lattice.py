@@ -19,8 +19,8 @@ from numpy.typing import NDArray
 from sim.game.errors.by_size import Exact, margin
 from sim.model.partition import Coalition, Partition, tie_order
 from sim.model.sizes import Sizes
-from sim.support.checks import Flags, Floats, Ints
 from sim.support.compiled import compiled
+from sim.support.numeric import Flags, Floats, Ints
 
 UNRANKED = 2**30
 

@@ -11,7 +11,7 @@ from gmpy2 import mpq
 from sim.game.search.lattice import Lattice
 from sim.game.search.subsets import Splits
 from sim.model.partition import Partition
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 MAX_VECTORS = 2**14
 _TIGHT = 1e-7

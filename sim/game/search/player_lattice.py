@@ -9,7 +9,7 @@ from sim.game.errors.by_size import Exact
 from sim.game.errors.interface import Errors
 from sim.game.search.lattice import UNRANKED, Lattice
 from sim.model.partition import Coalition, all_coalitions
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 from sim.support.progress import progress
 
 

@@ -17,7 +17,7 @@ MAX_MOVES = 10**9
 
 def find_move(errors: ExactErrors, sizes: Sizes, partition: Partition, notion: str) -> Deviation | None:
     """The first player who would move, to its first option: being alone, then each coalition in order."""
-    if errors.method == "local":
+    if not errors.weighting.federates:
         return None
     moves = _Moves(errors, sizes, partition)
     may_join = notion != "rational" and len(partition) > 1
@@ -44,7 +44,7 @@ class _Moves:
             alike.setdefault(tuple(sorted(sizes[i] for i in coalition)), []).append(coalition)
         self.groups = list(alike.values())
         n, local, self.bias, _ = errors.floats(sizes)
-        weight, square = pool_terms(errors.method, n, local, self.bias)
+        weight, square = pool_terms(errors.weighting, n, local, self.bias)
         others, firsts = np.zeros((2, len(sizes))), []
         for coalition, *_ in self.groups:
             firsts.append(list({sizes[i]: i for i in reversed(coalition)}.values()))
@@ -58,7 +58,7 @@ class _Moves:
         self.terms = np.array([weight[at], square[at]])
         self.totals = (self.others + self.terms)[:, self.edges[:-1]]
         with np.errstate(invalid="ignore"):
-            shared = member_error(errors.method, self.size, self.local, self.bias, *self.others)
+            shared = member_error(errors.weighting, self.size, self.local, self.bias, *self.others)
         self.now = np.where(self.others[0] > 0, shared, self.local)
         self.pool = cache(self._pool)
 
@@ -74,7 +74,7 @@ class _Moves:
         return self._if_better(k, (), self.errors.alone(self.sizes[self.player[k]]))
 
     def joining(self, k: int, needs_consent: bool) -> Deviation | None:
-        method, own = self.errors.method, self.group[k]
+        method, own = self.errors.weighting, self.group[k]
         there = member_error(method, self.size[k], self.local[k], self.bias, *self.totals)
         tempting = there <= self.now[k] * (1 + self.slack)
         tempting[own] &= len(self.groups[own]) > 1

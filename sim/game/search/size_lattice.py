@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 from sim.game.errors.by_size import Exact, ExactErrors, Pool
 from sim.game.search.lattice import UNRANKED, Lattice
 from sim.model.sizes import Sizes
-from sim.support.checks import Flags, Floats, Ints
 from sim.support.compiled import compiled
+from sim.support.numeric import Flags, Floats, Ints
 from sim.support.progress import progress
 from sim.theory.errors import member_error
 from sim.theory.weights import pool_terms
@@ -26,7 +26,7 @@ class SizeLattice(Lattice):
 
     @cached_property
     def table(self) -> Floats:
-        terms = np.array(pool_terms(self.errors.method, self._n, self.local, self._bias))
+        terms = np.array(pool_terms(self.errors.weighting, self._n, self.local, self._bias))
         mass, scatter = _sums(self.counts, terms)
         table = np.empty(self.counts.shape)
         step = max(1, _BLOCK // len(self.kinds))
@@ -34,14 +34,14 @@ class SizeLattice(Lattice):
             for start in range(0, len(table), step):
                 others = np.arange(start, min(start + step, len(table)))[:, None] - self.strides
                 shared = member_error(
-                    self.errors.method, self._n, self.local, self._bias, mass[others], scatter[others]
+                    self.errors.weighting, self._n, self.local, self._bias, mass[others], scatter[others]
                 )
                 table[start : start + step] = np.where(self.present[start : start + step], shared, np.inf)
         table[self.strides, np.arange(len(self.kinds))] = self.local
         return table
 
     def ranks(self, newcomers: bool) -> NDArray[np.int32]:
-        if self.errors.method == "local":
+        if not self.errors.weighting.federates:
             return np.zeros(self.table.shape, dtype=np.int32)
         rank, runs = _rank_floats(self.table, self.present, self.strides, self.margin, newcomers)
         if len(runs):

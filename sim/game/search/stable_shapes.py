@@ -14,8 +14,8 @@ from numpy.typing import NDArray
 from sim.game.concepts.answers import NOTIONS, LimitError
 from sim.game.concepts.limits import WITHIN_REACH
 from sim.game.search.lattice import Lattice
-from sim.support.checks import Ints
 from sim.support.compiled import compiled
+from sim.support.numeric import Ints
 from sim.support.progress import progress
 
 Small = NDArray[Any]

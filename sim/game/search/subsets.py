@@ -14,8 +14,8 @@ from sim.game.concepts.limits import check_subsets
 from sim.game.errors.by_size import Exact
 from sim.game.search.lattice import Lattice, first_kind, without
 from sim.model.partition import Partition, tie_order
-from sim.support.checks import Floats, Ints
 from sim.support.compiled import compiled
+from sim.support.numeric import Floats, Ints
 from sim.support.progress import progress
 
 _WORK_AN_EXACT_SPLIT = 1000

@@ -4,7 +4,7 @@ import numpy as np
 
 from sim.learning.draw.parameters import standard
 from sim.model.cell import Cell
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 
 def draw_means(rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:

@@ -5,8 +5,8 @@ last column is y and those before it are the features; the mean task has y alone
 that the processor works on several at once.
 """
 
-from sim.support.checks import Floats
 from sim.support.compiled import compiled
+from sim.support.numeric import Floats
 
 
 @compiled

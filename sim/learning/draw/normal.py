@@ -12,20 +12,26 @@ from typing import Any
 
 import numpy as np
 from numba.np.random import _constants as tables
+from numpy.typing import NDArray
 
-from sim.support.checks import Floats
 from sim.support.compiled import compiled
+from sim.support.numeric import Floats
 
 # A word's lowest 8 bits pick one of 256 layers, the next is the sign, and the next 52 are a place in the layer.
 _SIGNED_WIDTHS = np.concatenate([tables.wi_double, -tables.wi_double])
 _UNDER_CURVE = tables.ki_double.astype(np.int64)
 _HEIGHTS = tables.fi_double
-_TAIL, _TAIL_SCALE = tables.ziggurat_nor_r, tables.ziggurat_nor_inv_r
+_TAIL = tables.ziggurat_nor_r
+_TAIL_SCALE = tables.ziggurat_nor_inv_r
 _PLACES = 2**52 - 1
+
+# The generator's four words: as NumPy keeps them, and as the kernels pass them on.
+Words = NDArray[np.uint64]
+_State = tuple[np.uint64, np.uint64, np.uint64, np.uint64]
 
 
 @contextmanager
-def words_of(rng: np.random.Generator) -> Iterator[Any]:
+def words_of(rng: np.random.Generator) -> Iterator[Words]:
     """An SFC64's state, for `draw_normal` to move on. The generator then goes on from there."""
     state: Any = rng.bit_generator.state
     assert state["bit_generator"] == "SFC64"
@@ -40,12 +46,15 @@ def fill_normal(rng: np.random.Generator, out: Floats) -> None:
 
 
 @compiled
-def draw_normal(words: Any, out: Floats) -> None:
-    state, filled = (words[0], words[1], words[2], words[3]), np.uint64(0)
+def draw_normal(words: Words, out: Floats) -> None:
+    """Fill `out` with standard normals, and move the generator's `words` on."""
+    state = (words[0], words[1], words[2], words[3])
+    filled = np.uint64(0)
     while filled < np.uint64(len(out)):
         bits, state = _next(state)
         word = np.int64(bits)
-        layer, place = word & 255, (word >> 9) & _PLACES
+        layer = word & 255
+        place = (word >> 9) & _PLACES
         value = place * _SIGNED_WIDTHS[word & 511]
         if place >= _UNDER_CURVE[layer]:
             if layer == 0:
@@ -54,9 +63,8 @@ def draw_normal(words: Any, out: Floats) -> None:
                 value = -value if place & 256 else value
             else:
                 height, state = _uniform(state)
-                if not _HEIGHTS[layer] + (_HEIGHTS[layer - 1] - _HEIGHTS[layer]) * height < math.exp(
-                    -0.5 * value * value
-                ):
+                height = _HEIGHTS[layer] + (_HEIGHTS[layer - 1] - _HEIGHTS[layer]) * height
+                if not height < math.exp(-0.5 * value * value):
                     continue
         out[filled] = value
         filled += np.uint64(1)
@@ -64,21 +72,22 @@ def draw_normal(words: Any, out: Floats) -> None:
 
 
 @compiled
-def _next(state: Any) -> Any:
+def _next(state: _State) -> tuple[np.uint64, _State]:
     """One step of Chris Doty-Humphrey's SFC64."""
     a, b, c, count = state
-    word, turned = a + b + count, (c << np.uint64(24)) | (c >> np.uint64(40))
+    word = a + b + count
+    turned = (c << np.uint64(24)) | (c >> np.uint64(40))
     return word, (b ^ (b >> np.uint64(11)), c + (c << np.uint64(3)), turned + word, count + np.uint64(1))
 
 
 @compiled
-def _uniform(state: Any) -> Any:
+def _uniform(state: _State) -> tuple[float, _State]:
     word, state = _next(state)
     return np.int64(word >> np.uint64(11)) * 2.0**-53, state
 
 
 @compiled
-def _from_tail(state: Any) -> Any:
+def _from_tail(state: _State) -> tuple[float, _State]:
     """A draw beyond the last layer, by rejection from an exponential."""
     while True:
         first, state = _uniform(state)

@@ -7,7 +7,7 @@ import numpy as np
 from sim.learning.draw.normal import fill_normal
 from sim.model.cell import Cell
 from sim.model.distributions import Distribution
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 
 def standard(rng: np.random.Generator, distribution: Distribution, size: tuple[int, ...]) -> Floats:

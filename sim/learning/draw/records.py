@@ -9,7 +9,7 @@ from sim.learning.draw.kernels import correlate, respond
 from sim.learning.draw.parameters import standard
 from sim.model.cell import Cell
 from sim.model.distributions import Distribution
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 _SLAB_VALUES = 2**17
 _NORMAL = Distribution()
@@ -31,7 +31,9 @@ def linear_slabs(
     noise: Callable[[tuple[int, int]], Floats] | None = None,
 ) -> Iterator[Floats]:
     """Records with y = xᵀθ + ε·noise, given θ[coefficient, replicate]. The noise is by default the cell's."""
-    n, lanes, dim = cell.sizes[player], len(sd), cell.task.columns - 1
+    n = cell.sizes[player]
+    lanes = len(sd)
+    dim = cell.task.columns - 1
     step = max(1, _SLAB_VALUES // ((dim + 1) * lanes))
     for start in range(0, n, step):
         rows = min(step, n - start)

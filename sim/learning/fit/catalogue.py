@@ -3,7 +3,7 @@
 import dataclasses
 import numbers
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
 from sim.learning.fit.estimators import OwnLearner
 from sim.learning.fit.huber import Huber
@@ -13,80 +13,99 @@ from sim.model.task import Task
 from sim.support import plugins
 from sim.support.checks import Code, InputError
 
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
+
 
 class Estimator(Protocol):
-    def fit(self, x: Any, y: Any, /) -> Any: ...
+    def fit(self, x: Any, y: Any, /) -> object: ...
 
 
-LearnerSpec = Code | Estimator | Mapping[str, Any]
-_TWINS: dict[str, tuple[Any, str]] = {
-    "ridge": (Ridge, "Ridge"),
-    "lasso": (Lasso, "Lasso"),
-    "huber": (Huber, "HuberRegressor"),
+LearnerSpec = Code | Estimator | Mapping[str, object]
+
+
+class _Twin(NamedTuple):
+    """A compiled learner, and the class in `sklearn.linear_model` whose fits it gives."""
+
+    compiled: type[Ridge | Lasso | Huber]
+    in_sklearn: str
+
+
+_TWINS = {
+    "ridge": _Twin(Ridge, "Ridge"),
+    "lasso": _Twin(Lasso, "Lasso"),
+    "huber": _Twin(Huber, "HuberRegressor"),
 }
+_DEFAULT = "default"
 # Nearer to no penalty than this, n < D has no well-determined fit, and scikit-learn's choice stands.
 _LEAST = {"alpha": 1e-6, "epsilon": 1.0}
 
 
-def resolve_learner(learner: Any, task: Task) -> Learner | None:
-    """None stands for the task's own."""
+def resolve_learner(learner: object, task: Task) -> Learner | None:
+    """The learner that a `LearnerSpec` stands for. None stands for the task's own."""
     if learner is None or isinstance(learner, Learner):
         return learner
-    learner, params = plugins.split(learner)
-    short = learner if isinstance(learner, str) and learner in ("default", *_TWINS) else None
-    if short == "default":
+    reference, params = plugins.split(learner)
+    short_name = reference if isinstance(reference, str) else ""
+    if short_name == _DEFAULT:
         if params:
             raise InputError(f"learner.{min(params)} needs a learner that takes it, such as learner=ridge")
         return None
-    if short and (found := _compiled(short, short, params, task)):
-        return found
-    reference = f"sklearn.linear_model.{_TWINS[short][1]}" if short else learner
-    code = plugins.resolve("learner", reference, dict.fromkeys(["default", *_TWINS]), params)
-    name = short or plugins.name_of(code)
+    twin = _TWINS.get(short_name)
+    if twin is not None:
+        if compiled := _compiled(twin, short_name, params, task):
+            return compiled
+        reference = f"sklearn.linear_model.{twin.in_sklearn}"
+    code = plugins.resolve("learner", reference, dict.fromkeys([_DEFAULT, *_TWINS]), params)
+    name = short_name if twin else plugins.name_of(code)
     if hasattr(code, "get_params"):
         code = _linear_estimator(code, name, task, params)
-        if found := _compiled_twin(code, name, task):
-            return found
+        if compiled := _compiled_in_place_of(code, name, task):
+            return compiled
     elif not callable(code) and not hasattr(code, "fit"):
         raise InputError(f"learner {name} is neither an estimator with `fit` nor a function (x, y)")
     own = OwnLearner(code, f"learner {name}", name)
-    if (trial := task.trial_data()) is not None:
-        own.try_on(*trial)
+    easy_records = task.trial_data()
+    if easy_records is not None:
+        own.try_on(*easy_records)
     return own
 
 
 def _has_labels(task: Task) -> bool | None:
-    trial = task.trial_data()
-    return None if trial is None else set(trial[1]) == {0, 1}
+    """Whether the task's outcomes are classes; None if that is not known."""
+    easy_records = task.trial_data()
+    return None if easy_records is None else set(easy_records[1]) == {0, 1}
 
 
-def _compiled(short: str, name: str, params: dict[str, Any], task: Task) -> Learner | None:
-    kind = _TWINS[short][0]
-    covered = all(
-        key in kind.__dataclass_fields__ and isinstance(value, numbers.Real) and _LEAST[key] <= float(value) < 1e50
-        for key, value in params.items()
-    )
-    if not covered or _has_labels(task):
+def _compiled(twin: _Twin, name: str, params: dict[str, object], task: Task) -> Learner | None:
+    """The compiled learner with these parameters, if it covers them all."""
+    settings = {}
+    for key, value in params.items():
+        if key not in twin.compiled.__dataclass_fields__ or not isinstance(value, numbers.Real):
+            return None
+        settings[key] = float(value)
+    if _has_labels(task) or not all(_LEAST[key] <= value < 1e50 for key, value in settings.items()):
         return None
-    found: Learner = kind(**{key: float(value) for key, value in params.items()})
-    object.__setattr__(found, "name", name)
-    return found
+    learner = twin.compiled(**settings)
+    object.__setattr__(learner, "name", name)
+    return learner
 
 
-def _compiled_twin(estimator: Any, name: str, task: Task) -> Learner | None:
+def _compiled_in_place_of(estimator: "BaseEstimator", name: str, task: Task) -> Learner | None:
+    """The compiled learner that gives the same fits as one of scikit-learn's, if there is one."""
     from sklearn import linear_model
 
-    for short, (kind, twin) in _TWINS.items():
-        if type(estimator) is getattr(linear_model, twin):
+    for twin in _TWINS.values():
+        if type(estimator) is getattr(linear_model, twin.in_sklearn):
             usual = type(estimator)(fit_intercept=False).get_params()
             changed = {key: value for key, value in estimator.get_params().items() if repr(value) != repr(usual[key])}
             changed.pop("random_state", None)
-            taken = {field.name: getattr(estimator, field.name) for field in dataclasses.fields(kind)}
-            return _compiled(short, name, changed | taken, task)
+            taken = {field.name: getattr(estimator, field.name) for field in dataclasses.fields(twin.compiled)}
+            return _compiled(twin, name, changed | taken, task)
     return None
 
 
-def _linear_estimator(estimator: Any, name: str, task: Task, params: dict[str, Any]) -> Any:
+def _linear_estimator(estimator: "BaseEstimator", name: str, task: Task, params: dict[str, object]) -> "BaseEstimator":
     """A copy with no intercept, since the model has none, and a fixed seed, so that runs repeat."""
     from sklearn.base import clone, is_classifier
 
@@ -100,7 +119,7 @@ def _linear_estimator(estimator: Any, name: str, task: Task, params: dict[str, A
     return copy.set_params(fit_intercept=False) if "fit_intercept" in copy.get_params(deep=False) else copy
 
 
-def seeded(estimator: Any) -> Any:
+def seeded(estimator: "BaseEstimator") -> "BaseEstimator":
     """The estimator with a fixed seed wherever it, or a part of it, has none."""
     unseeded = [key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None]
     return estimator.set_params(**dict.fromkeys(unseeded, 0))

@@ -2,8 +2,8 @@
 
 import math
 
-from sim.support.checks import Floats
 from sim.support.compiled import compiled
+from sim.support.numeric import Floats
 
 
 @compiled

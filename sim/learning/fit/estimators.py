@@ -11,12 +11,15 @@ import numpy as np
 from sim.model.fits import Fit, Records
 from sim.model.learner import Learner
 from sim.support import plugins
-from sim.support.checks import Floats, InputError
+from sim.support.checks import InputError
+from sim.support.identity import stored_as
+from sim.support.numeric import Floats
 
 # Catching warnings changes state that all threads share.
 WARNINGS = threading.Lock()
 
 
+@stored_as("OwnLearner")
 @dataclass(frozen=True)
 class OwnLearner(Learner):
     """An estimator with `fit` and `coef_`, or a function (x, y) -> coefficients. `who` names it in messages."""
@@ -33,7 +36,8 @@ class OwnLearner(Learner):
         from sklearn.exceptions import ConvergenceWarning
 
         replicates, _, dim = records.x.shape
-        estimates, unconverged = np.full((dim, replicates), np.nan), np.zeros(replicates)
+        estimates = np.full((dim, replicates), np.nan)
+        unconverged = np.zeros(replicates)
         with (
             WARNINGS,
             warnings.catch_warnings(record=True) as caught,
@@ -60,7 +64,7 @@ class OwnLearner(Learner):
         with WARNINGS, warnings.catch_warnings(action="ignore"):
             plugins.call(self.who, x.shape[1:], self._coefficients, x, y)
 
-    def _coefficients(self, x: Floats, y: Floats) -> Any:
+    def _coefficients(self, x: Floats, y: Floats) -> object:
         if not hasattr(self.code, "fit"):
             result = self.code(x, y)
             return [result] if np.isscalar(result) else result

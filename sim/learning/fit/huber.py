@@ -15,12 +15,17 @@ import numpy as np
 from sim.learning.fit.cholesky import solve_one
 from sim.model.fits import Fit, Records
 from sim.model.learner import Learner
-from sim.support.checks import Floats
 from sim.support.compiled import compiled
+from sim.support.identity import stored_as
+from sim.support.numeric import Floats
 
-_FLOOR, _MOST_STEPS = 1e-7, 200
+_FLOOR = 1e-7
+_MOST_STEPS = 200
+_LOW_END = -1
+_HIGH_END = 1
 
 
+@stored_as("Huber")
 @dataclass(frozen=True)
 class Huber(Learner):
     name = "huber"
@@ -34,14 +39,28 @@ class Huber(Learner):
 
 @compiled
 def _fit(x: Floats, y: Floats, epsilon: float, alpha: float) -> tuple[Floats, Floats]:
+    """Each replicate's coefficients, and 1 where they did not converge."""
     replicates, n, dim = x.shape
-    out, unconverged = np.zeros((dim, replicates)), np.ones(replicates)
-    t, residual, change, hessian, step = np.empty(dim), np.empty(n), np.empty(n), np.empty((dim, dim)), np.empty(dim)
+    estimates = np.zeros((dim, replicates))
+    unconverged = np.ones(replicates)
+    t = np.empty(dim)
+    residual = np.empty(n)
+    # Room for `_newton` to work in.
+    change = np.empty(n)
+    hessian = np.empty((dim, dim))
+    step = np.empty(dim)
     for k in range(replicates):
-        t[:], residual[:] = 0.0, y[k]
+        t[:] = 0.0
+        residual[:] = y[k]
         s = math.sqrt((y[k] * y[k]).mean())
-        floor, low, high, low_slope, high_slope, side = _FLOOR * s, 0.0, math.inf, 0.0, 0.0, 0
-        for _ in range(_MOST_STEPS if s > 0 else 0):
+        if not s > 0:
+            continue
+        floor = _FLOOR * s
+        # The best s lies between these two, at which the slope is below and above 0.
+        low, low_slope = 0.0, 0.0
+        high, high_slope = math.inf, 0.0
+        last_moved = 0
+        for _ in range(_MOST_STEPS):
             solved = _newton(x[k], residual, t, epsilon * s, alpha * s, change, hessian, step)
             slope = float(n)
             for i in range(n):
@@ -51,15 +70,21 @@ def _fit(x: Floats, y: Floats, epsilon: float, alpha: float) -> tuple[Floats, Fl
                 break
             # Regula falsi, with the Illinois rule: an end that stays twice running has its slope halved.
             if slope > 0:
-                high, high_slope, low_slope, side = s, slope, low_slope / (2 if side > 0 else 1), 1
+                if last_moved == _HIGH_END:
+                    low_slope /= 2
+                high, high_slope = s, slope
+                last_moved = _HIGH_END
             else:
-                low, low_slope, high_slope, side = s, slope, high_slope / (2 if side < 0 else 1), -1
+                if last_moved == _LOW_END:
+                    high_slope /= 2
+                low, low_slope = s, slope
+                last_moved = _LOW_END
             if low > 0 and high < math.inf:
                 s = (low * high_slope - high * low_slope) / (high_slope - low_slope)
             else:
                 s = max(s / 3, floor) if slope > 0 else 3 * s
-        out[:, k] = t
-    return out, unconverged
+        estimates[:, k] = t
+    return estimates, unconverged
 
 
 @compiled
@@ -69,7 +94,8 @@ def _newton(
     """Minimise over t in place, where residuals beyond ±edge count linearly. Returns whether it got there."""
     n, dim = x.shape
     for _ in range(_MOST_STEPS):
-        hessian[:], size = 0.0, 0.0
+        hessian[:] = 0.0
+        size = 0.0
         for d in range(dim):
             step[d] = -penalty * t[d]
         for i in range(n):
@@ -105,7 +131,8 @@ def _newton(
 @compiled
 def _line_search(residual: Floats, change: Floats, t: Floats, step: Floats, edge: float, penalty: float) -> float:
     """The best length up to 1 along the step: the root of a slope that is piecewise linear and increasing."""
-    low, high, length = 0.0, 1.0, 1.0
+    low, high = 0.0, 1.0
+    length = 1.0
     for _ in range(_MOST_STEPS):
         slope = curve = 0.0
         for d in range(len(t)):
@@ -115,7 +142,10 @@ def _line_search(residual: Floats, change: Floats, t: Floats, step: Floats, edge
             after = residual[i] - length * change[i]
             slope -= min(max(after, -edge), edge) * change[i]
             curve += change[i] * change[i] if abs(after) <= edge else 0.0
-        low, high = (low, length) if slope > 0 else (length, high)
+        if slope > 0:
+            high = length
+        else:
+            low = length
         guess = length - slope / curve
         if high - low <= 1e-12 * high or abs(guess - length) <= 1e-9 * length:
             break

@@ -8,8 +8,8 @@ depend on how the records are cut into slabs.
 
 import math
 
-from sim.support.checks import Floats
 from sim.support.compiled import compiled
+from sim.support.numeric import Floats
 
 
 @compiled

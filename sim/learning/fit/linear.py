@@ -8,12 +8,14 @@ import numpy as np
 from sim.learning.fit.kernels import accumulate, solve
 from sim.model.fits import Fit, Records
 from sim.model.learner import Learner
-from sim.support.checks import Floats
 from sim.support.compiled import compiled
+from sim.support.identity import stored_as
+from sim.support.numeric import Floats
 
 _MOST_SWEEPS = 200_000
 
 
+@stored_as("LeastSquares")
 @dataclass(frozen=True)
 class LeastSquares(Learner):
     name = "default"
@@ -31,6 +33,7 @@ class LeastSquares(Learner):
         return Fit(estimates)
 
 
+@stored_as("Ridge")
 @dataclass(frozen=True)
 class Ridge(LeastSquares):
     """Minimise ‖y − Xt‖² + alpha·‖t‖²."""
@@ -44,6 +47,7 @@ class Ridge(LeastSquares):
         return super().fit_sums(sums, n)
 
 
+@stored_as("Lasso")
 @dataclass(frozen=True)
 class Lasso(LeastSquares):
     """Minimise ‖y − Xt‖²/(2n) + alpha·‖t‖₁."""
@@ -59,9 +63,13 @@ class Lasso(LeastSquares):
 @compiled
 def _descend(sums: Floats, penalty: float) -> tuple[Floats, Floats]:
     """Coordinate descent, until no coefficient's step moves the predictions by 1e-12 of the outcomes' size."""
-    dim, lanes = len(sums) - 1, sums.shape[2]
-    out, unconverged = np.zeros((dim, lanes)), np.ones(lanes)
-    gram, slope, t = np.empty((dim, dim)), np.empty(dim), np.empty(dim)
+    dim = len(sums) - 1
+    lanes = sums.shape[2]
+    out = np.zeros((dim, lanes))
+    unconverged = np.ones(lanes)
+    gram = np.empty((dim, dim))
+    slope = np.empty(dim)
+    t = np.empty(dim)
     for lane in range(lanes):
         for d in range(dim):
             slope[d], t[d] = sums[dim, d, lane], 0.0

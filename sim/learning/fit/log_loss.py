@@ -5,11 +5,12 @@ from functools import cache
 
 import numpy as np
 
-from sim.support.checks import Floats
 from sim.support.compiled import compiled
+from sim.support.numeric import Floats
 
 # Where the log odds have mean 0, the averages depend on their sd alone, and are read from a table of this many steps.
-_STEPS_A_UNIT, _STEPS = 128, 2048
+_STEPS_A_UNIT = 128
+_STEPS = 2048
 
 
 @compiled
@@ -28,7 +29,8 @@ def normal_averages(mean: Floats, variance: Floats) -> Floats:
         reach = int(7.5 / step)
         for point in range(-reach, reach + 1):
             z = point * step
-            a, weight = mean[k] + sd * z, step * math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
+            a = mean[k] + sd * z
+            weight = step * math.exp(-z * z / 2) / math.sqrt(2 * math.pi)
             small = math.exp(-abs(a))
             out[0, k] += weight * (max(a, 0.0) + math.log1p(small))
             out[1, k] += weight * (1.0 if a > 0 else small) / (1 + small)
@@ -53,6 +55,7 @@ def _averages(mean: Floats, variance: Floats, table: Floats) -> Floats:
             continue
         at = int(place)
         u = place - at
+        # The distances to the six points, whose products are Lagrange's weights.
         a, b, c, d, e, f = u + 2, u + 1, u, u - 1, u - 2, u - 3
         ab, cd, ef = a * b, c * d, e * f
         for row in range(3):
@@ -68,8 +71,10 @@ def excess_log_loss(t: Floats, theta: Floats, factor: Floats, mean: Floats) -> F
     With a = xᵀθ and c = xᵀt it is E log(1 + eᶜ) − E log(1 + eᵃ) − E p(a)·(c − a), and by Stein's lemma the
     last term is E(c − a)·E p(a) + Cov(a, c − a)·E p'(a).
     """
-    true, fitted = np.einsum("de,dr->er", factor, theta), np.einsum("de,dr->er", factor, t)
-    true_mean, fitted_mean = np.einsum("d,dr->r", mean, theta), np.einsum("d,dr->r", mean, t)
+    true = np.einsum("de,dr->er", factor, theta)
+    fitted = np.einsum("de,dr->er", factor, t)
+    true_mean = np.einsum("d,dr->r", mean, theta)
+    fitted_mean = np.einsum("d,dr->r", mean, t)
     softplus, p, slope = _averages(true_mean, (true * true).sum(axis=0), _table())
     cross = (fitted_mean - true_mean) * p + (true * (fitted - true)).sum(axis=0) * slope
     return np.asarray(_averages(fitted_mean, (fitted * fitted).sum(axis=0), _table())[0] - softplus - cross)

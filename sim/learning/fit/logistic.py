@@ -9,8 +9,9 @@ import numpy as np
 from sim.learning.fit.cholesky import solve_one
 from sim.model.fits import Fit, Records
 from sim.model.learner import Learner
-from sim.support.checks import Floats
 from sim.support.compiled import compiled
+from sim.support.identity import stored_as
+from sim.support.numeric import Floats
 
 _ITERATIONS = 50
 
@@ -25,6 +26,7 @@ def gradient(records: Records, t: Floats) -> Floats:
     return np.asarray(np.einsum("rnd,rn->rd", records.x, probabilities(records, t) - records.y))
 
 
+@stored_as("Newton")
 @dataclass(frozen=True)
 class Newton(Learner):
     """Minimise Σ log loss + penalty·‖t‖²/2. Separable records with no penalty end as unconverged."""
@@ -40,12 +42,21 @@ class Newton(Learner):
 @compiled
 def _fit(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:
     replicates, n, dim = x.shape
-    out, unconverged = np.empty((dim, replicates)), np.ones(replicates)
-    t, step, hessian = np.empty(dim), np.empty(dim), np.empty((dim, dim))
-    odds, change, miss, weight, features = np.empty(n), np.empty(n), np.empty(n), np.empty(n), np.empty((dim, n))
+    out = np.empty((dim, replicates))
+    unconverged = np.ones(replicates)
+    t = np.empty(dim)
+    step = np.empty(dim)
+    hessian = np.empty((dim, dim))
+    odds = np.empty(n)
+    change = np.empty(n)
+    miss = np.empty(n)
+    weight = np.empty(n)
+    features = np.empty((dim, n))
     for k in range(replicates):
         for i in range(n):
-            odds[i], miss[i], weight[i] = 0.0, 0.5 - y[k, i], 0.25
+            odds[i] = 0.0
+            miss[i] = 0.5 - y[k, i]
+            weight[i] = 0.25
             for d in range(dim):
                 features[d, i] = x[k, i, d]
         t[:] = 0.0
@@ -80,7 +91,9 @@ def _fit(x: Floats, y: Floats, penalty: float) -> tuple[Floats, Floats]:
             for i in range(n):
                 p = 1 / (1 + math.exp(-odds[i]))
                 # The floor keeps the system solvable once every probability has rounded to 0 or 1.
-                miss[i], weight[i] = p - y[k, i], max(p * (1 - p), 1e-10)
+                miss[i] = p - y[k, i]
+                weight[i] = max(p * (1 - p), 1e-10)
+        # With no penalty, records that a plane separates have no best fit.
         if penalty == 0 and (odds * (2 * y[k] - 1) > 0).all():
             unconverged[k] = 1
         for d in range(dim):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sim.learning.methods.weighted import Weighted
+from sim.learning.methods.weighted import Coarse, Fine, Weighted
 from sim.model.cell import Cell
 from sim.model.fits import Consumes, Fit, LocalFits
 from sim.model.learner import Learner
@@ -12,13 +12,21 @@ from sim.model.method import Method
 from sim.model.partition import Partition
 from sim.model.task import Task
 from sim.support.checks import InputError
-from sim.theory.reml import reml_each
+from sim.support.identity import stored_as
+from sim.theory.one_way import estimate_variances
 from sim.theory.weights import coalition_shares
 
+_KINDS = {method.name: method for method in (Coarse(), Fine())}
 
+
+@stored_as("Estimated")
 @dataclass(frozen=True)
 class Estimated(Method):
+    """`kind` names the method whose weights are estimated."""
+
     kind: str
+
+    consumes = Consumes.STATISTICS
 
     @property
     def name(self) -> str:  # type: ignore[override]
@@ -26,13 +34,17 @@ class Estimated(Method):
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         """REML on the coalition's own estimates, taken in the coordinates in which the loss is a plain square."""
-        task, n, t = cell.task, cell.sizes_of(members), fits.estimates[members]
-        effective, rotated = task.effective_sizes(n), np.ascontiguousarray(np.einsum("de,mdr->rme", task.factor, t))
-        within, df = task.residuals(fits, members, n), float((n - task.dim).sum())
-        mu_e, sigma2 = task.dim * reml_each(effective, rotated, within, df)
-        local = mu_e / effective[:, None]
-        shares = coalition_shares(self.kind, np.broadcast_to(n[:, None], local.shape).copy(), local, sigma2)
-        return Fit(shares.apply(t), fits.any_unconverged(members))
+        task = cell.task
+        n = cell.sizes_of(members)
+        estimates = fits.estimates[members]
+        effective = task.effective_sizes(n)
+        rotated = np.ascontiguousarray(np.einsum("de,mdr->rme", task.factor, estimates))
+        df = float((n - task.dim).sum())
+        mu_e, sigma2 = task.dim * estimate_variances(effective, rotated, task.residuals(fits, members, n), df)
+        local_errors = mu_e / effective[:, None]
+        sizes = np.broadcast_to(n[:, None], local_errors.shape).copy()
+        shares = coalition_shares(self.nearest.rule, sizes, local_errors, sigma2)
+        return Fit(shares.apply(estimates), fits.any_unconverged(members))
 
     def needs(self, task: Task, learner: Learner) -> Consumes:
         return task.steps_on
@@ -46,8 +58,8 @@ class Estimated(Method):
             raise InputError(f"method {self.name} cannot estimate mu_e in a coalition whose sizes are all 1")
 
     @property
-    def nearest(self) -> Method:
-        return Weighted(self.kind)
+    def nearest(self) -> Weighted:
+        return _KINDS[self.kind]
 
 
-BUILT_IN = [Estimated("coarse"), Estimated("fine")]
+BUILT_IN = [Estimated(kind) for kind in _KINDS]

@@ -2,9 +2,6 @@
 
 from collections.abc import Iterable
 from fractions import Fraction
-from typing import Any
-
-from numpy.typing import NDArray
 
 from sim.learning.methods.catalogue import MethodSpec, resolve_methods
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
@@ -12,12 +9,14 @@ from sim.model.method import Method
 from sim.model.partition import Grouping, check_partition
 from sim.model.scale import resolve_scale
 from sim.model.sizes import Sizes, check_sizes
-from sim.model.task import Number, Task
+from sim.model.task import Task
 from sim.support.checks import InputError, Matrix, Numbers, Scalar
+from sim.support.numeric import Arithmetic, NumberType, Vector
 from sim.theory.errors import as_array
 
 
 def check_formulas(task: Task, method: Method, sizes: Sizes) -> None:
+    """Refuse a task, a method or sizes that no closed form covers."""
     if not (task.has_formula and method.has_formula(task)):
         lacking = f"method {method.name}" if task.has_formula else f"task {task.name}"
         raise InputError(
@@ -39,7 +38,7 @@ def expected_errors(
     w: Numbers | None = None,
     v: Matrix | None = None,
     exact: bool = False,
-) -> NDArray[Any]:
+) -> Vector:
     """Each player's expected error, from the closed forms.
 
     Parameters
@@ -64,12 +63,13 @@ def expected_errors(
     ndarray
         One error a player.
     """
-    counts, scale, chosen = check_sizes(sizes), resolve_scale(r, sigma2, mu_e), resolve_task(task)
-    groups = check_partition(partition, len(counts))
-    (federation,) = resolve_methods([method], groups, w, v)
-    check_formulas(chosen, federation, counts)
-    number: Number = Fraction if exact else float
+    counts = check_sizes(sizes)
+    scale = resolve_scale(r, sigma2, mu_e)
+    chosen_task = resolve_task(task)
+    coalitions = check_partition(partition, len(counts))
+    (chosen_method,) = resolve_methods([method], coalitions, w, v)
+    check_formulas(chosen_task, chosen_method, counts)
+    number: NumberType[Arithmetic] = Fraction if exact else float
     n = as_array(counts, number)
-    local, bias = chosen.local_error(n, number(scale.mu_e)), chosen.bias_unit(scale, number)
-    errors: NDArray[Any] = federation.errors(groups, n, local, bias)
-    return errors
+    local_errors = chosen_task.local_error(n, number(scale.mu_e))
+    return chosen_method.errors(coalitions, n, local_errors, chosen_task.bias_unit(scale, number))

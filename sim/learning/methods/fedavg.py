@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from sim.learning.methods.weighted import Weighted
+from sim.learning.methods.weighted import Uniform
 from sim.model.cell import Cell
 from sim.model.fits import Consumes, Fit, LocalFits
 from sim.model.learner import Learner
@@ -12,8 +12,11 @@ from sim.model.method import Method
 from sim.model.partition import Partition
 from sim.model.task import Task
 from sim.support.checks import InputError, real, whole
+from sim.support.identity import stored_as
+from sim.support.labels import settings_label
 
 
+@stored_as("FedAvg")
 @dataclass(frozen=True)
 class FedAvg(Method):
     """Federated averaging.
@@ -40,6 +43,8 @@ class FedAvg(Method):
     start: float = 0.0
     proximal: float = 0.0
     name = "fedavg"
+    consumes = Consumes.STATISTICS
+    nearest = Uniform()
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "rounds", whole("fedavg.rounds", self.rounds, 1, 10_000))
@@ -51,17 +56,22 @@ class FedAvg(Method):
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         """A run whose last round moves further than its first is diverging, and counts as unconverged."""
         n = cell.sizes_of(members)
-        gradient, size = cell.task.gradient(fits, members, n), n[:, None, None]
-        model, first = np.full(fits.estimates.shape[1:], self.start), None
+        gradient = cell.task.gradient(fits, members, n)
+        model = np.full(fits.estimates.shape[1:], self.start)
+        first_move = None
         for _ in range(self.rounds):
             local = np.repeat(model[None], len(n), axis=0)
             for _ in range(self.local_steps):
                 slope = gradient(local)
-                local -= self.learning_rate * (slope + self.proximal * (local - model) if self.proximal else slope)
-            previous, model = model, (size * local).sum(axis=0) / n.sum()
-            move = ((model - previous) ** 2).sum(axis=0)
-            first = move if first is None else first
-        return Fit(model, 1.0 * ~(move <= first)).shared_by(members)
+                if self.proximal:
+                    slope = slope + self.proximal * (local - model)
+                local -= self.learning_rate * slope
+            average = (n[:, None, None] * local).sum(axis=0) / n.sum()
+            move = ((average - model) ** 2).sum(axis=0)
+            model = average
+            if first_move is None:
+                first_move = move
+        return Fit(model, np.where(move <= first_move, 0.0, 1.0)).shared_by(members)
 
     def needs(self, task: Task, learner: Learner) -> Consumes:
         return task.steps_on
@@ -74,12 +84,10 @@ class FedAvg(Method):
 
     @property
     def label(self) -> str:
-        texts = {name: f"{x:g}" if float(f"{x:g}") == x else repr(x) for name, x in self.settings.items()}
-        return " ".join(f"{name}={text}" for name, text in texts.items() if (name, text) != ("proximal", "0"))
-
-    @property
-    def nearest(self) -> Method:
-        return Weighted("uniform")
+        settings = self.settings
+        if not self.proximal:
+            del settings["proximal"]
+        return settings_label(settings)
 
 
 BUILT_IN = [FedAvg()]

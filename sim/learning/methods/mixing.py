@@ -1,31 +1,78 @@
-"""A whole partition's weights, in the O(M) form in which they are applied to estimates."""
+"""A whole partition's fixed weights, in the two forms in which they are applied to estimates."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
-from sim.model.method import Mix
+from sim.learning.fit.scoring import mixed_quadratic_loss
 from sim.model.partition import Partition
-from sim.support.checks import Floats
+from sim.model.weights import Weighting, Weights
+from sim.support.numeric import Flags, Floats, Ints
 from sim.theory.weights import coalition_shares
 
 
-def mix(method: str, partition: Partition, n: Floats, e: Floats, b: float, w: Floats | None = None) -> Mix:
+@dataclass(frozen=True)
+class Mix(Weights):
+    """Player j's model is own_j·θ̂_j + pooled_j·Σ weight_i·θ̂_i, summed over j's group. It costs O(players).
+
+    A group bears the number of its first member.
+    """
+
+    own: Floats
+    pooled: Floats
+    weight: Floats
+    group: Ints
+
+    def apply(self, estimates: Floats) -> Floats:
+        pools = np.zeros_like(estimates)
+        for i, group in enumerate(self.group):
+            pools[group] += self.weight[i] * estimates[i]
+        return self.own[:, None, None] * estimates + self.pooled[:, None, None] * pools[self.group]
+
+    def count_marked(self, marked: Floats) -> Floats:
+        totals = np.zeros_like(marked)
+        np.add.at(totals, self.group, marked)
+        counts = marked.copy()
+        counts[self.borrows] = totals[self.group[self.borrows]]
+        return counts
+
+    @property
+    def borrows(self) -> Flags:
+        return np.asarray(self.pooled != 0)
+
+    def quadratic_loss(self, estimates: Floats, theta: Floats, factor: Floats) -> Floats:
+        return mixed_quadratic_loss(self.own, self.pooled, self.weight, self.group, estimates, theta, factor)
+
+
+@dataclass(frozen=True)
+class WeightMatrix(Weights):
+    """Row j holds player j's weight on every player's estimate."""
+
+    rows: Floats
+
+    def apply(self, estimates: Floats) -> Floats:
+        # A weight of 0 is skipped, so that a failed fit spoils only the models that use it.
+        return np.stack([(row[row != 0, None, None] * estimates[row != 0]).sum(axis=0) for row in self.rows])
+
+    def count_marked(self, marked: Floats) -> Floats:
+        return np.asarray((self.rows != 0) @ marked)
+
+    @property
+    def borrows(self) -> Flags:
+        return np.asarray((self.rows != np.eye(len(self.rows))).any(axis=1))
+
+
+def mix(weighting: Weighting, partition: Partition, n: Floats, e: Floats, b: float, w: Floats | None = None) -> Mix:
+    """A weighting's weights in a partition, or those for each player's given `w`."""
     players = len(n)
-    result = Mix(np.ones(players), np.zeros(players), np.zeros(players), np.arange(players))
+    weights = Mix(np.ones(players), np.zeros(players), np.zeros(players), np.arange(players))
     for coalition in partition:
-        if len(coalition) > 1 and method != "local":
+        if len(coalition) > 1 and weighting.federates:
             at = np.array(coalition)
-            shares = coalition_shares(method, n[at], e[at], b, None if w is None else w[at])
+            shares = coalition_shares(weighting, n[at], e[at], b, None if w is None else w[at])
             pooled = shares.rest / shares.mass
-            result.own[at] = shares.own - pooled * shares.weight
-            result.pooled[at], result.weight[at], result.group[at] = pooled, shares.weight, coalition[0]
-    return result
-
-
-def touched(weights: Mix | Floats, marked: Floats) -> Floats:
-    """For each player, the number of marked players (first axis) that have weight in its model."""
-    if not isinstance(weights, Mix):
-        return np.asarray((weights != 0) @ marked)
-    totals = np.zeros_like(marked)
-    np.add.at(totals, weights.group, marked)
-    alone = (weights.pooled == 0).reshape(-1, *[1] * (marked.ndim - 1))
-    return np.where(alone, marked, totals[weights.group])
+            weights.own[at] = shares.own - pooled * shares.weight
+            weights.pooled[at] = pooled
+            weights.weight[at] = shares.weight
+            weights.group[at] = coalition[0]
+    return weights

@@ -16,14 +16,20 @@ from sim.model.method import Method
 from sim.model.partition import Coalition
 from sim.model.task import Task
 from sim.support import plugins
-from sim.support.checks import Floats, InputError, exact, fraction, simplest
+from sim.support.checks import InputError, UsersFunction, exact
 from sim.support.identity import digest
+from sim.support.labels import setting_text, settings_label
+from sim.support.numeric import Floats, Ints, Vector, fraction, simplest
 from sim.theory.weights import CLOSED_FORM
+
+_LONGEST_SETTING = 60
 
 
 @dataclass(frozen=True)
 class Members:
     """One coalition, as a user's method sees it, over R replicates.
+
+    In `study=evaluate` a model's predictions are its estimate: R is the test rows, and D is 1 or the classes.
 
     Attributes
     ----------
@@ -47,9 +53,10 @@ class Members:
 class OwnMethod(Method):
     """`code` has its settings bound. `copy` tells apart methods that would otherwise be labelled alike."""
 
-    code: Any
+    code: UsersFunction
     name: str
     copy: int = dataclasses.field(default=1, compare=False)
+
     slow: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
@@ -58,27 +65,32 @@ class OwnMethod(Method):
             raise InputError(f"{who} is not a function of a coalition's members")
         if self.name in CLOSED_FORM:
             raise InputError(f"{who} is your own but bears a built-in name; rename it")
-        if str(self._attribute("consumes", "estimates")).upper() not in Consumes.__members__:
+        if self._consumed not in Consumes.__members__:
             raise InputError(f"{who}: `consumes` must be estimates, statistics or records")
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         """The user's function sees only the replicates in which every member has a fit."""
-        estimates, needs = fits.estimates[members].transpose(2, 0, 1), self.needs(cell.task, learner)
-        sums = [np.moveaxis(part, -1, 0) for part in fits.statistics(members)[:2]] if needs else []
+        estimates = fits.estimates[members].transpose(2, 0, 1)
+        sums = []
+        if self.consumes >= Consumes.STATISTICS:
+            sums = [np.moveaxis(part, -1, 0) for part in fits.statistics(members)[:2]]
 
-        def models_of(at: Any) -> Any:
-            seen = Members(cell.sizes_of(members), estimates[at], *(part[at] for part in sums))
-            if needs == Consumes.RECORDS:
-                seen = dataclasses.replace(seen, records=[Records(x[at], y[at]) for x, y in fits.records_of(members)])
-            return self.code(seen)
+        def models_of(replicates: Ints) -> object:
+            gram, moment = [part[replicates] for part in sums] or (None, None)
+            records = None
+            if self.consumes == Consumes.RECORDS:
+                records = [Records(x[replicates], y[replicates]) for x, y in fits.records_of(members)]
+            return self.code(Members(cell.sizes_of(members), estimates[replicates], gram, moment, records))
 
         models = np.full(estimates.shape, np.nan)
-        if len(fitted := np.flatnonzero(np.isfinite(estimates).all(axis=(1, 2)))):
+        fitted = np.flatnonzero(np.isfinite(estimates).all(axis=(1, 2)))
+        if len(fitted):
             models[fitted] = plugins.call_on_replicates(f"method {self.name}", models.shape[1:], models_of, fitted)
         return Fit(models.transpose(1, 2, 0), fits.any_unconverged(members))
 
-    def needs(self, task: Task, learner: Learner) -> Consumes:
-        return Consumes[str(self._attribute("consumes", "estimates")).upper()]
+    @property
+    def consumes(self) -> Consumes:
+        return Consumes[self._consumed]
 
     @property
     def key(self) -> str:
@@ -86,73 +98,93 @@ class OwnMethod(Method):
 
     @property
     def label(self) -> str:
-        settings = self._keywords
-        if not inspect.isroutine(self._function):
-            state = getattr(self._function, "_asdict", lambda: getattr(self._function, "__dict__", {}))()
-            settings = {
-                name: value for name, value in state.items() if isinstance(value, numbers.Real | str)
-            } | settings
-        words = [f"{name}={_written(value)}" for name, value in settings.items() if not name.startswith("_")]
-        return " ".join(words + [f"({self.copy})"] * (self.copy > 1))
+        settings = self._state | self._keywords
+        label = settings_label({name: _brief(value) for name, value in settings.items() if not name.startswith("_")})
+        return f"{label} ({self.copy})".strip() if self.copy > 1 else label
 
     def has_formula(self, task: Task) -> bool:
         return self._attribute("theory") is not None
 
-    def coalition_errors(self, members: Coalition, n: Any, e: Any, b: Any) -> Any:
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Any) -> Vector:
         """Where the errors are fractions, the theorem gets its settings as fractions too, so that ties are exact."""
-        who, theory = f"method {self.name}: theory", self._attribute("theory")
-        parameters = list(inspect.signature(theory).parameters.values())[3:]
-        settings = {p.name: p.default for p in parameters if p.default is not p.empty}
-        # A setting that was left out has the method's default, which is the one that was simulated.
-        own = inspect.signature(self.code).parameters
-        settings |= {
-            p.name: own[p.name].default for p in parameters if p.name in own and own[p.name].default is not p.empty
-        }
-        settings |= self._keywords
+        who = f"method {self.name}: theory"
+        theory = self._attribute("theory")
+        settings = self._theory_settings(theory)
 
-        def rough() -> tuple[Any, ...]:
-            return n.astype(float), e.astype(float), float(b), settings
+        def in_floats() -> object:
+            return theory(n.astype(float), e.astype(float), float(b), **settings)
 
-        def call(sizes: Any, local: Any, bias: Any, keywords: dict[str, Any]) -> Any:
-            return theory(sizes, local, bias, **keywords)
+        def in_fractions() -> object:
+            exactly = {name: _exact_setting(name, value) for name, value in settings.items()}
+            return theory(_fractions(n), _fractions(e), fraction(b), **exactly)
 
         if e.dtype != object:
-            return self._positive(who, len(n), plugins.invoke(who, call, *rough()))
-        typed = {name: exact(name, x) if type(x) is float and np.isfinite(x) else x for name, x in settings.items()}
-        given = *(np.array(list(map(fraction, x)), dtype=object) for x in (n, e)), fraction(b), typed
-        found = plugins.invoke(who, plugins.call_exactly, call, given, rough)
-        checked = self._positive(who, len(n), found).tolist()
-        pairs = zip(found, checked, strict=True)
-        return np.array([x if isinstance(x, numbers.Rational) else simplest(plain) for x, plain in pairs], dtype=object)
+            return _positive(who, len(n), plugins.invoke(who, in_floats))
+        returned = plugins.invoke(who, plugins.call_exactly, in_fractions, in_floats)
+        pairs = zip(returned, _positive(who, len(n), returned).tolist(), strict=True)
+        errors = [error if isinstance(error, numbers.Rational) else simplest(rounded) for error, rounded in pairs]
+        return np.array(errors, dtype=object)
 
-    @staticmethod
-    def _positive(who: str, members: int, found: Any) -> Floats:
-        if (errors := plugins.checked(who, (members,), found)).min() <= 0:
-            raise InputError(f"{who} returned {errors.min():g}; an expected error must be above 0")
-        return errors
-
-    @property
-    def _function(self) -> Any:
-        return self._wrappers[-1]
+    def _theory_settings(self, theory: UsersFunction) -> dict[str, object]:
+        """The theorem's keywords. One that was left out has the method's default, which is what was simulated."""
+        of_method = inspect.signature(self.code).parameters
+        settings = {}
+        for parameter in list(inspect.signature(theory).parameters.values())[3:]:
+            for source in (parameter, of_method.get(parameter.name)):
+                if source is not None and source.default is not source.empty:
+                    settings[parameter.name] = source.default
+        return settings | self._keywords
 
     @property
-    def _keywords(self) -> dict[str, Any]:
-        return {name: value for part in self._wrappers[-2::-1] for name, value in part.keywords.items()}
+    def _consumed(self) -> str:
+        return str(self._attribute("consumes", "estimates")).upper()
 
     @property
-    def _wrappers(self) -> list[Any]:
-        """The code, and what each `functools.partial` in it wraps."""
-        found = [self.code]
-        while isinstance(found[-1], functools.partial):
-            found.append(found[-1].func)
-        return found
+    def _layers(self) -> list[Any]:
+        """The code, and then what each `functools.partial` in it wraps."""
+        layers = [self.code]
+        while isinstance(layers[-1], functools.partial):
+            layers.append(layers[-1].func)
+        return layers
 
-    def _attribute(self, name: str, default: Any = None) -> Any:
-        return next((getattr(part, name) for part in self._wrappers if hasattr(part, name)), default)
+    @property
+    def _keywords(self) -> dict[str, object]:
+        """The settings that are bound to the code. An outer one wins."""
+        partials = self._layers[:-1]
+        return {name: value for layer in reversed(partials) for name, value in layer.keywords.items()}
+
+    @property
+    def _state(self) -> dict[str, object]:
+        """The numbers and texts that a callable object holds."""
+        code = self._layers[-1]
+        if inspect.isroutine(code):
+            return {}
+        state = code._asdict() if hasattr(code, "_asdict") else getattr(code, "__dict__", {})
+        return {name: value for name, value in state.items() if isinstance(value, numbers.Real | str)}
+
+    def _attribute(self, name: str, default: object = None) -> Any:
+        """An attribute such as `theory`, from the outermost layer that has it."""
+        return next((getattr(layer, name) for layer in self._layers if hasattr(layer, name)), default)
 
 
-def _written(value: Any) -> str:
+def _fractions(values: Vector) -> Vector:
+    return np.array([fraction(value) for value in values], dtype=object)
+
+
+def _exact_setting(name: str, value: object) -> object:
+    return exact(name, value) if type(value) is float and np.isfinite(value) else value
+
+
+def _positive(who: str, members: int, returned: object) -> Floats:
+    errors = plugins.checked(who, (members,), returned)
+    if errors.min() <= 0:
+        raise InputError(f"{who} returned {errors.min():g}; an expected error must be above 0")
+    return errors
+
+
+def _brief(value: object) -> str:
+    """A user's setting may be any object, such as a function or a large array."""
     if callable(value):
         return plugins.name_of(value)
-    text = str(value).removesuffix(".0") if isinstance(value, float) else " ".join(str(value).split())
-    return text if len(text) <= 60 else text[:59] + "…"
+    text = setting_text(value)
+    return text if len(text) <= _LONGEST_SETTING else text[: _LONGEST_SETTING - 1] + "…"

@@ -1,22 +1,29 @@
 """One fit on all of a coalition's records."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
-from sim.learning.methods.weighted import Weighted
+from sim.learning.methods.weighted import Uniform
 from sim.model.cell import Cell
 from sim.model.fits import Consumes, Fit, LocalFits, Records
+from sim.model.held_out import HeldOut, Reads
 from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition
 from sim.model.task import Task
+from sim.support.identity import stored_as
+from sim.support.numeric import Arithmetic, Floats, Vector
 
 
+@stored_as("Pooled")
 @dataclass(frozen=True)
 class Pooled(Method):
     name = "pooled"
+    consumes = Consumes.STATISTICS
+    nearest = Uniform()
+    reads = Reads.POOLED
+    meaning = "Pooling all records (for reference)"
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         if not learner.from_sums:
@@ -31,12 +38,11 @@ class Pooled(Method):
     def has_formula(self, task: Task) -> bool:
         return task.averages
 
-    def coalition_errors(self, members: Coalition, n: Any, e: Any, b: Any) -> Any:
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
         return self.nearest.coalition_errors(members, n, e, b)
 
-    @property
-    def nearest(self) -> Method:
-        return Weighted("uniform")
+    def predict(self, held_out: HeldOut) -> Floats:
+        return held_out.pooled()
 
 
 BUILT_IN = [Pooled()]

@@ -3,110 +3,188 @@
 import json
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
+from typing import ClassVar
 
 import numpy as np
 
-from sim.learning.methods.mixing import mix
+from sim.learning.methods.mixing import WeightMatrix, mix
 from sim.model.cell import Cell
 from sim.model.fits import Fit, LocalFits
+from sim.model.held_out import HeldOut, Reads
 from sim.model.learner import Learner
-from sim.model.method import Method, Mix
+from sim.model.method import Method
 from sim.model.partition import Coalition, Partition
 from sim.model.task import Task
-from sim.support.checks import Floats, InputError, choice, exact, is_list, listed, real
+from sim.model.weights import Weighting, Weights
+from sim.support.checks import InputError, exact, is_list, listed, real
+from sim.support.identity import stored_as
+from sim.support.labels import settings_label
+from sim.support.numeric import Arithmetic, Floats, Vector
 from sim.theory.errors import coalition_errors, matrix_errors, misweighted_errors
-from sim.theory.weights import CLOSED_FORM
+from sim.theory.weights import COARSE, FINE, LOCAL, UNIFORM
+
+_MOST_WEIGHTS_LABELLED = 20
 
 
 @dataclass(frozen=True)
 class Weighted(Method):
-    """The best weights of their kind, or the user's w or v."""
+    """One of the papers' four methods, at its best weights."""
 
-    name: str
-    w: tuple[Fraction, ...] | None = None
-    v: tuple[tuple[Fraction, ...], ...] | None = None
-
-    def __post_init__(self) -> None:
-        choice("a weighting", self.name, CLOSED_FORM)
+    rule: ClassVar[Weighting]
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
-        raise TypeError("fixed weights rest on the local errors, and are applied through `weights`")
+        assert fits.basis is not None
+        sizes = np.array(cell.sizes, dtype=float)
+        weights = self.weights((tuple(members),), sizes, fits.basis.local_errors, fits.basis.bias_unit)
+        unconverged = None if fits.unconverged is None else weights.count_marked(fits.unconverged)[members]
+        return Fit(weights.apply(fits.estimates)[members], unconverged)
 
-    def weights(self, partition: Partition, n: Floats, e: Floats, b: float) -> Mix | Floats:
-        if self.v is not None:
-            return np.array(self.v, dtype=float)
-        return mix(self.name, partition, n, e, b, None if self.w is None else np.array(self.w, dtype=float))
-
-    @property
-    def weighting(self) -> str | None:
-        return self.name if self.w is None and self.v is None else None
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float) -> Weights:
+        return mix(self.rule, partition, n, e, b)
 
     @property
-    def needs_local_errors(self) -> bool:
-        return self.weighting in ("coarse", "fine")
+    def weighting(self) -> Weighting | None:
+        return self.rule
 
     @property
     def key(self) -> str:
-        return self.weighting or super().key
-
-    @property
-    def label(self) -> str:
-        if self.w is not None:
-            return f"w={json.dumps([float(w) for w in self.w])}" if len(self.w) <= 20 else "given w"
-        return "" if self.v is None else "given v"
+        return super().key if self.weighting is None else self.name
 
     def has_formula(self, task: Task) -> bool:
         return True
 
-    @property
-    def nearest(self) -> Method:
-        return self
-
-    def coalition_errors(self, members: Coalition, n: Any, e: Any, b: Any) -> Any:
-        return coalition_errors(self.name, n, e, b, self._w_of(members, e))
-
-    def errors(self, partition: Partition, n: Any, e: Any, b: Any) -> Any:
-        if self.v is not None:
-            return matrix_errors(np.array(self.v, dtype=e.dtype), e, b)
-        return super().errors(partition, n, e, b)
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
+        return coalition_errors(self.rule, n, e, b)
 
     def errors_given(self, partition: Partition, n: Floats, e: Floats, b: float, actual: Floats) -> Floats:
         if not self.needs_local_errors:
-            return np.asarray(self.errors(partition, n, actual, b))
+            return self.errors(partition, n, actual, b)
         errors = actual.copy()
-        for at in (list(coalition) for coalition in partition if len(coalition) > 1):
-            errors[at] = misweighted_errors(self.name, n[at], e[at], b, actual[at])
+        for coalition in partition:
+            if len(coalition) > 1:
+                at = list(coalition)
+                errors[at] = misweighted_errors(self.rule, n[at], e[at], b, actual[at])
         return errors
 
-    def _w_of(self, members: Coalition, like: Any) -> Any:
-        return None if self.w is None else np.array([self.w[i] for i in members], dtype=like.dtype)
+
+class Local(Weighted):
+    """Every player keeps its own estimate."""
+
+    name = "local"
+    rule = LOCAL
+    reads = Reads.OWN
+
+    def predict(self, held_out: HeldOut) -> Floats:
+        return held_out.own()
 
 
-BUILT_IN = [Weighted(name) for name in CLOSED_FORM]
+class Uniform(Weighted):
+    """All members share the average of their estimates, weighted by size."""
+
+    name = "uniform"
+    rule = UNIFORM
+    reads = Reads.AVERAGE
+    meaning = "Uniform federation (all sites' predictions, averaged by size)"
+
+    def predict(self, held_out: HeldOut) -> Floats:
+        return held_out.average()
 
 
-def _weight(key: str, value: Any) -> Fraction:
+class Coarse(Weighted):
+    """Each member takes w times its own estimate, and the uniform model for the rest."""
+
+    name = "coarse"
+    rule = COARSE
+    reads = Reads.OWN | Reads.AVERAGE | Reads.CROSS_VALIDATED
+    meaning = "Coarse federation (each site's own blend of its model and that average)"
+
+    def predict(self, held_out: HeldOut) -> Floats:
+        """Real records have no formula for w, so it is the one in [0, 1] of least cross-validated squared error."""
+        own, average, truth = held_out.cross_validated()
+        gap = own - average
+        w = 1.0
+        if gap.any():
+            w = float(np.clip((gap * (truth - average)).sum() / (gap * gap).sum(), 0, 1))
+        return w * held_out.own() + (1 - w) * held_out.average()
+
+
+class Fine(Weighted):
+    """Each member weights every member's estimate as suits it best."""
+
+    name = "fine"
+    rule = FINE
+
+
+@stored_as("Weighted")
+@dataclass(frozen=True)
+class GivenCoarse(Weighted):
+    """Coarse federation with the user's w for each player."""
+
+    name: str
+    w: tuple[Fraction, ...]
+    rule = COARSE
+    weighting = None
+
+    @classmethod
+    def of(cls, w: object, players: int) -> "GivenCoarse":
+        values = listed("w", w) if is_list(w) else [w] * players
+        if len(values) != players:
+            raise InputError(f"w has {len(values)} weights for {players} players")
+        return cls(cls.rule.name, tuple(_weight("w", value) for value in values))
+
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float) -> Weights:
+        return mix(self.rule, partition, n, e, b, np.array(self.w, dtype=float))
+
+    @property
+    def label(self) -> str:
+        if len(self.w) > _MOST_WEIGHTS_LABELLED:
+            return "given w"
+        return settings_label({"w": json.dumps([float(w) for w in self.w])})
+
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
+        return coalition_errors(self.rule, n, e, b, np.array([self.w[i] for i in members], dtype=e.dtype))
+
+
+@stored_as("Weighted")
+@dataclass(frozen=True)
+class GivenFine(Weighted):
+    """Fine federation with the user's matrix of weights, which was checked against the job's partition."""
+
+    name: str
+    v: tuple[tuple[Fraction, ...], ...]
+    rule = FINE
+    weighting = None
+    label = "given v"
+
+    @classmethod
+    def of(cls, v: object, partition: Partition, players: int) -> "GivenFine":
+        rows = listed("v", v)
+        if len(rows) != players or not all(is_list(row) and len(row) == players for row in rows):
+            raise InputError(f"v must be a {players} × {players} matrix: one row of weights for each player")
+        matrix = tuple(tuple(_weight("v", value) for value in row) for row in rows)
+        for coalition in partition:
+            for j in coalition:
+                total = float(sum(matrix[j]))
+                if abs(total - 1) > 1e-9:
+                    raise InputError(f"the weights in row {j} of v sum to {total:.12g}, not 1")
+                outside = {i for i, weight in enumerate(matrix[j]) if weight} - set(coalition)
+                if outside:
+                    raise InputError(f"row {j} of v weights player {min(outside)}, who is in another coalition")
+        return cls(cls.rule.name, matrix)
+
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float) -> Weights:
+        return WeightMatrix(np.array(self.v, dtype=float))
+
+    def errors(self, partition: Partition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
+        return matrix_errors(np.array(self.v, dtype=e.dtype), e, b)
+
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
+        return matrix_errors(np.array(self.v, dtype=e.dtype)[np.ix_(members, members)], e, b)
+
+
+def _weight(key: str, value: object) -> Fraction:
     real(key, value, -1000, 1000)
     return exact(key, value)
 
 
-def own_weights(w: Any, players: int) -> tuple[Fraction, ...]:
-    values = listed("w", w) if is_list(w) else [w] * players
-    if len(values) != players:
-        raise InputError(f"w has {len(values)} weights for {players} players")
-    return tuple(_weight("w", value) for value in values)
-
-
-def own_matrix(v: Any, partition: Partition, players: int) -> tuple[tuple[Fraction, ...], ...]:
-    rows = listed("v", v)
-    if len(rows) != players or not all(is_list(row) and len(row) == players for row in rows):
-        raise InputError(f"v must be a {players} × {players} matrix: one row of weights for each player")
-    matrix = [[_weight("v", value) for value in row] for row in rows]
-    for coalition in partition:
-        for j in coalition:
-            if abs(float(sum(matrix[j])) - 1) > 1e-9:
-                raise InputError(f"the weights in row {j} of v sum to {float(sum(matrix[j])):.12g}, not 1")
-            if outside := {i for i, weight in enumerate(matrix[j]) if weight} - set(coalition):
-                raise InputError(f"row {j} of v weights player {min(outside)}, who is in another coalition")
-    return tuple(map(tuple, matrix))
+BUILT_IN = [Local(), Uniform(), Coarse(), Fine()]

@@ -1,7 +1,9 @@
 """Find the task that a user names."""
 
 from collections.abc import Mapping
-from typing import Any, Protocol
+from typing import Protocol
+
+import numpy as np
 
 from sim.learning.tasks.logistic import Logistic
 from sim.learning.tasks.mean import Mean
@@ -10,6 +12,7 @@ from sim.learning.tasks.regression import Regression
 from sim.model.task import MAX_DIM, Task
 from sim.support import plugins
 from sim.support.checks import InputError, whole
+from sim.support.numeric import Floats
 
 
 class UsersTask(Protocol):
@@ -17,16 +20,16 @@ class UsersTask(Protocol):
 
     dim: int
 
-    def draw(self, rng: Any, theta: Any, n: int, noise_variance: Any) -> tuple[Any, Any]: ...
-    def fit(self, x: Any, y: Any) -> Any: ...
-    def loss(self, models: Any, theta: Any) -> Any: ...
+    def draw(self, rng: np.random.Generator, theta: Floats, n: int, noise_variance: Floats) -> object: ...
+    def fit(self, x: Floats, y: Floats) -> object: ...
+    def loss(self, models: Floats, theta: Floats) -> object: ...
 
 
-TaskSpec = str | Task | UsersTask | type | Mapping[str, Any]
+TaskSpec = str | Task | UsersTask | type | Mapping[str, object]
 TASKS = {task.name: task for task in (Mean, Regression, Logistic)}
 
 
-def resolve_task(task: Any) -> Task:
+def resolve_task(task: object) -> Task:
     """A name, a place, a class or an object; or a mapping of one of those as `name`, with its settings."""
     name, params = plugins.split(task)
     code = plugins.resolve("task", name, TASKS, params)

@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from sim.model.scale import Scale
 from sim.model.task import MAX_DIM, Task
-from sim.support.checks import Floats, InputError, Matrix, Numbers, is_list, items_of, listed, real, whole
+from sim.support.checks import InputError, Matrix, Numbers, as_list, is_list, listed, real, whole
+from sim.support.numeric import Floats
 
 _MAX_CONDITION = 1e8
+_USUAL_DIM = 2
 
 
 @dataclass(frozen=True, init=False)
@@ -24,8 +25,10 @@ class Linear(Task):
     def __init__(
         self, dim: int | None = None, covariance: Matrix | None = None, variances: Numbers | None = None
     ) -> None:
-        given = [len(items_of(x)) for x in (variances, covariance) if is_list(x)]
-        count = whole("task.dim", [*given, 2][0] if dim is None else dim, 1, MAX_DIM)
+        if dim is None:
+            lengths = [len(as_list(given)) for given in (variances, covariance) if is_list(given)]
+            dim = lengths[0] if lengths else _USUAL_DIM
+        count = whole("task.dim", dim, 1, MAX_DIM)
         object.__setattr__(self, "dim", count)
         object.__setattr__(self, "covariance", None if covariance is None else _covariance(covariance, count))
         spreads = None if variances is None else per_coefficient("task.variances", variances, count, 0)
@@ -52,14 +55,14 @@ class Linear(Task):
         return n - self.dim - 1
 
 
-def per_coefficient(key: str, value: Any, dim: int, low: float = -1e50) -> tuple[float, ...]:
+def per_coefficient(key: str, value: object, dim: int, low: float = -1e50) -> tuple[float, ...]:
     values = listed(key, value) if is_list(value) else [value] * dim
     if len(values) != dim:
         raise InputError(f"{key} has {len(values)} values, but task.dim is {dim}")
     return tuple(real(key, v, low) for v in values)
 
 
-def _covariance(value: Any, dim: int) -> tuple[tuple[float, ...], ...] | None:
+def _covariance(value: object, dim: int) -> tuple[tuple[float, ...], ...] | None:
     key = "task.covariance"
     rows = listed(key, value)
     if len(rows) != dim or not all(is_list(row) and len(row) == dim for row in rows):

@@ -15,9 +15,12 @@ from sim.model.cell import Cell, refuse_exact_sampler, refuse_noise
 from sim.model.fits import Consumes, LocalFits
 from sim.model.learner import Learner
 from sim.model.scale import Scale
-from sim.support.checks import Floats, InputError, Matrix, Numbers, real
+from sim.support.checks import InputError, Matrix, Numbers, real
+from sim.support.identity import stored_as
+from sim.support.numeric import Floats
 
 
+@stored_as("Logistic")
 @dataclass(frozen=True, init=False)
 class Logistic(Linear):
     """Labels with P(y = 1) = 1/(1 + exp(−xᵀθ)), scored by excess log loss.
@@ -84,7 +87,8 @@ class Logistic(Linear):
         return x, (y > 0).astype(float)
 
     def gradient(self, fits: LocalFits, members: list[int], n: Floats) -> Callable[[Floats], Floats]:
-        records, shrink = fits.records_of(members), self.penalty / n.sum()
+        records = fits.records_of(members)
+        shrink = self.penalty / n.sum()
 
         def gradient(t: Floats) -> Floats:
             sums = np.stack([logistic.gradient(part, own.T).T for part, own in zip(records, t, strict=True)])

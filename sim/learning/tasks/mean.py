@@ -1,7 +1,7 @@
 """The mean task."""
 
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import ClassVar
 
 import numpy as np
 
@@ -9,11 +9,12 @@ from sim.learning.draw.exact import draw_means
 from sim.learning.tasks.quadratic import Quadratic
 from sim.model.cell import Cell, check_rounding, refuse_exact_sampler, refuse_features
 from sim.model.scale import Scale
-from sim.model.task import Number
-from sim.support.checks import Floats
+from sim.support.identity import stored_as
+from sim.support.numeric import Arithmetic, Floats, Number, NumberType
 from sim.theory.errors import mean_error
 
 
+@stored_as("Mean")
 @dataclass(frozen=True)
 class Mean(Quadratic):
     """Estimate θ from records y = θ + noise, with loss (t − θ)²."""
@@ -35,10 +36,10 @@ class Mean(Quadratic):
     def trial_data(self) -> tuple[Floats, Floats]:
         return np.ones((50, 1)), 1 + np.random.default_rng(0).standard_normal(50)
 
-    def local_error(self, n: Any, mu_e: Any) -> Any:
+    def local_error(self, n: Number, mu_e: Arithmetic) -> Number:
         return mean_error(n, mu_e)
 
-    def bias_unit(self, scale: Scale, number: Number = float) -> Any:
+    def bias_unit(self, scale: Scale, number: NumberType[Number]) -> Number:
         return number(scale.sigma2)
 
     def draw_estimates(self, rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:

@@ -3,6 +3,7 @@
 import numbers
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,14 @@ from sim.learning.fit.estimators import OwnLearner
 from sim.model.cell import Cell, check_rounding, refuse_exact_sampler, refuse_features, refuse_noise
 from sim.model.learner import Learner
 from sim.model.scale import Scale
-from sim.model.task import Number, Task
+from sim.model.task import Task
 from sim.support import plugins
-from sim.support.checks import Floats, InputError, fraction, simplest
+from sim.support.checks import InputError
+from sim.support.identity import stored_as
+from sim.support.numeric import Floats, Ints, Number, NumberType, fraction, simplest
 
 
+@stored_as("OwnTask")
 @dataclass(frozen=True)
 class OwnTask(Task):
     """An object with `dim`, `draw`, `fit` and `loss`; and, for verdicts, `local_error` and `bias_unit`."""
@@ -25,7 +29,8 @@ class OwnTask(Task):
     dim: int
 
     def draw(self, rng: np.random.Generator, cell: Cell, player: int, theta: Floats, sd: Floats) -> Iterator[Floats]:
-        who, n = f"task {self.name}: draw", cell.sizes[player]
+        who = f"task {self.name}: draw"
+        n = cell.sizes[player]
         drawn = plugins.invoke(who, self.code.draw, rng, theta.T.copy(), n, sd * sd)
         if not isinstance(drawn, tuple) or len(drawn) != 2:
             raise InputError(f"{who} must return the pair (x, y)")
@@ -42,10 +47,15 @@ class OwnTask(Task):
 
     def _loss(self, models: Floats, theta: Floats) -> Floats:
         """The user's code sees only the replicates that have a fit."""
-        loss, who = np.full(len(models), np.nan), f"task {self.name}: loss"
-        if len(fitted := np.flatnonzero(np.isfinite(models).all(axis=1))):
-            loss[fitted] = plugins.call_on_replicates(who, (), lambda at: self.code.loss(models[at], theta[at]), fitted)
-        return loss
+
+        def loss_of(replicates: Ints) -> object:
+            return self.code.loss(models[replicates], theta[replicates])
+
+        losses = np.full(len(models), np.nan)
+        fitted = np.flatnonzero(np.isfinite(models).all(axis=1))
+        if len(fitted):
+            losses[fitted] = plugins.call_on_replicates(f"task {self.name}: loss", (), loss_of, fitted)
+        return losses
 
     def check(self, cell: Cell) -> None:
         refuse_features(cell)
@@ -58,25 +68,34 @@ class OwnTask(Task):
         return hasattr(self.code, "local_error")
 
     def local_error(self, n: Any, mu_e: Any) -> Any:
+        """The user's formula takes one whole size at a time."""
         if np.ndim(n):
-            found = {size: self.local_error(size, mu_e) for size in set(n)}
-            return np.array([found[size] for size in n], dtype=n.dtype)
-        if not (error := self._formula("local_error", type(mu_e), int(n), mu_e)):
+            by_size = {size: self.local_error(size, mu_e) for size in set(n)}
+            return np.array([by_size[size] for size in n], dtype=n.dtype)
+        error = self._formula("local_error", type(mu_e), mu_e, int(n))
+        if not error:
             raise InputError(f"task {self.name}: local_error is 0 at n = {n}; it must be above 0")
         return error
 
-    def bias_unit(self, scale: Scale, number: Number = float) -> Any:
+    def bias_unit(self, scale: Scale, number: NumberType[Number]) -> Number:
         return self._formula("bias_unit", number, scale.sigma2)
 
-    def _formula(self, name: str, number: Number, *given: Any) -> Any:
-        who, code = f"task {self.name}: {name}", getattr(self.code, name)
-        rough = (*given[:-1], float(given[-1]))
-        exact = rough if number is float else (*given[:-1], fraction(given[-1]))
-        value = plugins.invoke(who, plugins.call_exactly, code, exact, lambda: rough)
-        if (plain := float(plugins.checked(who, (), value))) < 0:
-            raise InputError(f"{who} returned {plain:g}; an error cannot be negative")
-        return (
-            plain
-            if number is float
-            else number(fraction(value) if isinstance(value, numbers.Rational) else simplest(plain))
-        )
+    def _formula(self, name: str, number: NumberType[Number], variance: Fraction, *size: int) -> Number:
+        """One of the user's two formulas, as this type of number. An exact result is asked for with a fraction."""
+        who = f"task {self.name}: {name}"
+        formula = getattr(self.code, name)
+        wants_float = number is float
+
+        def in_floats() -> object:
+            return formula(*size, float(variance))
+
+        def in_fractions() -> object:
+            return formula(*size, fraction(variance))
+
+        value = plugins.invoke(who, plugins.call_exactly, in_floats if wants_float else in_fractions, in_floats)
+        rounded = float(plugins.checked(who, (), value))
+        if rounded < 0:
+            raise InputError(f"{who} returned {rounded:g}; an error cannot be negative")
+        if wants_float:
+            return number(Fraction(rounded))
+        return number(fraction(value) if isinstance(value, numbers.Rational) else simplest(rounded))

@@ -11,7 +11,7 @@ from sim.model.cell import Cell
 from sim.model.fits import LocalFits
 from sim.model.learner import Learner
 from sim.model.task import Task
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 
 class Quadratic(Task):
@@ -27,7 +27,9 @@ class Quadratic(Task):
     def loss(self, cell: Cell, players: Sequence[int], models: Floats, theta: Floats) -> Floats:
         """Each player's loss is taken on its own distribution of features."""
         losses = np.ascontiguousarray(quadratic_loss(models, theta, self.factor))
-        for loss, player, miss in zip(losses, players, models - theta, strict=True) if cell.features_differ else ():
+        if not cell.features_differ:
+            return losses
+        for loss, player, miss in zip(losses, players, models - theta, strict=True):
             scale, mean = feature_moments(cell, player)
             shift = np.einsum("d,dr->r", mean, miss)
             loss[:] = scale * loss + shift * shift
@@ -45,5 +47,8 @@ class Quadratic(Task):
         return lambda t: np.asarray((np.einsum("mder,mer->mdr", gram, t) - moment) / n[:, None, None])
 
     def residuals(self, fits: LocalFits, members: list[int], n: Floats) -> Floats:
-        t, (gram, moment, squares) = fits.estimates[members], fits.statistics(members)
-        return np.asarray((squares + (t * (np.einsum("mder,mer->mdr", gram, t) - 2 * moment)).sum(axis=1)).sum(axis=0))
+        """Σ over the members of yᵀy + tᵀ(XᵀX·t − 2·Xᵀy)."""
+        t = fits.estimates[members]
+        gram, moment, squares = fits.statistics(members)
+        explained = (t * (np.einsum("mder,mer->mdr", gram, t) - 2 * moment)).sum(axis=1)
+        return np.asarray((squares + explained).sum(axis=0))

@@ -1,6 +1,6 @@
 """Linear regression."""
 
-from typing import Any
+from fractions import Fraction
 
 import numpy as np
 
@@ -9,11 +9,13 @@ from sim.learning.tasks.linear import Linear
 from sim.learning.tasks.quadratic import Quadratic
 from sim.model.cell import Cell, check_rounding, refuse_exact_sampler
 from sim.model.scale import Scale
-from sim.model.task import Number
-from sim.support.checks import Floats, exact
+from sim.support.checks import exact
+from sim.support.identity import stored_as
+from sim.support.numeric import Arithmetic, Floats, Number, NumberType
 from sim.theory.errors import intercept_error, least_squares_error
 
 
+@stored_as("Regression")
 class Regression(Linear, Quadratic):
     """Least squares on y = xᵀθ + noise with x ~ N(0, Σ), with loss (t − θ)ᵀΣ(t − θ).
 
@@ -47,26 +49,27 @@ class Regression(Linear, Quadratic):
     def light_size(self) -> int:
         return self.dim + 5
 
-    def local_error(self, n: Any, mu_e: Any) -> Any:
+    def local_error(self, n: Number, mu_e: Arithmetic) -> Number:
         return least_squares_error(n, mu_e, self.dim)
 
-    def bias_unit(self, scale: Scale, number: Number = float) -> Any:
+    def bias_unit(self, scale: Scale, number: NumberType[Number]) -> Number:
         """b = Σ_d Σ_dd·σ_d²."""
         if self.variances is None and self.covariance is None:
             return number(scale.sigma2) * self.dim
-        total = sum(
-            (1 if self.covariance is None else exact("task.covariance", self.covariance[d][d]))
-            * (scale.sigma2 if self.variances is None else exact("task.variances", self.variances[d]))
-            for d in range(self.dim)
-        )
+        total = Fraction(0)
+        for d in range(self.dim):
+            feature = 1 if self.covariance is None else exact("task.covariance", self.covariance[d][d])
+            coefficient = scale.sigma2 if self.variances is None else exact("task.variances", self.variances[d])
+            total += feature * coefficient
         return number(total)
 
     def draw_estimates(self, rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
         return draw_least_squares(rng, cell, theta, sd)
 
 
+@stored_as("WithIntercept")
 class WithIntercept(Regression):
     """Least squares on real sites, where the first of the `dim` coefficients is an intercept."""
 
-    def local_error(self, n: Any, mu_e: Any) -> Any:
+    def local_error(self, n: Number, mu_e: Arithmetic) -> Number:
         return intercept_error(n, mu_e, self.dim)

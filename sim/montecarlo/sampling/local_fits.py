@@ -1,5 +1,9 @@
 """Draw part of a chunk and fit every player's local estimate."""
 
+import math
+from collections.abc import Iterator
+from dataclasses import dataclass
+
 import numpy as np
 
 from sim.learning.draw.normal import words_of
@@ -11,23 +15,24 @@ from sim.model.fits import Consumes, Fit, LocalFits, Records
 from sim.model.learner import Learner
 from sim.montecarlo.sampling.fused import draw_and_fit
 from sim.montecarlo.sampling.streams import LANES, chunk_length
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 
 def local_fits(
     rng: np.random.Generator, cell: Cell, learner: Learner, needs: Consumes, start: int, stop: int
 ) -> tuple[Floats, LocalFits]:
     """θ and the fits of the chunk's replicates from `start`, the first of a block, up to `stop`."""
-    chunk = chunk_length(cell)
-    lanes = min(LANES, chunk)
-    theta, sd = draw_theta(rng, cell, chunk), draw_noise_sd(rng, cell, chunk)
-    plain = learner.from_sums and cell.task.is_quadratic(cell) and cell.noise.is_normal
+    length = chunk_length(cell)
+    theta = draw_theta(rng, cell, length)
+    sd = draw_noise_sd(rng, cell, length)
+    chunk = _Chunk(rng, cell, learner, needs, theta, sd, min(LANES, length))
+    is_plain = learner.from_sums and cell.task.is_quadratic(cell) and cell.noise.is_normal
     if cell.sampler == "exact":
         fits = LocalFits(_cut(cell.task.draw_estimates(rng, cell, theta, sd), start, stop))
-    elif plain and needs < Consumes.RECORDS and start == 0:
-        fits = _fused(rng, cell, learner, needs, theta, sd, lanes, stop)
+    elif is_plain and needs < Consumes.RECORDS and start == 0:
+        fits = chunk.fit_compiled(stop)
     else:
-        fits = _general(rng, cell, learner, needs, theta, sd, lanes, start, stop)
+        fits = chunk.fit_any(start, stop)
     return _cut(theta, start, stop), fits
 
 
@@ -35,67 +40,81 @@ def _cut(values: Floats, start: int, stop: int) -> Floats:
     return np.ascontiguousarray(values[..., start:stop])
 
 
-def _fused(
-    rng: np.random.Generator,
-    cell: Cell,
-    learner: Learner,
-    needs: Consumes,
-    theta: Floats,
-    sd: Floats,
-    lanes: int,
-    stop: int,
-) -> LocalFits:
-    """The compiled loop ends in least squares. Any other learner takes over from its sums."""
-    task, players, width = cell.task, len(cell.sizes), -(-stop // lanes) * lanes
-    finished = learner == LeastSquares()
-    factor = np.empty((0, 0)) if np.array_equal(task.factor, np.eye(task.dim)) else task.factor
-    estimates = np.empty((players, task.dim, width))
-    sums = np.empty((0 if finished and not needs else players, task.dim + 1, task.dim + 1, width))
-    with words_of(rng) as words:
-        draw_and_fit(
-            words, np.array(cell.sizes), theta, sd[:, :width].copy(), factor, task.columns, lanes, estimates, sums
-        )
-    sums = _cut(sums, 0, stop)
-    if finished:
-        return LocalFits(_cut(estimates, 0, stop), None, sums if needs else None)
-    return _gathered([learner.fit_sums(own.copy(), n) for own, n in zip(sums, cell.sizes, strict=True)], sums, None)
+@dataclass
+class _Chunk:
+    """A chunk whose parameters are drawn. Its records come next in the stream, `lanes` replicates at a time."""
+
+    rng: np.random.Generator
+    cell: Cell
+    learner: Learner
+    needs: Consumes
+    theta: Floats
+    sd: Floats
+    lanes: int
+
+    def fit_compiled(self, stop: int) -> LocalFits:
+        """The compiled loop ends in least squares. Any other learner takes over from its sums."""
+        task = self.cell.task
+        players = len(self.cell.sizes)
+        width = math.ceil(stop / self.lanes) * self.lanes
+        is_least_squares = self.learner == LeastSquares()
+        keeps_sums = self.needs >= Consumes.STATISTICS or not is_least_squares
+        factor = np.empty((0, 0)) if np.array_equal(task.factor, np.eye(task.dim)) else task.factor
+        estimates = np.empty((players, task.dim, width))
+        sums = np.empty((players if keeps_sums else 0, task.dim + 1, task.dim + 1, width))
+        sizes = np.array(self.cell.sizes)
+        sd = self.sd[:, :width].copy()
+        with words_of(self.rng) as words:
+            draw_and_fit(words, sizes, self.theta, sd, factor, task.columns, self.lanes, estimates, sums)
+        sums = _cut(sums, 0, stop)
+        if is_least_squares:
+            return LocalFits(_cut(estimates, 0, stop), None, sums if keeps_sums else None)
+        return _gathered(self._fit_sums(sums), sums, None)
+
+    def fit_any(self, start: int, stop: int) -> LocalFits:
+        """The general path, for any task and learner."""
+        dim = self.cell.task.dim
+        players = len(self.cell.sizes)
+        keeps_sums = self.learner.from_sums or self.needs >= Consumes.STATISTICS
+        keeps_records = self.needs == Consumes.RECORDS or not self.learner.from_sums
+        # The blocks before `start` are drawn only to move the stream on.
+        for first in range(0, start, self.lanes):
+            for player in range(players):
+                for _ in self._slabs(player, first):
+                    pass
+        block_sums = []
+        block_records: list[list[Records]] = [[] for _ in range(players)]
+        for first in range(start, stop, self.lanes):
+            sums = np.zeros((players if keeps_sums else 0, dim + 1, dim + 1, self.lanes))
+            for player in range(players):
+                parts = []
+                for slab in self._slabs(player, first):
+                    if keeps_sums:
+                        accumulate(slab, sums[player])
+                    if keeps_records:
+                        parts.append(Records.from_slab(slab[:, :, : stop - first]))
+                if keeps_records:
+                    block_records[player].append(Records.joined(parts, axis=1))
+            block_sums.append(sums)
+        sums = _cut(np.concatenate(block_sums, axis=-1), 0, stop - start)
+        records = [Records.joined(blocks, axis=0) for blocks in block_records] if keeps_records else None
+        if records is None or self.learner.from_sums:
+            fits = self._fit_sums(sums)
+        else:
+            fits = [self.learner.fit(own) for own in records]
+        return _gathered(fits, sums if keeps_sums else None, records)
+
+    def _slabs(self, player: int, first: int) -> Iterator[Floats]:
+        """A player's records in the block that begins with this replicate."""
+        block = slice(first, first + self.lanes)
+        theta = self.theta[player, :, block].copy()
+        return self.cell.task.draw(self.rng, self.cell, player, theta, self.sd[player, block].copy())
+
+    def _fit_sums(self, sums: Floats) -> list[Fit]:
+        return [self.learner.fit_sums(own.copy(), n) for own, n in zip(sums, self.cell.sizes, strict=True)]
 
 
 def _gathered(fits: list[Fit], sums: Floats | None, records: list[Records] | None) -> LocalFits:
-    estimates, unconverged = zip(*fits, strict=True)
-    return LocalFits(np.array(estimates), None if unconverged[0] is None else np.array(unconverged), sums, records)
-
-
-def _general(
-    rng: np.random.Generator,
-    cell: Cell,
-    learner: Learner,
-    needs: Consumes,
-    theta: Floats,
-    sd: Floats,
-    lanes: int,
-    start: int,
-    stop: int,
-) -> LocalFits:
-    task, players, count = cell.task, len(cell.sizes), stop - start
-    sum_up, keep = learner.from_sums or needs > Consumes.ESTIMATES, needs == Consumes.RECORDS or not learner.from_sums
-    sums = np.zeros((-(-count // lanes), players if sum_up else 0, task.dim + 1, task.dim + 1, lanes))
-    blocks: list[list[Records]] = [[] for _ in range(players)]
-    for at in range(0, stop, lanes):
-        for i in range(players):
-            parts = []
-            for z in task.draw(rng, cell, i, theta[i, :, at : at + lanes].copy(), sd[i, at : at + lanes].copy()):
-                # Blocks before `start` are drawn only to move the stream on.
-                if at >= start and sum_up:
-                    accumulate(z, sums[(at - start) // lanes, i])
-                if at >= start and keep:
-                    parts.append(Records.from_slab(z[:, :, : stop - at]))
-            if parts:
-                blocks[i].append(Records.joined(parts, axis=1))
-    records = [Records.joined(parts, axis=0) for parts in blocks] if keep else None
-    joined = _cut(np.concatenate(list(sums), axis=-1), 0, count)
-    if records is None or learner.from_sums:
-        fits = [learner.fit_sums(own.copy(), n) for own, n in zip(joined, cell.sizes, strict=True)]
-    else:
-        fits = list(map(learner.fit, records))
-    return _gathered(fits, joined if sum_up else None, records)
+    estimates = np.array([fit.estimates for fit in fits])
+    unconverged = None if fits[0].unconverged is None else np.array([fit.unconverged for fit in fits])
+    return LocalFits(estimates, unconverged, sums, records)

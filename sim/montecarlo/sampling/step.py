@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.learning.fit.scoring import combine, mixed_quadratic_loss
-from sim.learning.methods.mixing import touched
 from sim.model.cell import Cell
-from sim.model.fits import LocalFits
+from sim.model.fits import Basis, LocalFits
 from sim.model.learner import Learner
-from sim.model.method import Method, Mix
-from sim.model.partition import Coalition, Partition
-from sim.support.checks import Floats
+from sim.model.method import Method
+from sim.model.partition import Coalition, Partition, all_together
+from sim.model.weights import Weights
+from sim.support.numeric import Floats
 
 
 class Losses(NamedTuple):
@@ -24,65 +23,74 @@ class Losses(NamedTuple):
 
 
 @dataclass
-class Setup:
-    """What all steps of a job share. Weights are made from `local` and `bias`."""
+class Federation:
+    """Who federates with whom, and how: what all steps of a job share."""
 
     cell: Cell
     learner: Learner
     methods: Sequence[Method]
     partition: Partition
-    local: Floats
-    bias: float
-    _weights: dict[tuple[int, Coalition | None], Mix | Floats | None] = field(default_factory=dict)
+    basis: Basis
+    _weights: dict[tuple[int, Coalition | None], Weights | None] = field(default_factory=dict)
 
-    def weights(self, k: int, coalition: Coalition | None) -> Mix | Floats | None:
-        if (k, coalition) not in self._weights:
+    def weights(self, method: int, coalition: Coalition | None) -> Weights | None:
+        """A method's fixed weights, if it has them: among one coalition's members, or for None in the partition."""
+        if (method, coalition) not in self._weights:
             at = slice(None) if coalition is None else list(coalition)
-            partition = self.partition if coalition is None else (tuple(range(len(coalition))),)
+            partition = self.partition if coalition is None else all_together(len(coalition))
             n = np.array(self.cell.sizes, dtype=float)[at]
-            self._weights[k, coalition] = self.methods[k].weights(partition, n, self.local[at], self.bias)
-        return self._weights[k, coalition]
+            local_errors, bias = self.basis
+            self._weights[method, coalition] = self.methods[method].weights(partition, n, local_errors[at], bias)
+        return self._weights[method, coalition]
 
 
 @dataclass
 class Step:
-    """`start` is the number of its first replicate. With `keep`, a method's losses are worked out only once."""
+    """`start` is the number of its first replicate. With `keeps_losses`, each method's are worked out only once."""
 
-    setup: Setup
+    federation: Federation
     theta: Floats
     fits: LocalFits
     start: int
-    keep: bool
-    _known: dict[int, Losses] = field(default_factory=dict)
+    keeps_losses: bool
+    _kept: dict[int, Losses] = field(default_factory=dict)
 
-    def losses(self, k: int) -> Losses:
-        """Every player's losses in the job's partition, under the method at this place."""
-        found = self._known.get(k) or self.losses_in(k, None)
-        if self.keep:
-            self._known[k] = found
-        return found
+    def losses(self, method: int) -> Losses:
+        """Every player's losses in the job's partition, under the job's method at this place."""
+        losses = self._kept.get(method) or self.losses_in(method, None)
+        if self.keeps_losses:
+            self._kept[method] = losses
+        return losses
 
-    def losses_in(self, k: int, coalition: Coalition | None) -> Losses:
-        cell, fits = self.setup.cell, self.fits
+    def losses_in(self, method: int, coalition: Coalition | None) -> Losses:
+        """The losses of one coalition's members; or for None, of every player in the job's partition."""
+        cell, fits = self.federation.cell, self.fits
         at = slice(None) if coalition is None else list(coalition)
-        players, theta = coalition or range(len(self.theta)), self.theta[at]
-        if (weights := self.setup.weights(k, coalition)) is None:
-            models, unconverged = self._federated(k, self.setup.partition if coalition is None else (coalition,))
+        players = coalition or range(len(self.theta))
+        theta = self.theta[at]
+        weights = self.federation.weights(method, coalition)
+        if weights is None:
+            partition = self.federation.partition if coalition is None else (coalition,)
+            models, unconverged = self._federated(self.federation.methods[method], partition)
             return Losses(cell.task.loss(cell, players, models[at], theta), unconverged[at])
         marks = None
         if fits.unconverged is not None and fits.unconverged.any():
-            marks = touched(weights, fits.unconverged[at])
-        if isinstance(weights, Mix) and cell.task.is_quadratic(cell):
-            return Losses(mixed_quadratic_loss(weights, fits.estimates[at], theta, cell.task.factor), marks)
-        return Losses(cell.task.loss(cell, players, combine(weights, fits.estimates[at]), theta), marks)
+            marks = weights.count_marked(fits.unconverged[at])
+        values = None
+        if cell.task.is_quadratic(cell):
+            values = weights.quadratic_loss(fits.estimates[at], theta, cell.task.factor)
+        if values is None:
+            values = cell.task.loss(cell, players, weights.apply(fits.estimates[at]), theta)
+        return Losses(values, marks)
 
-    def _federated(self, k: int, partition: Partition) -> tuple[Floats, Floats]:
-        setup, fits = self.setup, self.fits
+    def _federated(self, method: Method, partition: Partition) -> tuple[Floats, Floats]:
+        """Every player's model, and marks where it did not converge."""
+        fits = self.fits
         models = fits.estimates.copy()
         unconverged = np.zeros(models[:, 0].shape) if fits.unconverged is None else fits.unconverged.copy()
         for members in map(list, partition):
             if len(members) > 1:
-                fit = setup.methods[k].federate(setup.cell, setup.learner, fits, members)
+                fit = method.federate(self.federation.cell, self.federation.learner, fits, members)
                 models[members] = fit.estimates
                 unconverged[members] = 0 if fit.unconverged is None else fit.unconverged
         return models, unconverged

@@ -5,32 +5,41 @@ a block of `LANES` replicates at a time. So a replicate's draws do not depend on
 """
 
 import dataclasses
+from enum import IntEnum
 from fractions import Fraction
 
 import numpy as np
 
 from sim.model.cell import Cell
 from sim.support.identity import digest
+from sim.support.numeric import power_of_two_below
 
 LANES = 64
-# A cell has separate draws for its results, for the pilot, and for a second look at a suspect result.
-MAIN, PILOT, FRESH = range(3)
 _CHUNK_DRAWS = 2**21
 _LONGEST_CHUNK = 2**14
 
 
+class Purpose(IntEnum):
+    """A cell has separate draws for its results, for the pilot, and for a second look at a suspect result."""
+
+    MAIN = 0
+    PILOT = 1
+    SECOND_LOOK = 2
+
+
 def chunk_length(cell: Cell) -> int:
-    """A power of two that depends on the cell alone."""
-    return min(_LONGEST_CHUNK, 1 << max(_CHUNK_DRAWS // cell.draws, 1).bit_length() - 1)
+    """The replicates that share one stream: a power of two that depends on the cell alone."""
+    return min(_LONGEST_CHUNK, power_of_two_below(_CHUNK_DRAWS // cell.draws))
 
 
 def cell_key(cell: Cell) -> int:
+    """A number that stands for all that the cell's draws depend on."""
     if not cell.task.uses_mu_e:
         cell = dataclasses.replace(cell, scale=dataclasses.replace(cell.scale, mu_e=Fraction(1)))
     return int(digest(cell, with_code=False), 16)
 
 
-def stream(seed: int, key: int, chunk: int, purpose: int) -> np.random.Generator:
+def stream(seed: int, key: int, chunk: int, purpose: Purpose = Purpose.MAIN) -> np.random.Generator:
     # Each part has a fixed width, so that no two keys run together into the same words.
     words = [(value >> shift) & 0xFFFFFFFF for value in (seed, key, chunk) for shift in (0, 32, 64, 96)]
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(np.array([*words, purpose], np.uint32))))

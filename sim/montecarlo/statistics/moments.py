@@ -5,8 +5,9 @@ A value that is NaN or has overflowed comes from a failed fit. It is left out of
 
 import numpy as np
 
-from sim.support.checks import Floats
 from sim.support.compiled import compiled
+from sim.support.numeric import Floats
+from sim.theory.paired import ROUNDING
 
 COUNT, MEAN, SQUARES, MARKED = range(4)
 OVERFLOW = 1e140
@@ -17,7 +18,8 @@ _WIDTH = 64
 def summarise(values: Floats) -> Floats:
     """The moments of values[row, replicate]. Fixed partial sums give the same bits on any processor."""
     rows, count = values.shape
-    out, partial = np.zeros((rows, 4)), np.empty(_WIDTH)
+    out = np.zeros((rows, 4))
+    partial = np.empty(_WIDTH)
     whole = count - count % _WIDTH
     for row in range(rows):
         partial[:] = 0.0
@@ -46,7 +48,8 @@ def summarise_batches(values: Floats, start: int, batches: int) -> Floats:
     for row in range(len(values)):
         batch = start % batches
         for k in range(values.shape[1]):
-            value, at = values[row, k], row * batches + batch
+            value = values[row, k]
+            at = row * batches + batch
             if abs(value) < OVERFLOW:
                 out[at, COUNT] += 1
                 gap = value - out[at, MEAN]
@@ -62,21 +65,24 @@ def merge(first: Floats, second: Floats) -> Floats:
     out = first + second
     for row in range(len(out)):
         if out[row, COUNT]:
-            gap, share = second[row, MEAN] - first[row, MEAN], second[row, COUNT] / out[row, COUNT]
+            gap = second[row, MEAN] - first[row, MEAN]
+            share = second[row, COUNT] / out[row, COUNT]
             out[row, MEAN] = first[row, MEAN] + gap * share
             out[row, SQUARES] += gap * gap * share * first[row, COUNT]
     return out
 
 
 @compiled
-def differences(new: Floats, old: Floats, rounding: float) -> tuple[Floats, Floats]:
+def differences(new: Floats, old: Floats) -> tuple[Floats, Floats]:
     """new − old, NaN where either failed and 0 within rounding; and how many of each row's are above 0."""
-    gaps, above = np.empty(new.shape), np.zeros(len(new))
+    gaps = np.empty(new.shape)
+    above = np.zeros(len(new))
     for row in range(len(new)):
         count = 0
         for k in range(new.shape[1]):
-            gap, size = new[row, k] - old[row, k], abs(new[row, k]) + abs(old[row, k])
-            gap = 0.0 if abs(gap) <= rounding * size else gap
+            gap = new[row, k] - old[row, k]
+            size = abs(new[row, k]) + abs(old[row, k])
+            gap = 0.0 if abs(gap) <= ROUNDING * size else gap
             gap = gap if size < OVERFLOW else np.nan
             gaps[row, k] = gap
             count += gap > 0

@@ -1,169 +1,119 @@
-"""The interface of a statistic, and its instances: what is kept of each step's losses."""
+"""The interface of a statistic: what is kept of each step's losses, and which columns come of it."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 import numpy as np
 
-from sim.model.partition import all_coalitions
 from sim.montecarlo.sampling.step import Step
-from sim.montecarlo.statistics import moments, quantiles
-from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN, SQUARES, mean_and_se
-from sim.support.checks import Floats, Ints
+from sim.montecarlo.statistics import moments
+from sim.montecarlo.statistics.verdicts import LookAgain, Thresholds
+from sim.support.identity import digest
+from sim.support.numeric import Floats, Vector
 
-BATCHES = 64
-# Two ways of computing one model differ by rounding, steadily enough to pass a test.
-ROUNDING = 1e-10
+if TYPE_CHECKING:
+    import pandas as pd
+
+Columns = Mapping[str, "Vector | pd.Series"]
 
 
-@dataclass(frozen=True, slots=True)
+class Readings(NamedTuple):
+    """One statistic over a whole table, with an entry for each row.
+
+    `values` holds what `Statistic.read` gave, and `replicates` how many it rests on. `table` has the planned columns
+    and those of the statistics before this one. `look_again` measures chosen rows on fresh draws.
+    """
+
+    values: Floats
+    replicates: Vector
+    table: "pd.DataFrame"
+    thresholds: Thresholds
+    look_again: LookAgain
+
+
+@dataclass(frozen=True)
 class Statistic(ABC):
-    """A summary of the losses under the job's method at the place `method`. Summaries are merged in order."""
+    """A summary of one method's losses, which is taken a step at a time and merged in order.
 
-    method: int
+    An instance is a frozen dataclass, whose fields are its settings. A summary is an array of `width` columns. Unless
+    `merge` and `read` say otherwise, it has a row of `moments` for each player.
+    """
+
+    # The column of a plan that holds its keys.
+    name: ClassVar[str]
+    width: ClassVar[int] = 4
     # Stored keys begin with a hash of this word.
     family: ClassVar[str] = "errors"
-    # The columns of a stored summary.
-    width: ClassVar[int] = 4
     # Whether its rows are the mean losses that a `precision` is about, and that must not all fail.
     steers: ClassVar[bool] = False
 
     @abstractmethod
-    def summarise(self, step: Step) -> Any: ...
+    def summarise(self, step: Step, method: int) -> Vector:
+        """The summary of one step, under the job's method at this place."""
 
-    def merge(self, first: Any, second: Any) -> Any:
+    def merge(self, first: Vector, second: Vector) -> Vector:
+        """The summary of two runs of replicates together."""
         return moments.merge(first, second)
 
-    @property
-    def methods(self) -> tuple[int, ...]:
-        return (self.method,)
+    def applies_to(self, method: int) -> bool:
+        return True
 
-    def key(self, methods: Sequence[str]) -> str:
-        """Its name in the store, given the methods'."""
-        return methods[self.method]
+    def methods_used(self, method: int) -> tuple[int, ...]:
+        """The places of the methods whose losses `summarise` asks for."""
+        return (method,)
+
+    def key(self, method: int, method_keys: Sequence[str]) -> str:
+        """The summary's name in the store. It covers the statistic's own settings and code."""
+        return f"{method_keys[method]}/{digest(self)}"
 
     def models(self, players: int) -> int:
         """How many models it scores in a replicate, beyond those that another statistic has scored."""
         return 0
 
+    # From summaries to the columns of a table.
 
-class Moments(Statistic):
-    """Each player's mean loss. It marks the fits that did not converge."""
+    def read(self, summary: Vector | None, players: int) -> Floats:
+        """The values [player, value] that `columns` needs. The summary is None where nothing is measured yet."""
+        return np.zeros((players, self.width)) if summary is None else summary
 
-    __slots__ = ()
-    steers = True
-
-    def summarise(self, step: Step) -> Floats:
-        losses, unconverged = step.losses(self.method)
-        summary = moments.summarise(losses)
-        if unconverged is not None:
-            summary[:, MARKED] = np.count_nonzero(unconverged, axis=1)
-        return summary
-
-    def models(self, players: int) -> int:
-        return players
-
-    @staticmethod
-    def columns(summary: Floats, replicates: Ints) -> dict[str, Any]:
-        mean, se = mean_and_se(summary)
-        failed, unconverged = replicates - summary[:, COUNT].astype(np.int64), summary[:, MARKED].astype(np.int64)
-        return {"replicates": replicates, "measured": mean, "se": se, "failed": failed, "unconverged": unconverged}
-
-
-@dataclass(frozen=True, slots=True)
-class Paired(Statistic):
-    """Each player's loss less its loss under the baseline, where both fits succeeded. It marks those above 0."""
-
-    baseline: int
-
-    def summarise(self, step: Step) -> Floats:
-        gaps, harmed = moments.differences(step.losses(self.method).values, step.losses(self.baseline).values, ROUNDING)
-        summary = moments.summarise(gaps)
-        summary[:, MARKED] = harmed
-        return summary
+    def columns(self, readings: Readings) -> Columns:
+        """Its columns, by name."""
+        return {}
 
     @property
-    def methods(self) -> tuple[int, ...]:
-        return self.method, self.baseline
+    def saved_settings(self) -> dict[str, object]:
+        """What `restored` needs, as JSON. It is saved with a run's plan."""
+        return {}
 
-    def key(self, methods: Sequence[str]) -> str:
-        return f"{methods[self.method]}/less/{methods[self.baseline]}"
+    @classmethod
+    def restored(cls, plan: "pd.DataFrame", settings: Mapping[str, object]) -> Self | None:
+        """The instance that can read a saved plan's summaries, if that run took this statistic."""
+        return cls() if cls.name in plan else None
 
-    @staticmethod
-    def columns(summary: Floats, measured: Floats) -> dict[str, Any]:
-        """Differences no larger than rounding, taken together, are none."""
-        count, (diff, se) = summary[:, COUNT], mean_and_se(summary)
-        same = (count > 0) & (summary[:, SQUARES] + count * summary[:, MEAN] ** 2 <= count * (ROUNDING * measured) ** 2)
-        harmed = np.divide(summary[:, MARKED], count, np.full(len(count), np.nan), where=count > 0)
-        found = {"diff": diff, "diff_se": se, "harmed": harmed}
-        return {name: np.where(same, 0.0, values) for name, values in found.items()} | {"pairs": count.astype(np.int64)}
+    def keys_in(self, plan: "pd.DataFrame") -> "pd.Series":
+        """Each row's key, which is empty where the statistic does not apply."""
+        return plan[self.name]
 
 
-class Quantiles(Statistic):
-    """Each player's losses, counted on a fixed grid. One summary serves any level."""
+class Measurement(NamedTuple):
+    """One statistic of the job's method at one place."""
 
-    __slots__ = ()
-    width = 2
-    suffix: ClassVar[str] = "/quantiles"
-
-    def summarise(self, step: Step) -> Floats:
-        return quantiles.summarise(np.ascontiguousarray(step.losses(self.method).values))
-
-    def merge(self, first: Floats, second: Floats) -> Floats:
-        return quantiles.merge(first, second)
-
-    def key(self, methods: Sequence[str]) -> str:
-        return methods[self.method] + self.suffix
-
-    @staticmethod
-    def columns(values: Floats, levels: Sequence[float]) -> dict[str, Any]:
-        return {f"quantile_{level}": values[:, k] for k, level in enumerate(levels)}
+    statistic: Statistic
+    method: int
 
 
-class Replicates(Statistic):
-    """The losses themselves, as a list of each step's. They are never stored."""
-
-    __slots__ = ()
-
-    def summarise(self, step: Step) -> list[Floats]:
-        losses = step.losses(self.method).values
-        return [np.where(abs(losses) < moments.OVERFLOW, losses, np.nan)]
-
-    def merge(self, first: list[Floats], second: list[Floats]) -> list[Floats]:
-        return first + second
-
-    def models(self, players: int) -> int:
-        return players
+def restored_statistics(plan: "pd.DataFrame", settings: Mapping[str, object]) -> list[Statistic]:
+    """The statistics of a saved plan, in the order of its columns."""
+    order = {name: place for place, name in enumerate(plan)}
+    restored = (kind.restored(plan, settings) for kind in _kinds(Statistic.__subclasses__()))
+    by_name = {statistic.name: statistic for statistic in restored if statistic is not None}
+    return sorted(by_name.values(), key=lambda statistic: order.get(statistic.name, len(order)))
 
 
-class CoalitionBatches(Statistic):
-    """The mean loss of every member of every coalition, in each of 64 batches."""
-
-    __slots__ = ()
-    family = "coalitions"
-
-    def summarise(self, step: Step) -> Floats:
-        parts = []
-        for coalition in all_coalitions(len(step.theta)):
-            losses, unconverged = step.losses_in(self.method, coalition)
-            parts.append(moments.summarise_batches(losses, step.start, BATCHES))
-            if unconverged is not None:
-                parts[-1][::BATCHES, MARKED] = np.count_nonzero(unconverged, axis=1)
-        return np.concatenate(parts)
-
-    def models(self, players: int) -> int:
-        return players << players - 1
-
-
-class Basis(Moments):
-    """Each player's local loss, then the bias unit: half the loss of taking another player's θ for one's own."""
-
-    __slots__ = ()
-    family = "pilot"
-
-    def summarise(self, step: Step) -> Floats:
-        cell, theta, players = step.setup.cell, step.theta, range(len(step.theta))
-        bias = cell.task.loss(cell, players, np.roll(theta, len(theta) // 2, axis=0), theta).mean(axis=0) / 2
-        return moments.summarise(np.vstack([cell.task.loss(cell, players, step.fits.estimates, theta), bias]))
+def _kinds(classes: list[type[Statistic]]) -> Iterator[type[Statistic]]:
+    """These classes and all that derive from them."""
+    for kind in classes:
+        yield kind
+        yield from _kinds(kind.__subclasses__())

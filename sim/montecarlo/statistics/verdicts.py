@@ -7,23 +7,48 @@ fresh draws, which are longer and are held to a hundredth of alpha.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
-from scipy.special import ndtr, ndtri
+from numpy.typing import ArrayLike
 
-from sim.support.checks import Flags, Floats, proportion
+from sim.support.checks import proportion
+from sim.support.labels import Word
+from sim.support.numeric import Flags, Floats, Ints, Objects
+from sim.theory.paired import Difference, Sign, bonferroni_bar, comparison_words, holm_bars
 
-VERDICTS = ("agree", "disagree", "inconclusive", "no_theory")
 LEAST_REPLICATES = 1000
 _ROUNDING = 1e-12
+# A second look is held to alpha over this.
 _SAFETY = 100
 # A paired difference is taken on trust only if it would stand even with this skewness.
 _MOST_SKEWNESS = 100
 
-# The fresh run's mean, se and replicates for the chosen rows, with NaN where there is none.
-LookAgain = Callable[[Flags], tuple[Floats, Floats, Any]]
+
+class Verdict(Word):
+    AGREE = "agree"
+    DISAGREE = "disagree"
+    INCONCLUSIVE = "inconclusive"
+    NO_THEORY = "no_theory"
+
+
+class SecondLook(NamedTuple):
+    """Some rows measured on fresh draws. The mean and se are NaN where there is no such run."""
+
+    mean: Floats
+    se: Floats
+    replicates: Ints
+
+
+LookAgain = Callable[[Flags], SecondLook]
+
+
+class Judged(NamedTuple):
+    """Three columns of a table."""
+
+    z: Floats
+    verdict: Objects
+    reason: Objects
 
 
 @dataclass(frozen=True)
@@ -38,62 +63,71 @@ class Thresholds:
         object.__setattr__(self, "tolerance", proportion("tolerance", self.tolerance))
 
 
-def p_values(measured: Floats, se: Floats, theory: Floats) -> Floats:
-    """Two-sided, on the cube-root scale of Wilson and Hilferty.
+def fresh_length(replicates: int) -> int:
+    """The replicates of a second look: 32 times a short run's, 400,000 for a usual one, and a long one's own."""
+    return max(replicates, min(32 * replicates, 400_000))
+
+
+def normal_scores(measured: Floats, se: Floats, theory: Floats) -> Floats:
+    """|z| on the cube-root scale of Wilson and Hilferty.
 
     Losses are skewed, so a low mean comes with a low se, and the plain z has a long left tail: at 1,000
     replicates it would raise several times the false alarms that alpha promises. With k = (measured/se)²,
     3√k·((measured/theory)^⅓ − 1 + 1/(9k)) is close to normal, and tends to z as the replicates grow.
     """
     k = (np.maximum(measured, se) / se) ** 2
-    return np.asarray(2 * ndtr(-abs(3 * np.sqrt(k) * (np.cbrt(measured / theory) - 1 + 1 / (9 * k)))))
+    return np.asarray(abs(3 * np.sqrt(k) * (np.cbrt(measured / theory) - 1 + 1 / (9 * k))))
 
 
-def holm(p: Floats, alpha: float) -> Flags:
-    """Which hypotheses Holm's step-down test rejects."""
-    order = np.argsort(p, kind="stable")
-    rejected = np.zeros(len(p), dtype=bool)
-    rejected[order] = np.logical_and.accumulate(p[order] <= alpha / np.arange(len(p), 0, -1))
-    return rejected
-
-
-def fresh_length(replicates: int) -> int:
-    """The replicates of a second look: 32 times a short run's, 400,000 for a usual one, and a long one's own."""
-    return max(replicates, min(32 * replicates, 400_000))
-
-
-def _confirmed(p: Floats, same_side: Flags, alpha: float) -> Flags:
-    return np.asarray(same_side & (p <= alpha / _SAFETY / len(p)))
-
-
-def judge(table: pd.DataFrame, thresholds: Thresholds, look_again: LookAgain) -> dict[str, Any]:
-    """The columns z, verdict and reason. The table's own `reason` holds the doubts known beforehand."""
-    measured, theory, alpha = table["measured"].to_numpy(), table["theory"].to_numpy(), thresholds.alpha
-    # A loss that never varies has no se; it then has to match the theory up to rounding.
-    se = np.maximum(table["se"].to_numpy(), _ROUNDING * theory)
-    reason = table["reason"].to_numpy(dtype=object, copy=True)
-    few = (table["replicates"] - table["failed"]).to_numpy() < LEAST_REPLICATES
-    reason[(reason == "") & few] = f"fewer than {LEAST_REPLICATES:,} replicates"
+def judge(
+    measured: Floats,
+    se: Floats,
+    used: Ints,
+    theory: ArrayLike,
+    doubts: ArrayLike,
+    thresholds: Thresholds,
+    look_again: LookAgain,
+) -> Judged:
+    """Judge each row's mean of `used` replicates. `doubts` gives any reason, known beforehand, not to test a row."""
+    expected = np.asarray(theory, dtype=float)
+    reason = np.array(doubts, dtype=object)
+    se = _at_least_rounding(se, expected)
+    reason[(reason == "") & (used < LEAST_REPLICATES)] = f"fewer than {LEAST_REPLICATES:,} replicates"
     tested = reason == ""
-    suspect, rejected = np.zeros((2, len(table)), dtype=bool)
-    suspect[tested] = holm(p_values(measured[tested], se[tested], theory[tested]), alpha)
-    loose = tested & ~suspect & (se > thresholds.tolerance * theory)
+    scores = normal_scores(measured[tested], se[tested], expected[tested])
+    suspect = np.zeros(len(reason), dtype=bool)
+    suspect[tested] = scores > holm_bars(scores, thresholds.alpha)
+    loose = tested & ~suspect & (se > thresholds.tolerance * expected)
     reason[loose] = f"se is over {thresholds.tolerance:g} times the theory's value; run more replicates"
+    confirmed = np.zeros(len(reason), dtype=bool)
     if suspect.any():
-        (again, again_se, counts), wanted = look_again(suspect), theory[suspect]
-        p = p_values(again, np.maximum(again_se, _ROUNDING * wanted), wanted)
-        rejected[suspect] = _confirmed(p, (again > wanted) == (measured[suspect] > wanted), alpha)
-        ratios = zip(measured[suspect] / wanted, again / wanted, counts, rejected[suspect], strict=True)
-        reason[suspect] = [_finding(*found, alpha) for found in ratios]
-    codes = np.select([np.isnan(theory), rejected, ~tested | loose | suspect], [3, 1, 2], 0)
-    return {"z": (measured - theory) / se, "verdict": np.array(VERDICTS, dtype=object)[codes], "reason": reason}
+        again = look_again(suspect)
+        confirmed[suspect], reason[suspect] = _confirm(measured[suspect], expected[suspect], again, thresholds.alpha)
+    verdict = np.full(len(reason), Verdict.AGREE.value, dtype=object)
+    verdict[~tested | loose | suspect] = Verdict.INCONCLUSIVE.value
+    verdict[confirmed] = Verdict.DISAGREE.value
+    verdict[np.isnan(expected)] = Verdict.NO_THEORY.value
+    return Judged((measured - expected) / se, verdict, reason)
 
 
-def _finding(first: float, again: float, replicates: int, confirmed: bool, alpha: float) -> str:
-    lead, second = (
-        f"measured is {first - 1:+.2%} off the theory",
-        f"{replicates:,} fresh replicates were {again - 1:+.2%} off",
-    )
+def _at_least_rounding(se: Floats, theory: Floats) -> Floats:
+    """A loss that never varies has no se; it then has to match the theory up to rounding."""
+    return np.maximum(se, _ROUNDING * theory)
+
+
+def _confirm(first: Floats, theory: Floats, again: SecondLook, alpha: float) -> tuple[Flags, list[str]]:
+    """Which suspects the second look finds off the theory too, and on the same side; with each one's reason."""
+    scores = normal_scores(again.mean, _at_least_rounding(again.se, theory), theory)
+    same_side = (again.mean > theory) == (first > theory)
+    confirmed = same_side & (scores > bonferroni_bar(alpha / _SAFETY, len(scores)))
+    rows = zip(first / theory, again.mean / theory, again.replicates, confirmed, strict=True)
+    return confirmed, [_reason(*row, alpha) for row in rows]
+
+
+def _reason(first: float, again: float, replicates: int, confirmed: bool, alpha: float) -> str:
+    """`first` and `again` are the two measurements over the theory."""
+    lead = f"measured is {first - 1:+.2%} off the theory"
+    second = f"{replicates:,} fresh replicates were {again - 1:+.2%} off"
     if np.isnan(again):
         return f"{lead}, which no fresh run has confirmed"
     if confirmed:
@@ -101,19 +135,20 @@ def _finding(first: float, again: float, replicates: int, confirmed: bool, alpha
     return f"{lead}, but {second}, which does not confirm it"
 
 
-def compare(diff: Floats, se: Floats, pairs: Any, testable: Flags, alpha: float, look_again: LookAgain) -> Any:
-    """The column `comparison`. Cornish and Fisher's term γ·(2z² + 1)/(6√R) says how far skewness can move a z."""
-    same = (diff == 0) & (se == 0)
+def compare(difference: Difference, pairs: Ints, testable: Flags, alpha: float, look_again: LookAgain) -> Objects:
+    """The column `comparison`. A difference that skewness alone could explain must be confirmed on fresh draws."""
+    same = (difference.mean == 0) & (difference.se == 0)
     tested = testable & ~same & (pairs >= LEAST_REPLICATES)
-    decided, doubted = np.zeros((2, len(diff)), dtype=bool)
-    if tested.any():
-        z = abs(diff[tested]) / np.maximum(se[tested], 1e-300)
-        decided[tested] = holm(2 * ndtr(-z), alpha)
-        bar = -ndtri(alpha / 2 / len(z))
-        doubted[tested] = decided[tested] & (z < bar + _MOST_SKEWNESS * (2 * bar**2 + 1) / (6 * np.sqrt(pairs[tested])))
+    bars = np.full(len(pairs), np.inf)
+    bars[tested] = holm_bars(difference.z[tested], alpha)
+    signs = difference.signs(bars)
+    # Cornish and Fisher's term γ·(2z² + 1)/(6√R) says how far a skewness γ can move a z.
+    bar = bonferroni_bar(alpha, int(tested.sum()))
+    safe_bars = bar + _MOST_SKEWNESS * (2 * bar**2 + 1) / (6 * np.sqrt(pairs.clip(1)))
+    doubted = (signs != Sign.UNKNOWN) & (difference.z < safe_bars)
     if doubted.any():
-        again, again_se, _ = look_again(doubted)
-        p = 2 * ndtr(-abs(again) / np.maximum(again_se, 1e-300))
-        decided[doubted] = _confirmed(p, again * diff[doubted] > 0, alpha)
-    codes = np.select([same, decided & (diff < 0), decided], [0, 1, 2], 3)
-    return np.array(["same", "better", "worse", "undecided"], dtype=object)[codes]
+        again = look_again(doubted)
+        second = Difference(again.mean, again.se).signs(bonferroni_bar(alpha / _SAFETY, int(doubted.sum())))
+        signs[doubted] = np.where(second == signs[doubted], second, Sign.UNKNOWN)
+    signs[same] = Sign.SAME
+    return comparison_words(signs)

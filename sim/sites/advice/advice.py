@@ -14,8 +14,8 @@ from sim.sites.advice.estimation import Estimate, estimate_from
 from sim.sites.advice.fits import SiteFits
 from sim.sites.advice.weight_cost import weight_cost
 from sim.sites.data.records import Records
-from sim.support.checks import Floats
-from sim.theory.weights import CLOSED_FORM, coalition_shares, pool_error, pool_terms
+from sim.support.numeric import Floats
+from sim.theory.weights import CLOSED_FORM, WEIGHTINGS, coalition_shares, pool_error, pool_terms
 
 _WORTH_NOTING = 0.01
 # A mean of one row is a patient's record, and a mean and variance give both rows of two away.
@@ -60,11 +60,14 @@ def advise(records: Records, fits: SiteFits, train: int, splits: int, seed: int)
         n, e, b = _basis(fits, found)
         grand = (tuple(range(len(n))),)
         blends = {
-            method: Blend(method, grand, n, e, b) for method in (CLOSED_FORM if fits.has_sizes else ("local", "fine"))
+            method: Blend(WEIGHTINGS[method], grand, n, e, b)
+            for method in (CLOSED_FORM if fits.has_sizes else ("local", "fine"))
         }
         if fits.has_sizes:
             arrangement = arrange(fits, site_game(fits, found.mu_e, found.sigma2))
-            blends |= {"optimal": Blend("uniform", arrangement.optimal, n, e, b)} if arrangement.optimal else {}
+            blends |= (
+                {"optimal": Blend(WEIGHTINGS["uniform"], arrangement.optimal, n, e, b)} if arrangement.optimal else {}
+            )
             ends = [(r, optimum(fits, site_game(fits, found.mu_e, found.mu_e / r))) for r in found.r_interval]
             curves = _curves(fits, found, blends)
         sites = _with_errors(sites, fits, found, blends, arrangement.optimal if arrangement else None, seed)
@@ -119,7 +122,7 @@ def _with_errors(
 ) -> pd.DataFrame:
     (n, e, b), mu_e = _basis(fits, found), _noise(fits, found)
     own = pd.DataFrame({f"{name}_error": blend.errors(e, b) for name, blend in blends.items()})
-    coarse, fine = (coalition_shares(method, n, e, b) for method in ("coarse", "fine"))
+    coarse, fine = (coalition_shares(WEIGHTINGS[method], n, e, b) for method in ("coarse", "fine"))
     if fits.has_sizes:
         groups = [coalition for coalition in optimal or () if len(coalition) > 1]
         homes = {i: f"group {k + 1}" for k, coalition in enumerate(groups) for i in coalition}
@@ -152,7 +155,9 @@ def _with_errors(
     if not fits.fitted.all():
         # A site with no fit of its own takes the others' pool as it is.
         for method in ("uniform", "coarse", "fine"):
-            sites.loc[~fits.fitted, f"{method}_error"] = pool_error(b, *(x.sum() for x in pool_terms(method, n, e, b)))
+            sites.loc[~fits.fitted, f"{method}_error"] = pool_error(
+                b, *(x.sum() for x in pool_terms(WEIGHTINGS[method], n, e, b))
+            )
         sites.loc[~fits.fitted, ["uniform_weight", "fine_own_share", "fine_pool_weight"]] = 0.0
         sites.loc[~fits.fitted, ["coalition", "advice"]] = "", UNFITTED
     return sites

@@ -5,10 +5,10 @@ import pandas as pd
 
 from sim.sites.advice.estimation import Estimate
 from sim.sites.advice.fits import SiteFits, can_fit
-from sim.support.checks import Flags, Floats
+from sim.support.numeric import Flags, Floats
 from sim.support.progress import progress
 from sim.theory.errors import coalition_errors
-from sim.theory.weights import coalition_shares
+from sim.theory.weights import WEIGHTINGS, coalition_shares
 
 # With equal sizes, coarse federation is fine federation.
 METHODS = ("local", "uniform", "fine")
@@ -35,7 +35,7 @@ def backtest(fits: SiteFits, found: Estimate, train: int, splits: int, seed: int
         return None
     totals = np.array([rows[k].T @ rows[k] for k in taking])
     held = np.array([len(rows[k]) for k in taking]) - train
-    local, bias = fits.task.local_error(train, found.mu_e), dim * found.sigma2
+    local, bias = fits.task.local_error(float(train), found.mu_e), dim * found.sigma2
     sums, counts = np.zeros((2, len(METHODS), len(taking))), np.zeros(len(taking))
     with progress("Back-test", splits) as advance:
         for _ in range(splits):
@@ -64,7 +64,7 @@ def _split(trained: Floats, rest: Floats, held: Floats, local: float, bias: floa
     noise = (squares - np.einsum("md,mde,me->m", moment, inverse, moment)) / (held - rank)
     n, e, scores = np.ones(len(theta)), np.full(len(theta), local), []
     for method in METHODS:
-        models = coalition_shares(method, n, e, bias).apply(theta)
+        models = coalition_shares(WEIGHTINGS[method], n, e, bias).apply(theta)
         error = squares - 2 * (models * moment).sum(axis=1) + np.einsum("md,mde,me->m", models, gram, models)
-        scores.append((error / held - noise, coalition_errors(method, n, e, bias)))
+        scores.append((error / held - noise, coalition_errors(WEIGHTINGS[method], n, e, bias)))
     return np.array(scores).swapaxes(0, 1)

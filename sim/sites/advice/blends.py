@@ -5,14 +5,15 @@ from typing import Any
 import numpy as np
 
 from sim.model.partition import Partition
-from sim.support.checks import Floats
+from sim.model.weights import Weighting
+from sim.support.numeric import Floats
 from sim.theory.weights import coalition_shares, sum_of_others
 
 
 class Blend:
-    def __init__(self, method: str, partition: Partition, n: Floats, e: Floats, b: float) -> None:
-        groups = [list(coalition) for coalition in partition if len(coalition) > 1 and method != "local"]
-        self._shares = [(at, coalition_shares(method, n[at], e[at], b)) for at in groups]
+    def __init__(self, weighting: Weighting, partition: Partition, n: Floats, e: Floats, b: float) -> None:
+        groups = [list(coalition) for coalition in partition if len(coalition) > 1 and weighting.federates]
+        self._shares = [(at, coalition_shares(weighting, n[at], e[at], b)) for at in groups]
 
     def variance(self, values: Floats) -> Floats:
         """Σ_i v_ji²·values_i."""

@@ -10,7 +10,8 @@ from scipy.special import chdtrc
 from sim.sites.advice.fits import MOST_INFLATION, SiteFits
 from sim.sites.data.records import Records, Rows
 from sim.sites.data.table import level_key
-from sim.support.checks import Floats, shown
+from sim.support.checks import shown
+from sim.support.numeric import Floats
 from sim.support.tables.columns import folded
 from sim.support.tables.numbers import MISSING
 

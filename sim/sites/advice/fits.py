@@ -17,7 +17,8 @@ from sim.sites.advice import mixed
 from sim.sites.advice.mixed import MixedModel
 from sim.sites.data.records import Records
 from sim.sites.data.summaries import check_not_total, counts_means_squares
-from sim.support.checks import Flags, Floats, InputError, shown
+from sim.support.checks import InputError, shown
+from sim.support.numeric import Flags, Floats
 
 MOST_INFLATION = 10
 _COLLINEAR = 1e-10
@@ -88,7 +89,7 @@ def can_fit(gram: Floats, n: int) -> Any:
     if dim == 1 or n < dim + 2:
         return np.full(gram.shape[:-2], dim == 1)
     variance = (1 / np.maximum(np.linalg.eigvalsh(gram), 1e-100)).sum(axis=-1)
-    return variance <= MOST_INFLATION * task_of(dim).local_error(n, 1.0)
+    return variance <= MOST_INFLATION * task_of(dim).local_error(float(n), 1.0)
 
 
 def fit_sites(records: Records) -> SiteFits:

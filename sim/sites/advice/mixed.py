@@ -19,7 +19,7 @@ import numpy as np
 from scipy.optimize import brentq
 from scipy.special import chdtri, fdtri, ndtr, ndtri, stdtrit
 
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
 
 LEVEL = 0.95
 _POINTS = 41

@@ -8,9 +8,9 @@ import numpy as np
 import pandas as pd
 
 from sim.sites.advice.fits import SiteFits
-from sim.support.checks import Floats
-from sim.theory.reml import reml_each
-from sim.theory.weights import coalition_shares
+from sim.support.numeric import Floats
+from sim.theory.one_way import estimate_variances
+from sim.theory.weights import FINE, coalition_shares
 
 _VALUES, _FEWEST, _MOST = 4_000_000, 400, 100_000
 
@@ -27,7 +27,7 @@ def weight_cost(fits: SiteFits, mu_e: float, sigma2: float, seed: int) -> pd.Dat
     local = theta + np.linalg.cholesky(mu_e * fits.spread) @ rng.standard_normal(theta.shape)
     n, unit = fits.sizes[:, None], fits.task.local_error(fits.sizes, 1.0)[:, None]
     best, estimated = (
-        ((coalition_shares("fine", n, unit * noise, dim * bias).apply(local) - theta) ** 2).sum(axis=1)
+        ((coalition_shares(FINE, n, unit * noise, dim * bias).apply(local) - theta) ** 2).sum(axis=1)
         for noise, bias in ((mu_e, sigma2), _estimates(rng, fits, local, mu_e, sigma2))
     )
     alone = ((local - theta) ** 2).sum(axis=1)
@@ -41,7 +41,7 @@ def _estimates(rng: np.random.Generator, fits: SiteFits, local: Floats, mu_e: fl
     model, replicates = fits.model, local.shape[2]
     within = mu_e * np.asarray(rng.chisquare(model.residual[1], replicates)) if fits.has_sizes else np.zeros(replicates)
     if fits.dim == 1 and fits.has_sizes:
-        return reml_each(fits.sizes, np.ascontiguousarray(local.transpose(2, 0, 1)), within, model.residual[1])
+        return estimate_variances(fits.sizes, np.ascontiguousarray(local.transpose(2, 0, 1)), within, model.residual[1])
     # A site with no fit of its own informs r too.
     rows = np.sqrt(mu_e + sigma2 * model.values)[:, :, None] * rng.standard_normal((*model.values.shape, replicates))
     rows[fits.fitted] = model.rows[fits.fitted, :, : fits.dim] @ local

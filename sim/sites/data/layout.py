@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from sim.support.checks import InputError, is_list, items_of, shown
+from sim.support.checks import InputError, as_list, shown
 from sim.support.tables.columns import folded
 from sim.support.tables.files import Format, make_format
 from sim.support.tables.numbers import reading
@@ -57,7 +57,7 @@ class Layout:
 
 
 def _texts(value: Any) -> tuple[str, ...]:
-    return () if value is None else tuple(map(str, items_of(value) if is_list(value) else [value]))
+    return () if value is None else tuple(map(str, as_list(value)))
 
 
 def make_layout(

@@ -8,7 +8,8 @@ import pandas as pd
 
 from sim.sites.data.layout import MAX_FEATURES, Layout
 from sim.sites.data.table import Table, event_of, read_table
-from sim.support.checks import Flags, Floats, InputError, Ints, shown
+from sim.support.checks import InputError, shown
+from sim.support.numeric import Flags, Floats, Ints
 from sim.support.tables.columns import folded
 
 MAX_SITES = 10_000

@@ -5,7 +5,8 @@ from decimal import Decimal
 import numpy as np
 
 from sim.model.sizes import MAX_SIZE
-from sim.support.checks import Flags, Floats, InputError, shown
+from sim.support.checks import InputError, shown
+from sim.support.numeric import Flags, Floats
 
 
 def counts_means_squares(names: list[str], columns: dict[str, Floats]) -> tuple[Floats, Floats, Floats | None]:

@@ -10,7 +10,8 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sim.sites.data.layout import MAX_FEATURES, Layout
-from sim.support.checks import Floats, InputError, shown
+from sim.support.checks import InputError, shown
+from sim.support.numeric import Floats
 from sim.support.tables.columns import Columns, Wanted, check_rows, folded, from_frame, texts_of
 from sim.support.tables.files import find_files, passed_over, read_file, stem
 from sim.support.tables.numbers import MISSING, is_words, read_numbers, reading

@@ -8,12 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from sim.montecarlo.sampling.streams import MAIN, stream
+from sim.montecarlo.sampling.streams import stream
 from sim.sites.advice.cautions import of_rows, piles, some
 from sim.sites.data.layout import Layout
 from sim.sites.data.records import usable_rows
 from sim.sites.data.table import Table, event_of, read_table
-from sim.support.checks import Floats, InputError, Ints, real, shown, whole
+from sim.support.checks import InputError, real, shown, whole
+from sim.support.numeric import Floats, Ints
 
 LEAST_ROWS, MAX_SITES, MAX_LEVELS = 5, 500, 100
 
@@ -151,7 +152,7 @@ def _dealt(y: Floats, classes: list[str] | None, clients: dict[str, Any], seed: 
     """Each class is shared among the clients in proportions from a Dirichlet law. Numbers go by their tenths."""
     count = whole("clients.count", clients.get("count", 8), 2, MAX_SITES)
     concentration = real("clients.concentration", clients.get("concentration", 0.5), 1e-3, 1e6)
-    known, rng, client = np.flatnonzero(~np.isnan(y)), stream(seed, 1, 0, MAIN), np.zeros(len(y), dtype=int)
+    known, rng, client = np.flatnonzero(~np.isnan(y)), stream(seed, 1, 0), np.zeros(len(y), dtype=int)
     labels = y[known] if classes else pd.Series(y[known]).rank(method="min").to_numpy() * 10 // (len(known) + 1)
     for label in np.unique(labels):
         rows, shares = rng.permutation(known[labels == label]), rng.dirichlet(np.full(count, concentration))

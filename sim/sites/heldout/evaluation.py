@@ -20,11 +20,11 @@ from sim.game.game import game_on
 from sim.game.measured import MeasuredGame
 from sim.model.partition import Partition
 from sim.montecarlo.statistics import moments
-from sim.montecarlo.statistics.statistic import ROUNDING
 from sim.runtime.execution import Execution, each
 from sim.runtime.store import Store
 from sim.sites.heldout.splits import COUNTS, METHODS, Scores, Trial, run_splits
-from sim.support.checks import Floats
+from sim.support.numeric import Floats
+from sim.theory.paired import ROUNDING
 
 _WORTH_PROCESSES_SECONDS, _SECONDS_A_TASK = 5, 1
 # Which fits each method rests on: a site's own, its tuning ones, or the pooled one.
@@ -63,7 +63,7 @@ def measure_splits(trial: Trial, splits: int, execution: Execution, store: Store
         for k, result in zip(numbers, results, strict=True):
             found[k] = result
             store.put(f"{trial.key}/{k}", 1, result, keep=True)
-        store.commit(now=False)
+        store.commit_if_due()
 
     if missing := [k for k, known in enumerate(found) if known is None]:
         start = time.perf_counter()
@@ -95,7 +95,7 @@ def comparisons(trial: Trial, scores: Scores, alpha: float) -> pd.DataFrame:
     for name in methods:
         losses = scores.methods[METHODS.index(name)]
         measured, se = moments.mean_and_se(moments.summarise(losses))
-        gaps = moments.differences(losses, local, ROUNDING)[0]
+        gaps = moments.differences(losses, local)[0]
         diff, diff_se = moments.mean_and_se(moments.summarise(gaps))
         reach, base = bar * widening * diff_se, np.where(local.mean(axis=1) > 0, local.mean(axis=1), np.nan)
         # Differences that never vary, as a discrete loss at a tiny site may give, say nothing of their spread.

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from sim.support import plugins
-from sim.support.checks import Floats, InputError, shown
+from sim.support.checks import InputError, shown
 from sim.support.identity import stored_as
+from sim.support.numeric import Floats
 
 # A chance of 0 would make the log loss infinite.
 LEAST_CHANCE = 1e-6
@@ -39,6 +40,7 @@ METRICS = {"squared_error": squared_error, "brier": squared_error, "log_loss": l
 _WORDS = {"squared_error": "squared error", "brier": "Brier score", "log_loss": "log loss", "error_rate": "error rate"}
 
 
+@stored_as("Metric")
 @dataclass(frozen=True)
 class Metric:
     code: Any

@@ -10,7 +10,9 @@ import numpy as np
 from sim.learning.fit.catalogue import seeded
 from sim.sites.heldout.cohort import Cohort
 from sim.support import plugins
-from sim.support.checks import Floats, InputError, Ints
+from sim.support.checks import InputError
+from sim.support.identity import stored_as
+from sim.support.numeric import Floats, Ints
 
 # Each has a regressor and a classifier, where there is one.
 _SHORT_NAMES = {
@@ -31,6 +33,7 @@ _ALIASES = {"random_forest": "forest", "knn": "neighbours", "neighbors": "neighb
 Predict = Callable[[Ints], Floats]
 
 
+@stored_as("Model")
 @dataclass(frozen=True)
 class Model:
     """`code` is an unfitted estimator. A Pipeline gets the columns as they are; only a short name has them `scaled`."""

@@ -10,12 +10,13 @@ import numpy as np
 
 from sim.learning.fit.estimators import WARNINGS
 from sim.model.partition import Coalition, all_coalitions
-from sim.montecarlo.sampling.streams import MAIN, stream
+from sim.montecarlo.sampling.streams import stream
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.metrics import Metric, targets
 from sim.sites.heldout.models import Model, constant_guess
-from sim.support.checks import Floats, InputError, Ints
+from sim.support.checks import InputError
 from sim.support.identity import digest
+from sim.support.numeric import Floats, Ints
 
 METHODS = ("local", "uniform", "coarse", "pooled", "constant")
 # What is counted of the fits: those that failed, those that met one class only, and those that did not converge.
@@ -110,7 +111,7 @@ def _threads() -> Any:
 class _Split:
     def __init__(self, trial: Trial, number: int, caught: list[Any]) -> None:
         self._trial, self._cohort, self._caught = trial, trial.cohort, caught
-        rng, edges = stream(trial.seed, 0, number, MAIN), trial.cohort.edges
+        rng, edges = stream(trial.seed, 0, number), trial.cohort.edges
         shuffled = [rng.permutation(np.arange(start, stop)) for start, stop in itertools.pairwise(edges)]
         self._test = [rows[:count] for rows, count in zip(shuffled, trial.tested, strict=True)]
         self._train = [rows[count:] for rows, count in zip(shuffled, trial.tested, strict=True)]

@@ -13,6 +13,7 @@ from sim.report.findings import Chart, Item, Layer
 from sim.studies.exhibit.lab import ILLUSTRATES, Lab
 from sim.support.checks import whole
 from sim.theory.errors import coalition_errors, egalitarian_bound
+from sim.theory.weights import WEIGHTINGS
 
 _METHODS = ("uniform", "fine")
 
@@ -20,7 +21,7 @@ _METHODS = ("uniform", "fine")
 def _errors(method: str, *sizes: Any) -> Any:
     """One coalition's errors at r = 1, for arrays of sizes."""
     n = np.array(np.broadcast_arrays(*sizes), dtype=float)
-    return coalition_errors(method, n, 1 / n, 1.0)
+    return coalition_errors(WEIGHTINGS[method], n, 1 / n, 1.0)
 
 
 def _ratio(method: str, *sizes: Any) -> Any:
@@ -53,7 +54,7 @@ def ratio_bound(lab: Lab, games: Any) -> Iterator[Item]:
                 "c": f"c = {c}",
                 "share": share,
                 "ratio": _ratio(m, share * c, c),
-                "bound": egalitarian_bound(c, 1, 1),
+                "bound": egalitarian_bound(float(c), 1, 1),
             }
         )
         for m in _METHODS
@@ -73,7 +74,7 @@ def modularity(lab: Lab) -> Iterator[Item]:
         "2. A third player evens a pair out\nx = its size; nₛ = 0.5; nₗ = 2": (third, (0.5, 2, third), None),
         "3. The ratio rises with nₗ\nx = nₗ; nₛ = 0.5": (x, (0.5, x), np.nan),
         "4. The ratio falls with nₛ\nx = nₛ; nₗ = 2": (small, (small, 2), np.nan),
-        "5. It tends to 1 + 2·nₗ\nx = nₛ; nₗ = 2": (tiny, (tiny, 2), egalitarian_bound(2, 1, 1)),
+        "5. It tends to 1 + 2·nₗ\nx = nₛ; nₗ = 2": (tiny, (tiny, 2), egalitarian_bound(2.0, 1, 1)),
     }
     data = pd.concat(
         pd.DataFrame({"property": title, "method": m, "x": at, "ratio": _ratio(m, *sizes)}).assign(

@@ -12,18 +12,19 @@ from sim.learning.tasks.catalogue import resolve_task
 from sim.model.cell import make_cell
 from sim.model.scale import resolve_scale
 from sim.montecarlo.assembly import assemble, assemble_game
-from sim.montecarlo.engine import measure, raise_failures
+from sim.montecarlo.engine import measure
 from sim.montecarlo.job import Job
 from sim.montecarlo.measured_game import measured_game
-from sim.montecarlo.plan import plan
-from sim.montecarlo.table import Reading, simulate_table
+from sim.montecarlo.plan import make_plan
+from sim.montecarlo.statistics.verdicts import Thresholds
+from sim.montecarlo.table import simulate_table
 from sim.report.words import counted
 from sim.runtime.execution import Execution
 from sim.runtime.store import Store
 
 REPRODUCES, ILLUSTRATES, MEASURES = ("reproduces printed numbers", "illustrates a statement", "beyond the papers")
 # A collection holds several simulated tables, which share the usual one chance in a thousand.
-_THRESHOLDS = Reading(alpha=Reading.alpha / 10)
+_THRESHOLDS = Thresholds(alpha=Thresholds.alpha / 10)
 
 
 @dataclass
@@ -52,8 +53,7 @@ class Lab:
         return assemble(cell, methods, w=w, v=v, learner=learner, replicates=replicates, seed=self.seed, labels=labels)
 
     def simulate(self, jobs: Sequence[Job]) -> pd.DataFrame:
-        table, failed = simulate_table(jobs, plan(jobs), _THRESHOLDS, self.execution, self.store)
-        raise_failures(list(failed.values()))
+        table = simulate_table(jobs, make_plan(jobs, _THRESHOLDS), self.execution, self.store).or_raise()
         wrong = int((table["verdict"] == "disagree").sum())
         self.expect(not wrong, f"the simulation disagrees with the theory in {counted(wrong, 'row')}")
         return table
@@ -66,7 +66,7 @@ class Lab:
         ]
         cost = resolve_cost("weighted")
         return [
-            {m.name: measured_game(tally, cost, Reading.alpha, method=k) for k, m in enumerate(tally.job.methods)}
+            {m.name: measured_game(tally, cost, Thresholds.alpha, method=k) for k, m in enumerate(tally.job.methods)}
             for tally in measure(played, self.execution, self.store)
         ]
 

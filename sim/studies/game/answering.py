@@ -11,6 +11,7 @@ from sim.game.concepts.answers import UNDECIDED, Price
 from sim.game.game import Game
 from sim.game.measured import MeasuredGame
 from sim.model.partition import Partition, check_partition, partition_label
+from sim.support.identity import stored_as
 
 QUESTIONS = ("optimum", "prices", "partition", "dynamics", "fairness", "payments")
 MOST_DETAILED, MOST_NAMED = 40, 100_000
@@ -21,6 +22,7 @@ COLUMNS = ("optimal_cost", "stable_count", "price_of_anarchy", "price_of_stabili
 Answer = dict[str, Any]
 
 
+@stored_as("Enquiry")
 @dataclass(frozen=True)
 class Enquiry:
     """`partition` is the one to examine, `start` the one that dynamics leave; each may be "optimal"."""

@@ -131,7 +131,7 @@ def _at_point(point: Point, entry: Any, method: Any, given: Keys) -> Case:
         source = {
             "sizes": sizes,
             "r": scale,
-            "method": method.weighting or method.key,
+            "method": method.key,
             "task": task,
             "budget": None,
         } | noise
@@ -141,7 +141,11 @@ def _at_point(point: Point, entry: Any, method: Any, given: Keys) -> Case:
         unscaled = scale.sigma2 == 1 or getattr(task, "variances", None) is None
         uniform_task = (
             task
-            if method.weighting == "uniform" and task.linear_in_mu_e and unscaled and not (noise or rules)
+            if method.weighting
+            and method.weighting.is_average
+            and task.linear_in_mu_e
+            and unscaled
+            and not (noise or rules)
             else None
         )
     setting = {

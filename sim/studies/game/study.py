@@ -84,7 +84,7 @@ class Game(Study):
         return findings
 
     def refits(self) -> bool:
-        return any(case.job.is_recomputed for case in self.cases.values() if case.job)
+        return any(case.job.changed_since_0_1 for case in self.cases.values() if case.job)
 
     def _shown(self, key: str, found: Answer) -> Answer:
         case = self.cases[key]

@@ -34,7 +34,10 @@ def load(folder: str | os.PathLike[str]) -> pd.DataFrame:
         if (saved := store.plan()) is None:
             return pd.DataFrame()
         if record["study"] == "validate":
+            from sim.montecarlo.plan import Plan
             from sim.montecarlo.table import stored_table
 
-            return stored_table(store, *saved)
+            plan = Plan.saved_in(store)
+            assert plan is not None
+            return stored_table(plan, store)
         return pd.DataFrame([answer["row"] for key in saved[1]["key"] if (answer := store.recall(key))])

@@ -29,9 +29,10 @@ def simulation_preview(jobs: Iterable[Job], store: Store | None, execution: Exec
         + unit * (_BOOKKEEPING_A_CELL * ahead.cells + _A_STEP * ahead.steps)
     )
     rows = [
-        (job.cell.task.name, job.cell.scale.r, sizes_label(job.cell.sizes), *counts) for job, *counts in ahead.first
+        (job.cell.task.name, job.cell.scale.r, sizes_label(job.cell.sizes), *counts)
+        for job, *counts in ahead.first_cells
     ]
-    about = "about " if ahead.first[0][0].length.precision else ""
+    about = "about " if ahead.first_cells[0][0].length.precision else ""
     text = [
         (
             f"{counted(ahead.cells, 'cell')} of {about}{ahead.replicates:,} replicates in all; "

@@ -3,13 +3,14 @@
 import numpy as np
 import pandas as pd
 
-from sim.montecarlo.statistics.verdicts import VERDICTS, Thresholds
-from sim.montecarlo.table import failure_warning
+from sim.montecarlo.simulate import failure_warning
+from sim.montecarlo.statistics.verdicts import Thresholds, Verdict
 from sim.report.findings import MOST_ROWS, Chart, Findings, Item, Layer
 from sim.report.words import counted, number
 from sim.studies.shared.setups import R_LABEL, first_panels, setup_labels, with_smallest
 from sim.studies.validate.comparison import comparison_items, comparison_text
 
+VERDICTS = [verdict.value for verdict in Verdict]
 _MOST_POINTS = 5000
 _NOT_SETUP = {
     "r", "sigma2", "mu_e", "method", "method_settings", "player", "n", "measured", "se", "theory", "z", "verdict",

@@ -1,13 +1,14 @@
 """study=validate: simulate a grid, and judge every player's error against the theory."""
 
-import dataclasses
 import hashlib
 from collections.abc import Iterator, Sequence
 
 from sim.montecarlo.assembly import assemble, resolve_partition
 from sim.montecarlo.job import Job
-from sim.montecarlo.plan import check_rows, plan
-from sim.montecarlo.table import Reading, simulate_table
+from sim.montecarlo.plan import check_rows, make_plan
+from sim.montecarlo.statistics.built_in import Quantiles
+from sim.montecarlo.statistics.verdicts import Thresholds
+from sim.montecarlo.table import simulate_table
 from sim.report.findings import Findings
 from sim.runtime.store import Store
 from sim.studies.shared.grid import Point, points, with_settings
@@ -26,23 +27,24 @@ class Validate(Study):
 
     def prepare(self) -> None:
         config = self.config
-        self.reading = Reading.of(config.alpha, config.tolerance, config.quantiles)
+        self.thresholds = Thresholds(config.alpha, config.tolerance)
+        self.also = Quantiles.asked_for(config.quantiles)
         # A dry run takes the jobs one at a time, so that its memory does not grow with them.
         if not config.dry_run:
             self.jobs = [job for _, job in self._work()]
-            self.planned = plan(self.jobs, config.baseline is not None)
+            self.planned = make_plan(self.jobs, self.thresholds)
 
     def preview(self, store: Store | None) -> Findings:
         return simulation_preview((job for _, job in self._work()), store, self.execution, self.config.report)
 
     def run(self, store: Store) -> Findings:
-        store.save_plan(dataclasses.asdict(self.reading), self.planned)
-        table, failed = simulate_table(self.jobs, self.planned, self.reading, self.execution, store)
-        findings = validation_findings(table, self.reading)
+        self.planned.save(store)
+        table, failed = simulate_table(self.jobs, self.planned, self.execution, store)
+        findings = validation_findings(table, self.thresholds)
         if findings.summary["verdicts"]["disagree"]:
             findings.status = DISAGREES
         failures = [
-            Failure(str(failed[k].error), point.replay(), failed[k].bad_input)
+            Failure(failed[k].message, point.replay(), failed[k].bad_input)
             for k, (point, _) in enumerate(self._work() if failed else ())
             if k in failed
         ]
@@ -50,7 +52,7 @@ class Validate(Study):
         return findings
 
     def refits(self) -> bool:
-        return any(job.is_recomputed for job in self.jobs)
+        return any(job.changed_since_0_1 for job in self.jobs)
 
     def _work(self) -> Iterator[tuple[Point, Job]]:
         """Each distinct job, with its point."""
@@ -69,7 +71,7 @@ class Validate(Study):
             with_settings("methods", config.methods, config.by_method),
             partition=resolve_partition(config.partition, cell, config.method, config.cost),
             learner=point.learner,
-            quantiles=bool(self.reading.quantiles),
+            also=self.also,
             labels=point.labels,
             **{key: getattr(config, key) for key in ("w", "v", "replicates", "precision", "pilot", "seed", "baseline")},
         )

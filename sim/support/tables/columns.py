@@ -100,9 +100,13 @@ def is_blank(cell: Any) -> bool:
 def from_rows(source: str, header: Sequence[Any], rows: Iterable[Row], asked: Wanted, delimiter: str | None) -> Columns:
     """Blank rows and repeats of the header are skipped. Without a delimiter, rows may be of any length."""
     wanted = asked.among(header)
-    places, width, names = locate(source, header, wanted), len(header), list(map(folded, wanted))
+    places = locate(source, header, wanted)
+    width = len(header)
+    names = list(map(folded, wanted))
     found = Columns(source, {name: [] for name in wanted}, [], delimiter)
-    columns, reach, first_width = list(found.cells.values()), max(places), None
+    columns = list(found.cells.values())
+    reach = max(places)
+    first_width = None
     for line, row in rows:
         if not row or (is_blank(row[0]) and all(map(is_blank, row))):
             continue

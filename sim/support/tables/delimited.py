@@ -55,7 +55,8 @@ def read_delimited(path: Path, text: str, wanted: Wanted, names: Sequence[str] |
         line, delimiter, row = max(splits[: len(_DELIMITERS)], key=lambda s: (len(s[2]) == len(names), len(s[2])))
         if len(row) != len(names) > 1:
             raise InputError(f"columns has {len(names)} names, but row {line + 1} of {path} has {len(row)} fields")
-        at, header = -1, list(names)
+        at = -1
+        header = list(names)
     # In a file of one column, a comma is part of a number.
     delimiter = delimiter if len(header) > 1 else "\t"
     rows = _rows(path, itertools.chain(top[at + 1 :], lines), delimiter, at + 1)

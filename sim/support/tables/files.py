@@ -11,8 +11,10 @@ from sim.support.tables.columns import Columns, Wanted, check_rows, from_frame, 
 from sim.support.tables.delimited import decoded, read_delimited
 
 MAX_BYTES = 500 * 10**6
-_WORKBOOKS, _PARQUET = (".xlsx", ".xlsm"), (".parquet", ".pq")
-_TEXTS, _COMPRESSED = (".csv", ".tsv", ".txt", ".data", ".dat"), (".gz", ".bz2", ".xz", ".zip")
+_WORKBOOKS = (".xlsx", ".xlsm")
+_PARQUET = (".parquet", ".pq")
+_TEXTS = (".csv", ".tsv", ".txt", ".data", ".dat")
+_COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 _TABLES = (*_TEXTS, *_WORKBOOKS, *_PARQUET, *_COMPRESSED)
 _UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".sas7bdat", ".rds", ".json", ".pdf")
 

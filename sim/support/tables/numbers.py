@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.support.checks import Floats, InputError, shown
+from sim.support.checks import InputError, shown
+from sim.support.numeric import Floats
 from sim.support.tables.columns import Columns, folded
 
 MAX_MAGNITUDE = 1e20
@@ -59,7 +60,8 @@ def _apart(text: str) -> tuple[str, str]:
 
 def is_words(cells: Iterable[Any], missing: Sequence[str]) -> bool:
     """Whether a column has something in it, and none of that is a number."""
-    gaps, seen = MISSING.union(map(folded, missing)), set()
+    gaps = MISSING.union(map(folded, missing))
+    seen = set()
     for cell in cells:
         if cell is not None and not isinstance(cell, str):
             return False

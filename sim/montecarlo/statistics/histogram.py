@@ -10,18 +10,22 @@ from collections.abc import Sequence
 import numpy as np
 
 from sim.montecarlo.statistics.moments import OVERFLOW
-from sim.support.checks import Floats
 from sim.support.compiled import compiled
+from sim.support.numeric import Floats
 
-_BUCKETS, _ZERO, _DROPPED = 2**18, 2**17, 46
+_BUCKETS = 2**18
+_ZERO = 2**17
+_DROPPED = 46
 
 
 @compiled
 def summarise(values: Floats) -> Floats:
     """Count values[row, replicate], leaving out those of failed fits."""
     rows, count = values.shape
-    bits, buckets = values.view(np.int64), np.empty(count, dtype=np.int32)
-    out, filled = np.empty((rows * min(count, _BUCKETS), 2)), 0
+    bits = values.view(np.int64)
+    buckets = np.empty(count, dtype=np.int32)
+    out = np.empty((rows * min(count, _BUCKETS), 2))
+    filled = 0
     for row in range(rows):
         low, high = _BUCKETS, 0
         for k in range(count):
@@ -29,7 +33,8 @@ def summarise(values: Floats) -> Floats:
             bucket = _ZERO - size if bits[row, k] < 0 else _ZERO + size
             fitted = abs(values[row, k]) < OVERFLOW
             buckets[k] = bucket if fitted else 0
-            low, high = min(low, bucket if fitted else _BUCKETS), max(high, bucket if fitted else 0)
+            low = min(low, bucket if fitted else _BUCKETS)
+            high = max(high, bucket if fitted else 0)
         tally = np.zeros(max(high - low + 1, 0), dtype=np.int32)
         for k in range(count):
             if buckets[k]:
@@ -43,27 +48,38 @@ def summarise(values: Floats) -> Floats:
 
 @compiled
 def merge(first: Floats, second: Floats) -> Floats:
-    out, i, j, filled = np.zeros((len(first) + len(second), 2)), 0, 0, 0
+    """The counts of two summaries together, still in ascending order."""
+    out = np.zeros((len(first) + len(second), 2))
+    i = j = filled = 0
     while i < len(first) or j < len(second):
-        left, right = first[i, 0] if i < len(first) else np.inf, second[j, 0] if j < len(second) else np.inf
+        left = first[i, 0] if i < len(first) else np.inf
+        right = second[j, 0] if j < len(second) else np.inf
         out[filled, 0] = min(left, right)
         if left <= right:
-            out[filled, 1], i = first[i, 1], i + 1
+            out[filled, 1] += first[i, 1]
+            i += 1
         if right <= left:
-            out[filled, 1], j = out[filled, 1] + second[j, 1], j + 1
+            out[filled, 1] += second[j, 1]
+            j += 1
         filled += 1
     return out[:filled].copy()
 
 
-def read(summary: Floats, rows: int, levels: Sequence[float]) -> Floats:
+def quantiles(summary: Floats, rows: int, levels: Sequence[float]) -> Floats:
     """The quantiles [row, level], between neighbouring order statistics as NumPy takes them."""
     codes = summary[:, 0].astype(np.int64)
-    row, bucket = codes // _BUCKETS, codes % _BUCKETS
-    middles = np.sign(bucket - _ZERO) * ((abs(bucket - _ZERO) << _DROPPED) + (1 << _DROPPED - 1)).view(np.float64)
-    out, edges = np.full((rows, len(levels)), np.nan), np.searchsorted(row, np.arange(rows + 1))
+    row = codes // _BUCKETS
+    bucket = codes % _BUCKETS
+    # A bucket's middle is its 18 bits, followed by a 1 and then zeros.
+    magnitudes = ((abs(bucket - _ZERO) << _DROPPED) + (1 << (_DROPPED - 1))).view(np.float64)
+    middles = np.sign(bucket - _ZERO) * magnitudes
+    edges = np.searchsorted(row, np.arange(rows + 1))
+    out = np.full((rows, len(levels)), np.nan)
     for k in np.flatnonzero(np.diff(edges)):
-        values, counts = middles[edges[k] : edges[k + 1]], summary[edges[k] : edges[k + 1], 1].cumsum()
-        place = np.array(levels) * (counts[-1] - 1)
-        below, above = (values[np.searchsorted(counts, rank, "right")] for rank in (np.floor(place), np.ceil(place)))
+        own = slice(edges[k], edges[k + 1])
+        running = summary[own, 1].cumsum()
+        place = np.array(levels) * (running[-1] - 1)
+        below = middles[own][np.searchsorted(running, np.floor(place), "right")]
+        above = middles[own][np.searchsorted(running, np.ceil(place), "right")]
         out[k] = below + (above - below) * (place % 1)
     return out

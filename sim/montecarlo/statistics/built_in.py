@@ -1,0 +1,208 @@
+"""The built-in statistics. Stored runs depend on their names and keys."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Self
+
+import numpy as np
+
+from sim.model.partition import all_coalitions
+from sim.montecarlo.sampling.step import Step
+from sim.montecarlo.statistics import histogram, moments
+from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN, SQUARES, mean_and_se
+from sim.montecarlo.statistics.statistic import Columns, Readings, Statistic
+from sim.montecarlo.statistics.verdicts import compare, judge
+from sim.support.checks import as_list, proportion
+from sim.support.numeric import Floats, Objects, Vector
+from sim.theory.paired import ROUNDING, Difference
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+BATCHES = 64
+
+
+class MeanLoss(Statistic):
+    """Each player's mean loss, judged against the theory. It marks the fits that did not converge."""
+
+    name = "key"
+    steers = True
+
+    def summarise(self, step: Step, method: int) -> Floats:
+        losses, unconverged = step.losses(method)
+        summary = moments.summarise(losses)
+        if unconverged is not None:
+            summary[:, MARKED] = np.count_nonzero(unconverged, axis=1)
+        return summary
+
+    def key(self, method: int, method_keys: Sequence[str]) -> str:
+        return method_keys[method]
+
+    def models(self, players: int) -> int:
+        return players
+
+    def columns(self, readings: Readings) -> Columns:
+        summary, plan = readings.values, readings.table
+        mean, se = mean_and_se(summary)
+        used = summary[:, COUNT].astype(np.int64)
+        failed = readings.replicates - used
+        judged = judge(mean, se, used, plan["theory"], plan["reason"], readings.thresholds, readings.look_again)
+        columns = {
+            "replicates": readings.replicates,
+            "measured": mean,
+            "se": se,
+            "failed": failed,
+            "unconverged": summary[:, MARKED].astype(np.int64),
+            **judged._asdict(),
+        }
+        if plan["precision"].notna().any():
+            columns["precise"] = se <= plan["precision"].to_numpy() * abs(mean)
+        if failed.any():
+            columns["used"] = used
+        return columns
+
+
+@dataclass(frozen=True)
+class Paired(Statistic):
+    """Each player's loss less its loss under the baseline, where both fits succeeded. It marks those above 0."""
+
+    name = "paired"
+
+    baseline: int = 0
+
+    def summarise(self, step: Step, method: int) -> Floats:
+        gaps, harmed = moments.differences(step.losses(method).values, step.losses(self.baseline).values)
+        summary = moments.summarise(gaps)
+        summary[:, MARKED] = harmed
+        return summary
+
+    def applies_to(self, method: int) -> bool:
+        return method != self.baseline
+
+    def methods_used(self, method: int) -> tuple[int, ...]:
+        return method, self.baseline
+
+    def key(self, method: int, method_keys: Sequence[str]) -> str:
+        return f"{method_keys[method]}/less/{method_keys[self.baseline]}"
+
+    def columns(self, readings: Readings) -> Columns:
+        summary = readings.values.copy()
+        table = readings.table
+        # The baseline differs from itself by 0 in every replicate that has a fit.
+        is_baseline = (self.keys_in(table) == "").to_numpy()
+        summary[is_baseline, COUNT] = (table["replicates"] - table["failed"]).to_numpy()[is_baseline]
+        count = summary[:, COUNT]
+        diff, se = mean_and_se(summary)
+        harmed = np.divide(summary[:, MARKED], count, np.full(len(count), np.nan), where=count > 0)
+        # Differences no larger than rounding, taken together, are none.
+        squares = summary[:, SQUARES] + count * summary[:, MEAN] ** 2
+        same = (count > 0) & (squares <= count * (ROUNDING * table["measured"].to_numpy()) ** 2)
+        for values in (diff, se, harmed):
+            values[same] = 0.0
+        pairs = count.astype(np.int64)
+        testable = table["light"].to_numpy()
+        comparison = compare(Difference(diff, se), pairs, testable, readings.thresholds.alpha, readings.look_again)
+        return {"diff": diff, "diff_se": se, "harmed": harmed, "pairs": pairs, "comparison": comparison}
+
+
+@dataclass(frozen=True)
+class Quantiles(Statistic):
+    """Quantiles of each player's losses, from counts on a fixed grid. One summary serves any level."""
+
+    name = "quantiles"
+    width = 2
+
+    levels: tuple[float, ...]
+
+    @classmethod
+    def asked_for(cls, levels: object) -> list[Self]:
+        """The statistic for a user's `quantiles`, or nothing."""
+        given = [] if levels is None else as_list(levels)
+        distinct = tuple(dict.fromkeys(proportion("quantiles", level) for level in given))
+        return [cls(distinct)] if distinct else []
+
+    def summarise(self, step: Step, method: int) -> Floats:
+        return histogram.summarise(np.ascontiguousarray(step.losses(method).values))
+
+    def merge(self, first: Floats, second: Floats) -> Floats:
+        return histogram.merge(first, second)
+
+    def key(self, method: int, method_keys: Sequence[str]) -> str:
+        return f"{method_keys[method]}/{self.name}"
+
+    def read(self, summary: Vector | None, players: int) -> Floats:
+        if summary is None:
+            return np.full((players, len(self.levels)), np.nan)
+        return histogram.quantiles(summary, players, self.levels)
+
+    def columns(self, readings: Readings) -> Columns:
+        return {f"quantile_{level}": readings.values[:, k] for k, level in enumerate(self.levels)}
+
+    @property
+    def saved_settings(self) -> dict[str, object]:
+        return {self.name: self.levels}
+
+    @classmethod
+    def restored(cls, plan: "pd.DataFrame", settings: Mapping[str, object]) -> Self | None:
+        return next(iter(cls.asked_for(settings.get(cls.name))), None)
+
+    def keys_in(self, plan: "pd.DataFrame") -> "pd.Series":
+        """A plan of sharesim 0.2 has no column for them, so they are made from the means' keys."""
+        return plan[MeanLoss.name] + f"/{self.name}"
+
+
+class Replicates(Statistic):
+    """The losses themselves. A summary holds each step's array, so that merging copies none. It is never stored."""
+
+    name = "replicate_losses"
+
+    def summarise(self, step: Step, method: int) -> Objects:
+        losses = step.losses(method).values
+        steps = np.empty(1, dtype=object)
+        steps[0] = np.where(abs(losses) < moments.OVERFLOW, losses, np.nan)
+        return steps
+
+    def merge(self, first: Objects, second: Objects) -> Objects:
+        return np.concatenate([first, second])
+
+    def models(self, players: int) -> int:
+        return players
+
+
+class CoalitionBatches(Statistic):
+    """The mean loss of every member of every coalition, in each of 64 batches."""
+
+    name = "coalition_batches"
+    family = "coalitions"
+
+    def summarise(self, step: Step, method: int) -> Floats:
+        parts = []
+        for coalition in all_coalitions(len(step.theta)):
+            losses, unconverged = step.losses_in(method, coalition)
+            batches = moments.summarise_batches(losses, step.start, BATCHES)
+            if unconverged is not None:
+                batches[::BATCHES, MARKED] = np.count_nonzero(unconverged, axis=1)
+            parts.append(batches)
+        return np.concatenate(parts)
+
+    def key(self, method: int, method_keys: Sequence[str]) -> str:
+        return method_keys[method]
+
+    def models(self, players: int) -> int:
+        """Each player is in half of all coalitions."""
+        return int(players * 2 ** (players - 1))
+
+
+class PilotErrors(MeanLoss):
+    """Each player's local loss, then the bias unit: half the loss of taking another player's θ for one's own."""
+
+    name = "pilot_errors"
+    family = "pilot"
+
+    def summarise(self, step: Step, method: int) -> Floats:
+        cell, theta = step.federation.cell, step.theta
+        players = range(len(theta))
+        others = np.roll(theta, len(theta) // 2, axis=0)
+        bias = cell.task.loss(cell, players, others, theta).mean(axis=0) / 2
+        local = cell.task.loss(cell, players, step.fits.estimates, theta)
+        return moments.summarise(np.vstack([local, bias]))
