@@ -4,7 +4,7 @@ The names in `__all__` are the public interface. Each is imported when first use
 """
 
 import importlib
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from sim.version import __version__
 
@@ -26,8 +26,7 @@ if TYPE_CHECKING:
     from sim.montecarlo.measured_game import measure_game
     from sim.montecarlo.simulate import losses, simulate
     from sim.sites.advice.estimation import estimate
-    from sim.studies.shared.loading import load
-    from sim.studies.shared.result import Run, open_run
+    from sim.studies.shared.result import Run, load, open_run
     from sim.support.checks import InputError
 
 _HOMES = {
@@ -46,8 +45,7 @@ _HOMES = {
     "montecarlo.measured_game": ["measure_game"],
     "montecarlo.simulate": ["losses", "simulate"],
     "sites.advice.estimation": ["estimate"],
-    "studies.shared.loading": ["load"],
-    "studies.shared.result": ["Run", "open_run"],
+    "studies.shared.result": ["Run", "load", "open_run"],
     "support.checks": ["InputError"],
     "learning.tasks.logistic": ["Logistic"],
     "learning.tasks.regression": ["Regression"],
@@ -59,7 +57,7 @@ __all__ = [
 ]  # fmt: skip
 
 
-def __getattr__(name: str) -> Any:
+def __getattr__(name: str) -> object:
     for home, names in _HOMES.items():
         if name in names:
             return getattr(importlib.import_module(f"sim.{home}"), name)

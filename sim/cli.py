@@ -17,7 +17,9 @@ from sim.version import __version__
 if TYPE_CHECKING:
     from sim.config.request import Request
 
-_CANNOT_WRITE, _BAD_INPUT, _INTERRUPTED = 1, 2, 130
+_CANNOT_WRITE = 1
+_BAD_INPUT = 2
+_INTERRUPTED = 130
 
 
 class _Parser(argparse.ArgumentParser):
@@ -74,11 +76,13 @@ def _help(words: list[str]) -> str:
 def _run(options: argparse.Namespace, words: list[str]) -> int:
     from sim.config.entry import carry_out
     from sim.config.overrides import parse_overrides
-    from sim.studies.shared.terminal import Terminal
+    from sim.studies.shared.caller import Terminal
     from sim.support.checks import InputError
 
     caller = Terminal(shlex.join(["sharesim", *words]), always_writes=True)
-    flags = ["dry_run=true"] * options.dry_run + [f"config_dir={options.config_dir}"] * bool(options.config_dir)
+    flags = ["dry_run=true"] if options.dry_run else []
+    if options.config_dir:
+        flags.append(f"config_dir={options.config_dir}")
     try:
         request = parse_overrides(options.overrides + flags, options.multirun)
         if options.cfg:
@@ -102,8 +106,8 @@ def _run(options: argparse.Namespace, words: list[str]) -> int:
 
 def _print_config(request: "Request") -> int:
     from sim.config.entry import design_of
+    from sim.studies.shared.catalogue import study_class
     from sim.studies.shared.folder import config_text
-    from sim.studies.shared.study import study_class
 
     design = design_of(request)
     config = design.first.config

@@ -6,8 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from sim.claims.games import Draw, Instance, anywhere
 from sim.claims.proving.prover import Proof
-from sim.game.errors.by_size import ExactErrors
-from sim.game.errors.formulas import ClosedForms
+from sim.game.errors.by_size import ErrorsBySize
 from sim.game.game import Game
 
 
@@ -73,10 +72,11 @@ class Formula:
 AnyClaim = Claim | Construction | Formula
 
 
-def formulas(game: Game) -> ExactErrors:
+def formulas(game: Game) -> ErrorsBySize:
     """The errors of any sizes under this game's method and r."""
-    assert isinstance(game.source, ClosedForms)
-    return game.source.formulas
+    by_size = game.source.by_size
+    assert by_size is not None
+    return by_size
 
 
 class Approach(NamedTuple):

@@ -11,8 +11,7 @@ import numpy as np
 from sim.claims.claim import Claim
 from sim.claims.games import Instance
 from sim.game.concepts.answers import LimitError
-from sim.game.game import Game
-from sim.game.plain import PlainGame
+from sim.game.game import Game, PlainGame
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
 from sim.support import plugins
 from sim.support.checks import InputError, listed, shown

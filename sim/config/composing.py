@@ -14,8 +14,9 @@ from sim.config.request import GROUPS, Request, anchored, no_such_key
 from sim.config.shipped import shipped
 from sim.config.source import find_recipe, group_keys, group_names, recipe_keys
 from sim.model.scale import MAX_CELLS, ratio_or_default
+from sim.studies.shared.catalogue import KEYS, STUDIES
 from sim.studies.shared.design import Design, Setting
-from sim.studies.shared.keys import AXES, EVERY_RUN, GRID, KEYS, STUDIES, Keys, Kind, names, root
+from sim.studies.shared.keys import AXES, EVERY_RUN, GRID, Keys, Kind, names, root
 from sim.studies.shared.replay import FROM_PYTHON, plain
 from sim.support import plugins
 from sim.support.checks import InputError, choice, listed, shown, suggestion
@@ -158,7 +159,7 @@ class Composed(Design):
     def _config(self, given: Keys) -> SimpleNamespace:
         nested = self._nested(given)
         config = SimpleNamespace(**{key: nested[key] for key in KEYS})
-        config.by_method = {key: nested[key] for key in nested if (key not in KEYS or key == "fedavg") and nested[key]}
+        config.by_method = {key: nested[key] for key in nested if _is_method(key) and nested[key]}
         for key, check in _CHECKS.items():
             if nested[key] is not None:
                 check(key, nested[key])
@@ -217,6 +218,11 @@ class Composed(Design):
 
 _WITH_PARTS = [name for name, key in KEYS.items() if key.kind in (Kind.GROUP, Kind.NEST)]
 _CHECKS = {name: key.check for name, key in KEYS.items() if key.check}
+
+
+def _is_method(key: str) -> bool:
+    """Whether a key with parts holds a method's settings. Any that is not declared does."""
+    return key not in KEYS or KEYS[key].is_method
 
 
 def _method_names(entry: Any) -> Iterator[str]:

@@ -12,7 +12,8 @@ from sim.config.request import Request
 from sim.config.source import hydras_errors
 from sim.studies.shared import folder as folders
 from sim.studies.shared.caller import Caller
-from sim.studies.shared.keys import GRID, KEYS, names, root
+from sim.studies.shared.catalogue import KEYS
+from sim.studies.shared.keys import GRID, names, root
 from sim.studies.shared.replay import command
 from sim.support.checks import InputError
 
@@ -44,7 +45,7 @@ def run(config: Mapping[str, Any] | None = None, /, **keys: Any) -> "Run":
     InputError
         For bad input.
     """
-    from sim.studies.shared.study import BAD_INPUT
+    from sim.report.findings import ExitStatus
 
     if OmegaConf.is_config(config):
         with hydras_errors("the config"):
@@ -56,7 +57,7 @@ def run(config: Mapping[str, Any] | None = None, /, **keys: Any) -> "Run":
     }
     request = Request.of(unwrapped).over(Request.of(config or {}))
     found = carry_out(request, Caller(command(request.hydra | request.values, request.sweeps)))
-    if found.status == BAD_INPUT:
+    if found.status == ExitStatus.BAD_INPUT:
         raise InputError(found.summary["failures"][0]["error"])
     for words in found.alerts:
         warnings.warn(words, stacklevel=2)
@@ -99,7 +100,7 @@ def design_of(request: Request) -> Composed:
     if name is None and not picks and roots.isdisjoint(choosing):
         stored = _folder(request)
         record = folders.read_record(stored) if stored and (stored / folders.CONFIG).exists() else None
-        if stored and record and study in (None, record["study"]):
+        if stored and record and study in (None, record.study):
             name = str(stored / folders.CONFIG)
         elif study in (None, "validate"):
             name = "default"

@@ -8,7 +8,8 @@ from hydra.core.utils import setup_globals
 from omegaconf import OmegaConf
 from omegaconf.errors import InterpolationKeyError, OmegaConfBaseException
 
-from sim.studies.shared.keys import KEYS, Keys, root
+from sim.studies.shared.catalogue import KEYS
+from sim.studies.shared.keys import Keys, root
 from sim.support.checks import InputError, shown
 
 

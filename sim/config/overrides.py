@@ -10,7 +10,8 @@ from hydra.errors import HydraException
 
 from sim.config.request import Request, is_text
 from sim.model.scale import MAX_CELLS
-from sim.studies.shared.keys import KEYS, Kind
+from sim.studies.shared.catalogue import KEYS
+from sim.studies.shared.keys import Kind
 from sim.studies.shared.replay import LONG_DECIMAL
 from sim.support.checks import InputError, shown
 

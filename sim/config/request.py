@@ -9,7 +9,8 @@ from typing import Any
 
 import numpy as np
 
-from sim.studies.shared.keys import AXES, EXAMPLE, KEYS, SCALE, Keys, Kind, names, root
+from sim.studies.shared.catalogue import KEYS
+from sim.studies.shared.keys import AXES, EXAMPLE, SCALE, Keys, Kind, names, root
 from sim.support.checks import InputError, as_list, shown, suggestion
 
 GROUPS = tuple(name for name, key in KEYS.items() if key.kind == Kind.GROUP)

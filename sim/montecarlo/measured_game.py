@@ -7,6 +7,7 @@ from typing import Unpack
 import numpy as np
 
 from sim.game.concepts.costs import Cost, resolve_cost
+from sim.game.errors.interface import Repeats
 from sim.game.errors.measured import MeasuredErrors
 from sim.game.errors.preferences import PreferenceSpec, Rules, make_rules
 from sim.game.measured import MeasuredGame
@@ -60,11 +61,14 @@ def measure_game(
     MeasuredGame
         It has the calls of `Game`. An answer that rests on a comparison too close to call is `UNDECIDED`.
     """
-    cell = make_cell(sizes, resolve_scale(ratio_or_default(r, mu_e), sigma2, mu_e), resolve_task(task), **draws)
+    scale = resolve_scale(ratio_or_default(r, mu_e), sigma2, mu_e)
+    cell = make_cell(sizes, scale, resolve_task(task), **draws)
     job = assemble_game(cell, [method], learner=learner, replicates=replicates, seed=seed, pilot=pilot)
-    arguments = resolve_cost(cost), proportion("alpha", alpha), make_rules(fee, max_size, preference, len(cell.sizes))
+    chosen_cost = resolve_cost(cost)
+    level = proportion("alpha", alpha)
+    rules = make_rules(fee, max_size, preference, len(cell.sizes))
     (tally,) = measure([job], resolve_execution(backend, jobs, address))
-    game = measured_game(tally, *arguments)
+    game = measured_game(tally, chosen_cost, level, rules)
     if game.failed:
         used = f"{game.replicates - game.failed:,} of {game.replicates:,}"
         warnings.warn(f"some fits failed, so a coalition's errors rest on as few as {used} replicates", stacklevel=2)
@@ -74,19 +78,21 @@ def measure_game(
 def measured_game(tally: Tally, cost: Cost, alpha: float, rules: Rules | None = None, method: int = 0) -> MeasuredGame:
     """The game under the job's method at this place."""
     raise_failures([tally])
-    job = tally.job
-    rows = tally.finished(method).reshape(-1, BATCHES, 4)
-    cell, name = job.cell, job.methods[method].name
-    if not rows[:, :, COUNT].all():
+    job, cell = tally.job, tally.job.cell
+    name = job.methods[method].name
+    # One entry for each member of each coalition in turn, with the moments of its batches.
+    moments = tally.finished(method).reshape(-1, BATCHES, 4)
+    if not moments[:, :, COUNT].all():
         raise InputError(f"{job.fitter_name} under method {name} failed too often to measure every coalition")
     coalitions = list(all_coalitions(len(cell.sizes)))
-    means = np.split(rows[:, :, MEAN], np.cumsum([len(c) for c in coalitions])[:-1])
-    errors = MeasuredErrors(cell.sizes, dict(zip(coalitions, means, strict=True)), alpha, heavy_tailed(job))
-    game = MeasuredGame(errors, cost, rules)
-    game.method = name
-    game.task = cell.task
-    game.scale = cell.scale
-    game.replicates = tally.replicates
-    game.failed = tally.replicates - int(rows[:, :, COUNT].sum(axis=1).min())
-    game.unconverged = int(rows[:, :, MARKED].sum(axis=1).max())
-    return game
+    means = np.split(moments[:, :, MEAN], np.cumsum([len(coalition) for coalition in coalitions])[:-1])
+    failed = tally.replicates - int(moments[:, :, COUNT].sum(axis=1).min())
+    unconverged = int(moments[:, :, MARKED].sum(axis=1).max())
+    errors = MeasuredErrors(
+        cell.sizes,
+        dict(zip(coalitions, means, strict=True)),
+        alpha,
+        doubtful=heavy_tailed(job),
+        repeats=Repeats(tally.replicates, failed, unconverged),
+    )
+    return MeasuredGame(errors, cost, rules, name, cell.task, cell.scale)

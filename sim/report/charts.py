@@ -8,19 +8,24 @@ import textwrap
 import warnings
 from collections.abc import Sequence
 from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
 import matplotlib
+import matplotlib.legend
 import numpy as np
 import pandas as pd
 from matplotlib import font_manager, ticker
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from sim.report.findings import MOST_PANELS, Chart, Item
-from sim.report.marks import Legend, draw_layer
-from sim.report.style import Style
+from sim.report.findings import MOST_PANELS, Chart, Item, Mark
+from sim.report.legend import Legend
+from sim.report.marks import draw_layer
+from sim.report.style import FORMATS, Style
+from sim.report.vocabulary import Vocabulary
 from sim.report.words import names
 from sim.support.checks import InputError, choice, listed, printable, shown
 from sim.support.files import atomic
@@ -45,9 +50,33 @@ _STYLE: dict[Any, Any] = {
 # Matplotlib's own font has no Chinese, Japanese or Korean, so whichever of these is installed stands behind it.
 _WIDER_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "WenQuanYi Zen Hei"}
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
-_UNDATED: dict[str, Any] = {"png": None, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_UNDATED: dict[str, dict[str, None] | None] = {"png": None, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
 # The characters that fit in an inch, times the size of the type.
 _CHARACTERS = 125
+
+
+@dataclass(frozen=True)
+class _Selection:
+    """The rows of an item that are to be drawn."""
+
+    title: str
+    chart: Chart
+    data: pd.DataFrame
+    y_label: str
+
+    @cached_property
+    def panels(self) -> list[tuple[object, pd.DataFrame]]:
+        if not self.chart.panel or self.data.empty:
+            return [("", self.data)]
+        return list(self.data.groupby(self.chart.panel, sort=False))[:MOST_PANELS]
+
+    @cached_property
+    def named_rows(self) -> int:
+        """The most names on one panel's y axis, or 0 if it holds numbers."""
+        y = self.chart.layers[0].y
+        if pd.api.types.is_numeric_dtype(self.data[y]):
+            return 0
+        return int(max(part[y].nunique() for _, part in self.panels))
 
 
 def _styled(style: Style) -> AbstractContextManager[None]:
@@ -55,25 +84,24 @@ def _styled(style: Style) -> AbstractContextManager[None]:
     return matplotlib.rc_context(_STYLE | {"font.family": fonts, "font.size": style.points})
 
 
-def save_chart(item: Item, style: Style, stem: Path | None, notes: list[str]) -> bytes:
+def save_chart(item: Item, style: Style, vocabulary: Vocabulary, stem: Path | None, notes: list[str]) -> bytes:
     """Write the figure in each of the style's formats, and return it as PNG. A missing glyph adds to `notes`."""
+    formats = dict.fromkeys(["png", *style.formats]) if stem else ["png"]
+    files = {}
     with _styled(style), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
-        figure, files = _figure(item, *_chosen(item, {}), style), {}
-        for kind in dict.fromkeys(["png", *(style.formats if stem else ())]):
-            dpi = 150 if kind == "png" and not style.width else 300
-            figure.savefig(buffer := io.BytesIO(), format=kind, dpi=dpi, metadata=_UNDATED[kind])
+        figure = _figure(_selection(item, {}), style, vocabulary)
+        for kind in formats:
+            buffer = io.BytesIO()
+            dpi = style.png_dpi if kind == "png" else 300
+            figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED[kind])
             files[kind] = buffer.getvalue()
+            # The first drawing has laid the figure out.
             figure.set_layout_engine("none")
-    for kind in _UNDATED if stem else ():
-        assert stem is not None
-        path = stem.with_name(f"{stem.name}.{kind}")
-        if kind in style.formats:
-            with atomic(path) as draft:
-                draft.write_bytes(files[kind])
-        else:
-            path.unlink(missing_ok=True)
-    if lacking := sorted({chr(int(found[1])) for w in caught if (found := re.match(r"Glyph (\d+)", str(w.message)))}):
+    if stem is not None:
+        _write_files(stem, {kind: files[kind] for kind in style.formats})
+    lacking = _lacking_glyphs(caught)
+    if lacking:
         notes.append(
             f"the figures' font lacks {printable(' '.join(lacking[:12]))}, so some names show as boxes there. Install "
             "a font that has them, such as Noto Sans CJK, and redraw. The tables have the names in full."
@@ -81,102 +109,143 @@ def save_chart(item: Item, style: Style, stem: Path | None, notes: list[str]) ->
     return files["png"]
 
 
-def plot(item: Item, style: Style, ax: Axes | Sequence[Axes] | None, rows: dict[str, Any]) -> Figure:
-    data, label = _chosen(item, rows)
+def _write_files(stem: Path, files: dict[str, bytes]) -> None:
+    """A format that is no longer asked for is removed, so that no file is stale."""
+    for kind in FORMATS:
+        path = stem.with_name(f"{stem.name}.{kind}")
+        if kind in files:
+            with atomic(path) as draft:
+                draft.write_bytes(files[kind])
+        else:
+            path.unlink(missing_ok=True)
+
+
+def _lacking_glyphs(caught: list[warnings.WarningMessage]) -> list[str]:
+    """Matplotlib tells of them only in the text of its warnings."""
+    matches = (re.match(r"Glyph (\d+)", str(warning.message)) for warning in caught)
+    return sorted({chr(int(match[1])) for match in matches if match})
+
+
+def plot(
+    item: Item, style: Style, vocabulary: Vocabulary, ax: Axes | Sequence[Axes] | None, rows: dict[str, object]
+) -> Figure:
+    """Draw the item's rows that have these values: on a user's axes, or else on a new figure."""
+    selection = _selection(item, rows)
     if ax is None:
         with _styled(style):
-            return _figure(item, data, label, style)
-    assert item.chart is not None
-    grid, panels = list(np.ravel(np.array(ax, dtype=object))), _panels(item.chart, data)
+            return _figure(selection, style, vocabulary)
+    chart, panels = selection.chart, selection.panels
+    grid = list(np.ravel(np.array(ax, dtype=object)))
     if len(grid) < len(panels):
         raise InputError(
             f"{item.name} has {len(panels)} panels here. Give as many axes, or choose one, as with "
-            f"{item.chart.panel}={shown(panels[0][0])}"
+            f"{chart.panel}={shown(panels[0][0])}"
         )
-    legend = Legend(item.chart, data, matplotlib.rcParams["font.size"])
+    legend = Legend(chart, selection.data, vocabulary, matplotlib.rcParams["font.size"])
     for axes, (name, part) in zip(grid, panels, strict=False):
-        _draw_panel(axes, item.chart, name if len(panels) > 1 else "", part, legend, 200)
-        axes.set(xlabel=item.chart.x, ylabel=label)
+        _draw_panel(axes, chart, name if len(panels) > 1 else "", part, legend, 200)
+        axes.set(xlabel=chart.x, ylabel=selection.y_label)
     if legend.handles:
         _plain(grid[0].legend(list(legend.handles.values()), list(legend.handles), frameon=False))
     figure: Figure = grid[0].figure.figure
     return figure
 
 
-def _chosen(item: Item, rows: dict[str, Any]) -> tuple[pd.DataFrame, str]:
-    """The rows to draw, and the label of the y axis."""
+def _selection(item: Item, rows: dict[str, object]) -> _Selection:
     assert item.chart is not None
     data, chart = item.data, item.chart
     for column, wanted in rows.items():
-        have = data[choice("a keyword of plot", column, list(map(str, data)))]
-        if (data := data[have.isin(listed(column, wanted))]).empty:
+        values = data[choice("a keyword of plot", column, map(str, data))]
+        data = data[values.isin(listed(column, wanted))]
+        if data.empty:
             raise InputError(
-                f"{item.name} has no row with {column}={shown(wanted)}; it has {names(list(have.unique()))}"
+                f"{item.name} has no row with {column}={shown(wanted)}; it has {names(list(values.unique()))}"
             )
     if not chart.focus:
-        return data, chart.y
+        return _Selection(item.title, chart, data, chart.y)
     if "player" not in rows and "n" not in rows:
-        return data[data[chart.focus].astype(bool)], f"{chart.y} of the {chart.focus} player"
+        focused = data[data[chart.focus].astype(bool)]
+        return _Selection(item.title, chart, focused, f"{chart.y} of the {chart.focus} player")
     if data["player"].nunique() == 1:
-        return data, f"{chart.y} of player {data['player'].iloc[0]}"
-    return data.assign(**{str(chart.panel): data[chart.panel] + ", player " + data["player"].astype(str)}), chart.y
+        return _Selection(item.title, chart, data, f"{chart.y} of player {data['player'].iloc[0]}")
+    panel = data[chart.panel] + ", player " + data["player"].astype(str)
+    return _Selection(item.title, chart, data.assign(**{str(chart.panel): panel}), chart.y)
 
 
-def _panels(chart: Chart, data: pd.DataFrame) -> list[tuple[Any, pd.DataFrame]]:
-    return list(data.groupby(chart.panel, sort=False))[:MOST_PANELS] if chart.panel and len(data) else [("", data)]
+def _figure(selection: _Selection, style: Style, vocabulary: Vocabulary) -> Figure:
+    chart = selection.chart
+    panels = selection.panels
+    points = style.points
+    columns = _panel_columns(len(panels), style)
+    rows = math.ceil(len(panels) / columns)
+    width = style.width or max(6.8, 3.2 * columns + 0.8)
+    # The characters that fit across the figure.
+    fit = int(_CHARACTERS * width / points)
+    if selection.named_rows:
+        height = (0.023 * selection.named_rows + 0.115) * points
+    else:
+        height = min(max(0.66 * width / columns, 0.24 * points), 0.38 * points)
+    has_own_names = selection.named_rows and len(panels) > 1 and chart.layers[0].mark is not Mark.TILES
 
-
-def _figure(item: Item, data: pd.DataFrame, label: str, style: Style) -> Figure:
-    assert item.chart is not None
-    chart, panels, points = item.chart, _panels(item.chart, data), style.points
-    columns = min(2 if len(panels) == 4 else 3, len(panels), max(int((style.width or 99) / (0.24 * points)), 1))
-    width, rows = style.width or max(6.8, 3.2 * columns + 0.8), math.ceil(len(panels) / columns)
-    y, fit = chart.layers[0].y, int(_CHARACTERS * width / points)
-    named = 0 if pd.api.types.is_numeric_dtype(data[y]) else max(part[y].nunique() for _, part in panels)
-    height = (
-        (0.023 * named + 0.115) * points if named else min(max(0.66 * width / columns, 0.24 * points), 0.38 * points)
-    )
     figure = Figure((width, rows * height), layout="constrained")
-    grid = figure.subplots(
-        rows,
-        columns,
-        squeeze=False,
-        sharey=chart.shared and not (named and len(panels) > 1 and chart.layers[0].mark != "tiles"),
-    ).ravel()
-    legend = Legend(chart, data, points, fit // (2 if columns == 1 else 3))
+    grid = figure.subplots(rows, columns, squeeze=False, sharey=chart.shared and not has_own_names).ravel()
+    legend = Legend(chart, selection.data, vocabulary, points, fit // (2 if columns == 1 else 3))
+    x_label = textwrap.fill(chart.x, fit // columns - 4)
+    y_label = textwrap.fill(selection.y_label, int(0.85 * _CHARACTERS * height / points))
     for index, (axes, (name, part)) in enumerate(zip(grid, panels, strict=False)):
         _draw_panel(axes, chart, name, part, legend, fit // columns - 6)
-        axes.set_xlabel(
-            textwrap.fill(chart.x, fit // columns - 4) if index + columns >= len(panels) else "", parse_math=False
-        )
-        axes.set_ylabel(
-            "" if index % columns else textwrap.fill(label, int(0.85 * _CHARACTERS * height / points)), parse_math=False
-        )
+        is_lowest = index + columns >= len(panels)
+        axes.set_xlabel(x_label if is_lowest else "", parse_math=False)
+        axes.set_ylabel(y_label if index % columns == 0 else "", parse_math=False)
     for axes in grid[len(panels) :]:
         axes.remove()
-    title, lines = textwrap.wrap(item.title if style.title is True else printable(style.title or ""), int(0.8 * fit)), 0
-    if title:
-        figure.suptitle("\n".join(title), fontsize=1.15 * points, parse_math=False)
-    if legend.handles:
-        labels = [textwrap.fill(text, fit - 8) for text in legend.handles]
-        lines = math.ceil(len(labels) / max(1, fit // (min(max(map(len, labels)), fit) + 6)))
-        across = math.ceil(len(labels) / lines)
-        options: dict[str, Any] = {"ncols": across, "frameon": False, "handlelength": 1.6, "columnspacing": 1.2}
-        _plain(figure.legend(list(legend.handles.values()), labels, loc="outside lower center", **options))
-    figure.set_figheight(rows * height + (len(title) + lines + 1) * points / 48)
+
+    title = selection.title if style.title is True else printable(style.title or "")
+    title_lines = textwrap.wrap(title, int(0.8 * fit))
+    if title_lines:
+        figure.suptitle("\n".join(title_lines), fontsize=1.15 * points, parse_math=False)
+    legend_lines = _draw_legend(figure, legend, fit)
+    figure.set_figheight(rows * height + (len(title_lines) + legend_lines + 1) * points / 48)
     return figure
 
 
-def _plain(legend: Any) -> None:
+def _panel_columns(panels: int, style: Style) -> int:
+    columns = 2 if panels == 4 else min(panels, 3)
+    if style.width is None:
+        return columns
+    return min(columns, max(int(style.width / (0.24 * style.points)), 1))
+
+
+def _draw_legend(figure: Figure, legend: Legend, fit: int) -> int:
+    """Beneath the panels. Returns the lines that it takes."""
+    if not legend.handles:
+        return 0
+    labels = [textwrap.fill(text, fit - 8) for text in legend.handles]
+    widest = min(max(map(len, labels)), fit) + 6
+    lines = math.ceil(len(labels) / max(1, fit // widest))
+    drawn = figure.legend(
+        list(legend.handles.values()),
+        labels,
+        loc="outside lower center",
+        ncols=math.ceil(len(labels) / lines),
+        frameon=False,
+        handlelength=1.6,
+        columnspacing=1.2,
+    )
+    _plain(drawn)
+    return lines
+
+
+def _plain(legend: matplotlib.legend.Legend) -> None:
     """A site called $x$ is not a formula."""
     for text in legend.get_texts():
         text.set_parse_math(False)
 
 
-def _draw_panel(axes: Axes, chart: Chart, name: Any, data: pd.DataFrame, legend: Legend, fit: int) -> None:
+def _draw_panel(axes: Axes, chart: Chart, name: object, data: pd.DataFrame, legend: Legend, fit: int) -> None:
     _scale(axes, chart.log)
     y = chart.layers[0].y
-    if not pd.api.types.is_numeric_dtype(data[y]) and chart.layers[0].mark != "tiles":
+    if not pd.api.types.is_numeric_dtype(data[y]) and chart.layers[0].mark is not Mark.TILES:
         places, rows = pd.factorize(data[y])
         data = data.assign(**{y: places.astype(float)})
         axes.set_yticks(range(len(rows)), legend.short(rows), parse_math=False)
@@ -199,7 +268,7 @@ def _scale(axes: Axes, log: str) -> None:
 class _FewMinorTicks(ticker.LogLocator):
     """Labelled ticks between the powers of ten, only where those are too few to read the axis by."""
 
-    def tick_values(self, vmin: float, vmax: float) -> Any:
+    def tick_values(self, vmin: float, vmax: float) -> Sequence[float]:
         low, high = sorted((vmin, vmax))
         if low <= 0 or high / low > 3000:
             return []
@@ -208,7 +277,7 @@ class _FewMinorTicks(ticker.LogLocator):
         return ticker.LogLocator(subs=(2, 5) if high / low < 150 else (3,)).tick_values(low, high)
 
 
-def _tick(value: float, _: Any) -> str:
+def _tick(value: float, _: int) -> str:
     if value > 0 and not 1e-3 <= value < 1e4 and (power := math.log10(value)) == round(power):
         return "10" + str(round(power)).translate(_SUPERSCRIPT)
     return f"{value:g}"

@@ -2,28 +2,40 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from enum import IntEnum
 
 import pandas as pd
 
 from sim.report.style import Style
+from sim.report.vocabulary import Vocabulary
+from sim.support.labels import Word
 
-# The rows of a table that the page shows.
+# The rows of a table that the page shows, and the panels of a figure that are drawn.
 MOST_ROWS = 1000
-# The panels of a figure that are drawn.
 MOST_PANELS = 9
-Mark = Literal["line", "points", "bars", "tiles", "regions", "heat", "hatch", "level", "upright"]
+
+
+class Mark(Word):
+    # A series for each value of the layer's `by`.
+    LINE = "line"
+    POINTS = "points"
+    BARS = "bars"
+    # A horizontal line at each value of `y`, and a vertical one at each value of `x`.
+    LEVEL = "level"
+    UPRIGHT = "upright"
+    # A grid of names, or of numbers, coloured by the names in `by`.
+    TILES = "tiles"
+    REGIONS = "regions"
+    # A grid of numbers: coloured by the number in `by`, or shaded where `by` is true.
+    HEAT = "heat"
+    HATCH = "hatch"
 
 
 @dataclass(frozen=True)
 class Layer:
     """Marks at the columns `x` and `y` of an item's data. Rows that lack either are skipped.
 
-    line, points, bars: a series for each value of `by`; points may have a standard `error`, or lie `between`
-    two columns.
-    tiles, regions: `by` colours a grid of names or of numbers. heat: `by` is a number on such a grid.
-    hatch: shades a grid where `by` is true. level: a horizontal line at each value of `y`; upright: the same
-    for `x`. Where `y` holds names, points lie in rows.
+    Points may have a standard `error`, or lie `between` two columns. Where `y` holds names, they lie in rows.
     A layer without `by` is grey, and is in the legend if it has a `label`.
     """
 
@@ -35,6 +47,14 @@ class Layer:
     label: str = ""
     dashed: bool = False
     between: Sequence[str] = ()
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "mark", Mark(self.mark))
+
+    @property
+    def series_column(self) -> str | None:
+        """The column whose values each get a colour and a place in the legend."""
+        return None if self.mark in (Mark.HEAT, Mark.HATCH) else self.by
 
 
 @dataclass(frozen=True)
@@ -67,6 +87,13 @@ class Item:
     command: str = ""
 
 
+class ExitStatus(IntEnum):
+    DONE = 0
+    BAD_INPUT = 2
+    DISAGREES = 3
+    PART_FAILED = 4
+
+
 @dataclass
 class Findings:
     """`text` is the answer in plain words, `brief` the terminal's table, and `sheets` a workbook's tables.
@@ -77,18 +104,20 @@ class Findings:
     title: str
     text: list[str]
     table: pd.DataFrame = field(default_factory=pd.DataFrame)
-    summary: dict[str, Any] = field(default_factory=dict)
+    summary: dict[str, object] = field(default_factory=dict)
     items: list[Item] = field(default_factory=list)
     brief: pd.DataFrame | None = None
     warnings: list[str] = field(default_factory=list)
     errors: list[str] = field(default_factory=list)
     sheets: dict[str, pd.DataFrame] = field(default_factory=dict)
     command: str = ""
-    status: int = 0
+    status: ExitStatus = ExitStatus.DONE
     alerts: list[str] = field(default_factory=list)
     alarm: bool = False
     style: Style = field(default_factory=Style)
+    vocabulary: Vocabulary = field(default_factory=Vocabulary)
 
     def warn(self, *warnings: str, alert: bool = False) -> None:
         self.warnings += warnings
-        self.alerts += warnings if alert else ()
+        if alert:
+            self.alerts += warnings

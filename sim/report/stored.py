@@ -29,17 +29,24 @@ def write_figure_data(findings: Findings, folder: Path) -> None:
 def read_report(folder: Path) -> Findings:
     try:
         layout = json.loads((folder / _LAYOUT).read_bytes())
-        items, style = [], make_style(layout.pop("style", {}))
-        for entry in layout.pop("items"):
-            data = read_csv(folder / "figures" / f"{Path(entry['name']).name}.csv", entry.pop("texts"))
-            if chart := entry.pop("chart"):
-                chart = Chart(**chart | {"layers": [Layer(**layer) for layer in chart["layers"]]})
-            items.append(Item(**entry | {"name": Path(entry["name"]).name}, data=data, chart=chart))
+        style = make_style(layout.pop("style", {}))
+        items = [_read_item(entry, folder) for entry in layout.pop("items")]
         return Findings(**layout, items=items, style=style)
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"the report's data in {folder} cannot be read: {error}") from None
 
 
-def _layout(item: Item) -> dict[str, Any]:
+def _read_item(entry: dict[str, Any], folder: Path) -> Item:
+    # A name cannot lead out of the folder.
+    name = Path(entry.pop("name")).name
+    data = read_csv(folder / "figures" / f"{name}.csv", entry.pop("texts"))
+    chart = entry.pop("chart")
+    if chart:
+        layers = [Layer(**layer) for layer in chart.pop("layers")]
+        chart = Chart(**chart, layers=layers)
+    return Item(**entry, name=name, data=data, chart=chart)
+
+
+def _layout(item: Item) -> dict[str, object]:
     plain = {name: value for name, value in vars(item).items() if name != "data"}
     return plain | {"chart": item.chart and dataclasses.asdict(item.chart), "texts": text_columns(item.data)}

@@ -4,7 +4,6 @@ import io
 import math
 import re
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 
@@ -21,7 +20,7 @@ def text_columns(frame: pd.DataFrame) -> list[str]:
     return [name for name in frame if pd.api.types.infer_dtype(frame[name], skipna=True) == "string"]
 
 
-def _guarded(text: Any) -> Any:
+def _guarded(text: object) -> object:
     return f"'{text}" if isinstance(text, str) and _FORMULA.match(text) else text
 
 
@@ -48,7 +47,7 @@ def read_csv(source: Path | bytes, texts: list[str]) -> pd.DataFrame:
     def restored(text: str) -> str:
         return text[1:] if text.startswith("'") and _FORMULA.match(text) else text
 
-    def parse(**options: Any) -> pd.DataFrame:
+    def parse(**options: object) -> pd.DataFrame:
         return pd.read_csv(io.BytesIO(source) if isinstance(source, bytes) else source, **options)
 
     converters = {_guarded(name): restored for name in texts}
@@ -70,10 +69,12 @@ def write_xlsx(sheets: dict[str, pd.DataFrame], path: Path) -> None:
         for row in [tuple(frame.columns), *frame.itertuples(index=False, name=None)]:
             cells = []
             for value in row:
-                text = isinstance(value, str) or (isinstance(value, float) and math.isinf(value))
-                cells.append(WriteOnlyCell(sheet, printable(str(value)) if text else None if pd.isna(value) else value))
-                if text:
-                    cells[-1].data_type = "s"
+                if isinstance(value, str) or (isinstance(value, float) and math.isinf(value)):
+                    cell = WriteOnlyCell(sheet, printable(str(value)))
+                    cell.data_type = "s"
+                else:
+                    cell = WriteOnlyCell(sheet, None if pd.isna(value) else value)
+                cells.append(cell)
             sheet.append(cells)
     with atomic(path) as draft:
         book.save(draft)

@@ -13,7 +13,8 @@ from sim.report.findings import Findings
 from sim.report.words import cell_text
 from sim.support.checks import printable
 
-_MOST_ROWS, _WIDTH = 60, 100
+_MOST_ROWS = 60
+_WIDTH = 100
 
 
 def show(findings: Findings) -> None:

@@ -9,7 +9,8 @@ from sim.claims.games import anywhere
 from sim.claims.proving import prover, three_halves_proof
 from sim.claims.statements.three_halves_lemmas import lemmas
 from sim.game.game import Game
-from sim.game.plain import PlainGame
+from sim.game.search.prices import Extremes
+from sim.game.solvers.exact import ExactSolver
 from sim.theory import errors
 from tests.game.brute import Brute
 
@@ -98,10 +99,7 @@ def test_a_claim_tried_on_no_game_is_untested(run):
 
 
 def test_a_disagreement_of_the_fast_and_the_plain_game_is_our_fault(run, monkeypatch):
-    right = Game._extremes
-    monkeypatch.setattr(
-        Game, "_extremes", lambda self, notion: (0, None, None) if type(self) is not PlainGame else right(self, notion)
-    )
+    monkeypatch.setattr(ExactSolver, "find_worst_and_best", lambda self, notion: Extremes(0))
     for words in (
         "study=claims claims=conjecture.stable_exists games=5",
         "study=search players=3 goal=no_stable budget=5",

@@ -5,7 +5,7 @@ import pytest
 import sim
 from sim.claims.published import published
 from sim.game.concepts.answers import NOTIONS
-from sim.game.plain import PlainGame
+from sim.game.game import PlainGame
 
 
 def as_lists(partition):

@@ -12,7 +12,8 @@ from sim.report.charts import plot, save_chart
 from sim.report.findings import Chart, Item, Layer
 from sim.report.style import Style
 from sim.report.tables import write_xlsx
-from sim.studies.game.figures import coalition_tiles
+from sim.studies.shared.catalogue import VOCABULARY
+from sim.studies.shared.partitions import coalition_tiles
 
 
 def rows_of(names):
@@ -39,9 +40,9 @@ def test_names_stay_apart_and_stay_text(tmp_path):
         [],
     )
     with matplotlib.rc_context({"axes.formatter.use_mathtext": True}):
-        figure = plot(item, Style(), None, {})
+        figure = plot(item, Style(), VOCABULARY, None, {})
         figure.savefig(io.BytesIO())
-        save_chart(item, Style(formats=("svg",)), tmp_path / "a", notes)
+        save_chart(item, Style(formats=("svg",)), VOCABULARY, tmp_path / "a", notes)
     labels = [label.get_text() for label in figure.axes[0].get_yticklabels()]
     assert (
         "East" in labels[0]
@@ -58,7 +59,11 @@ def test_names_stay_apart_and_stay_text(tmp_path):
 def test_no_two_coalitions_share_a_colour():
     data = coalition_tiles([1] * 40, [(k, k + 1) for k in range(0, 40, 2)]).assign(at="")
     figure = plot(
-        Item("a", "", "", data, Chart("", "", [Layer("tiles", "at", "player", "coalition")])), Style(), None, {}
+        Item("a", "", "", data, Chart("", "", [Layer("tiles", "at", "player", "coalition")])),
+        Style(),
+        VOCABULARY,
+        None,
+        {},
     )
     assert len({handle.get_facecolor() for handle in figure.legends[0].legend_handles}) == 20
 

@@ -52,7 +52,10 @@ def test_a_table_as_people_save_it(read, name):
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_names_thick_with_accents_are_decoded_rightly(tmp_path, encoding):
     (tmp_path / "s.csv").write_bytes("s,y\nÉÉÉ,1\nÉÉÉ,2\n€ÖÄÜ,3\n€ÖÄÜ,4\n".encode(encoding))
-    assert set(files.read_file(tmp_path / "s.csv", columns.Wanted(["s"]), files.Format()).cells["s"]) == {"ÉÉÉ", "€ÖÄÜ"}
+    assert set(files.read_file(tmp_path / "s.csv", columns.Wanted(["s"]), files.FileFormat()).cells["s"]) == {
+        "ÉÉÉ",
+        "€ÖÄÜ",
+    }
 
 
 def test_other_containers(read, tmp_path):

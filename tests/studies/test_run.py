@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 import sim
 from sim.learning.methods.catalogue import built_in
 from sim.sites.data.example import example_records
-from sim.studies.shared.keys import KEYS, STUDIES
+from sim.studies.shared.catalogue import KEYS, STUDIES
 from sim.studies.shared.replay import command
 from tests.helpers import same_bits
 

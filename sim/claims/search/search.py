@@ -8,10 +8,9 @@ from typing import Any
 
 from sim.claims.games import MOST_PLAYERS, Instance
 from sim.claims.search.annealing import Step, anneal
-from sim.game.concepts.answers import LimitError, check_notion
+from sim.game.concepts.answers import LimitError, Notion, check_notion
 from sim.game.concepts.costs import Cost, resolve_cost
-from sim.game.game import Game
-from sim.game.plain import PlainGame
+from sim.game.game import Game, PlainGame
 from sim.game.search import stable_shapes
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.partition import Partition
@@ -76,7 +75,7 @@ class Hunt:
     players: int
     goal: str
     method: str
-    notion: str
+    notion: Notion
     cost: Cost
     task: Task
     budget: int

@@ -11,8 +11,7 @@ from sim.claims.games import Instance, at_least_r, at_most_half_r, at_most_r, in
 from sim.claims.proving import three_halves_proof
 from sim.claims.statements.stability import only_stable
 from sim.claims.statements.three_halves_lemmas import lemmas
-from sim.game.game import Game
-from sim.game.plain import PlainGame
+from sim.game.game import Game, PlainGame
 from sim.model.partition import all_coalitions
 
 WORST_KNOWN = instance([1, 2045, 2955, 37916570], 10_000)

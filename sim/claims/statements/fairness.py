@@ -10,7 +10,7 @@ from gmpy2 import mpq
 from sim.claims.claim import AnyClaim, Claim, Construction, formulas
 from sim.claims.games import Instance, instance
 from sim.claims.proving import proofs
-from sim.game.errors.by_size import Exact, ExactErrors
+from sim.game.errors.by_size import ErrorsBySize
 from sim.game.game import Game
 from sim.theory.errors import egalitarian_bound
 
@@ -30,7 +30,7 @@ def egalitarian(game: Game) -> dict[str, Any]:
     return {game.method: found.bound is not None and (found.ratio, found.bound)}
 
 
-def pair_ratio(errors: ExactErrors, small: Any, large: Any) -> Exact:
+def pair_ratio(errors: ErrorsBySize, small: Any, large: Any) -> mpq:
     """err_s/err_l when the two are alone together."""
     return errors.beside(small, errors.pool([large])) / errors.beside(large, errors.pool([small]))
 

@@ -6,14 +6,16 @@ A lemma about a coalition and lone players is tried with each player of a game a
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
+from gmpy2 import mpq
+
 from sim.claims.claim import AnyClaim, Claim, Construction, formulas
 from sim.claims.games import Instance, instance
 from sim.claims.proving import proofs
-from sim.game.errors.by_size import Exact, ExactErrors
+from sim.game.errors.by_size import ErrorsBySize
 from sim.game.game import Game
 from sim.game.search.size_lattice import SizeLattice
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
-from sim.game.search.subsets import Splits
+from sim.game.search.subsets import SubsetSearch
 
 _FACTORS = (2, 10, 100, 1000)
 
@@ -38,17 +40,17 @@ def greedy_is_optimal(game: Game) -> bool:
     order, errors = sorted(range(len(game.sizes)), key=game.sizes.__getitem__), formulas(game)
     ascending = sorted(game.sizes)
     stop = next((k for k in range(1, len(order)) if _gain(errors, ascending[k], ascending[:k]) < 0), len(order))
-    searched = Splits(SizeLattice(errors, game.sizes), True, DEFAULT_BUDGET).partition()
+    searched = SubsetSearch(SizeLattice(errors, game.sizes), True, DEFAULT_BUDGET).partition()
     partitions = searched, game.optimal(), [order[:stop], *zip(order[stop:])]
     return len({sum(errors.total([game.sizes[i] for i in c], True) for c in p) for p in partitions}) == 1
 
 
-def _gain(errors: ExactErrors, n: int, others: Sequence[int]) -> Exact:
+def _gain(errors: ErrorsBySize, n: int, others: Sequence[int]) -> mpq:
     """What a lone player gains by joining the others."""
     return errors.alone(n) - errors.beside(n, errors.pool(others))
 
 
-def _total(errors: ExactErrors, *coalitions: Sequence[int]) -> Exact:
+def _total(errors: ErrorsBySize, *coalitions: Sequence[int]) -> mpq:
     return sum(errors.total(sizes, True) for sizes in coalitions)
 
 

@@ -9,8 +9,7 @@ from gmpy2 import mpq
 from sim.claims.claim import AnyClaim, Claim, Construction, Formula, formulas
 from sim.claims.games import Instance, above_r, at_most_r, at_most_third_r, equal, instance, two_sizes
 from sim.claims.proving import proofs, three_halves_proof
-from sim.game.game import Game
-from sim.game.plain import PlainGame
+from sim.game.game import Game, PlainGame
 from sim.learning.tasks.regression import Regression
 from sim.model.partition import all_partitions, check_partition
 from sim.theory.errors import coalition_errors, matrix_errors

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from sim.claims.claim import formulas
-from sim.game.errors.by_size import ExactErrors
+from sim.game.errors.by_size import ErrorsBySize
 from sim.game.game import Game
 
 Results = Iterator[tuple[str, bool]]
@@ -33,7 +33,7 @@ class _Group(NamedTuple):
         return bool(self.N + 2 * self.q < 2)
 
 
-def _group(errors: ExactErrors, sizes: Sequence[int]) -> _Group:
+def _group(errors: ErrorsBySize, sizes: Sequence[int]) -> _Group:
     r, total = errors.mu_e, sum(sizes)
     q, floor = sum(n * n for n in sizes) / (r * total), sum(min(n, r) for n in sizes) / r
     return _Group(tuple(sorted(sizes)), total / r, q, errors.total(sizes, True) / r, floor)
@@ -49,11 +49,11 @@ def lemmas(game: Game) -> dict[str, bool]:
     return results
 
 
-def _gains(errors: ExactErrors, n: int, home: _Group, other: _Group) -> bool:
+def _gains(errors: ErrorsBySize, n: int, home: _Group, other: _Group) -> bool:
     return bool(errors.coalition([*other.sizes, n])[n] < errors.coalition(home.sizes)[n])
 
 
-def _of_a_pair(errors: ExactErrors, a: _Group, b: _Group) -> Results:
+def _of_a_pair(errors: ErrorsBySize, a: _Group, b: _Group) -> Results:
     r, n = errors.mu_e, b.sizes[0]
     t, before, after = n / r, errors.coalition(a.sizes), errors.coalition([*a.sizes, n])
     welcome = all(after[size] <= error for size, error in before.items())
@@ -76,7 +76,7 @@ def _of_a_pair(errors: ExactErrors, a: _Group, b: _Group) -> Results:
         yield from [] if a.light else [("5(b)", a.X <= 0)]
 
 
-def _of_the_game(game: Game, errors: ExactErrors) -> Results:
+def _of_the_game(game: Game, errors: ErrorsBySize) -> Results:
     everyone, prices = _group(errors, game.sizes), game.prices()
     least = sum(_group(errors, [game.sizes[i] for i in c]).c for c in prices.optimal)
     segment = _group(errors, everyone.sizes[: max(map(len, prices.optimal))])

@@ -4,19 +4,46 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
-from typing import Any, NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from sim.model.partition import Coalition, Partition, canonical
 from sim.support.checks import InputError, choice
+from sim.support.labels import Word
 
-NOTIONS = ("rational", "nash", "individual", "core", "strict_core")
-GROUP_NOTIONS = ("core", "strict_core")
-# How a new value compares with an old one.
-BETTER, SAME, WORSE, UNKNOWN = -1, 0, 1, 2
+_MOST_CHANGES_SHOWN = 6
 
 
-def check_notion(notion: Any) -> str:
+class Notion(Word):
+    """A notion of stability, by the moves that it rules out. docs/model.md defines each."""
+
+    RATIONAL = "rational"
+    NASH = "nash"
+    INDIVIDUAL = "individual"
+    CORE = "core"
+    STRICT_CORE = "strict_core"
+
+    @property
+    def by_groups(self) -> bool:
+        """Whether any group may break away together. Otherwise one player moves at a time."""
+        return self in (Notion.CORE, Notion.STRICT_CORE)
+
+
+NOTIONS = tuple(Notion)
+
+
+def check_notion(notion: object) -> Notion:
     return choice("stability", notion, NOTIONS)
+
+
+class Question(Word):
+    """What may be asked of a game, where each has limits of its own."""
+
+    OPTIMUM = "optimum"
+    PRICES = "prices"
+    PARTITION = "partition"
+    DYNAMICS = "dynamics"
+    FAIRNESS = "fairness"
+    PAYMENTS = "payments"
 
 
 class LimitError(InputError):
@@ -38,6 +65,8 @@ class Undecided(Enum):
 
 
 UNDECIDED = Undecided.UNDECIDED
+# What a game answers when it cannot decide: `Undecided` if it is measured, and `Never` if it is exact.
+Open = TypeVar("Open", bound=Undecided, covariant=True)
 
 
 @dataclass(frozen=True)
@@ -61,28 +90,43 @@ class Deviation:
         object.__setattr__(self, "errors_before", self.errors_before or self.before)
         object.__setattr__(self, "errors_after", self.errors_after or self.after)
 
+    @property
+    def hosts(self) -> list[int]:
+        """The members of the new coalition who do not move."""
+        return [i for i in self.coalition if i not in self.players]
+
     def apply(self, partition: Partition) -> Partition:
         """The partition after the move. Those left behind are each alone if they cannot form a coalition."""
-        rest = canonical(set(old).difference(self.coalition) for old in partition)
-        kept = ([c] if self.can_form is None or self.can_form(c) else zip(c) for c in rest)
-        return canonical([self.coalition, *(c for parts in kept for c in parts)])
+        coalitions = [self.coalition]
+        for rest in canonical(set(old).difference(self.coalition) for old in partition):
+            if self.can_form is None or self.can_form(rest):
+                coalitions.append(rest)
+            else:
+                coalitions += [(i,) for i in rest]
+        return canonical(coalitions)
 
     def __str__(self) -> str:
-        def changes(before: tuple[float, ...], after: tuple[float, ...]) -> str:
-            pairs = [f"{old:.6g} to {new:.6g}" for old, new in zip(before[:6], after, strict=False)]
-            return ", ".join(pairs) + (", …" if len(before) > 6 else "")
-
-        def called(players: Sequence[int]) -> str:
-            return ", ".join(str(i) if self.names is None else self.names[i] for i in players)
-
         several = len(self.players) > 1
-        why = f"error{'s' * several} {changes(self.errors_before, self.errors_after)}"
+        why = f"{'errors' if several else 'error'} {_changes(self.errors_before, self.errors_after)}"
         if (self.before, self.after) != (self.errors_before, self.errors_after):
-            why = f"what {'they minimise' if several else 'it minimises'} {changes(self.before, self.after)}; {why}"
+            why = f"what {'they minimise' if several else 'it minimises'} {_changes(self.before, self.after)}; {why}"
         if several:
-            return f"players [{called(self.players)}] would form their own coalition ({why})"
-        hosts = [i for i in self.coalition if i not in self.players]
-        return f"player {called(self.players)} would {f'join [{called(hosts)}]' if hosts else 'go alone'} ({why})"
+            return f"players [{self._called(self.players)}] would form their own coalition ({why})"
+        move = f"join [{self._called(self.hosts)}]" if self.hosts else "go alone"
+        return f"player {self._called(self.players)} would {move} ({why})"
+
+    def _called(self, players: Sequence[int]) -> str:
+        return ", ".join(str(i) if self.names is None else self.names[i] for i in players)
+
+
+def _changes(before: tuple[float, ...], after: tuple[float, ...]) -> str:
+    changes = [f"{old:.6g} to {new:.6g}" for old, new in zip(before[:_MOST_CHANGES_SHOWN], after, strict=False)]
+    if len(before) > _MOST_CHANGES_SHOWN:
+        changes.append("…")
+    return ", ".join(changes)
+
+
+# What users are given.
 
 
 @dataclass(frozen=True)
@@ -102,6 +146,17 @@ class Prices:
     stability: Fraction | float | None = None
 
 
+class MeasuredPrices(NamedTuple):
+    """`Prices` for a measured game, in which each may be `UNDECIDED`."""
+
+    optimal: Partition | Undecided
+    count: int | Undecided  # type: ignore[assignment]
+    worst: Partition | Undecided | None
+    best: Partition | Undecided | None
+    anarchy: float | Undecided | None
+    stability: float | Undecided | None
+
+
 class Stability(NamedTuple):
     """The partitions shown to be stable, and those that may or may not be."""
 
@@ -117,12 +172,33 @@ class Price(NamedTuple):
     partition: Partition
 
 
-class MeasuredPrices(NamedTuple):
-    """`Prices` for a measured game, in which each may be `UNDECIDED`."""
+# What every solver gives.
 
-    optimal: Partition | Undecided
-    count: int | Undecided  # type: ignore[assignment]
-    worst: Partition | Undecided | None
-    best: Partition | Undecided | None
-    anarchy: float | Undecided | None
-    stability: float | Undecided | None
+
+class Optimum(NamedTuple):
+    """The partition of least cost, and how many others are not shown to cost more; None where costs are exact."""
+
+    partition: Partition
+    rivals: int | None = None
+
+
+class PricedPartition(NamedTuple):
+    """A stable partition, its cost over the optimal cost, and the standard error of that if it is measured."""
+
+    partition: Partition
+    ratio: Fraction | float
+    se: float | None = None
+
+
+@dataclass(frozen=True)
+class StableExtremes(Generic[Open]):
+    """The dearest and the cheapest stable partition, which are None if none is stable.
+
+    `shown` counts the partitions shown to be stable, and is None where they are not listed. `undecided` counts those
+    still open, and is None where every comparison is exact.
+    """
+
+    shown: int | None
+    undecided: int | None
+    worst: PricedPartition | Open | None
+    best: PricedPartition | Open | None

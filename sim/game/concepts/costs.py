@@ -1,30 +1,31 @@
 """What a partition costs, given every player's error."""
 
-from collections.abc import Callable
+import math
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any
 
 import numpy as np
+from gmpy2 import mpq
 
 from sim.support import plugins
-from sim.support.checks import InputError
+from sim.support.checks import InputError, UsersFunction
 from sim.support.identity import stored_as
+from sim.support.numeric import Ratio, Vector, fraction
 
 
 @stored_as("sim.game.costs", "weighted")
-def weighted(errors: Any, sizes: Any) -> Any:
+def weighted(errors: Vector, sizes: Vector) -> mpq | float:
     """Σ n_i·err_i / Σ n_i."""
     return (errors * sizes).sum() / sizes.sum()
 
 
 @stored_as("sim.game.costs", "unweighted")
-def unweighted(errors: Any, sizes: Any) -> Any:
+def unweighted(errors: Vector, sizes: Vector) -> mpq | float:
     return errors.sum() / len(errors)
 
 
 @stored_as("sim.game.costs", "worst_off")
-def worst_off(errors: Any, sizes: Any) -> Any:
+def worst_off(errors: Vector, sizes: Vector) -> mpq | float:
     return errors.max()
 
 
@@ -37,7 +38,7 @@ class Cost:
     """A function (errors, sizes) -> number. An `exact` one is handed fractions, and any other floats."""
 
     name: str
-    code: Callable[[Any, Any], Any]
+    code: UsersFunction
     exact: bool
 
     @property
@@ -45,11 +46,17 @@ class Cost:
         """Whether it is a sum over coalitions, which the fast searches need."""
         return self.code in (weighted, unweighted)
 
-    def __call__(self, errors: Any, sizes: Any) -> Any:
-        if self.code is COSTS.get(self.name):
+    @property
+    def is_weighted(self) -> bool:
+        """Whether it is the sum in which each error counts as often as its player has records."""
+        return self.code is weighted
+
+    def __call__(self, errors: Vector, sizes: Vector) -> mpq | float:
+        if self.code in COSTS.values():
             return self.code(errors, sizes)
         if not self.exact:
-            errors, sizes = errors.astype(float), sizes.astype(float)
+            errors = errors.astype(float)
+            sizes = sizes.astype(float)
         value = plugins.invoke(f"cost {self.name}", self.code, errors.copy(), sizes.copy())
         number = float(plugins.checked(f"cost {self.name}", (), value))
         if number <= 0:
@@ -57,8 +64,17 @@ class Cost:
         return value if isinstance(value, Fraction) else np.float64(number)
 
 
-def resolve_cost(cost: Any) -> Cost:
+def resolve_cost(cost: object) -> Cost:
     if isinstance(cost, Cost):
         return cost
     code = plugins.resolve("cost", cost, COSTS)
     return Cost(plugins.name_of(code), code, code in COSTS.values() or bool(getattr(code, "exact", False)))
+
+
+def ratio_of(top: Ratio, bottom: Ratio) -> Fraction | float:
+    """One cost or error over another, exactly. Equal ones give 1, even if they are 0."""
+    if top == bottom:
+        return Fraction(1)
+    if not bottom:
+        return math.inf
+    return fraction(top) / fraction(bottom)

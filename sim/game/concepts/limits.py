@@ -3,18 +3,48 @@
 import math
 from collections import Counter
 
-from sim.game.concepts.answers import LimitError
+from sim.game.concepts.answers import LimitError, Notion
 from sim.model.sizes import Sizes
 
 MAX_VECTORS = 2**20
 MAX_SPLITS = 3**20
 MAX_SEARCHED_PLAYERS = 200
 MAX_LISTED_PLAYERS = 10
+# Where players of equal size are not interchangeable.
+MAX_TABLED_PLAYERS = 16
+MAX_MOVING_PLAYERS = 200
+MAX_PAYING_PLAYERS = 14
+SUBSET_SEARCH = "the search over subsets for the optimum"
 
 WITHIN_REACH = (
     "Still within reach: the errors, cost, fairness and rational, nash or individual stability of a given "
     "partition, dynamics, and the optimum for the mean task under uniform federation and the weighted cost"
 )
+
+
+def most_moving_players(notion: Notion) -> int:
+    """The most players for whom every move can be tried in turn."""
+    return MAX_TABLED_PLAYERS if notion.by_groups else MAX_MOVING_PLAYERS
+
+
+def check_players(sizes: Sizes, question: str, most: int = MAX_TABLED_PLAYERS) -> None:
+    """For a question that has to tell all players apart."""
+    if len(sizes) > most:
+        raise LimitError(
+            f"{question} is past the limit: outside the papers' game it takes up to {most} players, not "
+            f"{len(sizes):,}. Still within reach: the errors, cost and fairness of a given partition, and "
+            f"for up to {MAX_MOVING_PLAYERS} players its rational, nash or individual stability"
+        )
+
+
+def check_paying_coalitions(sizes: Sizes, question: str) -> None:
+    """For a linear programme with a row for each different coalition."""
+    most = 2**MAX_PAYING_PLAYERS
+    if math.prod(count + 1 for count in Counter(sizes).values()) > most:
+        raise LimitError(
+            f"{question} is past the limit of {most:,} different coalitions (as many "
+            f"as {MAX_PAYING_PLAYERS} players of different sizes form)"
+        )
 
 
 def check_coalitions(sizes: Sizes, question: str) -> None:
@@ -35,7 +65,7 @@ def check_search(sizes: Sizes, question: str) -> None:
 
 
 def check_subsets(sizes: Sizes) -> None:
-    check_search(sizes, "the search over subsets for the optimum")
+    check_search(sizes, SUBSET_SEARCH)
     splits = math.prod((count + 1) * (count + 2) // 2 for count in Counter(sizes).values())
     if splits > MAX_SPLITS:
         raise LimitError(
@@ -45,6 +75,7 @@ def check_subsets(sizes: Sizes) -> None:
 
 
 def check_listed(sizes: Sizes, what: str) -> None:
+    """For a question that lists every partition."""
     if len(sizes) > MAX_LISTED_PLAYERS:
         raise LimitError(
             f"{what} is tried on every partition, so its limit is {MAX_LISTED_PLAYERS} players, not "

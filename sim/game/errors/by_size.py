@@ -6,7 +6,7 @@ Floats settle every comparison that is clear of a tie by more than `margin`. The
 import sys
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
@@ -18,8 +18,17 @@ from sim.support.numeric import Floats
 from sim.theory.errors import member_error
 from sim.theory.weights import pool_terms
 
-Exact = Any
-Pool = tuple[Exact, Exact]
+# Some players' Σ p and Σ p²·(b + e), which is all that another's error depends on.
+Pool = tuple[mpq, mpq]
+
+
+class Rounded(NamedTuple):
+    """Sizes, local errors and the bias unit in floats. Errors are in a `unit` that keeps them from overflowing."""
+
+    sizes: Floats
+    local_errors: Floats
+    bias: float
+    unit: mpq
 
 
 def margin(players: int) -> float:
@@ -31,57 +40,67 @@ def margin(players: int) -> float:
     return 32 * (players + 16) * sys.float_info.epsilon
 
 
-class ExactErrors:
-    def __init__(self, weighting: Weighting, task: Task, scale: Scale) -> None:
-        self.weighting, self._task = weighting, task
-        self.mu_e, self.bias = mpq(scale.mu_e), task.bias_unit(scale, mpq)
-        self._terms: dict[int, tuple[Exact, Exact, Exact]] = {}
+class ErrorsBySize:
+    """The error of a player of any size beside any others, for one weighting, task and scale."""
 
-    def terms(self, n: int) -> tuple[Exact, Exact, Exact]:
+    def __init__(self, weighting: Weighting, task: Task, scale: Scale) -> None:
+        self.weighting = weighting
+        self.mu_e = mpq(scale.mu_e)
+        self.bias = task.bias_unit(scale, mpq)
+        self._task = task
+        self._terms: dict[int, tuple[mpq, mpq, mpq]] = {}
+
+    def terms(self, n: mpq) -> tuple[mpq, mpq, mpq]:
         """A player's local error, and its two terms in a pool."""
         if n not in self._terms:
-            local = self._task.local_error(mpq(n), self.mu_e)
+            local = self._task.local_error(n, self.mu_e)
             self._terms[n] = local, *pool_terms(self.weighting, mpq(n), local, self.bias)
         return self._terms[n]
 
-    def alone(self, n: int) -> Exact:
+    def alone(self, n: int) -> mpq:
         return self.terms(n)[0]
 
     def pool(self, sizes: Iterable[int]) -> Pool:
         mass = scatter = 0
         for n in sizes:
             _, weight, square = self.terms(n)
-            mass, scatter = mass + weight, scatter + square
+            mass += weight
+            scatter += square
         return mass, scatter
 
-    def beside(self, n: int, others: Pool) -> Exact:
-        """The error of a player who joins this pool."""
-        return member_error(self.weighting, mpq(n), self.alone(n), self.bias, *others) if others[0] else self.alone(n)
+    def beside(self, n: mpq, others: Pool) -> mpq:
+        """The error of a player who joins this pool, which may be empty."""
+        mass, scatter = others
+        if not mass:
+            return self.alone(n)
+        return member_error(self.weighting, n, self.alone(n), self.bias, mass, scatter)
 
-    def inside(self, n: int, pool: Pool) -> Exact:
+    def inside(self, n: int, pool: Pool) -> mpq:
         """The error of a player who is part of this pool."""
         _, weight, square = self.terms(n)
         return self.beside(n, (pool[0] - weight, pool[1] - square))
 
-    def coalition(self, sizes: Sequence[int]) -> dict[int, Exact]:
+    def coalition(self, sizes: Sequence[int]) -> dict[int, mpq]:
         """The error of each size in a coalition."""
         if len(sizes) == 1:
             return {sizes[0]: self.alone(sizes[0])}
         pool = self.pool(sizes)
         return {n: self.inside(n, pool) for n in set(sizes)}
 
-    def total(self, sizes: Sequence[int], weighted: bool) -> Exact:
+    def total(self, sizes: Sequence[int], weighted: bool = True) -> mpq:
         """What a coalition adds to Σ n·err, or to Σ err."""
         errors = self.coalition(sizes)
+        if weighted:
+            errors = {n: n * error for n, error in errors.items()}
         if len(errors) == len(sizes):
-            return sum(n * error for n, error in errors.items()) if weighted else sum(errors.values())
-        return sum(count * (n if weighted else 1) * errors[n] for n, count in Counter(sizes).items())
+            return sum(errors.values())
+        return sum(count * errors[n] for n, count in Counter(sizes).items())
 
-    def floats(self, sizes: Sequence[int]) -> tuple[Floats, Floats, float, Exact]:
-        """Sizes, local errors and the bias unit, in a unit (the last value) that keeps them from overflowing."""
-        n, unit = np.array(sizes, dtype=float), self.bias + self.mu_e
+    def rounded(self, sizes: Sequence[int]) -> Rounded:
+        n = np.array(sizes, dtype=float)
+        unit = self.bias + self.mu_e
         if self._task.linear_in_mu_e:
-            local = self._task.local_error(n, float(self.mu_e / unit))
+            local_errors = self._task.local_error(n, float(self.mu_e / unit))
         else:
-            local = np.array([float(self.alone(size) / unit) for size in sizes])
-        return n, local, float(self.bias / unit), unit
+            local_errors = np.array([float(self.alone(size) / unit) for size in sizes])
+        return Rounded(n, local_errors, float(self.bias / unit), unit)

@@ -1,18 +1,16 @@
 """Errors from formulas: the papers' own, which depend on sizes alone, and any method's with any local errors."""
 
 from collections.abc import Callable, Sequence
-from functools import cache
-from typing import Any
 
 import numpy as np
 from gmpy2 import mpq
 
-from sim.game.concepts.costs import Cost, weighted
-from sim.game.errors.by_size import ExactErrors
+from sim.game.concepts.costs import Cost
+from sim.game.errors.by_size import ErrorsBySize
 from sim.game.errors.greedy import greedy
 from sim.game.errors.interface import Errors
 from sim.model.method import Method
-from sim.model.partition import Coalition, Partition
+from sim.model.partition import Coalition, Partition, all_together
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes
 from sim.model.task import Task
@@ -20,59 +18,81 @@ from sim.support.checks import exact
 from sim.support.numeric import Floats
 from sim.theory.errors import as_array, egalitarian_bound
 
+# With more players than this, a float is computed in floats, and not rounded from its fraction.
 MOST_ROUNDED_EXACTLY = 200
 
 
-class ClosedForms(Errors):
+def errors_from_formulas(
+    sizes: Sizes, scale: Scale, task: Task, method: Method, noise_factors: Sequence[float] | None
+) -> Errors:
+    if noise_factors is None and method.weighting is not None:
+        return PapersErrors(sizes, scale, task, method, ErrorsBySize(method.weighting, task, scale))
+    return FormulaErrors(sizes, scale, task, method, noise_factors)
+
+
+class PapersErrors(Errors):
     """Local, uniform, coarse or fine federation with equal noise. Players of one size are interchangeable."""
 
-    def __init__(self, sizes: Sizes, scale: Scale, task: Task, method: Method) -> None:
-        self.sizes, self._scale, self._task, self._method = sizes, scale, task, method
-        assert method.weighting is not None
-        self.formulas = ExactErrors(method.weighting, task, scale)
-        self._known: dict[Coalition, list[Any]] = {}
+    def __init__(self, sizes: Sizes, scale: Scale, task: Task, method: Method, by_size: ErrorsBySize) -> None:
+        self.sizes = sizes
+        self._scale = scale
+        self._task = task
+        self._method = method
+        self._by_size = by_size
+        self._known: dict[Coalition, list[mpq]] = {}
 
-    def of(self, coalition: Coalition) -> Sequence[Any]:
+    @property
+    def by_size(self) -> ErrorsBySize:
+        return self._by_size
+
+    def of(self, coalition: Coalition) -> Sequence[mpq]:
         if coalition not in self._known:
-            by_size = self.formulas.coalition(sizes := [self.sizes[i] for i in coalition])
-            self._known[coalition] = [by_size[n] for n in sizes]
+            sizes = [self.sizes[i] for i in coalition]
+            errors = self._by_size.coalition(sizes)
+            self._known[coalition] = [errors[n] for n in sizes]
         return self._known[coalition]
 
     def floats(self, partition: Partition) -> Floats:
         if len(self.sizes) <= MOST_ROUNDED_EXACTLY:
             return super().floats(partition)
-        n, task = np.array(self.sizes, dtype=float), self._task
-        local = task.local_error(n, float(self._scale.mu_e))
-        return np.asarray(self._method.errors(partition, n, local, task.bias_unit(self._scale, float)))
+        n = np.array(self.sizes, dtype=float)
+        local_errors = self._task.local_error(n, float(self._scale.mu_e))
+        return self._method.errors(partition, n, local_errors, self._task.bias_unit(self._scale, float))
 
     def known_optimum(self, cost: Cost) -> Callable[[], Partition] | None:
-        if not self.formulas.weighting.federates and cost.adds_up:
-            return lambda: (tuple(range(len(self.sizes))),)
-        if self._task.averages and self.formulas.weighting.is_average and cost.code is weighted:
-            return lambda: greedy(self.formulas, self.sizes)
+        weighting = self._by_size.weighting
+        if not weighting.federates and cost.adds_up:
+            # Every partition costs the same, and this one is first in tie order.
+            return lambda: all_together(len(self.sizes))
+        if self._task.averages and weighting.is_average and cost.is_weighted:
+            return lambda: greedy(self._by_size, self.sizes)
         return None
 
-    def fairness_bound(self, coalition: Coalition) -> Any:
-        if not self._task.averages or not self.formulas.weighting.is_modular:
+    def fairness_bound(self, coalition: Coalition) -> float | None:
+        if not (self._task.averages and self._by_size.weighting.is_modular):
             return None
-        return egalitarian_bound(mpq(max(self.sizes[i] for i in coalition)), self.formulas.mu_e, self.formulas.bias)
+        largest = mpq(max(self.sizes[i] for i in coalition))
+        return float(egalitarian_bound(largest, self._by_size.mu_e, self._by_size.bias))
 
 
 class FormulaErrors(Errors):
     """Any method that has a formula. Each player's local error is multiplied by its noise factor."""
 
     def __init__(self, sizes: Sizes, scale: Scale, task: Task, method: Method, factors: Sequence[float] | None) -> None:
-        self.sizes, self._method, self._n = sizes, method, as_array(sizes, mpq)
-        self._local, self._bias = task.local_error(self._n, mpq(scale.mu_e)), task.bias_unit(scale, mpq)
+        self.sizes = sizes
+        self._method = method
+        self._n = as_array(sizes, mpq)
+        self._local_errors = task.local_error(self._n, mpq(scale.mu_e))
         if factors is not None:
-            self._local = self._local * as_array([exact("noise_spread", x) for x in factors], mpq)
-        self._known = cache(self._errors)
+            self._local_errors = self._local_errors * as_array([exact("noise_spread", x) for x in factors], mpq)
+        self._bias = task.bias_unit(scale, mpq)
+        self._known: dict[Coalition, list[mpq]] = {}
 
-    def of(self, coalition: Coalition) -> Sequence[Any]:
-        return self._known(coalition)
-
-    def _errors(self, coalition: Coalition) -> list[Any]:
-        at = list(coalition)
-        if len(at) == 1:
-            return [self._local[at[0]]]
-        return list(map(mpq, self._method.coalition_errors(coalition, self._n[at], self._local[at], self._bias)))
+    def of(self, coalition: Coalition) -> Sequence[mpq]:
+        if coalition not in self._known:
+            at = list(coalition)
+            errors = self._local_errors[at]
+            if len(coalition) > 1:
+                errors = self._method.coalition_errors(coalition, self._n[at], errors, self._bias)
+            self._known[coalition] = [mpq(error) for error in errors]
+        return self._known[coalition]

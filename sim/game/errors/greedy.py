@@ -6,12 +6,12 @@ import itertools
 import numpy as np
 from gmpy2 import mpq
 
-from sim.game.errors.by_size import ExactErrors
+from sim.game.errors.by_size import ErrorsBySize
 from sim.model.partition import Partition
 from sim.model.sizes import Sizes
 
 
-def greedy(errors: ExactErrors, sizes: Sizes) -> Partition:
+def greedy(errors: ErrorsBySize, sizes: Sizes) -> Partition:
     """Group players in ascending size, and stop at the first whose error would rise by joining.
 
     With N = Σ n_i and Q = Σ n_i² so far, that is the first with n·(N + Q/N)/(N + n) > r. The left side never
@@ -19,13 +19,16 @@ def greedy(errors: ExactErrors, sizes: Sizes) -> Partition:
     """
     order = np.argsort(sizes, kind="stable").tolist()
     ascending = sorted(sizes)
-    mass, squares = (list(itertools.accumulate(ascending)), list(itertools.accumulate(n * n for n in ascending)))
+    mass = list(itertools.accumulate(ascending))
+    squares = list(itertools.accumulate(n * n for n in ascending))
 
     def refuses(k: int) -> bool:
         scatter = errors.bias * squares[k - 1] + errors.mu_e * mass[k - 1]
         return bool(errors.beside(ascending[k], (mpq(mass[k - 1]), scatter)) > errors.alone(ascending[k]))
 
     stop = bisect.bisect_left(range(len(sizes)), True, lo=1, key=refuses)
-    group, alone = tuple(sorted(order[:stop])), sorted(order[stop:])
+    group = tuple(sorted(order[:stop]))
+    alone = sorted(order[stop:])
     at = bisect.bisect(alone, group[0])
-    return (*zip(alone[:at]), group, *zip(alone[at:]))
+    singles = [(i,) for i in alone]
+    return (*singles[:at], group, *singles[at:])

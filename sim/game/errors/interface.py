@@ -1,84 +1,98 @@
 """The interface of a game's errors: a value for each member of a coalition, and how two values compare."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
+from gmpy2 import mpq
 
-from sim.game.concepts.answers import LimitError
 from sim.game.concepts.costs import Cost
-from sim.model.partition import Coalition, Partition
+from sim.game.errors.by_size import ErrorsBySize
+from sim.model.partition import Coalition, Partition, all_coalitions
 from sim.model.sizes import Sizes
-from sim.support.numeric import Floats
+from sim.support.numeric import Floats, Ints
 
-MAX_TABLED_PLAYERS = 16
-MAX_MOVING_PLAYERS = 200
+# One member's error: an exact fraction, or a row of repeated measurements.
+Value: TypeAlias = mpq | Floats
+Entry = TypeVar("Entry")
+
+
+class Repeats(NamedTuple):
+    """How often errors were measured, and the most repeats that any coalition lost to fits of these two kinds."""
+
+    replicates: int
+    failed: int = 0
+    unconverged: int = 0
 
 
 class Errors(ABC):
-    """A value is an exact fraction, unless an instance says how else to compare it."""
+    """Each member's error in each coalition. A value is a fraction, unless an instance says how to compare it."""
 
     sizes: Sizes
     names: tuple[str, ...] | None = None
+    repeats: Repeats | None = None
 
     @abstractmethod
-    def of(self, coalition: Coalition) -> Sequence[Any]:
+    def of(self, coalition: Coalition) -> Sequence[Value]:
         """Each member's error, in a coalition that can form."""
 
     def can_form(self, coalition: Coalition) -> bool:
         return True
 
-    def minimised(self, coalition: Coalition) -> Sequence[Any]:
+    def coalitions(self) -> Iterator[Coalition]:
+        """All that can form, the smallest first."""
+        return filter(self.can_form, all_coalitions(len(self.sizes)))
+
+    def minimised(self, coalition: Coalition) -> Sequence[Value]:
         """What each member wants to be low."""
         return self.of(coalition)
 
-    def derived(self, coalition: Coalition, function: Callable[[Sequence[Any]], Sequence[Any]]) -> Sequence[Any]:
+    def derived(self, coalition: Coalition, function: Callable[[Sequence[mpq]], Sequence[mpq]]) -> Sequence[Value]:
         """A function of the members' errors, as values that `signs` can compare."""
         return function(self.of(coalition))
 
-    def signs(self, new: Sequence[Any], old: Any) -> Sequence[int]:
-        """BETTER, SAME, WORSE or UNKNOWN for each new value."""
-        return [(value > old) - (value < old) for value in new]
+    def signs(self, new: Sequence[Value], old: Value) -> Sequence[int] | Ints:
+        """The `Sign` of each new value against the old one."""
+        return [int(value > old) - int(value < old) for value in new]
 
     def doubts(self, coalition: Coalition) -> bool:
         """Whether no comparison with this coalition can be trusted."""
         return False
 
-    def number(self, value: Any) -> float:
+    def number(self, value: Value) -> float:
         return float(value)
 
     def numbers(self, coalition: Coalition) -> list[float]:
-        return list(map(self.number, self.of(coalition)))
+        """Each member's error as a float."""
+        return [self.number(value) for value in self.of(coalition)]
 
-    def exactly(self, coalition: Coalition) -> Sequence[Any]:
+    def exactly(self, coalition: Coalition) -> Sequence[mpq]:
         """Each member's error as a fraction."""
         return self.of(coalition)
 
-    def in_partition(self, partition: Partition, values: Callable[[Coalition], Sequence[Any]]) -> list[Any]:
-        found: list[Any] = [None] * len(self.sizes)
+    def by_player(self, partition: Partition, of_members: Callable[[Coalition], Sequence[Entry]]) -> list[Entry]:
+        """What a function gives for each coalition's members, in the order of the players."""
+        entries: dict[int, Entry] = {}
         for coalition in partition:
-            for i, value in zip(coalition, values(coalition), strict=True):
-                found[i] = value
-        return found
+            entries.update(zip(coalition, of_members(coalition), strict=True))
+        return [entries[i] for i in range(len(self.sizes))]
 
     def floats(self, partition: Partition) -> Floats:
-        return np.array(self.in_partition(partition, self.numbers))
+        """Every player's error."""
+        return np.array(self.by_player(partition, self.numbers))
 
-    def check_limit(self, question: str, most: int = MAX_TABLED_PLAYERS) -> None:
-        if len(self.sizes) > most:
-            raise LimitError(
-                f"{question} is past the limit: outside the papers' game it takes up to {most} players, not "
-                f"{len(self.sizes):,}. Still within reach: the errors, cost and fairness of a given partition, and "
-                f"for up to {MAX_MOVING_PLAYERS} players its rational, nash or individual stability"
-            )
+    # What an instance may offer, as a fast path or where a theorem gives it.
 
-    # What an instance may offer, where a theorem gives it.
+    @property
+    def by_size(self) -> ErrorsBySize | None:
+        """The papers' formulas, if players minimise just those, so that those of equal size are interchangeable."""
+        return None
 
     def known_optimum(self, cost: Cost) -> Callable[[], Partition] | None:
         """A way to the optimum with no search."""
         return None
 
-    def fairness_bound(self, coalition: Coalition) -> Any:
+    def fairness_bound(self, coalition: Coalition) -> float | None:
         """A proved bound on the ratio of two members' errors."""
         return None

@@ -5,20 +5,31 @@ import numbers
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cache, cached_property, partial
-from typing import Any
+from functools import cached_property, partial
 
 from gmpy2 import mpq
 
 from sim.game.concepts.costs import Cost
-from sim.game.errors.interface import Errors
+from sim.game.errors.interface import Errors, Value
 from sim.model.partition import Coalition, Partition
 from sim.support import plugins
-from sim.support.checks import Code, InputError, Scalar, as_list, choice, exact, is_list, real, shown, whole
+from sim.support.checks import (
+    Code,
+    InputError,
+    Scalar,
+    UsersFunction,
+    as_list,
+    choice,
+    exact,
+    is_list,
+    real,
+    shown,
+    whole,
+)
 from sim.support.identity import stored_as
-from sim.support.numeric import Floats, fraction, simplest
+from sim.support.numeric import Floats, Ints, fraction, simplest
 
-PreferenceSpec = Code | Mapping[str, Any]
+PreferenceSpec = Code | Mapping[str, object]
 
 
 @stored_as("Altruism")
@@ -46,32 +57,32 @@ class Altruism:
         self, w: Scalar = 0.5, friends: Iterable[Iterable[int | str]] | None = None, over: str = "max"
     ) -> None:
         real("preference.w", w, 0, 1)
-        pairs: Any = None if friends is None else as_list(friends)
+        pairs = None if friends is None else as_list(friends)
         if not all(is_list(pair) and len(pair) == 2 for pair in pairs or ()):
             raise InputError(f"preference.friends must be pairs of players such as [[0,1],[1,2]], not {shown(friends)}")
         object.__setattr__(self, "w", exact("preference.w", w))
         object.__setattr__(self, "friends", None if pairs is None else tuple(map(tuple, pairs)))
         object.__setattr__(self, "over", choice("preference.over", over, ("max", "mean")))
 
-    def __call__(self, player: int, errors: Mapping[int, Any]) -> Any:
+    def __call__(self, player: int, errors: Mapping[int, mpq]) -> mpq:
         links = self._links
         cared = [x for i, x in errors.items() if links is None or i == player or (player, i) in links]
         shared = max(cared) if self.over == "max" else sum(cared) / len(cared)
         return self.w * errors[player] + (1 - self.w) * shared
 
     @cached_property
-    def _links(self) -> set[tuple[Any, ...]] | None:
+    def _links(self) -> set[tuple[int | str, ...]] | None:
         return None if self.friends is None else {pair for ends in self.friends for pair in (ends, ends[::-1])}
 
     def among(self, players: int, names: Sequence[str] | None) -> "Altruism":
         """The same, with its friends checked and given by number."""
-        pairs = self.friends and [
-            [player_number("preference.friends", i, players, names) for i in p] for p in self.friends
-        ]
+        if self.friends is None:
+            return self
+        pairs = [[player_number("preference.friends", i, players, names) for i in pair] for pair in self.friends]
         return Altruism(self.w, pairs, self.over)
 
 
-def player_number(key: str, player: Any, players: int, names: Sequence[str] | None) -> int:
+def player_number(key: str, player: object, players: int, names: Sequence[str] | None) -> int:
     if names is not None and isinstance(player, str):
         return names.index(choice(f"a player in {key}", player, names))
     return whole(f"a player in {key}", player, 0, players - 1)
@@ -84,13 +95,13 @@ class Rules:
 
     fee: Fraction
     max_size: int | None
-    code: Any
+    code: UsersFunction | None
 
 
 def make_rules(
-    fee: Any, max_size: Any, preference: Any, players: int, names: Sequence[str] | None = None
+    fee: object, max_size: object, preference: object, players: int, names: Sequence[str] | None = None
 ) -> Rules | None:
-    """None if they change nothing."""
+    """The rules for a user's arguments, which are checked. None if they change nothing."""
     real("fee", fee)
     largest = players if max_size is None else whole("max_size", max_size, 1, 10**12)
     code = None
@@ -105,6 +116,7 @@ def make_rules(
 
 
 def under(rules: Rules | None, errors: Errors) -> Errors:
+    """The errors as players see them under these rules."""
     return errors if rules is None else Preferred(errors, rules)
 
 
@@ -112,31 +124,38 @@ class Preferred(Errors):
     """The same errors, and so the same costs and fairness; but other moves pay."""
 
     def __init__(self, errors: Errors, rules: Rules) -> None:
-        self.sizes, self.names, self._errors, self._rules = errors.sizes, errors.names, errors, rules
-        self._fee, self._known = mpq(rules.fee), cache(self._minimised)
+        self.sizes = errors.sizes
+        self.names = errors.names
+        self.repeats = errors.repeats
+        self._errors = errors
+        self._rules = rules
+        self._fee = mpq(rules.fee)
+        self._known: dict[Coalition, Sequence[Value]] = {}
 
-    def of(self, coalition: Coalition) -> Sequence[Any]:
+    def of(self, coalition: Coalition) -> Sequence[Value]:
         return self._errors.of(coalition)
 
     def can_form(self, coalition: Coalition) -> bool:
         return len(coalition) <= (self._rules.max_size or len(coalition)) and self._errors.can_form(coalition)
 
-    def minimised(self, coalition: Coalition) -> Sequence[Any]:
-        return self._known(coalition)
+    def minimised(self, coalition: Coalition) -> Sequence[Value]:
+        if coalition not in self._known:
+            self._known[coalition] = self._errors.derived(coalition, partial(self._with_fees, coalition))
+        return self._known[coalition]
 
-    def signs(self, new: Sequence[Any], old: Any) -> Sequence[int]:
+    def signs(self, new: Sequence[Value], old: Value) -> Sequence[int] | Ints:
         return self._errors.signs(new, old)
 
     def doubts(self, coalition: Coalition) -> bool:
         return self._errors.doubts(coalition)
 
-    def number(self, value: Any) -> float:
+    def number(self, value: Value) -> float:
         return self._errors.number(value)
 
     def numbers(self, coalition: Coalition) -> list[float]:
         return self._errors.numbers(coalition)
 
-    def exactly(self, coalition: Coalition) -> Sequence[Any]:
+    def exactly(self, coalition: Coalition) -> Sequence[mpq]:
         return self._errors.exactly(coalition)
 
     def floats(self, partition: Partition) -> Floats:
@@ -145,19 +164,21 @@ class Preferred(Errors):
     def known_optimum(self, cost: Cost) -> Callable[[], Partition] | None:
         return None if self._rules.max_size else self._errors.known_optimum(cost)
 
-    def fairness_bound(self, coalition: Coalition) -> Any:
+    def fairness_bound(self, coalition: Coalition) -> float | None:
         return self._errors.fairness_bound(coalition)
 
-    def _minimised(self, coalition: Coalition) -> Sequence[Any]:
+    def _with_fees(self, coalition: Coalition, errors: Sequence[mpq]) -> Sequence[mpq]:
+        """What each member minimises, from the members' exact errors or their measured means."""
         fees = self._fee * (len(coalition) - 1)
-        return self._errors.derived(coalition, lambda errors: [x + fees for x in self._preferred(coalition, errors)])
+        code = self._rules.code
+        preferred = errors if code is None else self._preferred(code, coalition, errors)
+        return [value + fees for value in preferred]
 
-    def _preferred(self, coalition: Coalition, errors: Sequence[Any]) -> Iterable[Any]:
-        if (code := self._rules.code) is None:
-            return errors
-        measured = isinstance(errors[0], float)
-        given = dict(zip(coalition, errors if measured else map(fraction, errors), strict=True))
-        found = []
+    def _preferred(self, code: UsersFunction, coalition: Coalition, errors: Sequence[mpq]) -> list[mpq]:
+        """The user's function for each member. Exact errors are handed over as fractions, and give exact values."""
+        are_exact = not isinstance(errors[0], float)
+        given = dict(zip(coalition, map(fraction, errors) if are_exact else errors, strict=True))
+        values = []
         for i in coalition:
             try:
                 value = plugins.call_exactly(partial(code, i, dict(given)), partial(_in_floats, code, i, given))
@@ -165,8 +186,8 @@ class Preferred(Errors):
                 raise self._fault(i, coalition, f"raised {type(error).__name__}: {error}") from error
             if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
                 raise self._fault(i, coalition, f"returned {shown(value)}, and must return a finite number")
-            found.append(value if measured else mpq(value if isinstance(value, Fraction) else simplest(float(value))))
-        return found
+            values.append(_exact_value(value) if are_exact else value)
+        return values
 
     def _fault(self, player: int, coalition: Coalition, what: str) -> InputError:
         names = self.names or range(len(self.sizes))
@@ -174,5 +195,9 @@ class Preferred(Errors):
         return InputError(f"preference {plugins.name_of(self._rules.code)}, for {where}, {what}")
 
 
-def _in_floats(code: Any, player: int, errors: dict[int, Any]) -> object:
+def _exact_value(value: numbers.Real) -> mpq:
+    return mpq(value if isinstance(value, Fraction) else simplest(float(value)))
+
+
+def _in_floats(code: UsersFunction, player: int, errors: Mapping[int, mpq]) -> object:
     return code(player, {i: float(error) for i, error in errors.items()})

@@ -3,22 +3,23 @@
 import hashlib
 import os
 from collections.abc import Sequence
-from functools import cache
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
 from gmpy2 import mpq
 
+from sim.game.concepts.limits import check_players
 from sim.game.errors.interface import Errors
 from sim.game.errors.measured import MeasuredErrors
-from sim.model.partition import Coalition, all_coalitions
+from sim.model.partition import Coalition
 from sim.model.sizes import MAX_SIZE, Sizes
 from sim.support.checks import InputError, shown
-from sim.support.numeric import Floats, Ints, simplest
+from sim.support.numeric import Flags, Floats, Ints, simplest
 from sim.support.tables.columns import Columns, Wanted, from_frame, text_of, texts_of
-from sim.support.tables.files import Format, find_files, read_file
+from sim.support.tables.files import FileFormat, find_files, read_file
 from sim.support.tables.numbers import read_numbers
 
 _WANTED = Wanted(("coalition", "player", "error"), ("n", "repeat"))
@@ -29,11 +30,17 @@ class TableErrors(Errors):
     """Each number is taken as the simple fraction that rounds to it, so that thirds add up to a tie."""
 
     def __init__(self, sizes: Sizes, names: tuple[str, ...], values: dict[Coalition, list[float]]) -> None:
-        self.sizes, self.names, self._values = sizes, names, values
-        self._exact = cache(lambda value: mpq(simplest(value)))
+        self.sizes = sizes
+        self.names = names
+        self._values = values
+        self._fractions: dict[float, mpq] = {}
 
-    def of(self, coalition: Coalition) -> Sequence[Any]:
-        return list(map(self._exact, self._values[coalition]))
+    def of(self, coalition: Coalition) -> Sequence[mpq]:
+        values = self._values[coalition]
+        for value in values:
+            if value not in self._fractions:
+                self._fractions[value] = mpq(simplest(value))
+        return [self._fractions[value] for value in values]
 
     def can_form(self, coalition: Coalition) -> bool:
         return coalition in self._values
@@ -41,20 +48,35 @@ class TableErrors(Errors):
     def numbers(self, coalition: Coalition) -> list[float]:
         return self._values[coalition]
 
-    # The floats are in the order of their fractions.
-    minimised = numbers
+    def minimised(self, coalition: Coalition) -> Sequence[mpq]:
+        """The floats are in the order of their fractions, and quicker to compare."""
+        return self._values[coalition]
 
 
-def read_errors(source: "pd.DataFrame | str | os.PathLike[str]", alpha: float, form: Format) -> Errors:
-    """Exact errors; or measured ones if there is a column `repeat`."""
-    if isinstance(source, pd.DataFrame):
-        table = from_frame("the table", source, _WANTED)
-    else:
-        if not isinstance(source, str | os.PathLike) or Path(source).is_dir():
-            raise InputError(f"table must be a DataFrame or one file, not {shown(source)}")
-        table = read_file(find_files(source, "table")[0], _WANTED, form)
-    if table.left_out or not table.lines:
-        raise InputError(f"{table.source} has {'a row with too few fields' if table.lines else 'no rows'}")
+@dataclass(frozen=True)
+class ErrorTable:
+    """A table of errors once it is checked: [member, repeat] for each coalition that can form."""
+
+    sizes: Sizes
+    names: tuple[str, ...]
+    values: dict[Coalition, Floats]
+
+    @property
+    def has_repeats(self) -> bool:
+        return bool(next(iter(self.values.values())).shape[1] > 1)
+
+    @cached_property
+    def means(self) -> TableErrors:
+        """The mean over any repeats, taken as exact."""
+        means = {coalition: repeats.mean(axis=1).tolist() for coalition, repeats in self.values.items()}
+        return TableErrors(self.sizes, self.names, means)
+
+    def measured(self, alpha: float, overlap: float = 0.0) -> MeasuredErrors:
+        return MeasuredErrors(self.sizes, self.values, alpha, overlap=overlap, names=self.names)
+
+
+def read_errors(source: "pd.DataFrame | str | os.PathLike[str]", form: FileFormat) -> ErrorTable:
+    table = _read(source, form)
     numbers = read_numbers(table, {name: [] for name in ("error", "n") if name in table.cells}, form.decimal)
     player, names = _labels(table, "player")
     _check(table, ~(numbers["error"] >= 0), "has an error that is missing, NaN or negative")
@@ -64,22 +86,34 @@ def read_errors(source: "pd.DataFrame | str | os.PathLike[str]", alpha: float, f
     group, coalitions = _coalitions(table, names)
     masks = np.array([sum(1 << i for i in coalition) for coalition in coalitions])
     _check(table, (masks[group] >> player) & 1 == 0, "has a player who is not in its coalition")
-    repeat, repeats = _labels(table, "repeat") if "repeat" in table.cells else (np.zeros_like(player), [""])
+    has_repeats = "repeat" in table.cells
+    repeat, repeats = _labels(table, "repeat") if has_repeats else (np.zeros_like(player), [""])
     values = _arranged(table, numbers["error"], (group, player, repeat), coalitions, names, repeats)
     sizes = _sizes(table, numbers.get("n", np.ones(len(player))), player)
-    if "repeat" not in table.cells:
-        return TableErrors(sizes, tuple(names), {c: rows[:, 0].tolist() for c, rows in values.items()})
-    if len(repeats) < 2:
+    if has_repeats and len(repeats) < 2:
         raise InputError(f"{table.source} has a single repeat, which shows no spread. Give more, or drop that column")
-    return MeasuredErrors(sizes, values, alpha, names=tuple(names))
+    return ErrorTable(sizes, tuple(names), values)
 
 
-def content_hash(source: Any) -> str:
+def _read(source: "pd.DataFrame | str | os.PathLike[str]", form: FileFormat) -> Columns:
+    if isinstance(source, pd.DataFrame):
+        table = from_frame("the table", source, _WANTED)
+    elif not isinstance(source, str | os.PathLike) or Path(source).is_dir():
+        raise InputError(f"table must be a DataFrame or one file, not {shown(source)}")
+    else:
+        table = read_file(find_files(source, "table")[0], _WANTED, form)
+    if table.left_out or not table.lines:
+        raise InputError(f"{table.source} has {'a row with too few fields' if table.lines else 'no rows'}")
+    return table
+
+
+def content_hash(source: "pd.DataFrame | str") -> str:
     content = source.to_csv().encode() if isinstance(source, pd.DataFrame) else Path(source).expanduser().read_bytes()
     return hashlib.sha256(content).hexdigest()
 
 
-def _check(table: Columns, faulty: Any, what: str) -> None:
+def _check(table: Columns, faulty: Flags, what: str) -> None:
+    """Refuse the first faulty row."""
     if faulty.any():
         k = int(faulty.argmax())
         whose = ", ".join(f"{name} {shown(table.cells[name][k])}" for name in ("coalition", "player"))
@@ -87,6 +121,7 @@ def _check(table: Columns, faulty: Any, what: str) -> None:
 
 
 def _labels(table: Columns, column: str) -> tuple[Ints, list[str]]:
+    """The column's different texts as they first appear, and each row's place among them."""
     texts = np.array(texts_of(table.cells[column]), dtype=object)
     _check(table, texts == "", f"has no {column}")
     codes, labels = pd.factorize(texts)
@@ -94,8 +129,10 @@ def _labels(table: Columns, column: str) -> tuple[Ints, list[str]]:
 
 
 def _coalitions(table: Columns, names: list[str]) -> tuple[Ints, list[Coalition]]:
+    """The different coalitions, however their members are ordered, and each row's place among them."""
     codes, labels = _labels(table, "coalition")
-    numbers, found = {name: i for i, name in enumerate(names)}, dict[Coalition, int]()
+    numbers = {name: i for i, name in enumerate(names)}
+    found = dict[Coalition, int]()
     merged = np.empty(len(labels), dtype=np.int64)
     for k, label in enumerate(labels):
         members = [part if part in numbers else text_of(part) for part in label.split("+")]
@@ -125,7 +162,9 @@ def _arranged(
         "repeats an earlier row",
     )
     wanted = np.array(list(map(len, coalitions))) * len(repeats)
-    for k in np.flatnonzero(np.bincount(group) != wanted)[:1]:
+    is_incomplete = np.bincount(group) != wanted
+    if is_incomplete.any():
+        k = is_incomplete.argmax()
         held = set(zip(player[group == k], repeat[group == k], strict=True))
         i, at = next((i, at) for i in coalitions[k] for at in range(len(repeats)) if (i, at) not in held)
         which = f" and repeat {shown(repeats[at])}; all rows need the same repeats" if repeats[at] else ""
@@ -146,11 +185,13 @@ def _sizes(table: Columns, n: Floats, player: Ints) -> Sizes:
 
 def errors_table(errors: Errors) -> pd.DataFrame:
     """What `read_errors` reads."""
-    errors.check_limit("a table of every coalition")
-    names, rows = errors.names or list(map(str, range(len(errors.sizes)))), []
-    for coalition in filter(errors.can_form, all_coalitions(len(names))):
+    check_players(errors.sizes, "a table of every coalition")
+    names = errors.names or [str(i) for i in range(len(errors.sizes))]
+    rows = []
+    for coalition in errors.coalitions():
         label = "+".join(names[i] for i in coalition)
         for i, value in zip(coalition, errors.of(coalition), strict=True):
-            rows += [(label, names[i], errors.sizes[i], *entry) for entry in enumerate(map(float, np.ravel(value)))]
+            for repeat, error in enumerate(np.ravel(value)):
+                rows.append((label, names[i], errors.sizes[i], repeat, float(error)))
     table = pd.DataFrame(rows, columns=["coalition", "player", "n", "repeat", "error"])
     return table if table["repeat"].any() else table.drop(columns="repeat")

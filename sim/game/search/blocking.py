@@ -26,7 +26,8 @@ def find_block(lattice: SizeLattice, partition: Partition, strict: bool) -> Devi
         possible &= lattice.table[:, kind] <= bars[lattice.counts[:, kind]]
     vectors = np.flatnonzero(possible)[1:]
     for vector in vectors[np.argsort(lattice.counts[vectors].sum(axis=1), kind="stable")].tolist():
-        players, after = lattice.lowest(vector, queues), errors.coalition(lattice.sizes_of(vector))
+        players = lattice.lowest(vector, queues)
+        after = errors.coalition(lattice.sizes_of(vector))
         gains = [now[i] - after[sizes[i]] for i in players]
         if min(gains) > 0 or (strict and min(gains) == 0 and max(gains) > 0):
             before = tuple(float(now[i]) for i in players)

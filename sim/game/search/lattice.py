@@ -11,23 +11,29 @@ from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
+from gmpy2 import mpq
 from numpy.typing import NDArray
 
-from sim.game.errors.by_size import Exact, margin
+from sim.game.errors.by_size import margin
 from sim.model.partition import Coalition, Partition, tie_order
 from sim.model.sizes import Sizes
 from sim.support.compiled import compiled
 from sim.support.numeric import Flags, Floats, Ints
 
 UNRANKED = 2**30
+# [vector, kind]: how many players of the kind a vector holds, in the smallest type that fits.
+Counts = NDArray[np.uint32]
+_MOST_PLAYERS_CACHED = 12
 
 
 class Geometry(NamedTuple):
+    """Each kind's stride; and for each vector and kind, its count and whether that is above 0."""
+
     strides: Ints
-    counts: NDArray[Any]
+    counts: Counts
     present: NDArray[np.bool_]
 
 
@@ -46,15 +52,19 @@ def _geometry(totals: tuple[int, ...]) -> Geometry:
 class Lattice(ABC):
     """`table[vector, kind]` is a member's error in floats, in units of `unit`; infinite where there is none."""
 
-    unit: Exact = 1
+    unit: mpq = 1
 
     def __init__(self, sizes: Sizes, members: list[list[int]]) -> None:
         """`members` lists the players of each kind."""
-        self.sizes, self.members, self.kinds = sizes, members, [sizes[players[0]] for players in members]
+        self.sizes = sizes
+        self.members = members
+        self.kinds = [sizes[players[0]] for players in members]
         totals = tuple(map(len, members))
-        self.strides, self.counts, self.present = (_small_geometry if len(sizes) <= 12 else _geometry)(totals)
-        self.everyone, self.margin = len(self.counts) - 1, margin(len(sizes))
-        self._totals: dict[tuple[int, bool], Exact] = {}
+        geometry = _small_geometry(totals) if len(sizes) <= _MOST_PLAYERS_CACHED else _geometry(totals)
+        self.strides, self.counts, self.present = geometry
+        self.everyone = len(self.counts) - 1
+        self.margin = margin(len(sizes))
+        self._totals: dict[tuple[int, bool], mpq] = {}
 
     @property
     @abstractmethod
@@ -69,9 +79,9 @@ class Lattice(ABC):
         """
 
     @abstractmethod
-    def _total(self, vector: int, weighted: bool) -> Exact: ...
+    def _total(self, vector: int, weighted: bool) -> mpq: ...
 
-    def total(self, vector: int, weighted: bool) -> Exact:
+    def total(self, vector: int, weighted: bool) -> mpq:
         """What a vector adds to the total cost, exactly."""
         if (vector, weighted) not in self._totals:
             self._totals[vector, weighted] = self._total(vector, weighted)
@@ -79,7 +89,8 @@ class Lattice(ABC):
 
     def costs(self, weighted: bool) -> Floats:
         """What each vector adds to the total cost, in floats."""
-        return _costs(self.counts, self.table, np.array(self.kinds, dtype=float) ** weighted)
+        weights = np.array(self.kinds, dtype=float) if weighted else np.ones(len(self.kinds))
+        return _costs(self.counts, self.table, weights)
 
     def rational(self, rank: NDArray[np.int32]) -> NDArray[np.int32]:
         """The vectors that no member would leave, in descending order."""
@@ -91,13 +102,16 @@ class Lattice(ABC):
         if not shape:
             yield ()
             return
+        # The first player left is in the next coalition.
         pivot = first_kind(left)
         options = {v: self.lowest(v, left) for v in shape if self.present[v, pivot]}
         for vector in sorted(options, key=lambda v: tie_order([options[v]])):
             rest = list(shape)
             rest.remove(vector)
-            counts, pools = self.counts[vector].tolist(), list(left)
-            counts[pivot], pools[pivot] = counts[pivot] - 1, left[pivot][1:]
+            counts = self.counts[vector].tolist()
+            pools = list(left)
+            counts[pivot] -= 1
+            pools[pivot] = left[pivot][1:]
             for picked in _picks([pair for pair in zip(pools, counts, strict=True) if pair[1]]):
                 coalition = (left[pivot][0], *sorted(picked))
                 for others in self.partitions(rest, without(left, coalition)):
@@ -116,6 +130,7 @@ class Lattice(ABC):
 
 
 def first_kind(left: list[list[int]]) -> int:
+    """The kind of the lowest player who is left. `left` lists the players of each kind."""
     return min((players[0], kind) for kind, players in enumerate(left) if players)[1]
 
 
@@ -134,7 +149,7 @@ def _picks(wanted: list[tuple[list[int], int]]) -> Iterator[tuple[int, ...]]:
 
 
 @compiled
-def _costs(counts: NDArray[Any], table: Floats, weights: Floats) -> Floats:
+def _costs(counts: Counts, table: Floats, weights: Floats) -> Floats:
     out = np.zeros(len(counts))
     for vector in range(len(counts)):
         for kind in range(counts.shape[1]):
@@ -145,11 +160,13 @@ def _costs(counts: NDArray[Any], table: Floats, weights: Floats) -> Floats:
 
 @compiled
 def _rational(rank: NDArray[np.int32], present: Flags, strides: Ints) -> NDArray[np.int32]:
-    found, count = np.empty(len(rank), dtype=np.int32), 0
+    found = np.empty(len(rank), dtype=np.int32)
+    count = 0
     for vector in range(len(rank) - 1, 0, -1):
         content = True
         for kind in range(len(strides)):
             content &= not present[vector, kind] or rank[vector, kind] <= rank[strides[kind], kind]
         found[count] = vector
-        count += content
+        if content:
+            count += 1
     return found[:count]

@@ -3,12 +3,11 @@
 from functools import cached_property
 
 import numpy as np
+from gmpy2 import mpq
 from numpy.typing import NDArray
 
-from sim.game.errors.by_size import Exact
 from sim.game.errors.interface import Errors
 from sim.game.search.lattice import UNRANKED, Lattice
-from sim.model.partition import Coalition, all_coalitions
 from sim.support.numeric import Floats
 from sim.support.progress import progress
 
@@ -18,9 +17,7 @@ class PlayerLattice(Lattice):
         players = len(errors.sizes)
         super().__init__(errors.sizes, [[i] for i in range(players)])
         self._errors = errors
-        self._formed: dict[int, Coalition] = {
-            sum(1 << i for i in c): c for c in filter(errors.can_form, all_coalitions(players))
-        }
+        self._formed = {sum(1 << i for i in coalition): coalition for coalition in errors.coalitions()}
 
     @cached_property
     def table(self) -> Floats:
@@ -36,7 +33,7 @@ class PlayerLattice(Lattice):
 
     @cached_property
     def _ranks(self) -> NDArray[np.int32]:
-        values: list[dict[int, Exact]] = [{} for _ in self.members]
+        values: list[dict[int, mpq]] = [{} for _ in self.members]
         with progress("Preferences over every coalition", len(self._formed)) as advance:
             for mask, coalition in self._formed.items():
                 for i, value in zip(coalition, self._errors.minimised(coalition), strict=True):
@@ -48,7 +45,7 @@ class PlayerLattice(Lattice):
             rank[list(own), i] = [places[value] for value in own.values()]
         return rank
 
-    def _total(self, vector: int, weighted: bool) -> Exact:
+    def _total(self, vector: int, weighted: bool) -> mpq:
         coalition = self._formed[vector]
         pairs = zip(coalition, self._errors.exactly(coalition), strict=True)
-        return sum(self.sizes[i] ** weighted * error for i, error in pairs)
+        return sum(self.sizes[i] * error if weighted else error for i, error in pairs)

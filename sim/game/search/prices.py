@@ -1,54 +1,73 @@
 """The dearest and the cheapest stable partition."""
 
 from collections.abc import Callable, Iterable
+from typing import NamedTuple
 
-from sim.game.errors.by_size import Exact
+from gmpy2 import mpq
+
+from sim.game.concepts.answers import Notion
 from sim.game.search.lattice import Lattice
 from sim.game.search.stable_shapes import stable_shapes
-from sim.game.search.subsets import Splits
+from sim.game.search.subsets import CHEAPEST, DEAREST, SubsetSearch
 from sim.model.partition import Partition, tie_order
 
 _MOST_LISTED_RATIONAL = 10
 
-Extremes = tuple[int | None, Partition | None, Partition | None]
+
+class Extremes(NamedTuple):
+    """The number of stable partitions, or None if they were not listed; and the worst and the best of them."""
+
+    stable_count: int | None
+    worst: Partition | None = None
+    best: Partition | None = None
 
 
-def stable_extremes(lattice: Lattice, notion: str, weighted: bool, budget: int) -> Extremes:
-    """The number of stable partitions, the worst and the best, for a cost that adds up over coalitions."""
-    if notion == "rational" and len(lattice.sizes) > _MOST_LISTED_RATIONAL:
-        allowed = lattice.rational(lattice.ranks(False))
-        worst, best = (Splits(lattice, weighted, budget, allowed, sign).partition() for sign in (-1, 1))
-        return None, worst, best
-    costs, count = lattice.costs(weighted), 0
-    distinct = len(lattice.kinds) == len(lattice.sizes)
-    near: dict[int, list[tuple[float, list[int]]]] = {-1: [], 1: []}
+class _CostedShape(NamedTuple):
+    total: float
+    shape: list[int]
+
+
+def stable_extremes(lattice: Lattice, notion: Notion, weighted: bool, budget: int) -> Extremes:
+    """For a cost that adds up over coalitions."""
+    if notion is Notion.RATIONAL and len(lattice.sizes) > _MOST_LISTED_RATIONAL:
+        # Any rational coalitions make a rational partition, so there are too many to list, and no need to.
+        allowed = lattice.rational(lattice.ranks(newcomers=False))
+        worst = SubsetSearch(lattice, weighted, budget, allowed, DEAREST).partition()
+        best = SubsetSearch(lattice, weighted, budget, allowed, CHEAPEST).partition()
+        return Extremes(None, worst, best)
+    costs = lattice.costs(weighted)
+    all_differ = len(lattice.kinds) == len(lattice.sizes)
+    count = 0
+    dearest: list[_CostedShape] = []
+    cheapest: list[_CostedShape] = []
     for batch in stable_shapes(lattice, notion, budget):
         shapes = [[vector for vector in row if vector] for row in batch.tolist()]
-        count += len(shapes) if distinct else sum(map(lattice.multiplicity, shapes))
-        totals = list(zip(costs[batch].sum(axis=1).tolist(), shapes, strict=True))
-        for sign, kept in near.items():
-            edge = min(sign * total for total, _ in kept + totals)
-            close = [pair for pair in kept + totals if sign * pair[0] <= edge + lattice.margin * abs(edge)]
-            near[sign] = [_first(lattice, close, sign, weighted)] if len(close) > 1 else close
+        count += len(shapes) if all_differ else sum(map(lattice.multiplicity, shapes))
+        costed = list(map(_CostedShape, costs[batch].sum(axis=1).tolist(), shapes))
+        dearest = [_winner(lattice, dearest + costed, DEAREST, weighted)]
+        cheapest = [_winner(lattice, cheapest + costed, CHEAPEST, weighted)]
     if not count:
-        return 0, None, None
-    worst = next(lattice.partitions(near[-1][0][1]))
-    return count, worst, worst if near[1] == near[-1] else next(lattice.partitions(near[1][0][1]))
+        return Extremes(0)
+    worst = next(lattice.partitions(dearest[0].shape))
+    best = worst if cheapest == dearest else next(lattice.partitions(cheapest[0].shape))
+    return Extremes(count, worst, best)
 
 
-def _first(
-    lattice: Lattice, close: list[tuple[float, list[int]]], sign: int, weighted: bool
-) -> tuple[float, list[int]]:
-    """The exact winner among shapes whose costs floats cannot tell apart."""
+def _winner(lattice: Lattice, shapes: list[_CostedShape], sign: int, weighted: bool) -> _CostedShape:
+    """The shape of least sign × cost. Where floats cannot tell, fractions decide, and then tie order."""
+    edge = min(sign * total for total, _ in shapes)
+    close = [each for each in shapes if sign * each.total <= edge + lattice.margin * abs(edge)]
+    if len(close) == 1:
+        return close[0]
     totals = [sign * sum(lattice.total(vector, weighted) for vector in shape) for _, shape in close]
     least = min(totals)
-    tied = [pair for pair, total in zip(close, totals, strict=True) if total == least]
-    return min(tied, key=lambda pair: tie_order(next(lattice.partitions(pair[1]))))
+    tied = [each for each, total in zip(close, totals, strict=True) if total == least]
+    return min(tied, key=lambda each: tie_order(next(lattice.partitions(each.shape))))
 
 
-def listed_extremes(partitions: Iterable[Partition], cost: Callable[[Partition], Exact]) -> Extremes:
-    """The same for any cost, by trying each partition."""
-    costs = {partition: cost(partition) for partition in sorted(partitions, key=tie_order)}
+def listed_extremes(stable: Iterable[Partition], cost: Callable[[Partition], mpq]) -> Extremes:
+    """For any cost, by trying each stable partition."""
+    costs = {partition: cost(partition) for partition in sorted(stable, key=tie_order)}
     if not costs:
-        return 0, None, None
-    return len(costs), max(costs, key=costs.__getitem__), min(costs, key=costs.__getitem__)
+        return Extremes(0)
+    return Extremes(len(costs), max(costs, key=costs.__getitem__), min(costs, key=costs.__getitem__))

@@ -1,13 +1,14 @@
 """The papers' game as a lattice: a kind is a size, floats settle what they can, and fractions the rest."""
 
+import itertools
 from functools import cache, cached_property
-from typing import Any
 
 import numpy as np
+from gmpy2 import mpq
 from numpy.typing import NDArray
 
-from sim.game.errors.by_size import Exact, ExactErrors, Pool
-from sim.game.search.lattice import UNRANKED, Lattice
+from sim.game.errors.by_size import ErrorsBySize, Pool
+from sim.game.search.lattice import UNRANKED, Counts, Lattice
 from sim.model.sizes import Sizes
 from sim.support.compiled import compiled
 from sim.support.numeric import Flags, Floats, Ints
@@ -19,10 +20,10 @@ _BLOCK = 2**19
 
 
 class SizeLattice(Lattice):
-    def __init__(self, errors: ExactErrors, sizes: Sizes) -> None:
+    def __init__(self, errors: ErrorsBySize, sizes: Sizes) -> None:
         super().__init__(sizes, [[i for i, n in enumerate(sizes) if n == kind] for kind in sorted(set(sizes))])
         self.errors = errors
-        self._n, self.local, self._bias, self.unit = errors.floats(self.kinds)
+        self._n, self.local, self._bias, self.unit = errors.rounded(self.kinds)
 
     @cached_property
     def table(self) -> Floats:
@@ -51,31 +52,34 @@ class SizeLattice(Lattice):
     def sizes_of(self, vector: int) -> list[int]:
         return [n for n, count in zip(self.kinds, self.counts[vector].tolist(), strict=True) for _ in range(count)]
 
-    def _total(self, vector: int, weighted: bool) -> Exact:
+    def _total(self, vector: int, weighted: bool) -> mpq:
         return self.errors.total(self.sizes_of(vector), weighted)
 
 
 def _settle(lattice: SizeLattice, rank: NDArray[np.int32], runs: Ints) -> None:
     """Rank exactly within each run of errors that floats cannot tell apart. Its members share one rank so far."""
     errors = lattice.errors
+    # A vector's pool is the sum of those of its smaller and its larger sizes, of which there are far fewer.
     split = int(lattice.strides[len(lattice.strides) // 2])
 
     @cache
-    def half(vector: int) -> Pool:
+    def pool_of(vector: int) -> Pool:
         return errors.pool(lattice.sizes_of(vector))
 
-    run: list[tuple[Any, int]] = []
-    entries = runs.tolist()
-    with progress("Settling near ties", len(entries)) as advance:
-        for k, (vector, kind, first) in enumerate(entries):
-            low, high = half(vector % split), half(vector - vector % split)
-            run.append((errors.inside(lattice.kinds[kind], (low[0] + high[0], low[1] + high[1])), vector))
-            if k + 1 == len(entries) or entries[k + 1][1:] != [kind, first]:
-                places = {error: first + place for place, error in enumerate(sorted({error for error, _ in run}))}
-                for error, member in run if len(places) > 1 else ():
-                    rank[member, kind] = places[error]
-                advance(len(run))
-                run = []
+    def error_in(vector: int, kind: int) -> mpq:
+        low = pool_of(vector % split)
+        high = pool_of(vector - vector % split)
+        return errors.inside(lattice.kinds[kind], (low[0] + high[0], low[1] + high[1]))
+
+    with progress("Settling near ties", len(runs)) as advance:
+        for (kind, shared_rank), run in itertools.groupby(runs.tolist(), key=lambda entry: entry[1:]):
+            exact = {vector: error_in(vector, kind) for vector, _, _ in run}
+            distinct = sorted(set(exact.values()))
+            if len(distinct) > 1:
+                places = {error: shared_rank + place for place, error in enumerate(distinct)}
+                for vector, error in exact.items():
+                    rank[vector, kind] = places[error]
+            advance(len(exact))
 
 
 @compiled
@@ -92,15 +96,18 @@ def _rank_floats(
                 kept[vector] = False
     rank = np.full((vectors, kinds), UNRANKED, dtype=np.int32)
     # Pages that are never written take no memory.
-    runs, close = np.empty((vectors * kinds, 3), dtype=np.int64), 0
-    chosen, values = np.empty(vectors, dtype=np.int64), np.empty(vectors)
+    runs = np.empty((vectors * kinds, 3), dtype=np.int64)
+    close = 0
+    chosen = np.empty(vectors, dtype=np.int64)
+    values = np.empty(vectors)
     for kind in range(kinds):
         count = 0
         for vector in range(vectors):
             if table[vector, kind] <= bar[kind] and (kept[vector] or (newcomers and kept[vector - strides[kind]])):
                 chosen[count], values[count] = vector, table[vector, kind]
                 count += 1
-        order, first = np.argsort(values[:count]), 0
+        order = np.argsort(values[:count])
+        first = 0
         for place in range(count):
             value, vector = values[order[place]], chosen[order[place]]
             ends = place + 1 == count or values[order[place + 1]] > value * (1 + margin)
@@ -114,7 +121,7 @@ def _rank_floats(
 
 
 @compiled
-def _sums(counts: NDArray[Any], terms: Floats) -> Floats:
+def _sums(counts: Counts, terms: Floats) -> Floats:
     out = np.zeros((len(terms), len(counts)))
     for vector in range(len(counts)):
         for row in range(len(terms)):

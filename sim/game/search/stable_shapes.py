@@ -6,19 +6,19 @@ the two core notions it also keeps the *threats*: coalitions that might still co
 """
 
 from collections.abc import Iterator
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from sim.game.concepts.answers import NOTIONS, LimitError
+from sim.game.concepts.answers import NOTIONS, LimitError, Notion
 from sim.game.concepts.limits import WITHIN_REACH
-from sim.game.search.lattice import Lattice
+from sim.game.search.lattice import Counts, Lattice
 from sim.support.compiled import compiled
 from sim.support.numeric import Ints
 from sim.support.progress import progress
 
-Small = NDArray[Any]
+# Ranks, and lists of vectors.
+Small = NDArray[np.int32]
 
 DEFAULT_BUDGET = 5 * 10**9
 BATCH = 5000
@@ -29,16 +29,23 @@ _WORK_A_SHAPE = 1000
 _LEFT, _CHOSEN, _CURSOR, _END, _THREATS_START, _THREATS_END = range(6)
 
 
-def stable_shapes(lattice: Lattice, notion: str, budget: int) -> Iterator[Ints]:
+# The columns of `_marks`.
+_HOLDS, _ADMITS, _PACKED = range(3)
+
+
+def stable_shapes(lattice: Lattice, notion: Notion, budget: int) -> Iterator[Ints]:
     """Batches of shapes, one to a row, padded with the empty vector 0. `budget` counts coalitions examined."""
-    players, code = len(lattice.sizes), NOTIONS.index(notion)
+    players = len(lattice.sizes)
+    code = NOTIONS.index(notion)
     rank = lattice.ranks(code == _NASH)
     rational = lattice.rational(rank)
     stack = np.empty(len(rational) * (players + 1), dtype=np.int32)
     threats = np.empty(len(stack) if code >= _CORE else len(rational), dtype=np.int32)
-    stack[: len(rational)], threats[: len(rational)] = rational, rational[::-1]
+    stack[: len(rational)] = rational
+    threats[: len(rational)] = rational[::-1]
     state = np.zeros((6, players + 1), dtype=np.int64)
-    state[:, 0] = lattice.everyone, 0, 0, len(rational), 0, len(rational)
+    state[_LEFT, 0] = lattice.everyone
+    state[_END, 0] = state[_THREATS_END, 0] = len(rational)
     marks = _marks(lattice.counts, lattice.strides, rank, rational, code)
     depth = spent = 0
     with progress(f"Searching for {notion} stability (share of the budget)", budget) as advance:
@@ -60,36 +67,40 @@ def stable_shapes(lattice: Lattice, notion: str, budget: int) -> Iterator[Ints]:
 
 
 @compiled
-def _marks(counts: Small, strides: Ints, rank: Small, rational: Small, notion: int) -> Ints:
+def _marks(counts: Counts, strides: Ints, rank: Small, rational: Small, notion: int) -> Ints:
     """For each rational vector: its sizes as bits, the sizes that it would admit, and its counts packed.
 
     The packing leaves a spare bit above each count, set in the empty vector's entry, so that one
     subtraction shows whether a vector fits inside another.
     """
-    kinds, everyone = len(strides), len(counts) - 1
-    marks, shifts, shift = np.zeros((len(counts), 3), dtype=np.int64), np.zeros(kinds, dtype=np.int64), 0
+    kinds = len(strides)
+    everyone = len(counts) - 1
+    marks = np.zeros((len(counts), 3), dtype=np.int64)
+    shifts = np.zeros(kinds, dtype=np.int64)
+    shift = 0
     for kind in range(kinds):
         shifts[kind] = shift
         shift += int(np.log2(np.float64(counts[everyone, kind]))) + 2
-        marks[0, 2] |= 1 << (shift - 1)
+        marks[0, _PACKED] |= 1 << (shift - 1)
     for vector in range(1, len(counts)):
         for kind in range(kinds):
-            marks[vector, 2] += np.int64(counts[vector, kind]) << shifts[kind]
+            marks[vector, _PACKED] += np.int64(counts[vector, kind]) << shifts[kind]
     for vector in rational:
         for kind in range(kinds):
-            marks[vector, 0] |= np.int64(counts[vector, kind] > 0) << kind
+            marks[vector, _HOLDS] |= np.int64(counts[vector, kind] > 0) << kind
             admits = notion in (_NASH, _INDIVIDUAL) and counts[vector, kind] < counts[everyone, kind]
-            for host in range(kinds if admits and notion == _INDIVIDUAL else 0):
-                if counts[vector, host] and rank[vector + strides[kind], host] > rank[vector, host]:
-                    admits = False
-                    break
-            marks[vector, 1] |= np.int64(admits) << kind
+            if admits and notion == _INDIVIDUAL:
+                for host in range(kinds):
+                    if counts[vector, host] and rank[vector + strides[kind], host] > rank[vector, host]:
+                        admits = False
+                        break
+            marks[vector, _ADMITS] |= np.int64(admits) << kind
     return marks
 
 
 @compiled
 def _search(
-    counts: Small,
+    counts: Counts,
     strides: Ints,
     rank: Small,
     marks: Ints,
@@ -124,16 +135,19 @@ def _search(
         if left == stack[at]:
             out[found] = 0
             out[found, : depth + 1] = state[_CHOSEN, : depth + 1]
-            found, work = found + 1, work + _WORK_A_SHAPE
+            found += 1
+            work += _WORK_A_SHAPE
         else:
             covered, steps = _narrow(counts, strides, rank, marks, stack, state, depth)
-            work, depth = work + steps, depth + covered
+            work += steps
+            if covered:
+                depth += 1
     return found, work, depth
 
 
 @compiled
 def _narrow(
-    counts: Small, strides: Ints, rank: Small, marks: Ints, stack: Small, state: Ints, depth: int
+    counts: Counts, strides: Ints, rank: Small, marks: Ints, stack: Small, state: Ints, depth: int
 ) -> tuple[bool, int]:
     """List the next level's coalitions. Returns whether they cover every size left, and the steps taken."""
     chosen, left = state[_CHOSEN, depth], state[_LEFT, depth + 1]
@@ -144,39 +158,54 @@ def _narrow(
         needed |= int(counts[left, kind] > 0) << kind
     # At the top level every rational vector is listed, so it may be quicker to run through the parts of `left`.
     by_parts = depth == 0 and parts < start - first
-    steps, spare, end, other = parts - 1 if by_parts else start - first, marks[0, 2], start, 0
+    steps = parts - 1 if by_parts else start - first
+    spare = marks[0, _PACKED]
+    end = start
+    other = 0
     for step in range(steps):
         if not by_parts:
             other = stack[first + step]
         elif step == 0:
             other = left
         else:
+            # The next smaller part of `left`.
             kind = 0
             while counts[other, kind] == 0:
                 kind += 1
             other += left % strides[kind] - strides[kind]
-        if other > chosen or not marks[other, 0] or ((marks[left, 2] | spare) - marks[other, 2]) & spare != spare:
+        if other > chosen or not marks[other, _HOLDS]:
             continue
-        leaving, arriving, calm = marks[chosen, 0] & marks[other, 1], marks[other, 0] & marks[chosen, 1], True
-        for kind in range(len(strides) if leaving | arriving else 0):
-            if ((leaving >> kind) & 1 and rank[other + strides[kind], kind] < rank[chosen, kind]) or (
-                (arriving >> kind) & 1 and rank[chosen + strides[kind], kind] < rank[other, kind]
-            ):
-                calm = False
-                break
-        if calm:
+        fits = ((marks[left, _PACKED] | spare) - marks[other, _PACKED]) & spare == spare
+        if not fits:
+            continue
+        # The sizes in each of the two coalitions that the other one would admit.
+        leaving = marks[chosen, _HOLDS] & marks[other, _ADMITS]
+        arriving = marks[other, _HOLDS] & marks[chosen, _ADMITS]
+        someone_moves = False
+        if leaving | arriving:
+            for kind in range(len(strides)):
+                if (leaving >> kind) & 1 and rank[other + strides[kind], kind] < rank[chosen, kind]:
+                    someone_moves = True
+                    break
+                if (arriving >> kind) & 1 and rank[chosen + strides[kind], kind] < rank[other, kind]:
+                    someone_moves = True
+                    break
+        if not someone_moves:
             stack[end] = other
-            end, needed = end + 1, needed & ~marks[other, 0]
+            end += 1
+            needed &= ~marks[other, _HOLDS]
     state[_CURSOR, depth + 1], state[_END, depth + 1] = start, end
     return needed == 0, steps
 
 
 @compiled
 def _update_threats(
-    counts: Small, rank: Small, strict: bool, threats: Small, state: Ints, depth: int, placed: Ints
+    counts: Counts, rank: Small, strict: bool, threats: Small, state: Ints, depth: int, placed: Ints
 ) -> tuple[bool, int]:
     """Whether the players placed so far already hold a blocking coalition; else list the threats that remain."""
-    kinds, left, everyone = counts.shape[1], state[_LEFT, depth + 1], len(counts) - 1
+    kinds = counts.shape[1]
+    left = state[_LEFT, depth + 1]
+    everyone = len(counts) - 1
     # placed[size, k] is the rank of the k-th worst-off placed player of that size.
     for kind in range(kinds):
         filled = 0
@@ -190,11 +219,16 @@ def _update_threats(
     first = state[_THREATS_START, depth]
     start = end = state[_THREATS_END, depth]
     for at in range(first, start):
-        threat, alive, complete, gains = threats[at], True, True, False
+        threat = threats[at]
+        alive = True
+        complete = True
+        gains = False
         for kind in range(kinds):
-            wanted, unplaced = np.int64(counts[threat, kind]), np.int64(counts[left, kind])
+            wanted = np.int64(counts[threat, kind])
+            unplaced = np.int64(counts[left, kind])
             if wanted:
-                bar = rank[threat, kind] - strict
+                # A player of a rank above the bar would join the threat.
+                bar = rank[threat, kind] - 1 if strict else rank[threat, kind]
                 if wanted > unplaced and placed[kind, wanted - unplaced] <= bar:
                     alive = False
                     break

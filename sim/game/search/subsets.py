@@ -4,15 +4,13 @@ Floats find the best total for every vector. The splits that come within roundin
 exactly, so a true tie goes to the lowest indices and a near tie to the true winner.
 """
 
-from typing import Any
-
 import numpy as np
+from gmpy2 import mpq
 from numpy.typing import NDArray
 
 from sim.game.concepts.answers import LimitError
 from sim.game.concepts.limits import check_subsets
-from sim.game.errors.by_size import Exact
-from sim.game.search.lattice import Lattice, first_kind, without
+from sim.game.search.lattice import Counts, Lattice, first_kind, without
 from sim.model.partition import Partition, tie_order
 from sim.support.compiled import compiled
 from sim.support.numeric import Floats, Ints
@@ -20,17 +18,30 @@ from sim.support.progress import progress
 
 _WORK_AN_EXACT_SPLIT = 1000
 _BLOCK = 2**12
+# The sign by which a cost is multiplied before the least is sought.
+CHEAPEST = 1
+DEAREST = -1
 
 
-class Splits:
+class SubsetSearch:
     """The least sign × cost at which each vector can be split into `allowed` ones. `best` has it in floats."""
 
     def __init__(
-        self, lattice: Lattice, weighted: bool, budget: int, allowed: NDArray[Any] | None = None, sign: int = 1
+        self,
+        lattice: Lattice,
+        weighted: bool,
+        budget: int,
+        allowed: NDArray[np.int32] | None = None,
+        sign: int = CHEAPEST,
     ) -> None:
         check_subsets(lattice.sizes)
-        self._lattice, self._weighted, self._sign, self._budget, self._spent = lattice, weighted, sign, budget, 0
-        self._costs, self._least = sign * lattice.costs(weighted), {0: 0}
+        self._lattice = lattice
+        self._weighted = weighted
+        self._sign = sign
+        self._budget = budget
+        self._spent = 0
+        self._costs = sign * lattice.costs(weighted)
+        self._least = {0: 0}
         count = len(self._costs)
         if allowed is not None:
             self._costs[np.setdiff1d(np.arange(count), allowed)] = np.inf
@@ -40,7 +51,7 @@ class Splits:
                 _fill(lattice.counts, lattice.strides, self._costs, self.best, start, min(start + _BLOCK, count))
                 advance(_BLOCK)
 
-    def least(self, vector: int) -> Exact:
+    def least(self, vector: int) -> mpq:
         """`best`, exactly."""
         if vector not in self._least:
             parts = self._close(vector, int(self._lattice.counts[vector].argmax()))
@@ -49,17 +60,21 @@ class Splits:
 
     def partition(self) -> Partition:
         """The best split of everyone."""
-        lattice, partition = self._lattice, []
+        lattice = self._lattice
+        partition = []
         vector, left = lattice.everyone, lattice.members
         while vector:
             parts = self._close(vector, first_kind(left))
+            part = parts[0]
             if len(parts) > 1:
-                parts = [min((self._through(p, vector), tie_order([lattice.lowest(p, left)]), p) for p in parts)[2]]
-            partition.append(lattice.lowest(parts[0], left))
-            vector, left = vector - parts[0], without(left, partition[-1])
+                _, _, part = min((self._through(p, vector), tie_order([lattice.lowest(p, left)]), p) for p in parts)
+            partition.append(lattice.lowest(part, left))
+            vector -= part
+            left = without(left, partition[-1])
         return tuple(partition)
 
-    def _through(self, part: int, vector: int) -> Exact:
+    def _through(self, part: int, vector: int) -> mpq:
+        """The best total of a vector, given that this part of it is one coalition."""
         return self._sign * self._lattice.total(part, self._weighted) + self.least(vector - part)
 
     def _close(self, vector: int, pivot: int) -> list[int]:
@@ -75,7 +90,7 @@ class Splits:
 
 
 @compiled
-def _parts(counts: NDArray[Any], strides: Ints, vector: int, out: Ints) -> int:
+def _parts(counts: Counts, strides: Ints, vector: int, out: Ints) -> int:
     """List every vector that fits inside this one, in ascending order, and return how many there are."""
     out[0], size = 0, 1
     for kind in range(len(strides)):
@@ -86,7 +101,8 @@ def _parts(counts: NDArray[Any], strides: Ints, vector: int, out: Ints) -> int:
 
 
 @compiled
-def _fill(counts: NDArray[Any], strides: Ints, costs: Floats, best: Floats, start: int, stop: int) -> None:
+def _fill(counts: Counts, strides: Ints, costs: Floats, best: Floats, start: int, stop: int) -> None:
+    """Work out `best` for these vectors, from that of the smaller ones."""
     parts = np.empty(stop, dtype=np.int64)
     for vector in range(start, stop):
         # One player of the largest size is somewhere: its partners are a part of the rest.
@@ -98,9 +114,7 @@ def _fill(counts: NDArray[Any], strides: Ints, costs: Floats, best: Floats, star
 
 
 @compiled
-def _close(
-    counts: NDArray[Any], strides: Ints, costs: Floats, best: Floats, vector: int, pivot: int, margin: float
-) -> Ints:
+def _close(counts: Counts, strides: Ints, costs: Floats, best: Floats, vector: int, pivot: int, margin: float) -> Ints:
     """The coalitions of one `pivot` player through which the vector comes within rounding of its best total."""
     parts = np.empty(vector, dtype=np.int64)
     others = parts[: _parts(counts, strides, vector - strides[pivot], parts)]

@@ -1,19 +1,14 @@
 """Estimate μ_e, σ² and r from real sites."""
 
 import math
-import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TypeAlias
-
-import pandas as pd
 
 from sim.sites.advice.cautions import cautions
 from sim.sites.advice.fits import SiteFits, fit_sites
 from sim.sites.data.layout import make_layout
 from sim.sites.data.records import Records, gather
-
-Source: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
+from sim.sites.data.table import DataSource
 
 
 @dataclass(frozen=True)
@@ -52,7 +47,7 @@ class Estimate:
 
 
 def estimate(
-    data: Source,
+    data: DataSource,
     site: str | None = None,
     outcome: str | None = None,
     *,

@@ -8,7 +8,7 @@ from typing import Any
 
 from sim.support.checks import InputError, as_list, shown
 from sim.support.tables.columns import folded
-from sim.support.tables.files import Format, make_format
+from sim.support.tables.files import FileFormat, make_format
 from sim.support.tables.numbers import reading
 
 MAX_FEATURES = 50
@@ -28,7 +28,7 @@ class Layout:
     categories: tuple[str, ...]
     positive: str | None
     missing: tuple[str, ...]
-    form: Format
+    form: FileFormat
 
     @property
     def values(self) -> list[str]:

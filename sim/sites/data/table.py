@@ -1,9 +1,11 @@
 """A user's files or DataFrame as typed columns, with each row's site."""
 
+import os
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,9 @@ from sim.support.tables.files import find_files, passed_over, read_file, stem
 from sim.support.tables.numbers import MISSING, is_words, read_numbers, reading
 
 _EVENTS = ("1", "true", "yes", "y", "t", "positive", "pos", "present", "event", "dead", "died", "death")
+
+
+DataSource: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)

@@ -16,7 +16,7 @@ from sim.game.concepts.answers import Deviation, Undecided
 from sim.game.concepts.costs import resolve_cost
 from sim.game.errors.measured import MeasuredErrors
 from sim.game.errors.table import TableErrors
-from sim.game.game import game_on
+from sim.game.game import TableGame
 from sim.game.measured import MeasuredGame
 from sim.model.partition import Partition
 from sim.montecarlo.statistics import moments
@@ -124,10 +124,11 @@ def site_game(trial: Trial, scores: Scores, alpha: float) -> SiteGame | None:
     repeats = {c: np.array([losses[j, c] for j in c]) for _, c in losses}
     sizes, names = tuple(trial.cohort.n.tolist()), tuple(trial.cohort.names)
     measured = MeasuredGame(
-        MeasuredErrors(sizes, repeats, alpha, (), _overlap(trial).max(), names), resolve_cost("weighted")
+        MeasuredErrors(sizes, repeats, alpha, overlap=_overlap(trial).max(), names=names), resolve_cost("weighted")
     )
-    means = game_on(
-        TableErrors(sizes, names, {c: rows.mean(axis=1).tolist() for c, rows in repeats.items()}), "weighted", None
+    means = TableGame(
+        TableErrors(sizes, names, {c: rows.mean(axis=1).tolist() for c, rows in repeats.items()}),
+        resolve_cost("weighted"),
     )
     best, *rivals = measured.cheapest()
     named = {"best": best, "all together": measured.checked("grand"), "all alone": measured.checked("local")}

@@ -4,11 +4,12 @@ import dataclasses
 
 import pandas as pd
 
-from sim.report.findings import Chart, Findings, Item, Layer
-from sim.report.words import SYNTHETIC, number
+from sim.report.findings import Chart, Findings, Item, Layer, Mark
+from sim.report.words import number
 from sim.sites.advice.advice import Advice
 from sim.sites.advice.arrangement import Arrangement
 from sim.studies.advise.words import advice_text, fairness_table, in_words
+from sim.studies.shared.real_data import SYNTHETIC
 from sim.studies.shared.setups import R_LABEL
 
 _AVERAGE, _NAMED, _TRUST = ("On average over sites like these", "These named sites, as they are", "How far to trust it")
@@ -113,8 +114,8 @@ def _each_site(advice: Advice) -> list[Item]:
             }
         )
         layers = [
-            Layer("points", "value", "site", "kind", between=("low", "high")),
-            Layer("upright", "overall", "site", label="overall", dashed=True),
+            Layer(Mark.POINTS, "value", "site", "kind", between=("low", "high")),
+            Layer(Mark.UPRIGHT, "overall", "site", label="overall", dashed=True),
         ]
         chart, data = (
             Chart(advice.records.layout.main, "", layers),
@@ -137,9 +138,9 @@ def _error_figure(name: str, errors: pd.DataFrame, caption: str, section: str) -
     data = errors.assign(label=errors["site"] + errors["n"].map(" (n = {:,})".format))
     data = data.melt(["site", "n", "label"], ["local", "uniform", "fine"], "method", "error").query("error > 0")
     if len(errors) <= _MOST_NAMED:
-        chart = Chart("expected squared error", "", [Layer("points", "error", "label", "method", dashed=True)], "x")
+        chart = Chart("expected squared error", "", [Layer(Mark.POINTS, "error", "label", "method", dashed=True)], "x")
     else:
-        layers = [Layer("points", "n", "error", "method", dashed=True)]
+        layers = [Layer(Mark.POINTS, "n", "error", "method", dashed=True)]
         chart = Chart("site's size n (records)", "expected squared error", layers, "xy")
     return [Item(name, f"Each site's error: {section.lower()}", caption, data, chart, section)] if len(data) else []
 
@@ -187,8 +188,8 @@ def _trust(advice: Advice) -> list[Item]:
     table = pd.DataFrame(rows, columns=["at the", "r", "best arrangement under uniform federation"])
     items = [Item("interval", "The advice over r's interval", "The 95% interval is Wald's.", table, section=_TRUST)]
     curves = advice.curves.assign(alone=1.0, estimated=advice.curves["share"].where(advice.curves["r"] == found.r))
-    layers = [Layer("line", "r", "share", "method"), Layer("level", "r", "alone", label="all alone", dashed=True)]
-    layers.append(Layer("points", "r", "estimated", label="at the estimate"))
+    layers = [Layer(Mark.LINE, "r", "share", "method"), Layer(Mark.LEVEL, "r", "alone", label="all alone", dashed=True)]
+    layers.append(Layer(Mark.POINTS, "r", "estimated", label="at the estimate"))
     caption = "The advised weights are kept while the true r runs over its interval. Below the dashed line they pay."
     chart = Chart(f"true {R_LABEL}", "error per record, as a share of all alone's", layers, "xy")
     items.append(Item("if_r_differs", "If r is not as estimated", caption, curves, chart, _TRUST))

@@ -8,15 +8,16 @@ from sim.sites.advice.fits import fit_sites
 from sim.sites.data.example import example_records
 from sim.sites.data.records import gather
 from sim.studies.advise.figures import advice_findings
-from sim.studies.shared.real_data import RealData
+from sim.studies.shared.real_data import is_synthetic, real_data
+from sim.studies.shared.study import Study
 from sim.support.checks import check_seed, whole
 
 
-class Advise(RealData):
+class AdviseStudy(Study):
     def prepare(self) -> None:
         config = self.config
         self.splits, self.seed = whole("replicates", config.replicates, 1, 100_000), check_seed(config.seed)
-        self.records = gather(*self.source(example_records, "pressure"))
+        self.records = gather(*real_data(self.config, example_records, "pressure"))
         self.fits = fit_sites(self.records)
         dim = self.fits.dim
         self.train = whole(
@@ -31,4 +32,6 @@ class Advise(RealData):
         )
 
     def run(self, store: Store) -> Findings:
-        return advice_findings(advise(self.records, self.fits, self.train, self.splits, self.seed), self.synthetic)
+        return advice_findings(
+            advise(self.records, self.fits, self.train, self.splits, self.seed), is_synthetic(self.config)
+        )

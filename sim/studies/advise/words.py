@@ -6,8 +6,10 @@ from collections.abc import Iterator
 import pandas as pd
 
 from sim.model.partition import Partition
-from sim.report.words import arrangement_words, counted, left_out_words, move_words, names, number
+from sim.report.words import counted, names, number
 from sim.sites.advice.advice import Advice, harmed
+from sim.studies.shared.partitions import arrangement_words, move_words
+from sim.studies.shared.real_data import left_out_words
 from sim.theory.errors import egalitarian_bound
 
 

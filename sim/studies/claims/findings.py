@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import pandas as pd
 
 from sim.claims.claim import Outcome
-from sim.report.findings import Chart, Findings, Item, Layer
+from sim.report.findings import Chart, Findings, Item, Layer, Mark
 from sim.report.words import counted, names, number
 
 _COLUMNS = [
@@ -93,7 +93,7 @@ def claim_findings(outcomes: Sequence[Outcome]) -> Findings:
         )
     ]
     if len(near := approaches(outcomes)):
-        layers = [Layer("points", "share_of_bound", "claim")]
+        layers = [Layer(Mark.POINTS, "share_of_bound", "claim")]
         caption = "A claim holds while its value is at most its bound. For a floor, the value is the floor itself."
         chart = Chart("value as a share of its bound", "", layers)
         items.append(Item("closest", "The closest approach to each bound", caption, near, chart))

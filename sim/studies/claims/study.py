@@ -8,15 +8,15 @@ from sim.claims.claim import Construction
 from sim.claims.games import MOST_PLAYERS, Instance
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
-from sim.report.findings import Findings
+from sim.report.findings import ExitStatus, Findings
 from sim.report.words import counted
 from sim.runtime.store import Store
 from sim.studies.claims.findings import claim_findings
-from sim.studies.shared.study import DISAGREES, Study
+from sim.studies.shared.study import Study
 from sim.support.checks import InputError
 
 
-class Claims(Study):
+class ClaimsStudy(Study):
     def keys(self) -> Sequence[str]:
         return ("claims", "games") if self.config.sizes is None else ("claims", "sizes", "r")
 
@@ -44,5 +44,5 @@ class Claims(Study):
         found = outcomes(self.chosen, self.games, self.seed, self.execution, self.only)
         findings = claim_findings(found)
         if any(outcome.surprising for outcome in found):
-            findings.status = DISAGREES
+            findings.status = ExitStatus.DISAGREES
         return findings

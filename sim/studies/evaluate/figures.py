@@ -5,11 +5,12 @@ from collections.abc import Iterator
 import pandas as pd
 
 from sim.game.concepts.answers import UNDECIDED
-from sim.report.findings import Chart, Findings, Item, Layer
-from sim.report.words import SYNTHETIC, arrangement_words, counted, left_out_words, move_words, names, number
+from sim.report.findings import Chart, Findings, Item, Layer, Mark
+from sim.report.words import counted, names, number
 from sim.sites.heldout.evaluation import SiteGame, Standing
 from sim.sites.heldout.splits import MOST_IN_A_GAME, Trial
-from sim.studies.game.figures import coalition_tiles
+from sim.studies.shared.partitions import arrangement_words, coalition_tiles, move_words
+from sim.studies.shared.real_data import SYNTHETIC, left_out_words
 
 _MOST_NAMED = 25
 _MEANING = {
@@ -150,16 +151,19 @@ def _figures(table: pd.DataFrame, metric: str, alpha: float) -> list[Item]:
     )
     if table["site"].nunique() <= _MOST_NAMED:
         layers = [
-            Layer("points", "saved", "site", "method", between=("low", "high")),
-            Layer("upright", "zero", "site", label="no gain", dashed=True),
+            Layer(Mark.POINTS, "saved", "site", "method", between=("low", "high")),
+            Layer(Mark.UPRIGHT, "zero", "site", label="no gain", dashed=True),
         ]
-        charts = Chart(saved, "", layers), Chart(metric, "", [Layer("points", "measured", "site", "method")])
+        charts = Chart(saved, "", layers), Chart(metric, "", [Layer(Mark.POINTS, "measured", "site", "method")])
     else:
         layers = [
-            Layer("points", "n", "saved", "method", between=("low", "high")),
-            Layer("level", "n", "zero", label="no gain", dashed=True),
+            Layer(Mark.POINTS, "n", "saved", "method", between=("low", "high")),
+            Layer(Mark.LEVEL, "n", "zero", label="no gain", dashed=True),
         ]
-        charts = Chart(size, saved, layers, "x"), Chart(size, metric, [Layer("points", "n", "measured", "method")], "x")
+        charts = (
+            Chart(size, saved, layers, "x"),
+            Chart(size, metric, [Layer(Mark.POINTS, "n", "measured", "method")], "x"),
+        )
     caption = f"The bars hold together with chance {1 - alpha:.1%}, and allow for the splits reusing the same records."
     items = [Item("gains", "Each site's gain over learning alone", caption, gains, charts[0])] if len(gains) else []
     items.append(
@@ -183,8 +187,10 @@ def _game_items(trial: Trial, game: SiteGame) -> list[Item]:
     table = pd.DataFrame(
         rows, columns=["arrangement", "who is with whom", "mean loss", "on the measured means", "beyond chance"]
     )
-    shares = coalition_tiles(sizes, game.standings["best"].partition, sites).assign(site=sites, shapley=game.shapley)
-    chart = Chart("Shapley share of the saving (Σ n·loss)", "", [Layer("points", "shapley", "site", "coalition")])
+    shares = coalition_tiles(sizes.tolist(), game.standings["best"].partition, sites).assign(
+        site=sites, shapley=game.shapley
+    )
+    chart = Chart("Shapley share of the saving (Σ n·loss)", "", [Layer(Mark.POINTS, "shapley", "site", "coalition")])
     return [
         Item("arrangements", "Arrangements", "Under uniform federation, with losses weighted by size.", table),
         Item(

@@ -9,22 +9,23 @@ from sim.sites.heldout.metrics import needs_classes, resolve_metric
 from sim.sites.heldout.models import resolve_model, wants_classes
 from sim.sites.heldout.splits import METHODS, Trial
 from sim.studies.evaluate.figures import evaluation_findings
-from sim.studies.shared.real_data import RealData
+from sim.studies.shared.real_data import is_synthetic, real_data
+from sim.studies.shared.study import Study
 from sim.support.checks import InputError, check_seed, choice, listed, proportion, whole
 
 
-class Evaluate(RealData):
+class EvaluateStudy(Study):
     def prepare(self) -> None:
         config = self.config
         self.splits, self.alpha = whole("splits", config.splits, 2, 10_000), proportion("alpha", config.alpha)
         methods = tuple(dict.fromkeys(choice("methods", name, METHODS) for name in listed("methods", config.methods)))
         share, seed = proportion("test_share", config.test_share), check_seed(config.seed)
-        if config.outcome is None and config.data is not None and not self.synthetic:
+        if config.outcome is None and config.data is not None and not is_synthetic(self.config):
             raise InputError("study=evaluate needs outcome, the column to predict")
         classifier, by_metric = wants_classes(config.learner), needs_classes(config.metric)
         if classifier is False and by_metric:
             raise InputError(f"metric={config.metric} scores a classifier, and the learner is a regressor")
-        data, layout = self.source(example_patients, "readmitted")
+        data, layout = real_data(self.config, example_patients, "readmitted")
         cohort = make_cohort(
             data, layout, config.clients, seed, (by_metric or None) if classifier is None else classifier
         )
@@ -63,5 +64,5 @@ class Evaluate(RealData):
         trial, alpha = self.trial, self.alpha
         scores = measure_splits(trial, self.splits, self.execution, store)
         return evaluation_findings(
-            trial, comparisons(trial, scores, alpha), site_game(trial, scores, alpha), alpha, self.synthetic
+            trial, comparisons(trial, scores, alpha), site_game(trial, scores, alpha), alpha, is_synthetic(self.config)
         )

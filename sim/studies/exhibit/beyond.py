@@ -11,11 +11,11 @@ from sim.game.measured import MeasuredGame
 from sim.learning.methods.catalogue import resolve_method
 from sim.learning.tasks.regression import Regression
 from sim.model.sizes import geometric
-from sim.report.findings import Chart, Item, Layer
+from sim.report.findings import Chart, Item, Layer, Mark
 from sim.report.words import names
 from sim.studies.exhibit.lab import MEASURES, Lab
+from sim.studies.shared.error_curves import error_data, error_layers
 from sim.studies.shared.grid import with_settings
-from sim.studies.validate.figures import error_data, error_layers
 from sim.support.checks import listed, whole
 from sim.theory.weights import CLOSED_FORM
 
@@ -41,9 +41,9 @@ def estimated_weights(lab: Lab, players: Any, r: Any, replicates: Any) -> Iterat
         f"{most['cost'].max():.0f}% with {data['players'].max()} players. Points are ± 2 se."
     )
     layers = [
-        Layer("line", "players", "cost", "method", dashed=True),
-        Layer("points", "players", "cost", "method", "cost_se"),
-        Layer("level", "players", "none", label="weights from the true r"),
+        Layer(Mark.LINE, "players", "cost", "method", dashed=True),
+        Layer(Mark.POINTS, "players", "cost", "method", "cost_se"),
+        Layer(Mark.LEVEL, "players", "none", label="weights from the true r"),
     ]
     chart = Chart("players", "error above that of the best weights (%)", layers, "x", "at")
     yield Item("cost", "What do estimated weights cost?", caption, data, chart, kind=MEASURES)
@@ -95,7 +95,7 @@ def other_learners(lab: Lab, sizes: Any, sigma2: Any, replicates: Any) -> Iterat
         if len(flipped)
         else "Wherever it is decided, the three learners give the same answer."
     )
-    chart = Chart("σ²", "", [Layer("tiles", "sigma2", "conclusion", "answer")], panel="learner")
+    chart = Chart("σ²", "", [Layer(Mark.TILES, "sigma2", "conclusion", "answer")], panel="learner")
     yield Item("conclusions", "Which conclusions survive?", caption, data, chart, kind=MEASURES)
 
 
@@ -111,9 +111,9 @@ def fedavg_rounds(lab: Lab, sizes: Any, r: Any, fedavg: Any, replicates: Any) ->
         one_shot=table["cell"].map(one_shot),
     )
     layers = [
-        Layer("line", "rounds", "measured", "series", dashed=True),
-        Layer("points", "rounds", "measured", "series", "se"),
-        Layer("level", "rounds", "one_shot", label="one-shot averaging (uniform)"),
+        Layer(Mark.LINE, "rounds", "measured", "series", dashed=True),
+        Layer(Mark.POINTS, "rounds", "measured", "series", "se"),
+        Layer(Mark.LEVEL, "rounds", "one_shot", label="one-shot averaging (uniform)"),
     ]
     last = (data["measured"] / data["one_shot"])[data["rounds"] == data["rounds"].max()]
     caption = (

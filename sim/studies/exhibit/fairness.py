@@ -9,7 +9,7 @@ import pandas as pd
 
 from sim.claims.games import anywhere
 from sim.game.game import Game
-from sim.report.findings import Chart, Item, Layer
+from sim.report.findings import Chart, Item, Layer, Mark
 from sim.studies.exhibit.lab import ILLUSTRATES, Lab
 from sim.support.checks import whole
 from sim.theory.errors import coalition_errors, egalitarian_bound
@@ -39,7 +39,7 @@ def ratio_bound(lab: Lab, games: Any) -> Iterator[Item]:
     data = pd.DataFrame(rows, columns=["method", "c", "ratio", "bound"])
     lab.expect((data["ratio"] <= data["bound"]).all(), "an error ratio is over 2c + 1")
     data = data[data["c"].between(0.03, 100)] if data["c"].between(0.03, 100).any() else data
-    layers = [Layer("points", "c", "ratio", "method"), Layer("line", "c", "bound", label="the bound 2c + 1")]
+    layers = [Layer(Mark.POINTS, "c", "ratio", "method"), Layer(Mark.LINE, "c", "bound", label="the bound 2c + 1")]
     caption = (
         "Each point is a seeded coalition of 2 to 6 players; "
         f"{(data['ratio'] > data['bound']).sum()} lie above the line."
@@ -60,7 +60,10 @@ def ratio_bound(lab: Lab, games: Any) -> Iterator[Item]:
         for m in _METHODS
         for c in (1, 3, 10)
     )
-    layers = [Layer("line", "share", "ratio", "c"), Layer("level", "share", "bound", "c", label="2c + 1", dashed=True)]
+    layers = [
+        Layer(Mark.LINE, "share", "ratio", "c"),
+        Layer(Mark.LEVEL, "share", "bound", "c", label="2c + 1", dashed=True),
+    ]
     caption = "Two players, the larger of size c·r. As the smaller one vanishes, the ratio rises to 2c + 1 (dashed)."
     chart = Chart("smaller size / larger size", "smaller's error / larger's error", layers, "x", "method")
     yield Item("tightness", "The bound is tight", caption, data, chart, kind=ILLUSTRATES)
@@ -84,8 +87,8 @@ def modularity(lab: Lab) -> Iterator[Item]:
         for m in _METHODS
     )
     layers = [
-        Layer("line", "x", "ratio", "method"),
-        Layer("level", "x", "limit", "method", label="its bound or limit", dashed=True),
+        Layer(Mark.LINE, "x", "ratio", "method"),
+        Layer(Mark.LEVEL, "x", "limit", "method", label="its bound or limit", dashed=True),
     ]
     caption = (
         "The error of a smaller player s over that of a larger player l, with sizes in units of r. Dashed lines "
@@ -109,8 +112,8 @@ def proportional_regions(lab: Lab) -> Iterator[Item]:
             pd.DataFrame({"method": method, "first": first, "second": second, "class": kinds, "rational": rational})
         )
     layers = [
-        Layer("regions", "first", "second", "class"),
-        Layer("hatch", "first", "second", "rational", label="individually rational"),
+        Layer(Mark.REGIONS, "first", "second", "class"),
+        Layer(Mark.HATCH, "first", "second", "rational", label="individually rational"),
     ]
     caption = (
         "Two players. Uniform federation can be super-proportional, but only where a player would rather be alone. "

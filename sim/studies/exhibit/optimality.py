@@ -11,7 +11,7 @@ from sim.claims.checking import check_effort, outcomes
 from sim.claims.statements.anarchy import tight_family
 from sim.game.game import Game
 from sim.model.sizes import check_sizes
-from sim.report.findings import Chart, Item, Layer
+from sim.report.findings import Chart, Item, Layer, Mark
 from sim.studies.exhibit.lab import ILLUSTRATES, Lab
 from sim.studies.shared.setups import R_LABEL
 from sim.support.checks import InputError, listed
@@ -41,7 +41,7 @@ def unbounded_costs(lab: Lab) -> Iterator[Item]:
         optimal = data["arrangement"] == "optimal"
         data = data.assign(fixed=data["cost"].where(~optimal), optimum=data["cost"].where(optimal))
         last = data.tail(3).set_index("arrangement")["cost"]
-        layers = [Layer("line", "x", "fixed", "arrangement"), Layer("points", "x", "optimum", "arrangement")]
+        layers = [Layer(Mark.LINE, "x", "fixed", "arrangement"), Layer(Mark.POINTS, "x", "optimum", "arrangement")]
         subject = "Local learning" if name == "local" else "The grand coalition"
         caption = (
             f"{setting}. {subject} ends at {last[name] / last['optimal']:,.0f} times the optimal cost, and rising."
@@ -63,14 +63,14 @@ def greedy_steps(lab: Lab, sizes: Any, r: Any) -> Iterator[Item]:
     data["optimum"] = data["cost"].where(data["grouped"] == stop)
     lab.expect(data["cost"].min() == data["optimum"].max(), "the greedy algorithm does not stop at the least cost")
     axis = "players grouped so far, in ascending size"
-    layers = [Layer("line", "grouped", "error_over_alone"), Layer("points", "grouped", "error_over_alone")]
-    layers.append(Layer("level", "grouped", "even", label="no gain from joining", dashed=True))
+    layers = [Layer(Mark.LINE, "grouped", "error_over_alone"), Layer(Mark.POINTS, "grouped", "error_over_alone")]
+    layers.append(Layer(Mark.LEVEL, "grouped", "even", label="no gain from joining", dashed=True))
     caption = (
         f"Sizes {list(game.sizes)} at r = {r}. Players join while that lowers their own error: here the first {stop}."
     )
     chart = Chart(axis, "the newcomer's error over its error alone", layers)
     yield Item("errors", "The greedy algorithm: who wants to join", caption, data, chart, kind=ILLUSTRATES)
-    layers = [Layer("line", "grouped", "cost"), Layer("points", "grouped", "optimum", label="where it stops")]
+    layers = [Layer(Mark.LINE, "grouped", "cost"), Layer(Mark.POINTS, "grouped", "optimum", label="where it stops")]
     caption = "The total cost falls exactly as long as each newcomer gains."
     chart = Chart(axis, "weighted cost", layers)
     yield Item("costs", "The greedy algorithm: the cost at each step", caption, data, chart, kind=ILLUSTRATES)
@@ -86,7 +86,7 @@ def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
         f"{data['price'].max():.3f} where those two add up to {peak['second'] + peak['third']:.2f}·r. "
         "The giant takes up to about r/2."
     )
-    layers = [Layer("heat", "second", "third", "price", label="price of anarchy")]
+    layers = [Layer(Mark.HEAT, "second", "third", "price", label="price of anarchy")]
     chart = Chart("second player's size, n / r", "third player's size, n / r", layers)
     yield Item("sizes", "The price of anarchy over sizes", caption, data, chart, kind=ILLUSTRATES)
     curves = [
@@ -97,8 +97,8 @@ def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
     data = pd.DataFrame(curves, columns=["game", "r", "price"]).assign(bound=1.5)
     lab.expect(data["price"].max() <= 1.5, "a price of anarchy is over 3/2")
     layers = [
-        Layer("line", "r", "price", "game"),
-        Layer("level", "r", "bound", label="the bound, 3/2", dashed=True),
+        Layer(Mark.LINE, "r", "price", "game"),
+        Layer(Mark.LEVEL, "r", "bound", label="the bound, 3/2", dashed=True),
     ]
     caption = f"The largest price here is {data['price'].max():.4f}. The paper's bound is 9; this project's is 3/2."
     chart = Chart(R_LABEL, "price of anarchy", layers, "x")
@@ -114,8 +114,8 @@ def _family(lab: Lab) -> Item:
         lab.expect(game.deviation(partition) is None, f"the family that approaches 3/2 is not stable at k = {k}")
         rows.append((k, len(game.sizes), game.cost(partition) / game.cost(game.optimal()), 1.5))
     data = pd.DataFrame(rows, columns=["k", "players", "ratio", "bound"])
-    layers = [Layer("line", "k", "ratio"), Layer("points", "k", "ratio", label="a stable partition")]
-    layers.append(Layer("level", "k", "bound", label="the bound, 3/2", dashed=True))
+    layers = [Layer(Mark.LINE, "k", "ratio"), Layer(Mark.POINTS, "k", "ratio", label="a stable partition")]
+    layers.append(Layer(Mark.LEVEL, "k", "bound", label="the bound, 3/2", dashed=True))
     caption = (
         "k coalitions, each of one giant and k players of size 1, at r = k + 1. No giant admits anyone more, "
         "though all "

@@ -8,10 +8,10 @@ import pandas as pd
 from sim.game.game import Game
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
-from sim.report.findings import Chart, Item, Layer
+from sim.report.findings import Chart, Item, Layer, Mark
 from sim.studies.exhibit.lab import ILLUSTRATES, Lab
+from sim.studies.shared.error_curves import error_data, error_layers
 from sim.studies.shared.setups import R_LABEL
-from sim.studies.validate.figures import error_data, error_layers
 from sim.support.checks import listed
 from sim.theory.weights import CLOSED_FORM
 
@@ -73,7 +73,7 @@ def stable_regions(lab: Lab) -> Iterator[Item]:
         f"Four players, two of each size, under uniform federation at r = {_UNIT}. Along the diagonal the grand "
         "coalition is stable below n = r, and local learning above it. Where neither is, some other partition may be."
     )
-    layers = [Layer("regions", "first", "second", "stable")]
+    layers = [Layer(Mark.REGIONS, "first", "second", "stable")]
     chart = Chart("size of two players, n / r", "size of the other two, n / r", layers, panel="notion")
     yield Item(
         "regions", "Where local learning and the grand coalition are stable", caption, data, chart, kind=ILLUSTRATES

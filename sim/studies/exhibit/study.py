@@ -4,11 +4,11 @@ import inspect
 from collections.abc import Sequence
 from typing import Any
 
-from sim.report.findings import Findings
+from sim.report.findings import ExitStatus, Findings
 from sim.runtime.store import Store
 from sim.studies.exhibit import beyond, fairness, optimality, printed, stability
 from sim.studies.exhibit.lab import Lab
-from sim.studies.shared.study import DISAGREES, Study
+from sim.studies.shared.study import Study
 from sim.support.checks import InputError, check_seed, choice
 
 _SECTIONS: dict[str, list[Any]] = {
@@ -33,7 +33,7 @@ _SECTIONS: dict[str, list[Any]] = {
 EXHIBITS = {make.__name__: (section, make) for section, makers in _SECTIONS.items() for make in makers}
 
 
-class Exhibit(Study):
+class ExhibitStudy(Study):
     def keys(self) -> Sequence[str]:
         _, make = EXHIBITS[choice("exhibit", self.config.exhibit, EXHIBITS)]
         return ("exhibit", *list(inspect.signature(make).parameters)[1:])
@@ -52,7 +52,7 @@ class Exhibit(Study):
     def preview(self, store: Store | None) -> Findings:
         return Findings("Dry run", [f"{self.subject().capitalize()}, with {self.values or 'no settings'}."])
 
-    def refits(self) -> bool:
+    def changed_since_0_1(self) -> bool:
         return bool(self.config.exhibit == "other_learners")
 
     def run(self, store: Store) -> Findings:
@@ -69,5 +69,5 @@ class Exhibit(Study):
             items,
             tables[0] if tables else None,
             errors=[f"DISAGREEMENT: {words}." for words in lab.disagreements],
-            status=DISAGREES if lab.disagreements else 0,
+            status=ExitStatus.DISAGREES if lab.disagreements else ExitStatus.DONE,
         )

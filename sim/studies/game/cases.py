@@ -5,20 +5,20 @@ from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
 from types import SimpleNamespace
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from sim.game.concepts.answers import GROUP_NOTIONS, LimitError, check_notion
-from sim.game.concepts.costs import resolve_cost
+from sim.game.concepts.answers import LimitError, Notion, Question, check_notion
+from sim.game.concepts.costs import Cost, resolve_cost
 from sim.game.concepts.fairness import resolve_measure
-from sim.game.errors.preferences import make_rules
-from sim.game.game import Game, game_on
-from sim.game.questions import Questions
+from sim.game.errors.preferences import Rules, make_rules
+from sim.game.game import Game, game_on_table
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
-from sim.game.thresholds import stable_range
 from sim.learning.methods.catalogue import resolve_method, told_apart
-from sim.model.partition import check_partition
+from sim.model.method import Method
+from sim.model.partition import Grouping, Partition, check_partition
 from sim.model.sizes import Sizes, sizes_label
-from sim.studies.game.answering import QUESTIONS, Answer, Enquiry
+from sim.model.task import Task
+from sim.studies.game.answering import AnyGame, GameQuestions, PartitionOrOptimal
 from sim.studies.shared.design import Setting
 from sim.studies.shared.grid import Point, points, swept_labels, with_settings
 from sim.studies.shared.keys import Keys
@@ -26,213 +26,228 @@ from sim.studies.shared.replay import command, written
 from sim.support import plugins
 from sim.support.checks import choice, listed, proportion
 from sim.support.identity import EDITION, digest
+from sim.support.labels import Word, settings_label
 
 if TYPE_CHECKING:
     from sim.montecarlo.job import Job
 
-Solved = Answer | tuple[str, bool]
-_MOST_RANGED, _MOST_RANGED_IN_GROUPS = 60, 12
+# Thresholds in r are worked out for up to so many players.
+_MOST_RANGED = 60
+_MOST_RANGED_IN_GROUPS = 12
+# The fast path over sizes is as quick as the general one with so many players fewer.
+_PLAYERS_FOR_FREE = 6
+
+
+class ErrorSource(Word):
+    EXACT = "exact"
+    MEASURED = "measured"
 
 
 class Problem(NamedTuple):
-    """What a worker needs. `game` makes the game, from its job's tally if it is measured."""
+    """What a worker needs. `make_game` takes the tally of the case's job, if it has one."""
 
-    game: Callable[..., Any]
-    enquiry: Enquiry
+    make_game: Callable[..., AnyGame]
+    asked: GameQuestions
+
+
+class UniformGame(NamedTuple):
+    """The papers' game under uniform federation at any r, whose thresholds in r are known exactly."""
+
+    sizes: Sizes
+    task: Task
+    notion: Notion
 
 
 @dataclass(frozen=True)
 class Case:
-    """`columns` begin its row. `uniform_task` is its task, if it is the papers' game under uniform federation."""
+    """One game of a run. `settings` begin its row, and `effort` is roughly the coalitions to search."""
 
     key: str
     problem: Problem
     sizes: Sizes
-    columns: Keys
+    settings: Keys
     replay: Callable[[], str]
-    effort: int
+    effort: int = 1
     job: "Job | None" = None
+    # Only a table's players have names.
     names: tuple[str, ...] | None = None
-    uniform_task: Any = None
-
-    def row(self, found: Answer) -> Keys:
-        return self.columns | {name: value for name, value in found["row"].items() if name not in self.columns}
-
-    @property
-    def threshold_mark(self) -> Any:
-        notion = self.problem.enquiry.notion
-        within = len(self.sizes) <= (_MOST_RANGED_IN_GROUPS if notion in GROUP_NOTIONS else _MOST_RANGED)
-        return (self.sizes, self.uniform_task, notion) if self.uniform_task and within else None
-
-    def thresholds(self) -> Keys:
-        notion, task = self.problem.enquiry.notion, self.uniform_task
-        ranges = {name: stable_range(self.sizes, name, notion, task=task) for name in ("grand", "local")}
-        words = {name: " or ".join(map(str, found)) or "no r" for name, found in ranges.items()}
-        return {"task": task.name, "sizes": sizes_label(self.sizes), "stability": notion} | words
+    uniform_game: UniformGame | None = None
 
 
-def cases(settings: Iterable[Setting]) -> Iterator[Case]:
-    first, every = next(settings := iter(settings)), settings
-    if first.config.table is not None:
-        yield from _from_table(itertools.chain([first], every))
-        return
-    for point in points(itertools.chain([first], every)):
+def cases(settings: Iterable[Setting], from_table: bool) -> Iterator[Case]:
+    return _from_table(settings) if from_table else _from_model(settings)
+
+
+def _from_model(settings: Iterable[Setting]) -> Iterator[Case]:
+    for point in points(settings):
         entries = with_settings("method", point.config.method, point.config.by_method)
-        for entry, method in zip(entries, told_apart(list(map(resolve_method, entries))), strict=True):
-            yield from (_at_point(point, entry, method, rules) for rules in _rule_grid(point.config))
+        methods = told_apart(map(resolve_method, entries))
+        for entry, method in zip(entries, methods, strict=True):
+            for rule_keys in _rule_grid(point.config):
+                yield _at_point(point, entry, method, rule_keys)
 
 
-def _rule_grid(config: SimpleNamespace) -> list[Keys]:
-    """The arguments that change the rules, for each fee and largest size. Those not given are left out."""
-    axes = {key: listed(key, getattr(config, key)) for key in ("fee", "max_size") if getattr(config, key) is not None}
-    preference = {"preference": config.preference} if config.preference else {}
-    return [dict(zip(axes, values, strict=True)) | preference for values in itertools.product(*axes.values())]
-
-
-def _rules(given: Keys, players: int, names: Any = None) -> Any:
-    return make_rules(given.get("fee", 0), given.get("max_size"), given.get("preference"), players, names)
-
-
-def _enquiry(config: SimpleNamespace, check: Callable[[Any], Any]) -> Enquiry:
-    questions = {choice("questions", name, QUESTIONS) for name in listed("questions", config.questions)}
-    partition, start = (p if p == "optimal" else check(p) for p in (config.partition, config.start))
-    own_measure = None if config.fairness is None else resolve_measure(config.fairness)
-    return Enquiry(tuple(sorted(questions)), check_notion(config.stability), partition, start, own_measure)
-
-
-def _columns(setting: Keys, labels: Keys, rules: Keys, enquiry: Enquiry, cost: Any, errors: str) -> Keys:
-    columns = setting | {"stability": enquiry.notion, "cost": cost.name, "errors": errors}
-    columns |= {name: value for name, value in labels.items() if name not in ("partition", "start", *columns)}
-    if "preference" in rules:
-        name, settings = plugins.split(rules["preference"])
-        rules = rules | {
-            "preference": " ".join([plugins.called(name), *(f"{k}={written(v)}" for k, v in settings.items())])
-        }
-    return columns | rules
-
-
-def _at_point(point: Point, entry: Any, method: Any, given: Keys) -> Case:
+def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> Case:
+    """`entry` is the method as the user gave it."""
     config, sizes, scale, task = point.config, point.sizes, point.scale, point.task
-    enquiry, cost = _enquiry(config, lambda p: check_partition(p, len(sizes))), resolve_cost(config.cost)
-    rules, job, alpha, uniform_task = _rules(given, len(sizes)), None, None, None
-    if config.errors == "measured":
+    asked = _questions(config, partial(check_partition, players=len(sizes)))
+    cost = resolve_cost(config.cost)
+    rules = _rules(rule_keys, len(sizes))
+    job = alpha = uniform_game = None
+    make_game: Callable[..., AnyGame]
+    if config.errors == ErrorSource.MEASURED:
         from sim.montecarlo.assembly import assemble_game
         from sim.montecarlo.measured_game import measured_game
 
-        length = {key: getattr(config, key) for key in ("replicates", "seed", "pilot")}
-        job, alpha = (
-            assemble_game(point.cell(), [method], learner=point.learner, **length),
-            proportion("alpha", config.alpha),
+        job = assemble_game(
+            point.cell(),
+            [method],
+            learner=point.learner,
+            replicates=config.replicates,
+            seed=config.seed,
+            pilot=config.pilot,
         )
-        source: Any = [job.keys, job.length]
-        make: Callable[..., Any] = partial(measured_game, cost=cost, alpha=alpha, rules=rules)
+        alpha = proportion("alpha", config.alpha)
+        errors: object = [job.keys, job.length]
+        make_game = partial(measured_game, cost=cost, alpha=alpha, rules=rules)
     else:
         noise = {} if config.noise_spread is None else {"noise_spread": config.noise_spread}
-        source = {
-            "sizes": sizes,
-            "r": scale,
-            "method": method.key,
-            "task": task,
-            "budget": None,
-        } | noise
-        budget = DEFAULT_BUDGET if config.budget is None else config.budget
-        make = partial(Game, sizes, scale, method=method, task=task, cost=cost, budget=budget, **noise, **given)
-        _check_limits(make(), enquiry)
-        unscaled = scale.sigma2 == 1 or getattr(task, "variances", None) is None
-        uniform_task = (
-            task
-            if method.weighting
-            and method.weighting.is_average
-            and task.linear_in_mu_e
-            and unscaled
-            and not (noise or rules)
-            else None
+        errors = {"sizes": sizes, "r": scale, "method": method.key, "task": task, "budget": None} | noise
+        budget = _budget(config)
+        make_game = partial(
+            Game, sizes, scale, method=method, task=task, cost=cost, budget=budget, **noise, **rule_keys
         )
-    setting = {
+        _check_limits(make_game(), asked)
+        if not noise and not rules:
+            uniform_game = _uniform_game(point, method, asked.notion)
+    identity = [EDITION, errors, cost, asked, alpha]
+    if rule_keys:
+        identity += _rules_identity(rules, rule_keys)
+    model = {
         "task": task.name,
         "dim": task.dim,
         "r": scale.r,
         "sigma2": float(scale.sigma2),
         "mu_e": float(scale.mu_e),
+        "sizes": sizes_label(sizes),
+        "method": method.full_name,
     }
-    setting |= {"sizes": sizes_label(sizes), "method": f"{method.name} {method.label}".strip()}
+    searched_players = min(len(sizes), 20) - (0 if rules else _PLAYERS_FOR_FREE)
     return Case(
-        digest(
-            [
-                EDITION,
-                source,
-                cost,
-                enquiry,
-                alpha,
-                *([rules, given.get("fee"), given.get("max_size")] if given else []),
-            ]
-        ),
-        Problem(make, enquiry),
+        digest(identity),
+        Problem(make_game, asked),
         sizes,
-        _columns(setting, point.labels, given, enquiry, cost, config.errors),
-        partial(point.replay, method=entry, **{key: given[key] for key in given if key != "preference"}),
-        2 ** max(min(len(sizes), 20) - (0 if rules else 6), 0),
+        _settings(model, point.labels, rule_keys, asked, cost, config.errors),
+        partial(point.replay, method=entry, **{key: value for key, value in rule_keys.items() if key != "preference"}),
+        2 ** max(searched_players, 0),
         job,
-        uniform_task=uniform_task,
+        uniform_game=uniform_game,
     )
+
+
+def _uniform_game(point: Point, method: Method, notion: Notion) -> UniformGame | None:
+    if method.weighting is None or not method.weighting.is_average or not point.task.linear_in_mu_e:
+        return None
+    # With variances of its own, a task's errors depend on σ² as well as on r.
+    if point.scale.sigma2 != 1 and getattr(point.task, "variances", None) is not None:
+        return None
+    most = _MOST_RANGED_IN_GROUPS if notion.by_groups else _MOST_RANGED
+    return UniformGame(point.sizes, point.task, notion) if len(point.sizes) <= most else None
 
 
 def _from_table(settings: Iterable[Setting]) -> Iterator[Case]:
     from sim.game.errors.table import content_hash, read_errors
     from sim.support.tables.files import make_format
 
-    errors = None
+    table = None
     for setting in settings:
         config = setting.config
-        if errors is None:
-            form, alpha = (
-                make_format(None, config.decimal, config.sheet, config.encoding),
-                proportion("alpha", config.alpha),
-            )
-            errors, content = read_errors(config.table, alpha, form), [content_hash(config.table), *form, alpha]
-        cost, budget = resolve_cost(config.cost), DEFAULT_BUDGET if config.budget is None else config.budget
-        for given in _rule_grid(config):
-            rules = _rules(given, len(errors.sizes), errors.names)
-            make = partial(game_on, errors, cost, rules, budget)
-            game = make()
-            enquiry = _enquiry(config, partial(_named_partition, game))
-            _check_limits(game, enquiry)
-            start = {"task": "table", "r": game.r, "sizes": sizes_label(game.sizes), "method": "table"}
+        # The file and alpha hold for the whole run.
+        if table is None:
+            form = make_format(None, config.decimal, config.sheet, config.encoding)
+            alpha = proportion("alpha", config.alpha)
+            table = read_errors(config.table, form)
+            content = [content_hash(config.table), *form, alpha]
+        cost = resolve_cost(config.cost)
+        source = ErrorSource.MEASURED if table.has_repeats else ErrorSource.EXACT
+        given = {key: value for key, value in setting.given.items() if key != "out"}
+        for rule_keys in _rule_grid(config):
+            rules = _rules(rule_keys, len(table.sizes), table.names)
+            make_game = partial(game_on_table, table, alpha, cost, rules, _budget(config))
+            game = make_game()
+            asked = _questions(config, partial(_named_partition, game))
+            _check_limits(game, asked)
+            model = {"task": "table", "r": game.r, "sizes": sizes_label(game.sizes), "method": "table"}
             yield Case(
-                digest([EDITION, content, cost, enquiry, rules, given.get("fee"), given.get("max_size")]),
-                Problem(make, enquiry),
+                digest([EDITION, content, cost, asked, *_rules_identity(rules, rule_keys)]),
+                Problem(make_game, asked),
                 game.sizes,
-                _columns(
-                    start,
-                    swept_labels(setting),
-                    given,
-                    enquiry,
-                    cost,
-                    "exact" if isinstance(game, Game) else "measured",
-                ),
-                partial(
-                    command, {key: value for key, value in setting.given.items() if key != "out"} | {"replay": True}
-                ),
-                1,
+                _settings(model, swept_labels(setting), rule_keys, asked, cost, source.value),
+                partial(command, given | {"replay": True}),
                 names=game.names,
             )
 
 
-def _named_partition(game: Questions, partition: Any) -> Any:
+def _named_partition(game: AnyGame, partition: Grouping) -> Partition:
     """The grand coalition is let through even if it cannot form, as it is the default."""
     return check_partition(partition, len(game.sizes)) if isinstance(partition, str) else game.checked(partition)
 
 
-def _check_limits(game: Questions, enquiry: Enquiry) -> None:
-    def within(question: str) -> bool:
+def _budget(config: SimpleNamespace) -> int:
+    return DEFAULT_BUDGET if config.budget is None else config.budget
+
+
+def _rule_grid(config: SimpleNamespace) -> list[Keys]:
+    """The keys that change the rules, for each fee and largest size. Those not given are left out."""
+    axes = {key: listed(key, getattr(config, key)) for key in ("fee", "max_size") if getattr(config, key) is not None}
+    preference = {"preference": config.preference} if config.preference else {}
+    return [dict(zip(axes, values, strict=True)) | preference for values in itertools.product(*axes.values())]
+
+
+def _rules(keys: Keys, players: int, names: tuple[str, ...] | None = None) -> Rules | None:
+    return make_rules(keys.get("fee", 0), keys.get("max_size"), keys.get("preference"), players, names)
+
+
+def _rules_identity(rules: Rules | None, keys: Keys) -> list[object]:
+    """Two values of `max_size` may give the same rules, and still each have a row."""
+    return [rules, keys.get("fee"), keys.get("max_size")]
+
+
+def _questions(config: SimpleNamespace, check: Callable[[Grouping], Partition]) -> GameQuestions:
+    def checked(partition: Grouping) -> PartitionOrOptimal:
+        return "optimal" if partition == "optimal" else check(partition)
+
+    questions = {choice("questions", name, Question) for name in listed("questions", config.questions)}
+    partition = checked(config.partition)
+    start = checked(config.start)
+    measure = None if config.fairness is None else resolve_measure(config.fairness)
+    return GameQuestions(tuple(sorted(questions)), check_notion(config.stability), partition, start, measure)
+
+
+def _settings(model: Keys, swept: Keys, rule_keys: Keys, asked: GameQuestions, cost: Cost, errors: str) -> Keys:
+    """The columns that say which game a row is about."""
+    columns = model | {"stability": asked.notion.value, "cost": cost.name, "errors": errors}
+    columns |= {name: value for name, value in swept.items() if name not in ("partition", "start", *columns)}
+    columns |= rule_keys
+    if "preference" in rule_keys:
+        name, settings = plugins.split(rule_keys["preference"])
+        label = settings_label({key: written(value) for key, value in settings.items()})
+        columns["preference"] = f"{plugins.called(name)} {label}".strip()
+    return columns
+
+
+def _check_limits(game: AnyGame, asked: GameQuestions) -> None:
+    """Refuse a game that is past a limit, and say which of its questions can still be asked."""
+
+    def is_within_reach(question: Question) -> bool:
         try:
-            game.check_limits([question], enquiry.notion)
+            game.solver.check_limits([question], asked.notion)
         except LimitError:
             return False
         return True
 
     try:
-        game.check_limits(enquiry.needs, enquiry.notion)
+        game.solver.check_limits(asked.needs, asked.notion)
     except LimitError as error:
-        reachable = ",".join(name for name in QUESTIONS if name in enquiry.questions and within(name)) or "fairness"
-        raise LimitError(f"{error}. For this game, ask questions=[{reachable}]") from None
+        reachable = [question for question in Question if asked.any_of(question) and is_within_reach(question)]
+        raise LimitError(f"{error}. For this game, ask questions=[{','.join(reachable) or 'fairness'}]") from None

@@ -1,7 +1,7 @@
 """study=game: stability, optimum, dynamics, fairness and payments over a grid, on exact, tabled or measured errors."""
 
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING
 
 import pandas as pd
 
@@ -9,52 +9,53 @@ from sim.report.findings import Findings
 from sim.report.words import counted
 from sim.runtime.execution import each
 from sim.runtime.store import Store
-from sim.studies.game.answering import COLUMNS, MOST_NAMED, Answer, answer
-from sim.studies.game.cases import Case, Solved, cases
-from sim.studies.game.figures import game_findings
-from sim.studies.shared.keys import (
-    ALPHA,
-    BUDGET,
-    FILE_FORMAT,
-    GAME_RULES,
-    GRID,
-    METHOD,
-    NOISE_SPREAD,
-    SIMULATION,
-    TABLE,
-    names,
-)
-from sim.studies.shared.study import Failure, Study, describe_error, record_failures
-from sim.support.checks import choice
+from sim.studies.game import keys
+from sim.studies.game.answering import answer
+from sim.studies.game.answers import MOST_NAMED, GameAnswer
+from sim.studies.game.cases import Case, ErrorSource, Problem, cases
+from sim.studies.game.findings import game_findings
+from sim.studies.game.results import SolvedGame, StableRanges
+from sim.studies.game.stored import from_json, to_json
+from sim.studies.shared.keys import names
+from sim.studies.shared.study import FailedPart, Study, record_failures
+from sim.support.checks import Failure, choice
+
+if TYPE_CHECKING:
+    from sim.montecarlo.tally import Tally
 
 _WORTH_PROCESSES = 2000
 _MEASURED_AT_ONCE = 64
+_MOST_RANGES = 9
+
+Attempt = tuple[GameAnswer, Failure | None]
 
 
-class Game(Study):
+class GameStudy(Study):
     sweepable = True
 
     def keys(self) -> Sequence[str]:
         if self.config.table is not None:
-            return names(TABLE, *GAME_RULES, BUDGET, ALPHA, *FILE_FORMAT)
-        kinds = {choice("errors", kind, ("exact", "measured")) for kind in self.values_of("errors")}
-        own = (BUDGET, NOISE_SPREAD) * ("exact" in kinds) + SIMULATION * ("measured" in kinds)
-        return (*names(*GRID, METHOD, *GAME_RULES), "errors", *names(*own))
+            return names(*keys.ON_A_TABLE)
+        sources = {choice("errors", source, ErrorSource) for source in self.values_of("errors")}
+        exact = keys.IF_EXACT if ErrorSource.EXACT in sources else ()
+        measured = keys.IF_MEASURED if ErrorSource.MEASURED in sources else ()
+        return names(*keys.ON_A_MODEL, *exact, *measured)
 
     def subject(self) -> str:
         if self.config.table is not None:
             return "study=game on a table"
-        return "study=game" + " on exact errors (to simulate, add errors=measured)" * (
-            self.values_of("errors") == ["exact"]
-        )
+        if self.values_of("errors") == [ErrorSource.EXACT]:
+            return "study=game on exact errors (to simulate, add errors=measured)"
+        return "study=game"
 
     def prepare(self) -> None:
         self.cases: dict[str, Case] = {}
-        for case in cases(self.design.settings()):
+        for case in cases(self.design.settings(), from_table=self.config.table is not None):
             self.cases.setdefault(case.key, case)
 
     def preview(self, store: Store | None) -> Findings:
-        if jobs := [case.job for case in self.cases.values() if case.job]:
+        jobs = [case.job for case in self.cases.values() if case.job]
+        if jobs:
             from sim.studies.shared.preview import simulation_preview
 
             return simulation_preview(jobs, store, self.execution, self.config.report)
@@ -64,57 +65,56 @@ class Game(Study):
 
     def run(self, store: Store) -> Findings:
         store.save_plan({}, pd.DataFrame({"key": list(self.cases)}))
-        answers = {key: store.recall(key) for key in self.cases}
-        # Answers of sharesim 0.1 lack the members of large games.
-        open_keys = [
-            key
-            for key, known in answers.items()
-            if known is None or ("arrangements" not in known and len(self.cases[key].sizes) <= MOST_NAMED)
-        ]
-        failures = []
-        for key, found in self._solve(open_keys, store):
-            if isinstance(found, dict):
-                answers[key] = found
-                store.remember(key, found | {"row": self.cases[key].row(found)})
-            else:
-                failures.append(Failure(found[0], self.cases[key].replay(), found[1]))
-                answers[key] = {"row": dict.fromkeys(COLUMNS) | {"error": found[0]}}
-        findings = game_findings([self._shown(key, found) for key, found in answers.items()], self._thresholds())
-        record_failures(findings, failures, len(answers), "games")
+        solved = {key: game for key, case in self.cases.items() if (game := _recalled(case, store))}
+        for game in self._solve([case for key, case in self.cases.items() if key not in solved], store):
+            solved[game.case.key] = game
+            if game.failure is None:
+                store.remember(game.case.key, to_json(game.answer, game.row))
+        games = [solved[key] for key in self.cases]
+        uniform_games = dict.fromkeys(case.uniform_game for case in self.cases.values() if case.uniform_game)
+        findings = game_findings(games, [StableRanges.of(game) for game in list(uniform_games)[:_MOST_RANGES]])
+        failures = [FailedPart(game.failure, game.case.replay()) for game in games if game.failure]
+        record_failures(findings, failures, len(games), "games")
         return findings
 
-    def refits(self) -> bool:
+    @classmethod
+    def table_so_far(cls, store: Store) -> pd.DataFrame:
+        saved = store.plan()
+        if saved is None:
+            return pd.DataFrame()
+        _, planned = saved
+        answers = map(store.recall, planned["key"])
+        return pd.DataFrame([stored["row"] for stored in answers if stored])
+
+    def changed_since_0_1(self) -> bool:
         return any(case.job.changed_since_0_1 for case in self.cases.values() if case.job)
 
-    def _shown(self, key: str, found: Answer) -> Answer:
-        case = self.cases[key]
-        return found | {"row": case.row(found), "sizes": case.sizes, "names": case.names}
-
-    def _thresholds(self) -> list[dict[str, Any]]:
-        """For the first few different sizes, tasks and notions among the papers' uniform games."""
-        found: dict[Any, dict[str, Any]] = {}
-        for case in self.cases.values():
-            if len(found) < 9 and (mark := case.threshold_mark) is not None and mark not in found:
-                found[mark] = case.thresholds()
-        return list(found.values())
-
-    def _solve(self, keys: list[str], store: Store) -> Iterator[tuple[str, Solved]]:
-        measured, rest = ([key for key in keys if bool(self.cases[key].job) == wanted] for wanted in (True, False))
-        work = sum(self.cases[key].effort for key in rest)
-        long, problems = len(rest) > 1 and work > _WORTH_PROCESSES, [self.cases[key].problem for key in rest]
-        yield from zip(rest, each(_solved, problems, self.execution, long, "Solving"), strict=True)
-        for at in range(0, len(measured), _MEASURED_AT_ONCE):
+    def _solve(self, unsolved: list[Case], store: Store) -> Iterator[SolvedGame]:
+        known = [case for case in unsolved if case.job is None]
+        is_long = len(known) > 1 and sum(case.effort for case in known) > _WORTH_PROCESSES
+        attempts = each(_attempt, [case.problem for case in known], self.execution, is_long, "Solving")
+        for case, attempt in zip(known, attempts, strict=True):
+            yield SolvedGame(case, *attempt)
+        measured = [(case, case.job) for case in unsolved if case.job is not None]
+        for start in range(0, len(measured), _MEASURED_AT_ONCE):
             from sim.montecarlo.engine import measure
 
-            some = measured[at : at + _MEASURED_AT_ONCE]
-            tallies = measure([job for key in some if (job := self.cases[key].job)], self.execution, store)
-            yield from (
-                (key, _solved(self.cases[key].problem, tally)) for key, tally in zip(some, tallies, strict=True)
-            )
+            some = measured[start : start + _MEASURED_AT_ONCE]
+            tallies = measure([job for _, job in some], self.execution, store)
+            for (case, _), tally in zip(some, tallies, strict=True):
+                yield SolvedGame(case, *_attempt(case.problem, tally))
 
 
-def _solved(problem: Any, *measurements: Any) -> Solved:
+def _recalled(case: Case, store: Store) -> SolvedGame | None:
+    stored = store.recall(case.key)
+    # Answers of sharesim 0.1 lack the members of large games, and are solved again.
+    if stored is None or ("arrangements" not in stored and len(case.sizes) <= MOST_NAMED):
+        return None
+    return SolvedGame(case, from_json(stored))
+
+
+def _attempt(problem: Problem, *measured: "Tally") -> Attempt:
     try:
-        return answer(problem.game(*measurements), problem.enquiry)
+        return answer(problem.make_game(*measured), problem.asked), None
     except Exception as error:
-        return describe_error(error)
+        return GameAnswer(), Failure.of(error)

@@ -1,157 +1,210 @@
-"""One game's answers in plain words."""
+"""Games' answers in plain words."""
 
-from typing import Any
+from collections.abc import Iterator
 
+import pandas as pd
+
+from sim.game.concepts.answers import UNDECIDED, Notion, Undecided
+from sim.game.concepts.dynamics import Ending
+from sim.game.thresholds import Interval
+from sim.model.sizes import sizes_label
 from sim.report.words import counted, names, number
+from sim.studies.game.answers import (
+    Arrangement,
+    DynamicsAnswer,
+    FairnessAnswer,
+    GameAnswer,
+    PaymentsAnswer,
+    PriceAnswer,
+    Role,
+    StabilityStatus,
+)
+from sim.studies.game.results import SolvedGame, StableRanges
+from sim.studies.game.stored import pair_counts
+from sim.studies.shared.partitions import STABLE
 
-Row = dict[str, Any]
-STABLE = {
-    "rational": "individually rational",
-    "nash": "Nash stable",
-    "individual": "individually stable",
-    "core": "core-stable",
-    "strict_core": "strictly core-stable",
+_LONGEST_FRACTION = 18
+_RATIONAL: dict[bool | Undecided, str] = {
+    True: "No one would be better off alone.",
+    False: "Someone would be better off alone.",
+    UNDECIDED: "Whether someone would be better off alone is undecided.",
 }
 
 
-def game_text(row: Row) -> list[str]:
-    rules = "".join(f", {name} {row[name]}" for name in ("fee", "max_size", "preference") if name in row)
-    if row["task"] == "table":
-        source = f", from {row['replicates']:,} repeats" if "replicates" in row else ""
-        lines = [f"The table's game, with sizes {row['sizes']}: {row['cost']} cost{rules}{source}."]
-    else:
-        source = f", from {row['replicates']:,} replicates" if "replicates" in row else ""
-        lines = [
-            f"Sizes {row['sizes']} at r = {number(row['r'])}: task {row['task']}, method {row['method']}, "
-            f"{row['cost']} cost{rules}{source}. Players count from 0."
-        ]
-    return lines + [line for say in (_optimum, _prices, _partition, _dynamics, _fairness) if (line := say(row))]
+def game_text(game: SolvedGame) -> Iterator[str]:
+    """A paragraph for each question that was asked of one game."""
+    answer, notion = game.answer, game.notion
+    optimal = answer.arrangements.get(Role.OPTIMAL)
+    given = answer.arrangements.get(Role.GIVEN)
+    yield _setting(game)
+    if optimal:
+        yield _optimum(answer, optimal, notion)
+    if prices := " ".join(_prices(answer, notion)):
+        yield prices
+    if given and given.status and not (optimal and optimal.label == given.label):
+        yield f"The partition {given.label} costs {number(given.cost, 6)} and {_stability(given, notion)}"
+    if answer.dynamics:
+        yield _dynamics(answer.dynamics)
+    if answer.fairness and given:
+        yield " ".join(_fairness(answer.fairness, given.label))
+    if answer.payments:
+        yield from _payments(answer.payments, is_measured=answer.repeats is not None)
 
 
-def _standing(row: Row, name: str) -> str:
-    stable = STABLE[row["stability"]]
-    return {
-        "stable": f"is {stable}.",
-        "unstable": f"is not {stable}: {row[f'{name}_deviation']}.",
-        "undecided": f"may or may not be {stable}: a comparison is too close to call.",
-    }[row[f"{name}_status"]]
+def _setting(game: SolvedGame) -> str:
+    settings, repeats = game.case.settings, game.answer.repeats
+    terms = [f"{settings['cost']} cost"]
+    terms += [f"{name} {settings[name]}" for name in ("fee", "max_size", "preference") if name in settings]
+    if game.case.names is not None:
+        if repeats:
+            terms.append(f"from {repeats.replicates:,} repeats")
+        return f"The table's game, with sizes {settings['sizes']}: {', '.join(terms)}."
+    if repeats:
+        terms.append(f"from {repeats.replicates:,} replicates")
+    return (
+        f"Sizes {settings['sizes']} at r = {number(settings['r'])}: task {settings['task']}, "
+        f"method {settings['method']}, {', '.join(terms)}. Players count from 0."
+    )
 
 
-def _optimum(row: Row) -> str:
-    if "optimal" not in row:
-        return ""
+def _stability(arrangement: Arrangement, notion: Notion) -> str:
+    if arrangement.status is StabilityStatus.STABLE:
+        return f"is {STABLE[notion]}."
+    if arrangement.status is StabilityStatus.UNSTABLE:
+        return f"is not {STABLE[notion]}: {arrangement.deviation}."
+    return f"may or may not be {STABLE[notion]}: a comparison is too close to call."
+
+
+def _optimum(answer: GameAnswer, optimal: Arrangement, notion: Notion) -> str:
     lead = "The best arrangement is"
-    if row.get("optimal_rivals"):
-        rivals = counted(row["optimal_rivals"], "other")
+    if answer.rivals:
+        rivals = counted(answer.rivals, "other")
         lead = f"The optimum is undecided. Too close to call against {rivals}, the cheapest as measured is"
-    return (
-        f"{lead} {row['optimal']}, at a cost of {number(row['optimal_cost'], 6)}; all alone costs "
-        + number(row["local_cost"], 6)
-        + (
-            f" and all together {number(row['grand_cost'], 6)}."
-            if "grand_cost" in row
-            else ", and all together cannot form."
-        )
-        + (f" It {_standing(row, 'optimal')}" if "optimal_status" in row else "")
-    )
+    grand = answer.arrangements.get(Role.GRAND)
+    together = f" and all together {number(grand.cost, 6)}" if grand else ", and all together cannot form"
+    alone = number(answer.arrangements[Role.LOCAL].cost, 6)
+    text = f"{lead} {optimal.label}, at a cost of {number(optimal.cost, 6)}; all alone costs {alone}{together}."
+    return f"{text} It {_stability(optimal, notion)}" if optimal.status else text
 
 
-def _prices(row: Row) -> str:
-    stable, count = STABLE[row["stability"]], row["stable_count"]
+def _prices(answer: GameAnswer, notion: Notion) -> Iterator[str]:
+    prices, stable = answer.prices, STABLE[notion]
+    count = prices.stable_count
     if count == 0:
-        return f"No partition is {stable}, so there is no price of anarchy or of stability."
-    if row.get("undecided_count"):
-        parts = [
-            f"Shown to be {stable}: {counted(row['shown_stable'], 'partition')}; undecided: {row['undecided_count']:,}."
-        ]
+        yield f"No partition is {stable}, so there is no price of anarchy or of stability."
+        return
+    if prices.undecided:
+        yield f"Shown to be {stable}: {counted(prices.shown or 0, 'partition')}; undecided: {prices.undecided:,}."
+    elif count is not None:
+        yield f"{counted(count, 'partition')} {'is' if count == 1 else 'are'} {stable}."
+    both = (("anarchy", prices.anarchy, Role.WORST_STABLE), ("stability", prices.stability, Role.BEST_STABLE))
+    for name, price, role in both:
+        if price is UNDECIDED:
+            yield f"The price of {name} is undecided."
+        elif price is not None:
+            yield f"The price of {name} is {_price(price)}, at {answer.arrangements[role].label}."
+
+
+def _price(price: PriceAnswer) -> str:
+    value = number(price.value, 7)
+    if price.se:
+        return f"{value} ± {price.se:.2g}"
+    if price.fraction is not None and price.value != 1:
+        written = f"{price.fraction.numerator}/{price.fraction.denominator}"
+        if len(written) <= _LONGEST_FRACTION:
+            return f"{value} = {written}"
+    return value
+
+
+def _dynamics(dynamics: DynamicsAnswer) -> str:
+    moves = counted(dynamics.moves, "move")
+    endings = {
+        Ending.SETTLED: f"settle at {dynamics.end} after {moves}" if dynamics.moves else "stay as they are",
+        Ending.CYCLE: f"cycle: after {moves} they are back at {dynamics.end}",
+        Ending.UNDECIDED: f"reach {dynamics.end} after {moves}, and whether they move on is undecided",
+        Ending.UNFINISHED: f"have neither settled nor cycled after {moves}, the limit",
+    }
+    return f"Starting from {dynamics.start}, the players {endings[dynamics.outcome]}."
+
+
+def _fairness(fairness: FairnessAnswer, partition: str) -> Iterator[str]:
+    bound = "" if fairness.bound is None else f" (the proved bound is {number(fairness.bound)})"
+    ratio = number(fairness.ratio)
+    yield f"Within a coalition of {partition}, the largest error is up to {ratio} times the smallest{bound}."
+    yield _RATIONAL[fairness.rational]
+    if fairness.pairs:
+        yield f"Pairs: {pair_counts(fairness.pairs)}."
+    if fairness.measure is not None:
+        yield f"Your own measure gives {number(fairness.measure, 6)}."
+
+
+def _payments(payments: PaymentsAnswer, is_measured: bool) -> Iterator[str]:
+    if not payments.saving > 0:
+        yield "No arrangement saves anything over learning alone, so there is nothing to pay for."
+        return
+    basis = " on the measured means" if is_measured else ""
+    lead = f"The arrangement {payments.partition} saves {number(payments.saving, 6)} in Σ n·error{basis}."
+    if payments.holds:
+        yield f"{lead} Side payments can hold it together: there is a split under which no group does better by itself."
     else:
-        parts = [] if count is None else [f"{counted(count, 'partition')} {'is' if count == 1 else 'are'} {stable}."]
-    for name, extreme in (("anarchy", "worst"), ("stability", "best")):
-        column = f"price_of_{name}"
-        if row[column] is not None:
-            exact, se = row.get(f"{column}_exact"), row.get(f"{column}_se")
-            detail = (
-                f" ± {se:.2g}"
-                if se
-                else f" = {exact.replace(' over ', '/')}"
-                if exact and row[column] != 1 and len(exact) < 24
-                else ""
-            )
-            parts.append(f"The price of {name} is {number(row[column], 7)}{detail}, at {row[f'{extreme}_stable']}.")
-        elif column in row.get("undecided", ""):
-            parts.append(f"The price of {name} is undecided.")
-    return " ".join(parts)
-
-
-def _partition(row: Row) -> str:
-    if "partition_status" not in row or row["partition"] == row.get("optimal"):
-        return ""
-    return (
-        f"The partition {row['partition']} costs {number(row['partition_cost'], 6)} and {_standing(row, 'partition')}"
-    )
-
-
-def _dynamics(row: Row) -> str:
-    if "dynamics" not in row:
-        return ""
-    moves, end = counted(row["dynamics_moves"], "move"), row["dynamics_end"]
-    ending = {
-        "settled": f"settle at {end} after {moves}" if row["dynamics_moves"] else "stay as they are",
-        "cycle": f"cycle: after {moves} they are back at {end}",
-        "undecided": f"reach {end} after {moves}, and whether they move on is undecided",
-        "unfinished": f"have neither settled nor cycled after {moves}, the limit",
-    }[row["dynamics"]]
-    return f"Starting from {row['start']}, the players {ending}."
-
-
-def _fairness(row: Row) -> str:
-    if "fairness_ratio" not in row:
-        return ""
-    bound = "" if row["fairness_bound"] is None else f" (the proved bound is {number(row['fairness_bound'])})"
-    rational = {
-        "yes": "No one would be better off alone.",
-        "no": "Someone would be better off alone.",
-        "undecided": "Whether someone would be better off alone is undecided.",
-    }[row["rational"]]
-    return (
-        f"Within a coalition of {row['partition']}, the largest error is up to {number(row['fairness_ratio'])} "
-        f"times the smallest{bound}. {rational}"
-        + (f" Pairs: {row['pairs']}." if row.get("pairs") else "")
-        + (f" Your own measure gives {number(row['fairness_measure'], 6)}." if "fairness_measure" in row else "")
-    )
-
-
-def threshold_text(found: Row) -> str:
-    stable = STABLE[found["stability"]]
-    return (
-        f"With sizes {found['sizes']}, all together is {stable} for {found['grand']}, "
-        f"and all alone for {found['local']}."
-    )
-
-
-def payments_text(found: Row) -> list[str]:
-    if "payments" not in found:
-        return []
-    row, shares = found["row"], found["payments"]
-    if not row["saving"] > 0:
-        return ["No arrangement saves anything over learning alone, so there is nothing to pay for."]
-    basis = " on the measured means" if "replicates" in row else ""
-    lead = f"The arrangement {row['payments_partition']} saves {number(row['saving'], 6)} in Σ n·error{basis}."
-    if row["payments_hold"] == "yes":
-        verdict = "Side payments can hold it together: there is a split under which no group does better by itself."
-    else:
-        verdict = (
-            "No side payments can hold it together: under any split, some group does better by itself, by at least "
-            f"{number(row['least_core_epsilon'], 6)}. The split that comes closest follows."
+        yield (
+            f"{lead} No side payments can hold it together: under any split, some group does better by itself, by at "
+            f"least {number(payments.epsilon, 6)}. The split that comes closest follows."
         )
-    sides = []
-    for verb, sign in (("pays", -1), ("receives", 1)):
-        amounts = [(share["player"], sign * share["receives"]) for share in shares]
-        sides += [
-            f"player {player} {verb} {number(amount)}" for player, amount in amounts if amount > 1e-9 * row["saving"]
-        ]
-    shapley = names([f"{number(share['shapley'])} to player {share['player']}" for share in shares])
-    return [
-        f"{lead} {verdict}",
-        f"In that split {names(sides) or 'nobody pays anything'}. The Shapley shares are {shapley}.",
+    rounding = 1e-9 * payments.saving
+    players = payments.players
+    transfers = [f"player {each.player} pays {number(-each.receives)}" for each in players if -each.receives > rounding]
+    transfers += [
+        f"player {each.player} receives {number(each.receives)}" for each in players if each.receives > rounding
     ]
+    shapley = names([f"{number(each.shapley)} to player {each.player}" for each in players])
+    yield f"In that split {names(transfers) or 'nobody pays anything'}. The Shapley shares are {shapley}."
+
+
+def intervals_text(intervals: list[Interval]) -> str:
+    return " or ".join(map(str, intervals)) or "no r"
+
+
+def ranges_text(ranges: StableRanges) -> str:
+    return (
+        f"With sizes {sizes_label(ranges.game.sizes)}, all together is {STABLE[ranges.game.notion]} for "
+        f"{intervals_text(ranges.grand)}, and all alone for {intervals_text(ranges.local)}."
+    )
+
+
+def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterator[str]:
+    """What holds over many games. Their `rows` have each one's `setup`, and as `x` its value of the key `axis`."""
+    total = counted(len(games), "game")
+
+    def with_status(role: Role, status: StabilityStatus) -> list[int]:
+        arrangements = (game.answer.arrangements.get(role) for game in games)
+        return [k for k, arrangement in enumerate(arrangements) if arrangement and arrangement.status is status]
+
+    prices = rows["price_of_anarchy"].astype(float)
+    if prices.notna().any():
+        worst = rows.loc[prices.idxmax()]
+        ending = ": stability costs nothing."
+        if prices.max() > 1:
+            where = f"{worst['setup']}, {axis} = {number(worst['x'])}"
+            ending = f" ({where}): {worst['worst_stable']} is stable, and {worst['optimal']} is best."
+        yield f"Over {total}, the largest price of anarchy is {number(prices.max(), 7)}{ending}"
+    if "grand_status" in rows and "local_status" in rows:
+        notions = {game.notion for game in games}
+        stable = STABLE[notions.pop()] if len(notions) == 1 else "stable"
+        grand = len(with_status(Role.GRAND, StabilityStatus.STABLE))
+        local = len(with_status(Role.LOCAL, StabilityStatus.STABLE))
+        yield f"The grand coalition is {stable} in {grand:,} of {total}, and local learning in {local:,}."
+    already_shown = None
+    for role, subject in ((Role.OPTIMAL, "The optimum"), (Role.GRAND, "The grand coalition")):
+        if unstable := with_status(role, StabilityStatus.UNSTABLE):
+            last = unstable[-1]
+            deviation = games[last].answer.arrangements[role].deviation
+            move = f"at {axis} = {number(rows['x'][last])} ({rows['setup'][last]}), {deviation}"
+            example = ", that one among them" if move == already_shown else f"; {move}"
+            yield f"{subject} is unstable in {counted(len(unstable), 'game')}{example}."
+            already_shown = move
+    if payments := [game.answer.payments for game in games if game.answer.payments]:
+        holding = sum(each.holds for each in payments)
+        yield f"Side payments can hold the best arrangement together in {holding:,} of {total}."
+    if without := sum(game.answer.prices.stable_count == 0 for game in games):
+        yield f"No partition is stable in {counted(without, 'game')}."

@@ -12,9 +12,8 @@ from sim.claims.games import Instance
 from sim.claims.search.annealing import Step
 from sim.claims.search.search import Found, Hunt
 from sim.model.partition import partition_label
-from sim.report.findings import Chart, Findings, Item, Layer
-from sim.studies.game.figures import coalition_tiles
-from sim.studies.game.words import STABLE
+from sim.report.findings import Chart, Findings, Item, Layer, Mark
+from sim.studies.shared.partitions import STABLE, coalition_tiles
 
 _RESULT = ("sizes", "r", "price_of_anarchy", "stable_count")
 Searched = tuple[Hunt, Sequence[Sequence[Step]], Found, str]
@@ -39,7 +38,7 @@ def search_findings(searches: Sequence[Searched], confirmed: bool) -> Findings:
     items += [_progress(chains)] if hunt.goal == "anarchy" else []
     named = {"optimal": best.optimal} | ({"worst stable": best.partition} if best.partition else {})
     tiles = pd.concat(coalition_tiles(best.sizes, p).assign(arrangement=name) for name, p in named.items())
-    chart = Chart("arrangement", "player", [Layer("tiles", "arrangement", "player", "coalition")])
+    chart = Chart("arrangement", "player", [Layer(Mark.TILES, "arrangement", "player", "coalition")])
     title, drawn = f"The game found, at r = {best.r:,}", len(best.sizes) <= 40
     items.append(Item("coalitions", title, "Each player's coalition.", tiles, chart if drawn else None))
     return Findings("The search for a worst case", text, table, summary, items, brief if len(table) > 1 else None)
@@ -100,8 +99,8 @@ def _progress(chains: Sequence[Sequence[Step]]) -> Item:
     data = pd.concat([data.drop_duplicates("best"), data.tail(1)])[["games", "best"]]
     ends = pd.DataFrame([(s[-1].games, s[-1].score) for s in chains], columns=["games", "chain_best"])
     layers = [
-        Layer("line", "games", "best", label="best of all chains"),
-        Layer("points", "games", "chain_best", label="each chain's best", dashed=True),
+        Layer(Mark.LINE, "games", "best", label="best of all chains"),
+        Layer(Mark.POINTS, "games", "chain_best", label="each chain's best", dashed=True),
     ]
     caption = "The chains are independent. If many end near the top, a larger budget is unlikely to find more."
     chart = Chart("games solved by each chain", "price of anarchy", layers, "x")

@@ -1,17 +1,17 @@
 """study=search: hunt for the largest price of anarchy, or for a game with no stable partition."""
 
 from sim.claims.search.search import Disagreement, confirmed, make_hunt, run_chains
-from sim.report.findings import Findings
+from sim.report.findings import ExitStatus, Findings
 from sim.runtime.store import Store
 from sim.studies.search.findings import Searched, search_findings
 from sim.studies.shared.keys import root
 from sim.studies.shared.replay import command
-from sim.studies.shared.study import DISAGREES, Study
+from sim.studies.shared.study import Study
 
 _OF_THE_GAME = ("method", "stability", "cost", "task")
 
 
-class Search(Study):
+class SearchStudy(Study):
     sweepable = True
 
     def prepare(self) -> None:
@@ -40,5 +40,5 @@ class Search(Study):
             replay = command({"study": "game", "sizes": found.sizes, "r": found.r} | given)
             searches.append((hunt, chains, found, replay))
         findings = search_findings(searches, confirmed=not faults)
-        findings.errors, findings.status = faults, DISAGREES * bool(faults)
+        findings.errors, findings.status = faults, ExitStatus.DISAGREES if faults else ExitStatus.DONE
         return findings

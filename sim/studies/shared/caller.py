@@ -4,6 +4,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from sim.support.checks import printable
+
 if TYPE_CHECKING:
     from sim.report.findings import Findings
 
@@ -21,3 +23,26 @@ class Caller:
 
     def drawn(self, warnings: list[str]) -> None:
         """Called once the figures and the page are written."""
+
+
+class Terminal(Caller):
+    """The command, which prints the answer as soon as there is one."""
+
+    _has_page = False
+
+    def answered(self, findings: "Findings") -> None:
+        from sim.report.terminal import show
+
+        show(findings)
+
+    def drawn(self, warnings: list[str]) -> None:
+        self._has_page = True
+        for words in warnings:
+            print(printable(f"Warning: {words}"))
+
+    def finish(self) -> None:
+        """Say where the results are."""
+        if self.folder is not None:
+            print(printable(f"\nResults: {self.folder}"))
+            if self._has_page:
+                print(printable(f"Report:  {self.folder / 'report.html'}"))

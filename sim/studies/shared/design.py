@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from types import SimpleNamespace
-from typing import Any
 
 from sim.studies.shared.keys import Keys
 
@@ -26,7 +25,7 @@ class Design(ABC):
     """`values` and `sweeps` are the dotted keys that were given, by a recipe or over it."""
 
     values: Keys
-    sweeps: dict[str, list[Any]]
+    sweeps: dict[str, list[object]]
     first: Setting
 
     @property

@@ -2,11 +2,12 @@
 
 import itertools
 import re
+from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from types import SimpleNamespace
-from typing import Any
+from typing import NamedTuple
 
 from sim.learning.fit.catalogue import resolve_learner
 from sim.learning.tasks.catalogue import resolve_task
@@ -23,6 +24,7 @@ from sim.support.checks import InputError, listed
 
 MAX_PLAYERS_IN_ALL = 5_000_000
 _CELL_KEYS = names(*CELL)
+_FITTINGS_KEPT = 8
 
 
 @dataclass(frozen=True)
@@ -61,7 +63,7 @@ class Point:
             **{key: getattr(config, key) for key in _CELL_KEYS},
         )
 
-    def replay(self, **changes: Any) -> str:
+    def replay(self, **changes: object) -> str:
         """The command that runs this point alone."""
         kept = {key: value for key, value in self.setting.given.items() if root(key) not in (*names(*GRID), "out")}
         sigma2, mu_e = self.scale.sigma2, self.scale.mu_e
@@ -70,50 +72,78 @@ class Point:
 
 
 def swept_labels(setting: Setting) -> Keys:
-    def label(value: Any) -> Any:
-        return value if type(value) in (int, float) else re.sub(f'"?{FROM_PYTHON}(.*?)>"?', r"\1", written(value))
+    """The swept keys as columns: a number as it is, and anything else as it is typed."""
+    return {key.removesuffix(".name"): _label(value) for key, value in setting.swept.items()}
 
-    return {key.removesuffix(".name"): label(value) for key, value in setting.swept.items()}
+
+def _label(value: object) -> object:
+    if type(value) in (int, float):
+        return value
+    # An object from Python is labelled by its bare name.
+    return re.sub(f'"?{FROM_PYTHON}(.*?)>"?', r"\1", written(value))
 
 
 def points(settings: Iterable[Setting]) -> Iterator[Point]:
     cells = players = 0
-    # Settings often differ in one key alone, and setting up a learner can take a while.
-    models: list[tuple[Keys, Keys, Task, Learner | None]] = []
+    recent: deque[_Fitting] = deque(maxlen=_FITTINGS_KEPT)
     for setting in settings:
         config = setting.config
         scales = scale_grid(config.r, config.sigma2, config.mu_e)
-        for entry, (sizes, size_keys) in itertools.product(config.tasks, _sizes(config)):
-            if (model := next((m for m in models if _same(m[0], entry) and _same(m[1], config.learner)), None)) is None:
-                task = resolve_task(entry)
-                model = entry, config.learner, task, resolve_learner(config.learner, task)
-                models = [*models[-7:], model]
-            cells, players = cells + len(scales), players + len(sizes) * len(scales)
+        for task_keys, (sizes, size_keys) in itertools.product(config.tasks, _sizes(config)):
+            fitting = _fitting(task_keys, config.learner, recent)
+            cells += len(scales)
+            players += len(sizes) * len(scales)
             if cells > MAX_CELLS or players > MAX_PLAYERS_IN_ALL:
                 raise InputError(
                     f"the sweep is past the limit of {MAX_CELLS:,} cells, or of {MAX_PLAYERS_IN_ALL:,} players over "
                     "all cells. Split it into several runs"
                 )
-            keys = _dotted("task", entry) | size_keys
-            yield from (Point(setting, model[2], sizes, scale, model[3], keys) for scale in scales)
+            keys = _dotted("task", task_keys) | size_keys
+            for scale in scales:
+                yield Point(setting, fitting.task, sizes, scale, fitting.learner, keys)
+
+
+class _Fitting(NamedTuple):
+    """A task and a learner, with the keys that they were made from."""
+
+    task_keys: Keys
+    learner_keys: Keys
+    task: Task
+    learner: Learner | None
+
+
+def _fitting(task_keys: Keys, learner_keys: Keys, recent: deque[_Fitting]) -> _Fitting:
+    """Settings often differ in one key alone, and setting up a learner can take a while, so recent ones are reused."""
+    for fitting in recent:
+        if _same(fitting.task_keys, task_keys) and _same(fitting.learner_keys, learner_keys):
+            return fitting
+    task = resolve_task(task_keys)
+    recent.append(_Fitting(task_keys, learner_keys, task, resolve_learner(learner_keys, task)))
+    return recent[-1]
 
 
 def _same(first: Keys, second: Keys) -> bool:
     return first.keys() == second.keys() and all(first[key] is second[key] for key in first)
 
 
-def with_settings(key: str, methods: Any, by_method: dict[str, Keys]) -> list[Any]:
+def with_settings(key: str, methods: object, by_method: dict[str, Keys]) -> list[object]:
     """The methods, each once for every combination of the `name.setting` keys, any of which may be a list."""
-    entries, found = listed(key, methods) if type(methods) is list else [methods], []
+    entries = listed(key, methods) if type(methods) is list else [methods]
+    if not by_method:
+        return entries
     for name, settings in by_method.items():
         if name not in map(plugins.called, entries):
             raise InputError(f"{name}.{next(iter(settings))} applies only when {key} includes {name}")
+    variants: list[object] = []
     for entry in entries:
-        settings = by_method.get(plugins.called(entry), {}) if by_method else {}
+        settings = by_method.get(plugins.called(entry), {})
+        if not settings:
+            variants.append(entry)
+            continue
         code, own = plugins.split(entry)
         for values in itertools.product(*(listed(name, value) for name, value in settings.items())):
-            found.append({"name": code, **own, **dict(zip(settings, values, strict=True))} if settings else entry)
-    return found
+            variants.append({"name": code, **own, **dict(zip(settings, values, strict=True))})
+    return variants
 
 
 def _sizes(config: SimpleNamespace) -> list[tuple[Sizes, Keys]]:
@@ -122,7 +152,7 @@ def _sizes(config: SimpleNamespace) -> list[tuple[Sizes, Keys]]:
     return [(_profile(*plugins.split(entry)), _dotted("profile", entry)) for entry in config.profiles]
 
 
-def _profile(name: Any, params: Keys) -> Sizes:
+def _profile(name: object, params: Keys) -> Sizes:
     code = plugins.resolve("profile", name, PROFILES, params)
     return check_sizes(code() if name in PROFILES else plugins.invoke(f"profile {plugins.name_of(code)}", code))
 

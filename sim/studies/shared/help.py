@@ -2,13 +2,15 @@
 
 import textwrap
 
-from sim.studies.shared.keys import EVERY_RUN, STUDIES, Key
+from sim.studies.shared.catalogue import STUDIES
+from sim.studies.shared.keys import EVERY_RUN, Key
 from sim.studies.shared.replay import written
 
 
 def study_help(words: list[str]) -> str:
     """The help of the first study among these words, if there is one."""
-    if (study := next((word for word in words if word in STUDIES), None)) is None:
+    study = next((word for word in words if word in STUDIES), None)
+    if study is None:
         return ""
     own = {key.name: key for key in STUDIES[study]}.values()
     return "\n".join([f"Keys of study={study}", *map(_line, own), "", "Keys of every run", *map(_line, EVERY_RUN)])

@@ -14,37 +14,41 @@ from sim.runtime.execution import Execution, cores
 from sim.runtime.store import Store
 
 # These are in units of the time that the dry run itself spends on a cell, which follows the machine's speed.
-_BOOKKEEPING_A_CELL, _A_STEP = 6.0, 1.0
-_START_UP_SECONDS, _REPORT_SECONDS = 2.0, 3.0
+_BOOKKEEPING_A_CELL = 6.0
+_A_STEP = 1.0
+_START_UP_SECONDS = 2.0
+_REPORT_SECONDS = 3.0
 
 
 def simulation_preview(jobs: Iterable[Job], store: Store | None, execution: Execution, report: bool) -> Findings:
     workers = execution.count if execution.address else min(execution.count, cores())
     start = time.perf_counter()
     ahead = forecast(jobs, store)
-    unit = (time.perf_counter() - start - ahead.timing) / ahead.cells if ahead.cells > 100 else 0
-    fixed = (
-        _START_UP_SECONDS
-        + _REPORT_SECONDS * report
-        + unit * (_BOOKKEEPING_A_CELL * ahead.cells + _A_STEP * ahead.steps)
+    seconds = _START_UP_SECONDS + ahead.seconds / workers
+    if report:
+        seconds += _REPORT_SECONDS
+    if ahead.cells > 100:
+        unit = (time.perf_counter() - start - ahead.timing) / ahead.cells
+        seconds += unit * (_BOOKKEEPING_A_CELL * ahead.cells + _A_STEP * ahead.steps)
+    about = "about " if ahead.first_cells[0].job.length.precision else ""
+    size = (
+        f"{counted(ahead.cells, 'cell')} of {about}{ahead.replicates:,} replicates in all; "
+        f"{ahead.stored:,} are already stored."
     )
-    rows = [
-        (job.cell.task.name, job.cell.scale.r, sizes_label(job.cell.sizes), *counts)
-        for job, *counts in ahead.first_cells
-    ]
-    about = "about " if ahead.first_cells[0][0].length.precision else ""
-    text = [
-        (
-            f"{counted(ahead.cells, 'cell')} of {about}{ahead.replicates:,} replicates in all; "
-            f"{ahead.stored:,} are already stored."
-        ),
-        f"Still to do: {ahead.draws:,} draws. Expected time: {duration(fixed + ahead.seconds / workers)} on "
-        f"{counted(workers, 'worker')} like this machine's, once the kernels are compiled.",
-    ]
     if ahead.partly:
-        text[0] += (
+        size += (
             f" That counts by the share of methods: in {counted(ahead.partly, 'cell')} some are stored, and the "
             "records are drawn again for the others."
         )
-    text += [f"The table shows the first {len(rows)} cells."] * (ahead.cells > len(rows))
+    text = [
+        size,
+        f"Still to do: {ahead.draws:,} draws. Expected time: {duration(seconds)} on "
+        f"{counted(workers, 'worker')} like this machine's, once the kernels are compiled.",
+    ]
+    rows = [
+        (job.cell.task.name, job.cell.scale.r, sizes_label(job.cell.sizes), replicates, stored)
+        for job, replicates, stored in ahead.first_cells
+    ]
+    if ahead.cells > len(rows):
+        text.append(f"The table shows the first {len(rows)} cells.")
     return Findings("Dry run", text, brief=pd.DataFrame(rows, columns=["task", "r", "sizes", "replicates", "stored"]))

@@ -1,45 +1,56 @@
 """What the studies of real records share: where the data is, and which column is which."""
 
 from collections.abc import Callable
-from typing import Any
+from types import SimpleNamespace
+from typing import NamedTuple
 
 import pandas as pd
 
+from sim.report.words import counted
 from sim.sites.data.layout import Layout, make_layout
+from sim.sites.data.table import DataSource
 from sim.studies.shared.keys import EXAMPLE
-from sim.studies.shared.study import Study
 from sim.support.checks import InputError
 
-_LAYOUT = (
-    "summary",
-    "positive",
-    "features",
-    "adjust",
-    "categories",
-    "missing",
-    "columns",
-    "decimal",
-    "sheet",
-    "encoding",
-)
+SYNTHETIC = "These hospitals are synthetic: no real patient is behind any number."
 
 
-class RealData(Study):
-    @property
-    def synthetic(self) -> bool:
-        return isinstance(self.config.data, list) and self.config.data == [EXAMPLE]
+class RealData(NamedTuple):
+    source: DataSource
+    layout: Layout
 
-    def source(self, example: Callable[[], pd.DataFrame], outcome: str) -> tuple[Any, Layout]:
-        """The data and its layout. `outcome` is the example's usual one."""
-        config = self.config
-        if config.data is None or (isinstance(config.data, list) and not config.data):
-            raise InputError(
-                f"study={config.study} needs data, a file or a list of files. To try it, give data=example"
-            )
-        if self.synthetic:
-            config.site, config.outcome = (
-                config.site or (None if config.clients else "hospital"),
-                config.outcome or outcome,
-            )
-        layout = make_layout(config.site, config.outcome, **{key: getattr(config, key) for key in _LAYOUT})
-        return example() if self.synthetic else config.data, layout
+
+def is_synthetic(config: SimpleNamespace) -> bool:
+    return isinstance(config.data, list) and config.data == [EXAMPLE]
+
+
+def real_data(config: SimpleNamespace, example: Callable[[], pd.DataFrame], example_outcome: str) -> RealData:
+    """The data that the keys name. The example's usual columns are put into the config, so that they are stored."""
+    if config.data is None or (isinstance(config.data, list) and not config.data):
+        raise InputError(f"study={config.study} needs data, a file or a list of files. To try it, give data=example")
+    if is_synthetic(config):
+        config.outcome = config.outcome or example_outcome
+        if not config.clients:
+            config.site = config.site or "hospital"
+    layout = make_layout(
+        config.site,
+        config.outcome,
+        config.summary,
+        config.positive,
+        features=config.features,
+        adjust=config.adjust,
+        categories=config.categories,
+        missing=config.missing,
+        columns=config.columns,
+        decimal=config.decimal,
+        sheet=config.sheet,
+        encoding=config.encoding,
+    )
+    return RealData(example() if is_synthetic(config) else config.data, layout)
+
+
+def left_out_words(left_out: dict[str, int]) -> str:
+    if not left_out:
+        return "No row was left out."
+    reasons = ", ".join(f"{count:,} because {reason}" for reason, count in left_out.items())
+    return f"{counted(sum(left_out.values()), 'row')} left out: {reasons}."

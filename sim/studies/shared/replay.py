@@ -5,7 +5,6 @@ import json
 import re
 import shlex
 from fractions import Fraction
-from typing import Any
 
 from sim.studies.shared.keys import Keys
 from sim.support import plugins
@@ -16,9 +15,9 @@ LONG_DECIMAL = r"-?(?=[\d.]{17})\d*\.\d+(?:[eE][-+]?\d+)?"
 FROM_PYTHON = "<given from Python: "
 
 
-def plain(value: Any) -> Any:
+def plain(value: object) -> object:
     """A value as YAML or a command line can hold it."""
-    if type(value) in (list, tuple):
+    if type(value) is list or type(value) is tuple:
         return list(map(plain, value))
     if type(value) is dict:
         return {key: plain(item) for key, item in value.items()}
@@ -34,7 +33,7 @@ def plain(value: Any) -> Any:
     return f"{FROM_PYTHON}{plugins.name_of(value)}>"
 
 
-def written(value: Any) -> str:
+def written(value: object) -> str:
     """A value as it is typed after `key=`."""
     value = plain(value)
     if isinstance(value, list):
@@ -44,14 +43,18 @@ def written(value: Any) -> str:
     if value is None or isinstance(value, bool):
         return json.dumps(value)
     text = str(value)
-    bare = re.fullmatch(r"[\w./:+-]+", text, re.ASCII) and not re.fullmatch(LONG_DECIMAL, text)
-    return text if bare or not isinstance(value, str) else '"' + text.replace('"', '\\"') + '"'
+    needs_no_quotes = re.fullmatch(r"[\w./:+-]+", text, re.ASCII) and not re.fullmatch(LONG_DECIMAL, text)
+    if needs_no_quotes or not isinstance(value, str):
+        return text
+    return '"' + text.replace('"', '\\"') + '"'
 
 
 def command(keys: Keys, sweeps: Keys | None = None) -> str:
     """The command that gives these keys, quoted for a shell."""
     texts = {key: written(value) for key, value in keys.items()}
-    texts |= {key: ",".join(map(written, values)) for key, values in (sweeps or {}).items()}
-    return shlex.join(
-        ["sharesim", *["-m"] * bool(sweeps), *(f"{key.removesuffix('.name')}={x}" for key, x in texts.items())]
-    )
+    words = ["sharesim"]
+    if sweeps:
+        words.append("-m")
+        texts |= {key: ",".join(map(written, values)) for key, values in sweeps.items()}
+    words += [f"{key.removesuffix('.name')}={text}" for key, text in texts.items()]
+    return shlex.join(words)

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from sim.report.findings import Findings, Item
+from sim.report.findings import ExitStatus, Findings, Item
 from sim.report.stored import read_report, write_figure_data, write_layout
 from sim.report.tables import csv_text, read_csv, text_columns, write_csv, write_xlsx
 from sim.runtime.store import FILE, open_store
 from sim.studies.shared import folder as folders
+from sim.studies.shared.catalogue import STUDIES, VOCABULARY, study_class
 from sim.support.checks import InputError, choice
 from sim.support.files import strict, write_json, write_text
 
@@ -47,12 +48,19 @@ class Run:
     def __init__(
         self, study: str, findings: Findings, recipe: str = "", store: bytes | None = None, folder: Path | None = None
     ) -> None:
-        self.study, self.findings, self.folder, self._recipe, self._store = study, findings, folder, recipe, store
-        self.status, self.warnings, self.errors = findings.status, findings.warnings, findings.errors
-        self.text, self.alerts = "\n".join([*findings.text, *findings.errors]), [*findings.errors, *findings.alerts]
+        self.study = study
+        self.findings = findings
+        self.folder = folder
+        self.status = findings.status.value
+        self.warnings = findings.warnings
+        self.errors = findings.errors
+        self.alerts = [*findings.errors, *findings.alerts]
+        self.text = "\n".join([*findings.text, *findings.errors])
         self.summary: dict[str, Any] = strict(_summary(study, findings))
         self.figures = [item.name for item in findings.items if item.chart is not None]
         self.tables = [item.name for item in findings.items if item.chart is None]
+        self._recipe = recipe
+        self._store = store
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -64,7 +72,7 @@ class Run:
         """The data of one of `figures` or `tables`."""
         return self._item(name, [*self.figures, *self.tables]).data.copy()
 
-    def plot(self, name: str | None = None, ax: "Axes | Sequence[Axes] | None" = None, **rows: Any) -> "Figure":
+    def plot(self, name: str | None = None, ax: "Axes | Sequence[Axes] | None" = None, **rows: object) -> "Figure":
         """Draw a figure, by default the first.
 
         Parameters
@@ -86,13 +94,14 @@ class Run:
         if not self.figures:
             raise InputError("this run has no figure")
         item = self._item(self.figures[0] if name is None else name, self.figures)
-        return plot(item, self.findings.style, ax, rows)
+        return plot(item, self.findings.style, self.findings.vocabulary, ax, rows)
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the folder that `out` would have given, which can be opened, redrawn and topped up."""
         if not self._recipe:
             raise InputError("a dry run has nothing to save")
-        path, store = Path(folder).expanduser(), self._store
+        path = Path(folder).expanduser()
+        store = self._store
         if store is None and self.folder is not None and (self.folder / FILE).exists():
             with open_store(self.folder) as source:
                 store = source.contents()
@@ -125,29 +134,56 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
     """A finished run, from its folder. `load` gives the table alone, and also that of an unfinished run."""
     path = Path(folder).expanduser()
     record = folders.existing_record(path)
-    if not record["finished"]:
+    if not record.finished:
         raise InputError(f"the run in {path} is unfinished. Finish it with {shlex.join(['sharesim', f'out={path}'])}")
     findings = read_report(path)
-    findings.table = finished_table(path, record)
+    findings.vocabulary = VOCABULARY
+    findings.table = _finished_table(path, record)
     try:
-        findings.summary = dict(json.loads((path / folders.SUMMARY).read_bytes()))
-        findings.status, recipe = findings.summary["exit_status"], (path / folders.CONFIG).read_text(encoding="utf-8")
-        if (path / folders.WORKBOOK).exists():
-            findings.sheets = {"results": findings.table}
+        summary = dict(json.loads((path / folders.SUMMARY).read_bytes()))
+        findings.status = ExitStatus(summary["exit_status"])
+        recipe = (path / folders.CONFIG).read_text(encoding="utf-8")
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"the summary or the config in {path} cannot be read: {error}") from None
-    return Run(record["study"], findings, recipe, folder=path)
+    findings.summary = summary
+    if (path / folders.WORKBOOK).exists():
+        findings.sheets = {"results": findings.table}
+    return Run(record.study, findings, recipe, folder=path)
 
 
-def finished_table(folder: Path, record: dict[str, Any]) -> pd.DataFrame:
+def load(folder: str | os.PathLike[str]) -> pd.DataFrame:
+    """A run's table, finished or not.
+
+    Parameters
+    ----------
+    folder : path
+        The run's `out`. It may still be running.
+
+    Returns
+    -------
+    DataFrame
+        The table of `results.csv`. An unfinished `validate` run has every row, with the replicates stored so
+        far; an unfinished `game` run has the games solved so far; any other unfinished run has no rows.
+    """
+    path = Path(folder).expanduser()
+    record = folders.existing_record(path)
+    if record.finished:
+        return _finished_table(path, record)
+    if record.study not in STUDIES or not (path / FILE).exists():
+        return pd.DataFrame()
+    with open_store(path) as store:
+        return study_class(record.study).table_so_far(store)
+
+
+def _finished_table(folder: Path, record: folders.RunRecord) -> pd.DataFrame:
     try:
-        return read_csv(folder / folders.RESULTS, record["text_columns"])
+        return read_csv(folder / folders.RESULTS, record.text_columns or [])
     except (OSError, ValueError) as error:
         raise InputError(f"{folder / folders.RESULTS} cannot be read: {error}") from None
 
 
-def _summary(study: str, findings: Findings) -> dict[str, Any]:
-    return {"study": study, "exit_status": findings.status, **findings.summary}
+def _summary(study: str, findings: Findings) -> dict[str, object]:
+    return {"study": study, "exit_status": findings.status.value, **findings.summary}
 
 
 def write_answer(study: str, findings: Findings, folder: Path, occupancy: folders.Occupancy) -> None:

@@ -9,6 +9,8 @@ from sim.report.words import cell_text
 
 _MOST_KEPT = 50_000
 R_LABEL = "r = noise variance / variance between players"
+SIZE_LABEL = "player's size n (records)"
+# These read well without their names.
 _BARE = ("task", "profile", "sizes", "method")
 
 
@@ -16,8 +18,8 @@ def setup_labels(cells: pd.DataFrame, columns: Iterable[str], axis: str = "r") -
     """A label for each row of `cells`, from those of `columns` that it takes to tell the setups apart."""
     used: list[str] = []
     scales = sorted((name for name in ("sigma2", "mu_e") if name in cells), key=lambda name: cells[name].nunique())
-    for name in (name for name in [*columns, *scales] if name in cells):
-        if _groups(cells, [axis, *used, name]) > _groups(cells, [axis, *used]):
+    for name in [*columns, *scales]:
+        if name in cells and _groups(cells, [axis, *used, name]) > _groups(cells, [axis, *used]):
             used.append(name)
     used = used or ["task", "sizes"]
     rows = cells[used].itertuples(index=False)

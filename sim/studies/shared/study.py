@@ -1,45 +1,40 @@
-"""What every study provides."""
+"""The interface of a study."""
 
-import importlib
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from typing import ClassVar, NamedTuple
 
-from sim.report.findings import Findings
-from sim.report.style import Style, make_style
+import pandas as pd
+
+from sim.report.findings import ExitStatus, Findings
+from sim.report.style import make_style
 from sim.runtime.execution import resolve_execution
 from sim.runtime.store import Store
+from sim.studies.shared.catalogue import KEYS, STUDIES, study_class
 from sim.studies.shared.design import Design
-from sim.studies.shared.keys import EVERY_RUN, KEYS, STUDIES, names, root
-from sim.support.checks import InputError, suggestion
+from sim.studies.shared.keys import EVERY_RUN, names, root
+from sim.support.checks import Failure, InputError, suggestion
 
-DONE, BAD_INPUT, DISAGREES, PART_FAILED = 0, 2, 3, 4
+_MOST_FAILURES_SHOWN = 3
 
 
 class Study(ABC):
-    """`make_study` checks all its input, so that bad input is refused before a folder is made or any work done."""
+    """Keys in, findings out. `prepare` checks all input, so that bad input is refused before any work or folder.
+
+    `config` has every key as an attribute. A study that is `sweepable` finds each point of a multirun in `design`.
+    """
 
     sweepable: ClassVar[bool] = False
 
     def __init__(self, design: Design) -> None:
-        self.design, self.config = design, design.first.config
+        self.design = design
+        self.config = design.first.config
         if design.sweeps and not self.sweepable:
             raise InputError(f"-m does not apply to study={self.config.study}; start one run for each value")
         self._refuse_unused()
         backend = self.config.backend
         self.execution = resolve_execution(backend["name"], self.config.jobs, backend.get("address"))
-        self.style: Style = make_style(self.config.figure)
-
-    def subject(self) -> str:
-        return f"study={self.config.study}"
-
-    def keys(self) -> Sequence[str]:
-        """The keys that bear on this run, beside those of every run."""
-        return names(*STUDIES[self.config.study])
-
-    def values_of(self, key: str) -> list[object]:
-        """What a key is, at the points of a multirun."""
-        return self.design.sweeps.get(key) or [getattr(self.config, key)]
+        self.style = make_style(self.config.figure)
 
     @abstractmethod
     def prepare(self) -> None:
@@ -50,9 +45,27 @@ class Study(ABC):
         """What a dry run prints."""
 
     @abstractmethod
-    def run(self, store: Store) -> Findings: ...
+    def run(self, store: Store) -> Findings:
+        """Do the work that the store does not hold yet."""
 
-    def refits(self) -> bool:
+    def keys(self) -> Sequence[str]:
+        """The keys that bear on this run, beside those of every run."""
+        return names(*STUDIES[self.config.study])
+
+    def subject(self) -> str:
+        """What a message calls this run, when it refuses a key."""
+        return f"study={self.config.study}"
+
+    def values_of(self, key: str) -> list[object]:
+        """What a key is, at the points of a multirun."""
+        return self.design.sweeps.get(key) or [getattr(self.config, key)]
+
+    @classmethod
+    def table_so_far(cls, store: Store) -> pd.DataFrame:
+        """What can be read of an unfinished run."""
+        return pd.DataFrame()
+
+    def changed_since_0_1(self) -> bool:
         """Whether it has results that sharesim 0.1 computed otherwise, and that are therefore computed afresh."""
         return False
 
@@ -67,36 +80,26 @@ class Study(ABC):
                 )
 
 
-def study_class(name: str) -> type[Study]:
-    """The study `name` is the class `Name` in the module `name`, which is imported only when it is asked for."""
-    found: type[Study] = getattr(importlib.import_module(f"sim.studies.{name}.study"), name.title())
-    return found
-
-
 def make_study(design: Design) -> Study:
     study = study_class(design.first.config.study)(design)
     study.prepare()
     return study
 
 
-class Failure(NamedTuple):
+class FailedPart(NamedTuple):
     """A part of a run that failed, and the command that replays it alone."""
 
-    error: str
+    failure: Failure
     replay: str
-    bad_input: bool
 
 
-def record_failures(findings: Findings, failures: list[Failure], parts: int, noun: str) -> None:
-    findings.summary["failures"] = [{"error": f.error, "replay": f.replay} for f in failures]
-    if not failures:
+def record_failures(findings: Findings, failed: list[FailedPart], parts: int, noun: str) -> None:
+    """Add the failed ones among so many parts to the summary, the status and the errors."""
+    findings.summary["failures"] = [{"error": failure.message, "replay": replay} for failure, replay in failed]
+    if not failed:
         return
-    findings.status = BAD_INPUT if len(failures) == parts and all(f.bad_input for f in failures) else PART_FAILED
-    more = " The first three follow, and summary.json lists all." if len(failures) > 3 else ""
-    findings.errors.append(f"{len(failures):,} of {parts:,} {noun} failed.{more}")
-    findings.errors += [f"{failure.error}\n  Replay: {failure.replay}" for failure in failures[:3]]
-
-
-def describe_error(error: Exception) -> tuple[str, bool]:
-    bad_input = isinstance(error, InputError)
-    return str(error) if bad_input else f"{type(error).__name__}: {error}", bad_input
+    is_all_bad_input = len(failed) == parts and all(failure.bad_input for failure, _ in failed)
+    findings.status = ExitStatus.BAD_INPUT if is_all_bad_input else ExitStatus.PART_FAILED
+    more = " The first three follow, and summary.json lists all." if len(failed) > _MOST_FAILURES_SHOWN else ""
+    findings.errors.append(f"{len(failed):,} of {parts:,} {noun} failed.{more}")
+    findings.errors += [f"{failure.message}\n  Replay: {replay}" for failure, replay in failed[:_MOST_FAILURES_SHOWN]]

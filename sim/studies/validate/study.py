@@ -3,75 +3,91 @@
 import hashlib
 from collections.abc import Iterator, Sequence
 
+import pandas as pd
+
 from sim.montecarlo.assembly import assemble, resolve_partition
 from sim.montecarlo.job import Job
-from sim.montecarlo.plan import check_rows, make_plan
+from sim.montecarlo.plan import Plan, check_rows, make_plan
 from sim.montecarlo.statistics.built_in import Quantiles
 from sim.montecarlo.statistics.verdicts import Thresholds
-from sim.montecarlo.table import simulate_table
+from sim.montecarlo.table import simulate_table, stored_table
 from sim.report.findings import Findings
 from sim.runtime.store import Store
 from sim.studies.shared.grid import Point, points, with_settings
+from sim.studies.shared.keys import names
 from sim.studies.shared.preview import simulation_preview
-from sim.studies.shared.study import DISAGREES, Failure, Study, record_failures
-from sim.studies.validate.figures import validation_findings
+from sim.studies.shared.study import FailedPart, Study, record_failures
+from sim.studies.validate.findings import validation_findings
+from sim.studies.validate.keys import IF_OPTIMAL
 
 
-class Validate(Study):
+class ValidateStudy(Study):
     sweepable = True
 
     def keys(self) -> Sequence[str]:
-        optimal = "optimal" in self.values_of("partition")
-        keys = super().keys()
-        return [key for key in keys if optimal or key not in ("method", "cost")]
+        if "optimal" in self.values_of("partition"):
+            return super().keys()
+        return [key for key in super().keys() if key not in names(*IF_OPTIMAL)]  # noqa: SIM118
 
     def prepare(self) -> None:
-        config = self.config
-        self.thresholds = Thresholds(config.alpha, config.tolerance)
-        self.also = Quantiles.asked_for(config.quantiles)
+        self.thresholds = Thresholds(self.config.alpha, self.config.tolerance)
+        self.quantiles = Quantiles.asked_for(self.config.quantiles)
         # A dry run takes the jobs one at a time, so that its memory does not grow with them.
-        if not config.dry_run:
+        if not self.config.dry_run:
             self.jobs = [job for _, job in self._work()]
-            self.planned = make_plan(self.jobs, self.thresholds)
+            self.plan = make_plan(self.jobs, self.thresholds)
 
     def preview(self, store: Store | None) -> Findings:
         return simulation_preview((job for _, job in self._work()), store, self.execution, self.config.report)
 
     def run(self, store: Store) -> Findings:
-        self.planned.save(store)
-        table, failed = simulate_table(self.jobs, self.planned, self.execution, store)
+        self.plan.save(store)
+        table, failures = simulate_table(self.jobs, self.plan, self.execution, store)
         findings = validation_findings(table, self.thresholds)
-        if findings.summary["verdicts"]["disagree"]:
-            findings.status = DISAGREES
-        failures = [
-            Failure(failed[k].message, point.replay(), failed[k].bad_input)
-            for k, (point, _) in enumerate(self._work() if failed else ())
-            if k in failed
-        ]
-        record_failures(findings, failures, len(self.jobs), "cells")
+        failed = []
+        if failures:
+            # The points are laid out again, as keeping them all would cost memory in every run.
+            cells = enumerate(point for point, _ in self._work())
+            failed = [FailedPart(failures[cell], point.replay()) for cell, point in cells if cell in failures]
+        record_failures(findings, failed, len(self.jobs), "cells")
         return findings
 
-    def refits(self) -> bool:
+    @classmethod
+    def table_so_far(cls, store: Store) -> pd.DataFrame:
+        plan = Plan.saved_in(store)
+        return pd.DataFrame() if plan is None else stored_table(plan, store)
+
+    def changed_since_0_1(self) -> bool:
         return any(job.changed_since_0_1 for job in self.jobs)
 
     def _work(self) -> Iterator[tuple[Point, Job]]:
         """Each distinct job, with its point."""
-        seen, rows = set(), 0
+        seen = set()
+        rows = 0
         for point in points(self.design.settings()):
             job = self._job(point)
-            if (mark := hashlib.sha256(f"{job.keys}{job.length}".encode()).digest()) not in seen:
-                seen.add(mark)
-                check_rows(rows := rows + len(job.methods) * len(point.sizes))
+            identity = hashlib.sha256(f"{job.keys}{job.length}".encode()).digest()
+            if identity not in seen:
+                seen.add(identity)
+                rows += len(job.methods) * len(point.sizes)
+                check_rows(rows)
                 yield point, job
 
     def _job(self, point: Point) -> Job:
-        config, cell = point.config, point.cell()
+        config = point.config
+        cell = point.cell()
         return assemble(
             cell,
             with_settings("methods", config.methods, config.by_method),
+            also=self.quantiles,
             partition=resolve_partition(config.partition, cell, config.method, config.cost),
+            w=config.w,
+            v=config.v,
             learner=point.learner,
-            also=self.also,
+            replicates=config.replicates,
+            precision=config.precision,
+            pilot=config.pilot,
+            seed=config.seed,
+            baseline=config.baseline,
             labels=point.labels,
-            **{key: getattr(config, key) for key in ("w", "v", "replicates", "precision", "pilot", "seed", "baseline")},
         )

@@ -19,7 +19,7 @@ _TABLES = (*_TEXTS, *_WORKBOOKS, *_PARQUET, *_COMPRESSED)
 _UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".sas7bdat", ".rds", ".json", ".pdf")
 
 
-class Format(NamedTuple):
+class FileFormat(NamedTuple):
     """What a file may leave open: its header, decimal mark, sheet and encoding."""
 
     columns: list[str] | None = None
@@ -28,12 +28,12 @@ class Format(NamedTuple):
     encoding: str | None = None
 
 
-def make_format(columns: list[str] | None, decimal: Any, sheet: Any, encoding: Any) -> Format:
+def make_format(columns: list[str] | None, decimal: Any, sheet: Any, encoding: Any) -> FileFormat:
     try:
         "".encode(encoding or "utf-8")
     except (LookupError, TypeError):
         raise InputError(f"encoding must be the name of one, such as utf-8 or cp1250, not {shown(encoding)}") from None
-    return Format(columns, None if decimal is None else choice("decimal", decimal, (".", ",")), sheet, encoding)
+    return FileFormat(columns, None if decimal is None else choice("decimal", decimal, (".", ",")), sheet, encoding)
 
 
 def _in_folder(folder: Path) -> list[Path]:
@@ -84,7 +84,7 @@ def find_files(data: Any, key: str = "data") -> list[Path]:
     return paths
 
 
-def read_file(path: Path, wanted: Wanted, form: Format) -> Columns:
+def read_file(path: Path, wanted: Wanted, form: FileFormat) -> Columns:
     suffix = path.suffix.lower()
     if suffix in _UNREAD:
         raise InputError(f"{path}: {suffix} files are not read. Save it as CSV, TSV, xlsx or Parquet")

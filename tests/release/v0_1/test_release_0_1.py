@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.studies.shared.keys import KEYS
+from sim.studies.shared.catalogue import KEYS
 from tests.release.v0_1 import calls
 
 HERE = Path(__file__).parent

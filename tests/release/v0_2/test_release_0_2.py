@@ -10,8 +10,8 @@ import pandas as pd
 import pytest
 
 import sim
+from sim.studies.shared.catalogue import KEYS
 from sim.studies.shared.folder import versions
-from sim.studies.shared.keys import KEYS
 from tests.release.v0_1.calls import signatures
 from tests.release.v0_2 import calls
 

@@ -1,0 +1,211 @@
+"""The calls of a game, which are the same whether its errors are known or measured."""
+
+import math
+from collections.abc import Collection, Iterable
+from fractions import Fraction
+from typing import TYPE_CHECKING, Generic, Literal, overload
+
+from sim.game.concepts.answers import (
+    UNDECIDED,
+    Deviation,
+    Open,
+    Price,
+    PricedPartition,
+    Stability,
+    Undecided,
+    check_notion,
+)
+from sim.game.concepts.costs import ratio_of
+from sim.game.concepts.dynamics import DEFAULT_STEPS, Dynamics, run_dynamics
+from sim.game.concepts.fairness import Fairness
+from sim.game.errors.interface import Value
+from sim.game.errors.preferences import player_number
+from sim.game.search.payments import LeastCore
+from sim.game.solvers.interface import Solver
+from sim.model.partition import Coalition, Grouping, Partition, check_coalition, check_partition
+from sim.model.scale import Scale
+from sim.model.task import Task
+from sim.support.checks import InputError, is_list
+from sim.support.numeric import Floats, Vector
+from sim.theory.paired import Sign
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+
+class BaseGame(Generic[Open]):
+    """Checks a user's arguments and hands the question to its `solver`. A game from a table has no task or scale."""
+
+    def __init__(
+        self, solver: Solver[Open], method: str = "table", task: Task | None = None, scale: Scale | None = None
+    ) -> None:
+        self.solver = solver
+        self.source = solver.errors
+        self.sizes = solver.errors.sizes
+        self.method = method
+        self.task = task
+        self.scale = scale
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        """Each player's name: as in its table, or else its number."""
+        return self.source.names or tuple(map(str, range(len(self.sizes))))
+
+    @property
+    def r(self) -> float:
+        """μ_e/σ², or NaN for a game from a table."""
+        return math.nan if self.scale is None else self.scale.r
+
+    @property
+    def exact_r(self) -> Fraction | float:
+        """r as a fraction, unless it is infinite or NaN."""
+        return self.scale.mu_e / self.scale.sigma2 if self.scale and self.scale.sigma2 else self.r
+
+    # One partition.
+
+    def errors(self, partition: Grouping, *, exact: bool = False) -> Vector:
+        """Each player's error; as fractions if `exact`."""
+        checked = self.checked(partition)
+        return self.solver.fractions(checked) if exact else self.source.floats(checked)
+
+    @overload
+    def cost(self, partition: Grouping, *, exact: Literal[False] = False) -> float: ...
+
+    @overload
+    def cost(self, partition: Grouping, *, exact: Literal[True]) -> Fraction: ...
+
+    def cost(self, partition: Grouping, *, exact: bool = False) -> float | Fraction:
+        """The partition's cost: a float, or a fraction if `exact`."""
+        checked = self.checked(partition)
+        return self.solver.exact_cost(checked) if exact else self.solver.float_cost(checked)
+
+    def can_form(self, partition: Partition) -> bool:
+        """Whether `max_size`, or the table, allows every coalition of the partition."""
+        return all(map(self.source.can_form, partition))
+
+    def checked(self, partition: Grouping) -> Partition:
+        """A partition as sorted tuples of players' numbers, if it can form."""
+        by_name = self.source.names is not None and is_list(partition)
+        numbered = [self._numbered(members) for members in partition] if by_name else partition
+        coalitions = check_partition(numbered, len(self.sizes))
+        for coalition in coalitions:
+            self._check_forms(coalition)
+        return coalitions
+
+    def deviation(self, partition: Grouping, notion: str = "individual") -> Deviation | Open | None:
+        """Who would move where, as a `Deviation`, or None if the partition is stable.
+
+        A measured game gives a move shown to pay, None if every move is shown not to, and else `UNDECIDED`.
+        """
+        chosen = check_notion(notion)
+        self.solver.space.check_moves(chosen)
+        return self.solver.deviation(self.checked(partition), chosen)
+
+    def dynamics(self, start: Grouping = "local", notion: str = "individual", steps: int = DEFAULT_STEPS) -> Dynamics:
+        """Apply `deviation` again and again, for at most `steps` moves."""
+        return run_dynamics(self.checked(start), lambda partition: self.deviation(partition, notion), steps)
+
+    def fairness(self, coalition: Iterable[int | str] | None = None) -> Fairness:
+        """The fairness of one coalition, by default the grand one. It is about errors, whatever the preference."""
+        source = self.source
+        given = range(len(self.sizes)) if coalition is None else self._numbered(coalition)
+        members = check_coalition(given, len(self.sizes))
+        self._check_forms(members)
+        values = dict(zip(members, source.of(members), strict=True))
+
+        def sign(new: Value, old: Value) -> int:
+            return Sign.UNKNOWN if source.doubts(members) else int(source.signs([new], old)[0])
+
+        def compare_totals(small: int, large: int) -> int:
+            return sign(self.sizes[small] * values[small], self.sizes[large] * values[large])
+
+        against_alone = {sign(values[i], source.of((i,))[0]) for i in members if len(members) > 1}
+        rational: bool | Undecided = Sign.WORSE not in against_alone
+        if rational and Sign.UNKNOWN in against_alone:
+            rational = UNDECIDED
+        errors = source.exactly(members)
+        return Fairness(
+            members,
+            tuple(self.sizes[i] for i in members),
+            tuple(source.numbers(members)),
+            float(ratio_of(max(errors), min(errors))),
+            source.fairness_bound(members),
+            rational,
+            compare_totals,
+        )
+
+    # Every partition.
+
+    def stability(self, notion: str = "individual") -> Stability:
+        """The stable partitions as a list, beside the undecided ones, of which an exact game has none."""
+        return self.solver.stability(check_notion(notion))
+
+    def optimal(self) -> Partition | Open:
+        """The partition of least cost. A measured game names it only if every other is shown to cost more."""
+        optimum = self.solver.optimum()
+        return UNDECIDED if optimum.rivals else optimum.partition  # type: ignore[return-value]
+
+    def cheapest(self) -> list[Partition]:
+        """The optimal partition, then all that are not shown to cost more. It takes up to 10 players."""
+        return self.solver.cheapest()
+
+    def price(self, notion: str = "individual", *, worst: bool = True) -> Price | Open | None:
+        """The price of anarchy, or of stability, with the partition that attains it.
+
+        In a measured game it is undecided if a partition whose stability is open could change it.
+        """
+        extremes = self.solver.extremes(check_notion(notion))
+        priced = extremes.worst if worst else extremes.best
+        match priced:
+            case PricedPartition(partition, ratio, se):
+                return Price(float(ratio), se or 0.0, partition)
+            case _:
+                return priced
+
+    def price_of_anarchy(self, notion: str = "individual") -> float | Open | None:
+        """The worst stable partition's cost over the optimal cost, or None if no partition is stable."""
+        return _value_of(self.price(notion))
+
+    def price_of_stability(self, notion: str = "individual") -> float | Open | None:
+        """The best stable partition's cost over the optimal cost, or None if no partition is stable."""
+        return _value_of(self.price(notion, worst=False))
+
+    def shapley(self) -> Floats:
+        """Each player's Shapley share of what the best arrangement saves, in Σ n_i·(error alone − error)."""
+        return self.solver.savings.shapley()
+
+    def least_core(self) -> LeastCore:
+        """Whether side payments can hold the best arrangement together: `.epsilon`, `.shares`, `.payments`."""
+        return self.solver.savings.least_core(self.source.floats)
+
+    def to_table(self) -> "pd.DataFrame":
+        """Every coalition's errors, as `Game.from_table` takes them. A measured game's batches are its repeats."""
+        from sim.game.errors.table import errors_table
+
+        return errors_table(self.source)
+
+    def check_limits(self, questions: Collection[str], notion: str = "individual") -> None:
+        """Refuse, before any work, whichever of these questions is past a limit."""
+        chosen = check_notion(notion)
+        if "stable" in questions:
+            self.solver.check_stable_search(chosen)
+        self.solver.check_limits(questions, chosen)
+
+    def _numbered(self, members: object) -> object:
+        """A coalition with its players' names turned into their numbers."""
+        if self.source.names is None or not is_list(members):
+            return members
+        return [player_number("partition", i, len(self.sizes), self.source.names) for i in members]
+
+    def _check_forms(self, coalition: Coalition) -> None:
+        if not self.source.can_form(coalition):
+            label = "+".join(self.names[i] for i in coalition)
+            raise InputError(f"the coalition {label} cannot form: it is over max_size, or has no rows in the table")
+
+
+def _value_of(price: Price | Open | None) -> float | Open | None:
+    match price:
+        case Price(value):
+            return value
+        case _:
+            return price

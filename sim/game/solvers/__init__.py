@@ -1,0 +1,1 @@
+"""A solver answers a game's questions: exactly, from measurements, or by trying everything."""

@@ -1,0 +1,95 @@
+"""The interface of a solver, through which exact and measured games answer alike."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Collection
+from fractions import Fraction
+from functools import cached_property
+from typing import Generic, cast
+
+import numpy as np
+
+from sim.game.concepts.answers import Deviation, Notion, Open, Optimum, Question, Stability, StableExtremes
+from sim.game.concepts.costs import Cost
+from sim.game.concepts.limits import check_listed
+from sim.game.errors.interface import Errors
+from sim.game.search.payments import Savings
+from sim.game.search.spaces import search_space
+from sim.game.search.stable_shapes import DEFAULT_BUDGET
+from sim.model.partition import Partition, all_partitions
+from sim.support.numeric import Objects, fraction
+
+
+class Solver(ABC, Generic[Open]):
+    """Answers the questions that need a search. It takes partitions that are already checked."""
+
+    def __init__(self, errors: Errors, cost: Cost, budget: int = DEFAULT_BUDGET) -> None:
+        self.errors = errors
+        self.cost = cost
+        self.budget = budget
+        self.space = search_space(errors)
+        self._extremes: dict[Notion, StableExtremes[Open]] = {}
+
+    @abstractmethod
+    def exact_cost(self, partition: Partition) -> Fraction: ...
+
+    def float_cost(self, partition: Partition) -> float:
+        return float(self.cost(self.errors.floats(partition), np.array(self.errors.sizes, dtype=float)))
+
+    def deviation(self, partition: Partition, notion: Notion) -> Deviation | Open | None:
+        return cast("Deviation | Open | None", self.space.deviation(partition, notion))
+
+    @abstractmethod
+    def stability(self, notion: Notion, most: int | None = None) -> Stability:
+        """The stable partitions and the undecided ones. The search may stop once it has `most`."""
+
+    @abstractmethod
+    def optimum(self) -> Optimum: ...
+
+    @abstractmethod
+    def cheapest(self) -> list[Partition]:
+        """The optimal partition, then all that are not shown to cost more."""
+
+    def extremes(self, notion: Notion) -> StableExtremes[Open]:
+        if notion not in self._extremes:
+            self._extremes[notion] = self._find_extremes(notion)
+        return self._extremes[notion]
+
+    @abstractmethod
+    def _find_extremes(self, notion: Notion) -> StableExtremes[Open]: ...
+
+    def check_limits(self, questions: Collection[str], notion: Notion) -> None:
+        """Refuse, before any work, whichever of these questions is past a limit."""
+        if Question.PRICES in questions:
+            self.check_stable_search(notion)
+        if Question.PRICES in questions or Question.OPTIMUM in questions:
+            self.check_optimum()
+        if Question.PARTITION in questions or Question.DYNAMICS in questions:
+            self.space.check_moves(notion)
+        if Question.PAYMENTS in questions:
+            self.space.check_payments()
+
+    def check_stable_search(self, notion: Notion) -> None:
+        self.space.check_search(f"the search for every partition with {notion} stability")
+
+    def check_optimum(self) -> None:
+        if not self.cost.adds_up:
+            check_listed(self.errors.sizes, f"cost {self.cost.name}")
+        elif self.errors.known_optimum(self.cost) is None:
+            self.space.check_subsets()
+
+    @cached_property
+    def savings(self) -> Savings:
+        self.space.check_payments()
+        return Savings(self.space.lattice, self.budget)
+
+    @cached_property
+    def partitions(self) -> list[Partition]:
+        """Every partition that can form, in tie order."""
+        check_listed(self.errors.sizes, "this question")
+        every = all_partitions(len(self.errors.sizes))
+        return [partition for partition in every if all(map(self.errors.can_form, partition))]
+
+    def fractions(self, partition: Partition) -> Objects:
+        """Every player's error, as one of Python's fractions."""
+        errors = self.errors.by_player(partition, self.errors.exactly)
+        return np.array([fraction(error) for error in errors], dtype=object)

@@ -1,0 +1,52 @@
+"""What a study tells the report about its columns and series, so that the report itself need know no study."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+# Okabe and Ito's colours, which colour-blind readers can tell apart, and then some of Paul Tol's.
+BLUE = "#0072B2"
+ORANGE = "#E69F00"
+GREEN = "#009E73"
+PINK = "#CC79A7"
+SKY = "#56B4E9"
+RED = "#D55E00"
+YELLOW = "#F0E442"
+OLIVE = "#999933"
+PALETTE = (BLUE, ORANGE, GREEN, PINK, SKY, RED, "#332288", OLIVE, "#882255", "#44AA99", YELLOW)
+GREY = "#4D4D4D"
+PALE = "#DDDDDD"
+
+
+class Look(NamedTuple):
+    """How a series is drawn in every figure. One that lies `beneath` another is wider, with a larger, open mark."""
+
+    colour: str
+    marker: str | None = None
+    beneath: bool = False
+
+
+@dataclass(frozen=True)
+class Vocabulary:
+    # Columns in words. Any other is shown by its name.
+    headers: Mapping[str, str] = field(default_factory=dict)
+    # Series that always look the same. Any other takes a free colour.
+    looks: Mapping[str, Look] = field(default_factory=dict)
+    # A row with one of these (column, value) pairs is marked, and is never among those that are cut.
+    bad_news: tuple[tuple[str, object], ...] = ()
+    # So is a row with any text in one of these columns.
+    bad_if_filled: tuple[str, ...] = ()
+    # The terms that every page explains.
+    glossary: str = ""
+
+    def header(self, column: str) -> str:
+        return self.headers.get(column, column.replace("_", " "))
+
+    def __or__(self, other: "Vocabulary") -> "Vocabulary":
+        return Vocabulary(
+            {**self.headers, **other.headers},
+            {**self.looks, **other.looks},
+            self.bad_news + other.bad_news,
+            self.bad_if_filled + other.bad_if_filled,
+            f"{self.glossary} {other.glossary}".strip(),
+        )

@@ -1,0 +1,22 @@
+"""The keys of study=advise, and how its columns are shown."""
+
+from sim.report.vocabulary import Vocabulary
+from sim.studies.shared.keys import RECORDS, REPLICATES, Key, Kind
+
+KEYS = (
+    *RECORDS,
+    Key(
+        "summary", "in place of outcome: [n,mean,sd], {n:,mean:,se:}, {n:,events:} or {estimate:,se:}", kind=Kind.TEXTS
+    ),
+    Key("adjust", "columns of case mix, whose slopes all sites share", kind=Kind.TEXTS),
+    Key("train", "the back-test's rows for training"),
+    REPLICATES._replace(help="the back-test's splits", default=500),
+)
+
+VOCABULARY = Vocabulary(
+    headers={
+        "coarse_w": "coarse: weight on its own",
+        "fine_own_share": "fine: share of its own",
+        "fine_pool_weight": "fine: weight in the pool",
+    }
+)

@@ -1,0 +1,8 @@
+"""The keys of study=collection, and how its columns are shown."""
+
+from sim.report.vocabulary import Vocabulary
+from sim.studies.shared.keys import Key, Kind
+
+KEYS = (Key("recipes", "names or files, to run into one report", kind=Kind.TEXTS, chooses=True, is_path=True),)
+
+VOCABULARY = Vocabulary(bad_news=(("status", "failed"), ("status", "disagrees")))

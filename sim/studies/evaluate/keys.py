@@ -1,0 +1,24 @@
+"""The keys of study=evaluate, and how its series are shown."""
+
+from sim.report.vocabulary import SKY, Look, Vocabulary
+from sim.studies.shared.keys import ALPHA, LEARNER, RECORDS, Key, Kind
+
+KEYS = (
+    *RECORDS,
+    Key(
+        "clients",
+        "in place of site: deal the rows out, with Dirichlet label skew",
+        kind=Kind.NEST,
+        parts=("count", "concentration"),
+    ),
+    LEARNER._replace(
+        help="linear, ridge, lasso, huber, tree, forest, boosting, neighbours, or any estimator's import path"
+    ),
+    Key("methods", "some of these", ["local", "uniform", "coarse", "pooled"]),
+    Key("metric", "squared_error, brier, log_loss, error_rate or your own function"),
+    Key("splits", "random splits into training and test rows", 50),
+    Key("test_share", "of each site's rows", 0.2),
+    ALPHA._replace(default=0.05),
+)
+
+VOCABULARY = Vocabulary(looks={"constant": Look(SKY)})

@@ -1,0 +1,72 @@
+"""The table of a `game` run, with its words, warnings and figures."""
+
+import pandas as pd
+
+from sim.report.findings import Findings
+from sim.report.words import counted
+from sim.studies.game import figures
+from sim.studies.game.results import SolvedGame, StableRanges
+from sim.studies.game.stored import COLUMNS, undecided_columns
+from sim.studies.game.words import game_text, ranges_text, sweep_text
+from sim.studies.shared.setups import setup_labels
+
+_MOST_RANGES_IN_WORDS = 2
+
+
+def game_findings(games: list[SolvedGame], ranges: list[StableRanges]) -> Findings:
+    table = pd.DataFrame([game.row for game in games])
+    table["stable_count"] = _counts([game.answer.prices.stable_count for game in games])
+    # The figures run along r; or, if that is fixed, along a fee or a largest size.
+    axis = next((name for name in figures.AXES if name in table and table[name].nunique() > 1), "r")
+    settings = table.columns[: table.columns.get_loc(COLUMNS[0])]
+    setup = setup_labels(table, ["profile", *(name for name in settings if name not in (axis, "sigma2", "mu_e"))], axis)
+    rows = table.assign(setup=setup, x=pd.to_numeric(table[axis], errors="coerce"))
+    summary = {
+        "games": len(games),
+        "without_stable_partition": sum(game.answer.prices.stable_count == 0 for game in games),
+        "largest_price_of_anarchy": table["price_of_anarchy"].astype(float).max(),
+    }
+    findings = Findings("Stable, optimal and fair arrangements", [], table, summary)
+    _warn(findings, games)
+    solved = [game.failure is None for game in games]
+    if solved == [True]:
+        summary["game"] = games[0].row
+        findings.text = list(game_text(games[0]))
+        findings.items = list(figures.of_one_game(games[0]))
+    elif any(solved):
+        nothing_to_say = f"{counted(len(games), 'game')} solved; the answers are in results.csv."
+        findings.text = list(sweep_text(games, rows, axis)) or [nothing_to_say]
+        brief = ["setup", axis, "optimal", "stable_count", "price_of_anarchy", "grand_status"]
+        findings.brief = figures.filled_columns(rows, brief)
+        findings.items = list(figures.of_a_sweep(games, rows, axis))
+    findings.items += figures.member_lists(games, rows)
+    if ranges:
+        findings.items.append(figures.ranges_table(ranges))
+    if len(ranges) <= _MOST_RANGES_IN_WORDS:
+        findings.text += map(ranges_text, ranges)
+    return findings
+
+
+def _counts(counts: list[int | None]) -> pd.Series:
+    """Whole numbers, unless one is past 64 bits: many equal players can have that many stable partitions."""
+    if all(count is None or count < 2**63 for count in counts):
+        return pd.Series(counts, dtype="Int64")
+    return pd.Series(counts, dtype=object).astype(float)
+
+
+def _warn(findings: Findings, games: list[SolvedGame]) -> None:
+    undecided = sum(any(undecided_columns(game.answer)) for game in games)
+    if undecided:
+        findings.warn(
+            f"some answers of {counted(undecided, 'game')} are undecided (column `undecided`). More replicates "
+            "settle a near tie; nothing settles a true tie, or a game with too heavy a tail."
+        )
+    repeats = [game.answer.repeats for game in games if game.answer.repeats]
+    failed = max((each.failed / each.replicates for each in repeats), default=0)
+    if failed:
+        findings.warn(
+            f"up to {failed:.2%} of a coalition's fits failed and were left out (column `failed`).", alert=True
+        )
+    unconverged = max((each.unconverged / each.replicates for each in repeats), default=0)
+    if unconverged:
+        findings.warn(f"up to {unconverged:.2%} of a coalition's fits did not converge (column `unconverged`).")

@@ -1,0 +1,47 @@
+"""Finds the studies. Each is a folder of `sim.studies` with a `keys.py` and a `study.py`.
+
+`keys.py` has the study's `KEYS`, and may have a `VOCABULARY` for its tables and figures. It is loaded before every
+run, so it must import no heavy library. `study.py` has the one subclass of `Study`, and is loaded only when needed.
+"""
+
+import functools
+import importlib
+import operator
+from pathlib import Path
+from types import ModuleType
+from typing import TYPE_CHECKING
+
+import sim.studies
+from sim.report.vocabulary import Vocabulary
+from sim.studies.shared.keys import EVERY_RUN, Key
+from sim.studies.shared.vocabulary import SHARED_VOCABULARY
+
+if TYPE_CHECKING:
+    from sim.studies.shared.study import Study
+
+# Messages name these first, and any other after them.
+_BEST_KNOWN = ["validate", "game", "claims", "search", "advise", "evaluate", "exhibit", "collection"]
+
+
+def _declarations() -> dict[str, ModuleType]:
+    folders = {path.parent.name for home in sim.studies.__path__ for path in Path(home).glob("*/keys.py")}
+    others = sorted(folders.difference(_BEST_KNOWN, ["shared"]))
+    return {name: importlib.import_module(f"sim.studies.{name}.keys") for name in (*_BEST_KNOWN, *others)}
+
+
+_DECLARATIONS = _declarations()
+STUDIES: dict[str, tuple[Key, ...]] = {name: module.KEYS for name, module in _DECLARATIONS.items()}
+# Where studies declare a key with a help or a default of their own, the best known one's stands here.
+KEYS = {key.name: key for keys in (*reversed(STUDIES.values()), EVERY_RUN) for key in keys}
+# A collection shows the items of any study, so every report has them all.
+VOCABULARY = functools.reduce(
+    operator.or_, (getattr(module, "VOCABULARY", Vocabulary()) for module in _DECLARATIONS.values()), SHARED_VOCABULARY
+)
+
+
+def study_class(name: str) -> "type[Study]":
+    from sim.studies.shared.study import Study
+
+    module = importlib.import_module(f"sim.studies.{name}.study")
+    (kind,) = (kind for kind in Study.__subclasses__() if kind.__module__ == module.__name__)
+    return kind
