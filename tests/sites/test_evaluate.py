@@ -13,7 +13,7 @@ from sklearn.preprocessing import OneHotEncoder
 
 import sim
 from sim.sites.data.example import example_patients
-from sim.sites.heldout import metrics, splits
+from sim.sites.heldout import metrics, scores
 from tests.sites.test_estimation import HEART, SHARED
 
 PATIENTS = example_patients()
@@ -143,7 +143,7 @@ def test_hard_sites_follow_their_rules_and_are_reported():
     ids=lambda value: value if isinstance(value, str) else "",
 )
 def test_bad_input_is_refused_before_any_work(monkeypatch, change, keys, message):
-    monkeypatch.delattr(splits, "_Split")
+    monkeypatch.delattr(scores, "Split")
     with pytest.raises(sim.InputError, match=message):
         evaluate(PATIENTS.assign(**change), **keys)
 

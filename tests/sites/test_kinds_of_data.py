@@ -10,6 +10,7 @@ import pytest
 from scipy.optimize import minimize
 
 import sim
+from sim.sites.advice.blended import blended
 from sim.sites.advice.fits import fit_sites
 from sim.sites.data.layout import make_layout
 from sim.sites.data.records import gather
@@ -116,6 +117,6 @@ def test_the_sites_intervals_cover_95_percent():
     for _ in range(150):
         theta = rng.normal(0, 0.7, 6)
         fits = fit_sites(gather(pd.DataFrame({"s": site, "y": rng.normal(theta[site], 2)}), make_layout("s", "y")))
-        _, low, high = fits.model.blended(fits.terms)[:, :, 0] + fits.centre
+        _, low, high = np.array(blended(fits.model, fits.terms))[:, :, 0] + fits.centre
         hits.append(((low <= theta) & (theta <= high)).mean())
     assert abs(np.mean(hits) - 0.95) < 3 * np.std(hits) / len(hits) ** 0.5

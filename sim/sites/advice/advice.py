@@ -2,103 +2,144 @@
 
 import math
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
-from sim.model.partition import Partition
-from sim.sites.advice.arrangement import Arrangement, arrange, optimum, site_game
+from sim.model.partition import Partition, all_together
+from sim.sites.advice.arrangement import BestArrangement, arrange, optimum, site_game
 from sim.sites.advice.backtest import backtest
+from sim.sites.advice.blended import blended
 from sim.sites.advice.blends import Blend
 from sim.sites.advice.estimation import Estimate, estimate_from
 from sim.sites.advice.fits import SiteFits
 from sim.sites.advice.weight_cost import weight_cost
-from sim.sites.data.records import Records
-from sim.support.numeric import Floats
-from sim.theory.weights import CLOSED_FORM, WEIGHTINGS, coalition_shares, pool_error, pool_terms
+from sim.sites.data.records import SiteRecords
+from sim.support.labels import Word
+from sim.support.numeric import Flags, Floats
+from sim.theory.weights import COARSE, FINE, LOCAL, UNIFORM, WEIGHTINGS, coalition_shares, pool_error, pool_terms
 
-_WORTH_NOTING = 0.01
+# A gain or a loss under this share of a site's error is not worth advice.
+WORTH_NOTING = 0.01
+# The name of uniform federation within the best arrangement's coalitions, beside those of the methods.
+OPTIMAL = "optimal"
 # A mean of one row is a patient's record, and a mean and variance give both rows of two away.
-_LEAST_FOR_MEAN, _LEAST_FOR_VARIANCE = 2, 3
-UNFITTED = "cannot be fitted alone; use its blended estimate"
+_LEAST_FOR_MEAN = 2
+_LEAST_FOR_VARIANCE = 3
+
+
+class Recommendation(Word):
+    """The column `advice`."""
+
+    FEDERATE = "federate"
+    OWN_DATA_DOUBTS = "federate with care: its own data suggests a loss"
+    DEPENDS_ON_R = "federate with care: it loses if sites differ more"
+    LITTLE_TO_GAIN = "little to gain"
+    UNFITTED = "cannot be fitted alone; use its blended estimate"
+    TOO_FEW_FITTED = "too few sites can be fitted alone to compare; use its blended estimate"
+
+
+FEDERATING = (Recommendation.FEDERATE, Recommendation.OWN_DATA_DOUBTS, Recommendation.DEPENDS_ON_R)
+
+
+class OptimumAt(NamedTuple):
+    r: float
+    partition: Partition | None
+
+
+@dataclass(frozen=True)
+class GameAdvice:
+    """The game among the fitted sites, and how it changes over r's interval.
+
+    For some methods, `curves` has the cost of keeping their advised weights if the true ratio is each of `ratios`, as
+    a share of all alone's.
+    """
+
+    best: BestArrangement
+    at_low_r: OptimumAt
+    at_high_r: OptimumAt
+    ratios: Floats
+    curves: dict[str, Floats]
 
 
 @dataclass(frozen=True)
 class Advice:
     """`sites` has a row for each site, and `coefficients` one for each site and term of a regression.
 
-    There is a game among the fitted sites if they have sizes and are two or more. `ends` and `curves` then follow
-    the advice over r's interval.
+    There is a `game` if the fitted sites have sizes and are two or more. The back-test trains on `train` rows.
     """
 
-    records: Records
+    records: SiteRecords
     fits: SiteFits
     estimate: Estimate
     sites: pd.DataFrame
     coefficients: pd.DataFrame | None
     overall: float
-    arrangement: Arrangement | None
-    ends: list[tuple[float, Partition | None]]
-    curves: pd.DataFrame | None
+    game: GameAdvice | None
     train: int
     backtest: pd.DataFrame | None
 
-    @property
-    def players(self) -> list[str]:
-        """The names of the fitted sites, who are the game's players."""
-        return [name for name, fitted in zip(self.fits.names, self.fits.fitted, strict=True) if fitted]
+
+class _Theory(NamedTuple):
+    """The fitted sites' sizes and local errors, and the bias unit, with the estimates taken as true."""
+
+    n: Floats
+    e: Floats
+    b: float
 
 
-def advise(records: Records, fits: SiteFits, train: int, splits: int, seed: int) -> Advice:
-    found = estimate_from(records, fits)
+def advise(records: SiteRecords, fits: SiteFits, train: int, splits: int, seed: int) -> Advice:
+    estimate = estimate_from(records, fits)
     sites, coefficients = _estimates(records, fits)
     overall = fits.centre + float(fits.model.solve(fits.model.ratio).shared[0])
-    arrangement, ends, curves = None, [], None
+    game = None
     if len(fits.theta) < 2:
-        sites["advice"] = "too few sites can be fitted alone to compare; use its blended estimate"
+        sites["advice"] = Recommendation.TOO_FEW_FITTED.value
     else:
-        n, e, b = _basis(fits, found)
-        grand = (tuple(range(len(n))),)
-        blends = {
-            method: Blend(WEIGHTINGS[method], grand, n, e, b)
-            for method in (CLOSED_FORM if fits.has_sizes else ("local", "fine"))
-        }
+        theory = _Theory(
+            fits.sizes, fits.task.local_error(fits.sizes, _noise(fits, estimate)), fits.dim * estimate.sigma2
+        )
+        # Without sizes, only the fine weights are known.
+        weightings = WEIGHTINGS.values() if fits.has_sizes else (LOCAL, FINE)
+        blends = {each.name: Blend(each, all_together(len(theory.n)), *theory) for each in weightings}
+        optimal = None
         if fits.has_sizes:
-            arrangement = arrange(fits, site_game(fits, found.mu_e, found.sigma2))
-            blends |= (
-                {"optimal": Blend(WEIGHTINGS["uniform"], arrangement.optimal, n, e, b)} if arrangement.optimal else {}
-            )
-            ends = [(r, optimum(fits, site_game(fits, found.mu_e, found.mu_e / r))) for r in found.r_interval]
-            curves = _curves(fits, found, blends)
-        sites = _with_errors(sites, fits, found, blends, arrangement.optimal if arrangement else None, seed)
-    tested = backtest(fits, found, train, splits, seed)
-    return Advice(records, fits, found, sites, coefficients, overall, arrangement, ends, curves, train, tested)
+            best = arrange(fits, site_game(fits, estimate.mu_e, estimate.sigma2))
+            optimal = best.optimal
+            if optimal:
+                blends[OPTIMAL] = Blend(UNIFORM, optimal, *theory)
+            game = _game_advice(fits, estimate, theory, blends, best)
+        fitted = _fitted_rows(fits, estimate, theory, blends, optimal, seed)
+        sites = sites.join(fitted.set_index(np.flatnonzero(fits.fitted)))
+        _fill_unfitted(sites, ~fits.fitted, theory)
+    tested = backtest(fits, estimate, train, splits, seed)
+    return Advice(records, fits, estimate, sites, coefficients, overall, game, train, tested)
 
 
-def _basis(fits: SiteFits, found: Estimate) -> tuple[Floats, Floats, float]:
-    """The fitted sites' sizes and local errors, and the bias unit."""
-    return fits.sizes, fits.task.local_error(fits.sizes, _noise(fits, found)), fits.dim * found.sigma2
+def _noise(fits: SiteFits, estimate: Estimate) -> float:
+    """μ_e. Where standard errors are given, n stands for 1/se², so it is 1."""
+    return estimate.mu_e if fits.has_sizes else 1.0
 
 
-def _noise(fits: SiteFits, found: Estimate) -> float:
-    return found.mu_e if fits.has_sizes else 1.0
-
-
-def _estimates(records: Records, fits: SiteFits) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    blended, shown = fits.model.blended(fits.terms), (fits.n >= _LEAST_FOR_MEAN) | (not fits.has_sizes)
-    blended[:, :, 0] += fits.centre
-    if records.event is not None and not records.layout.features and not records.layout.adjust:
-        blended = blended.clip(0, 1)
-    columns = dict(zip(("estimate", "estimate_low", "estimate_high"), blended, strict=True))
+def _estimates(records: SiteRecords, fits: SiteFits) -> tuple[pd.DataFrame, pd.DataFrame | None]:
+    """Each site's own mean and blended estimate; and in a regression, all its blended coefficients."""
+    layout = records.layout
+    values = np.array(blended(fits.model, fits.terms))
+    values[:, :, 0] += fits.centre
+    if records.event is not None and not layout.features and not layout.adjust:
+        values = values.clip(0, 1)
+    columns = dict(zip(("estimate", "estimate_low", "estimate_high"), values, strict=True))
+    may_show = (fits.n >= _LEAST_FOR_MEAN) | (not fits.has_sizes)
     sites = pd.DataFrame({"site": fits.names, "n": fits.n.astype(np.int64) if fits.has_sizes else np.nan})
-    sites["mean"] = np.where(shown, fits.means, np.nan)
-    if fits.dim == 1 and records.layout.adjust:
-        sites["adjusted_mean"] = np.where(shown, fits.centre + fits.theta[:, 0], np.nan)
-    sites = sites.assign(**{name: values[:, 0] for name, values in columns.items()})
+    sites["mean"] = np.where(may_show, fits.means, np.nan)
+    if fits.dim == 1 and layout.adjust:
+        sites["adjusted_mean"] = np.where(may_show, fits.centre + fits.theta[:, 0], np.nan)
+    sites = sites.assign(**{name: by_term[:, 0] for name, by_term in columns.items()})
     if fits.dim == 1:
         return sites.assign(own_weight=1 - 1 / (1 + fits.model.ratio * fits.n)), None
     terms = {"site": np.repeat(fits.names, fits.dim), "term": ["at the average features", *records.x] * len(fits.names)}
-    return sites, pd.DataFrame(terms | {name: values.ravel() for name, values in columns.items()})
+    return sites, pd.DataFrame(terms | {name: by_term.ravel() for name, by_term in columns.items()})
 
 
 def named_errors(fits: SiteFits, mu_e: float, blend: Blend, yes_no: bool = False) -> Floats:
@@ -107,71 +148,90 @@ def named_errors(fits: SiteFits, mu_e: float, blend: Blend, yes_no: bool = False
     The observed fits stand for θ, so their noise is taken out of the second term, which is kept from going
     below 0. A site with no variance of its own has μ_e; so has one whose yes/no outcome happens never to vary.
     """
-    own = (fits.df > 0) & fits.has_sizes & ~(yes_no & np.isin(fits.means[fits.fitted], (0, 1)))
-    noise = np.where(own, fits.squares / fits.df.clip(1), mu_e) * np.trace(fits.spread, axis1=1, axis2=2)
+    has_own_variance = (fits.df > 0) & fits.has_sizes
+    if yes_no:
+        has_own_variance &= ~np.isin(fits.means[fits.fitted], (0, 1))
+    variance = np.where(has_own_variance, fits.squares / fits.df.clip(1), mu_e)
+    noise = variance * np.trace(fits.spread, axis1=1, axis2=2)
     gaps = ((blend.apply(fits.theta) - fits.theta) ** 2).sum(axis=1)
     return np.asarray(blend.variance(noise) + (gaps - blend.distance(noise)).clip(0))
 
 
-def harmed(sites: pd.DataFrame, method: str) -> pd.Series:
-    return sites[f"named_{method}_error"] > (1 + _WORTH_NOTING) * sites["named_local_error"]
+def harmed(sites: pd.DataFrame, blend: str) -> pd.Series:
+    """Which sites would lose by the blend of this name, judged by their own observed data."""
+    return sites[f"named_{blend}_error"] > (1 + WORTH_NOTING) * sites["named_local_error"]
 
 
-def _with_errors(
-    sites: pd.DataFrame, fits: SiteFits, found: Estimate, blends: dict[str, Blend], optimal: Partition | None, seed: int
+def _fitted_rows(
+    fits: SiteFits, estimate: Estimate, theory: _Theory, blends: dict[str, Blend], optimal: Partition | None, seed: int
 ) -> pd.DataFrame:
-    (n, e, b), mu_e = _basis(fits, found), _noise(fits, found)
-    own = pd.DataFrame({f"{name}_error": blend.errors(e, b) for name, blend in blends.items()})
-    coarse, fine = (coalition_shares(WEIGHTINGS[method], n, e, b) for method in ("coarse", "fine"))
+    """The errors, weights, gains and advice of each site that can be fitted alone."""
+    n, e, b = theory
+    mu_e = _noise(fits, estimate)
+    rows = pd.DataFrame({f"{name}_error": blend.errors(e, b) for name, blend in blends.items()})
     if fits.has_sizes:
-        groups = [coalition for coalition in optimal or () if len(coalition) > 1]
-        homes = {i: f"group {k + 1}" for k, coalition in enumerate(groups) for i in coalition}
-        own["coalition"] = [homes.get(i, "alone" if optimal else "") for i in range(len(n))]
-        own["uniform_weight"], own["coarse_w"] = n / n.sum(), 1 - coarse.rest * n.sum() / coarse.mass
-    own["fine_own_share"], own["fine_pool_weight"] = fine.own, fine.weight / fine.weight.sum()
+        coarse = coalition_shares(COARSE, n, e, b)
+        rows["coalition"] = _group_names(optimal, len(n))
+        rows["uniform_weight"] = n / n.sum()
+        rows["coarse_w"] = 1 - coarse.rest * n.sum() / coarse.mass
+    fine = coalition_shares(FINE, n, e, b)
+    rows["fine_own_share"] = fine.own
+    rows["fine_pool_weight"] = fine.weight / fine.weight.sum()
     # The best weights cannot be beaten, so a simulated gain above theirs is noise.
-    cost = weight_cost(fits, mu_e, found.sigma2, seed)
-    own["estimation_cost"], own["fine_gain"] = cost["cost"].clip(0), np.minimum(cost["gain"], 1 - own["fine_error"] / e)
-    own["fine_gain_se"] = cost["gain_se"]
-    for end, sigma2 in zip(("low", "high"), found.sigma2_interval[::-1], strict=True):
-        own[f"gain_{end}"] = 1 - blends["fine"].errors(e, fits.dim * sigma2) / e
-    shown = (fits.df + 1 >= _LEAST_FOR_VARIANCE) | (not fits.has_sizes)
+    estimating = weight_cost(fits, mu_e, estimate.sigma2, seed)
+    rows["estimation_cost"] = estimating.cost.clip(0)
+    rows["fine_gain"] = np.minimum(estimating.gain, 1 - rows["fine_error"] / e)
+    rows["fine_gain_se"] = estimating.gain_se
+    least_sigma2, most_sigma2 = estimate.sigma2_interval
+    rows["gain_low"] = 1 - blends[FINE.name].errors(e, fits.dim * most_sigma2) / e
+    rows["gain_high"] = 1 - blends[FINE.name].errors(e, fits.dim * least_sigma2) / e
+    may_show = (fits.df + 1 >= _LEAST_FOR_VARIANCE) | (not fits.has_sizes)
     for name, blend in blends.items():
-        own[f"named_{name}_error"] = np.where(shown, named_errors(fits, mu_e, blend, found.event is not None), np.nan)
-    own["advice"] = np.select(
-        [
-            own["fine_gain"] - 2 * own["fine_gain_se"] <= _WORTH_NOTING,
-            harmed(own, "fine"),
-            own["gain_low"] < -_WORTH_NOTING,
-        ],
-        [
-            "little to gain",
-            "federate with care: its own data suggests a loss",
-            "federate with care: it loses if sites differ more",
-        ],
-        "federate",
-    )
-    sites = sites.join(own.set_index(np.flatnonzero(fits.fitted)))
-    if not fits.fitted.all():
-        # A site with no fit of its own takes the others' pool as it is.
-        for method in ("uniform", "coarse", "fine"):
-            sites.loc[~fits.fitted, f"{method}_error"] = pool_error(
-                b, *(x.sum() for x in pool_terms(WEIGHTINGS[method], n, e, b))
-            )
-        sites.loc[~fits.fitted, ["uniform_weight", "fine_own_share", "fine_pool_weight"]] = 0.0
-        sites.loc[~fits.fitted, ["coalition", "advice"]] = "", UNFITTED
-    return sites
+        errors = named_errors(fits, mu_e, blend, yes_no=estimate.event is not None)
+        rows[f"named_{name}_error"] = np.where(may_show, errors, np.nan)
+    # The first that applies decides.
+    reasons = {
+        Recommendation.LITTLE_TO_GAIN.value: rows["fine_gain"] - 2 * rows["fine_gain_se"] <= WORTH_NOTING,
+        Recommendation.OWN_DATA_DOUBTS.value: harmed(rows, FINE.name),
+        Recommendation.DEPENDS_ON_R.value: rows["gain_low"] < -WORTH_NOTING,
+    }
+    rows["advice"] = np.select(list(reasons.values()), list(reasons), Recommendation.FEDERATE.value)
+    return rows
 
 
-def _curves(fits: SiteFits, found: Estimate, blends: dict[str, Blend]) -> pd.DataFrame:
-    """The weighted cost of keeping the advised weights, as a share of all alone's, if r is really another value."""
-    n, e, _ = _basis(fits, found)
-    low, high = found.r_interval
-    finite = [r for r in (low, found.r, high) if math.isfinite(r)] or [n.max()]
-    top = max(finite) if math.isfinite(high) else 10 * max(*finite, n.max())
-    r = np.unique([*np.geomspace(min(finite), top, 60), *finite])
-    rows = []
-    for name in (name for name in ("uniform", "optimal", "fine") if name in blends):
-        noise, bias = n @ blends[name].variance(e), n @ blends[name].errors(0 * e, fits.dim)
-        rows.append(pd.DataFrame({"method": name, "r": r, "share": (noise + bias * found.mu_e / r) / (n @ e)}))
-    return pd.concat(rows, ignore_index=True)
+def _group_names(optimal: Partition | None, sites: int) -> list[str]:
+    if optimal is None:
+        return [""] * sites
+    groups = [coalition for coalition in optimal if len(coalition) > 1]
+    homes = {i: f"group {number}" for number, coalition in enumerate(groups, 1) for i in coalition}
+    return [homes.get(i, "alone") for i in range(sites)]
+
+
+def _fill_unfitted(sites: pd.DataFrame, unfitted: Flags, theory: _Theory) -> None:
+    """A site with no fit of its own takes the others' pool as it is."""
+    if not unfitted.any():
+        return
+    for weighting in (UNIFORM, COARSE, FINE):
+        weights, squares = pool_terms(weighting, *theory)
+        sites.loc[unfitted, f"{weighting.name}_error"] = pool_error(theory.b, weights.sum(), squares.sum())
+    sites.loc[unfitted, ["uniform_weight", "fine_own_share", "fine_pool_weight"]] = 0.0
+    sites.loc[unfitted, "coalition"] = ""
+    sites.loc[unfitted, "advice"] = Recommendation.UNFITTED.value
+
+
+def _game_advice(
+    fits: SiteFits, estimate: Estimate, theory: _Theory, blends: dict[str, Blend], best: BestArrangement
+) -> GameAdvice:
+    n, e, _ = theory
+    mu_e = estimate.mu_e
+    at_low_r, at_high_r = (OptimumAt(r, optimum(fits, site_game(fits, mu_e, mu_e / r))) for r in estimate.r_interval)
+    finite = [r for r in (at_low_r.r, estimate.r, at_high_r.r) if math.isfinite(r)] or [n.max()]
+    top = max(finite) if math.isfinite(at_high_r.r) else 10 * max(*finite, n.max())
+    ratios = np.unique([*np.geomspace(min(finite), top, 60), *finite])
+    curves = {}
+    for name in (UNIFORM.name, OPTIMAL, FINE.name):
+        if name in blends:
+            noise = n @ blends[name].variance(e)
+            bias = n @ blends[name].errors(np.zeros(len(e)), fits.dim)
+            curves[name] = (noise + bias * mu_e / ratios) / (n @ e)
+    return GameAdvice(best, at_low_r, at_high_r, ratios, curves)

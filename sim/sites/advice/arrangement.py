@@ -3,16 +3,19 @@
 from dataclasses import dataclass, field
 
 from sim.game.concepts.answers import Deviation, LimitError
+from sim.game.concepts.dynamics import Ending
 from sim.game.game import Game
 from sim.model.partition import Partition
 from sim.sites.advice.fits import SiteFits
 
-_MOST_SEARCHED, _MOST_PRICED, _MOST_MOVING = 16, 14, 200
+_MOST_SEARCHED = 16
+_MOST_PRICED = 14
+_MOST_MOVING = 200
 _BUDGET = 2 * 10**8
 
 
-@dataclass
-class Arrangement:
+@dataclass(frozen=True)
+class BestArrangement:
     """Players are the fitted sites. `settled` is where moves from an unstable optimum come to rest."""
 
     optimal: Partition | None = None
@@ -34,21 +37,23 @@ def optimum(fits: SiteFits, game: Game) -> Partition | None:
         return None
 
 
-def arrange(fits: SiteFits, game: Game) -> Arrangement:
-    found, sites = Arrangement(optimum(fits, game)), len(game.sizes)
-    if found.optimal is None:
-        found.left_out.append(
-            f"the optimal arrangement, which in regression is searched for up to {_MOST_SEARCHED} sites"
-        )
-        return found
-    found.deviation = game.deviation(found.optimal)
-    if found.deviation is not None and sites <= _MOST_MOVING:
-        path = game.dynamics(found.optimal, steps=_MOST_MOVING)
-        found.settled = path.path[-1] if path.outcome == "settled" else None
+def arrange(fits: SiteFits, game: Game) -> BestArrangement:
+    optimal = optimum(fits, game)
+    if optimal is None:
+        what = f"the optimal arrangement, which in regression is searched for up to {_MOST_SEARCHED} sites"
+        return BestArrangement(left_out=[what])
+    deviation = game.deviation(optimal)
+    settled = None
+    if deviation is not None and len(game.sizes) <= _MOST_MOVING:
+        dynamics = game.dynamics(optimal, steps=_MOST_MOVING)
+        settled = dynamics.path[-1] if dynamics.outcome is Ending.SETTLED else None
+    price = _price_of_anarchy(game)
+    left_out = [f"the price of anarchy, which is searched for up to {_MOST_PRICED} sites"] if price is None else []
+    return BestArrangement(optimal, deviation, settled, price, left_out)
+
+
+def _price_of_anarchy(game: Game) -> float | None:
     try:
-        found.price_of_anarchy = game.price_of_anarchy() if sites <= _MOST_PRICED else None
+        return game.price_of_anarchy() if len(game.sizes) <= _MOST_PRICED else None
     except LimitError:
-        found.price_of_anarchy = None
-    if found.price_of_anarchy is None:
-        found.left_out.append(f"the price of anarchy, which is searched for up to {_MOST_PRICED} sites")
-    return found
+        return None

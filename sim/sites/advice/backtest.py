@@ -5,66 +5,81 @@ import pandas as pd
 
 from sim.sites.advice.estimation import Estimate
 from sim.sites.advice.fits import SiteFits, can_fit
-from sim.support.numeric import Flags, Floats
+from sim.support.numeric import Floats
 from sim.support.progress import progress
 from sim.theory.errors import coalition_errors
-from sim.theory.weights import WEIGHTINGS, coalition_shares
+from sim.theory.weights import FINE, LOCAL, UNIFORM, coalition_shares
 
 # With equal sizes, coarse federation is fine federation.
-METHODS = ("local", "uniform", "fine")
+_WEIGHTINGS = (LOCAL, UNIFORM, FINE)
 
 
 def default_train(dim: int) -> int:
     return 5 * dim
 
 
-def backtest(fits: SiteFits, found: Estimate, train: int, splits: int, seed: int) -> pd.DataFrame | None:
+def backtest(fits: SiteFits, estimate: Estimate, train: int, splits: int, seed: int) -> pd.DataFrame | None:
     """Each site's measured and predicted error under each method; None if under two sites have the rows.
 
     A model's score is its mean squared error on the held-out rows less their own noise variance. For the mean
     that is its squared distance from their mean, less that mean's sampling variance. A site whose training
     rows cannot be fitted sits that split out.
     """
-    if (rows := fits.rows) is None:
+    if fits.rows is None:
         return None
-    dim, rng = rows[0].shape[1] - 1, np.random.default_rng(seed)
-    taking = [
-        k for k, own in enumerate(rows) if len(own) >= 2 * train and can_fit(own[:, :-1].T @ own[:, :-1], len(own))
-    ]
-    if len(taking) < 2:
+    taking_part = {
+        name: rows
+        for name, rows in zip(fits.names, fits.rows, strict=True)
+        if len(rows) >= 2 * train and can_fit(rows[:, :-1].T @ rows[:, :-1], len(rows))
+    }
+    if len(taking_part) < 2:
         return None
-    totals = np.array([rows[k].T @ rows[k] for k in taking])
-    held = np.array([len(rows[k]) for k in taking]) - train
-    local, bias = fits.task.local_error(float(train), found.mu_e), dim * found.sigma2
-    sums, counts = np.zeros((2, len(METHODS), len(taking))), np.zeros(len(taking))
+    sites = list(taking_part.values())
+    all_products = np.array([rows.T @ rows for rows in sites])
+    held_out = np.array([len(rows) for rows in sites]) - train
+    local_error = fits.task.local_error(float(train), estimate.mu_e)
+    bias = fits.dim * estimate.sigma2
+    rng = np.random.default_rng(seed)
+    measured = np.zeros((len(_WEIGHTINGS), len(sites)))
+    predicted = np.zeros_like(measured)
+    counts = np.zeros(len(sites), dtype=int)
     with progress("Back-test", splits) as advance:
         for _ in range(splits):
-            picked = np.array([rows[k][rng.choice(len(rows[k]), train, replace=False)] for k in taking])
+            picked = np.array([rows[rng.choice(len(rows), train, replace=False)] for rows in sites])
             trained = picked.swapaxes(1, 2) @ picked
-            fitted: Flags = can_fit(trained[:, :-1, :-1], train)
+            fitted = can_fit(trained[:, :-1, :-1], train)
             if fitted.sum() >= 2:
-                counts += fitted
-                sums[:, :, fitted] += _split(trained[fitted], (totals - trained)[fitted], held[fitted], local, bias)
+                # All sites train on as many rows, so their sizes do not matter.
+                n = np.ones(fitted.sum())
+                e = np.full(len(n), local_error)
+                tested = (all_products - trained)[fitted]
+                counts[fitted] += 1
+                measured[:, fitted] += _scores(trained[fitted], tested, held_out[fitted], e, bias)
+                predicted[:, fitted] += [coalition_errors(weighting, n, e, bias) for weighting in _WEIGHTINGS]
             advance(1)
+    if not counts.any():
+        return None
     parts = [
-        pd.DataFrame({"site": [fits.names[k] for k in taking], "method": method, "splits": counts.astype(int)}).assign(
-            measured=sums[0, at] / counts.clip(1), predicted=sums[1, at] / counts.clip(1)
+        pd.DataFrame({"site": list(taking_part), "method": weighting.name, "splits": counts}).assign(
+            measured=measured[k] / counts.clip(1), predicted=predicted[k] / counts.clip(1)
         )
-        for at, method in enumerate(METHODS)
+        for k, weighting in enumerate(_WEIGHTINGS)
     ]
-    return pd.concat(parts, ignore_index=True).query("splits > 0") if counts.any() else None
+    return pd.concat(parts, ignore_index=True).query("splits > 0")
 
 
-def _split(trained: Floats, rest: Floats, held: Floats, local: float, bias: float) -> Floats:
-    """[measured or predicted, method, site], from each site's sums of products over its two parts."""
+def _scores(trained: Floats, tested: Floats, held_out: Floats, e: Floats, bias: float) -> Floats:
+    """[method, site], from each site's sums of products of [X y] over its training rows and over the rest."""
     theta = np.linalg.solve(trained[:, :-1, :-1], trained[:, :-1, -1:])[:, :, 0]
-    gram, moment, squares = rest[:, :-1, :-1], rest[:, :-1, -1], rest[:, -1, -1]
+    gram = tested[:, :-1, :-1]
+    moment = tested[:, :-1, -1]
+    squares = tested[:, -1, -1]
     inverse = np.linalg.pinv(gram, 1e-10, hermitian=True)
     rank = np.einsum("mde,med->m", inverse, gram).round()
-    noise = (squares - np.einsum("md,mde,me->m", moment, inverse, moment)) / (held - rank)
-    n, e, scores = np.ones(len(theta)), np.full(len(theta), local), []
-    for method in METHODS:
-        models = coalition_shares(WEIGHTINGS[method], n, e, bias).apply(theta)
+    noise = (squares - np.einsum("md,mde,me->m", moment, inverse, moment)) / (held_out - rank)
+    scores = []
+    for weighting in _WEIGHTINGS:
+        models = coalition_shares(weighting, np.ones(len(e)), e, bias).apply(theta)
         error = squares - 2 * (models * moment).sum(axis=1) + np.einsum("md,mde,me->m", models, gram, models)
-        scores.append((error / held - noise, coalition_errors(WEIGHTINGS[method], n, e, bias)))
-    return np.array(scores).swapaxes(0, 1)
+        scores.append(error / held_out - noise)
+    return np.array(scores)

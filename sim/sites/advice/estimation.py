@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from sim.sites.advice.cautions import cautions
 from sim.sites.advice.fits import SiteFits, fit_sites
 from sim.sites.data.layout import make_layout
-from sim.sites.data.records import Records, gather
+from sim.sites.data.records import SiteRecords, gather
 from sim.sites.data.table import DataSource
 
 
@@ -99,14 +99,25 @@ def estimate(
     return estimate_from(records, fit_sites(records))
 
 
-def estimate_from(records: Records, fits: SiteFits) -> Estimate:
+def estimate_from(records: SiteRecords, fits: SiteFits) -> Estimate:
     model = fits.model
-    noise, (low, high) = float(model.noise(model.solve(model.ratio).rss)), model.interval
-    mu_e, r, *ends = (
-        (noise, *(1 / g if g else math.inf for g in (model.ratio, high, low))) if fits.has_sizes else [math.nan] * 4
-    )
-    rows = int(fits.n.sum()) if fits.has_sizes else len(fits.n)
+    noise = model.noise(model.solve(model.ratio).rss)
+    least, most = model.interval
+
+    def as_r(g: float) -> float:
+        if not fits.has_sizes:
+            return math.nan
+        return 1 / g if g else math.inf
+
     return Estimate(
-        mu_e, model.ratio * noise, r, (ends[0], ends[1]), rows, len(fits.n), records.rows.left_out,
-        (low * noise, high * noise), records.event, cautions(records, fits),
-    )  # fmt: skip
+        mu_e=float(noise) if fits.has_sizes else math.nan,
+        sigma2=float(model.ratio * noise),
+        r=as_r(model.ratio),
+        r_interval=(as_r(most), as_r(least)),
+        rows_used=int(fits.n.sum()) if fits.has_sizes else len(fits.n),
+        sites=len(fits.n),
+        left_out=records.rows.left_out,
+        sigma2_interval=(float(least * noise), float(most * noise)),
+        event=records.event,
+        warnings=list(cautions(records, fits)),
+    )

@@ -5,7 +5,6 @@ whitened over all sites together. The mean task is the fit with an intercept alo
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from sim.learning.tasks.regression import WithIntercept
 from sim.model.task import Task
 from sim.sites.advice import mixed
 from sim.sites.advice.mixed import MixedModel
-from sim.sites.data.records import Records
+from sim.sites.data.records import SiteRecords
 from sim.sites.data.summaries import check_not_total, counts_means_squares
 from sim.support.checks import InputError, shown
 from sim.support.numeric import Flags, Floats
@@ -58,6 +57,10 @@ class SiteFits:
         return self.model.count is not None
 
     @property
+    def fitted_names(self) -> list[str]:
+        return [name for name, fitted in zip(self.names, self.fitted, strict=True) if fitted]
+
+    @property
     def sizes(self) -> Floats:
         return self.n[self.fitted]
 
@@ -83,26 +86,24 @@ def _whitening(columns: pd.DataFrame) -> Floats:
     return np.asarray((vectors / np.sqrt(values)) @ vectors.T / scale[:, None])
 
 
-def can_fit(gram: Floats, n: int) -> Any:
+def can_fit(gram: Floats, n: int) -> Flags:
     """The rule for a regression: n ≥ features + 3, and a sampling variance within 10 times the formula's."""
     dim = gram.shape[-1]
     if dim == 1 or n < dim + 2:
         return np.full(gram.shape[:-2], dim == 1)
     variance = (1 / np.maximum(np.linalg.eigvalsh(gram), 1e-100)).sum(axis=-1)
-    return variance <= MOST_INFLATION * task_of(dim).local_error(float(n), 1.0)
+    return np.asarray(variance <= MOST_INFLATION * task_of(dim).local_error(float(n), 1.0))
 
 
-def fit_sites(records: Records) -> SiteFits:
+def fit_sites(records: SiteRecords) -> SiteFits:
     return _from_summaries(records) if records.layout.summary else _from_records(records)
 
 
 def _check_variation(model: MixedModel, n: Floats, means: Floats) -> None:
     squares, df = model.residual
     # Rounding alone leaves residuals of about 1e-16 times the values.
-    if (
-        df < 1
-        or squares <= 1e-26 * float(n @ means**2 + (model.rows[:, :, -1] ** 2).sum()) + 1e-13 * model.within[-1, -1]
-    ):
+    rounding = 1e-26 * float(n @ means**2 + (model.rows[:, :, -1] ** 2).sum()) + 1e-13 * model.within[-1, -1]
+    if df < 1 or squares <= rounding:
         cause = "every site has one row" if n.max() == 1 else "every record is fitted exactly"
         raise InputError(f"there is no variation within sites ({cause}), so the noise cannot be estimated")
     if model.between_df < 1:
@@ -111,42 +112,51 @@ def _check_variation(model: MixedModel, n: Floats, means: Floats) -> None:
         )
 
 
-def _from_records(records: Records) -> SiteFits:
-    site, dim, centre = records.rows.site, records.x.shape[1] + 1, float(records.y.mean())
+def _from_records(records: SiteRecords) -> SiteFits:
+    site = records.rows.site
+    n = np.bincount(site)
+    means = np.bincount(site, records.y) / n
+    dim = records.x.shape[1] + 1
+    centre = float(records.y.mean())
+    # This refuses features and case mix that determine each other.
     _whitening(pd.concat([records.x, records.z], axis=1))
     whitening = _whitening(records.x)
-    x, z = (
-        (part - part.mean()).to_numpy() @ turn
-        for part, turn in ((records.x, whitening), (records.z, _whitening(records.z)))
-    )
-    n = np.bincount(site)
+    x = (records.x - records.x.mean()).to_numpy() @ whitening
+    z = (records.z - records.z.mean()).to_numpy() @ _whitening(records.z)
     design = np.column_stack([np.ones(len(site)), x, z, records.y - centre])[np.argsort(site, kind="stable")]
-    model, means = mixed.from_records(np.split(design, np.cumsum(n)[:-1]), dim), np.bincount(site, records.y) / n
+    ends = np.cumsum(n)[:-1]
+    model = mixed.from_records(np.split(design, ends), dim)
     _check_variation(model, n.astype(float), means)
+
     adjusted = design[:, -1] - design[:, dim:-1] @ model.solve(model.ratio).shared[dim:]
-    rows = np.split(np.column_stack([design[:, :dim], adjusted]), np.cumsum(n)[:-1])
+    rows = np.split(np.column_stack([design[:, :dim], adjusted]), ends)
     fitted = np.array([can_fit(own[:, :-1].T @ own[:, :-1], len(own)) for own in rows])
-    theta, spread, squares = np.empty((fitted.sum(), dim)), np.empty((fitted.sum(), dim, dim)), np.empty(fitted.sum())
-    for k, (x, y) in enumerate((rows[i][:, :-1], rows[i][:, -1]) for i in np.flatnonzero(fitted)):
+    theta = np.empty((fitted.sum(), dim))
+    spread = np.empty((fitted.sum(), dim, dim))
+    squares = np.empty(fitted.sum())
+    for k, i in enumerate(np.flatnonzero(fitted)):
+        x, y = rows[i][:, :-1], rows[i][:, -1]
         spread[k] = np.linalg.inv(x.T @ x)
         theta[k] = spread[k] @ (x.T @ y)
         squares[k] = ((y - x @ theta[k]) ** 2).sum()
     terms = np.eye(dim)
     terms[1:, 1:] = whitening
-    return SiteFits(
-        records.rows.names, n.astype(float), means, fitted, theta, spread, squares, model, centre, terms, rows
-    )
+    names = records.rows.names
+    return SiteFits(names, n.astype(float), means, fitted, theta, spread, squares, model, centre, terms, rows)
 
 
-def _from_summaries(records: Records) -> SiteFits:
-    names, columns = records.rows.names, {role: records.numbers[name] for role, name in records.layout.summary.items()}
+def _from_summaries(records: SiteRecords) -> SiteFits:
+    names = records.rows.names
+    columns = {role: records.numbers[name] for role, name in records.layout.summary.items()}
     n, means, squares = counts_means_squares(names, columns)
     check_not_total(names, columns, n, means)
     centre = float(n @ means / n.sum())
     model = mixed.from_means(n, means - centre, None if squares is None else squares.sum())
     if squares is not None:
         _check_variation(model, n, means)
-    theta, spread, everyone = (means - centre)[:, None], np.reciprocal(n)[:, None, None], np.ones(len(n), dtype=bool)
+    theta = (means - centre)[:, None]
+    spread = np.reciprocal(n)[:, None, None]
+    everyone = np.ones(len(n), dtype=bool)
     return SiteFits(
         names, n, means, everyone, theta, spread, 0 * n if squares is None else squares, model, centre, np.eye(1)
     )

@@ -20,7 +20,8 @@ def example_patients() -> pd.DataFrame:
     """Readmission at five made-up hospitals. Four follow nearly one logistic model, and the last another."""
     rng = np.random.default_rng(0)
     site = np.repeat(np.arange(5), (40, 60, 120, 400, 200))
-    age, stays = rng.normal(65, 12, len(site)).round(), rng.poisson(1.5, len(site))
+    age = rng.normal(65, 12, len(site)).round()
+    stays = rng.poisson(1.5, len(site))
     ward = rng.choice(["cardiac", "medical", "surgical"], len(site))
     slopes = np.array([-0.5, 1.0, 0.8, 0.8]) + rng.normal(0, 0.15, (5, 4))
     slopes[-1] = 1.2, -0.6, 0.8, -0.5

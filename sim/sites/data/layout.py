@@ -4,7 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 from sim.support.checks import InputError, as_list, shown
 from sim.support.tables.columns import folded
@@ -32,6 +31,7 @@ class Layout:
 
     @property
     def values(self) -> list[str]:
+        """The columns in use, but for that of the site."""
         return [*filter(None, [self.outcome]), *self.summary.values(), *self.features, *self.adjust]
 
     @property
@@ -44,47 +44,75 @@ class Layout:
 
     def codes(self, column: str, columns: list[str]) -> list[str]:
         """A code such as 0 may mean missing in the outcome and be a true value of a feature. A word holds for both."""
-        found = []
+        codes = []
         for entry in self.missing:
             named, _, code = entry.rpartition(":")
             if folded(named) in map(folded, columns):
-                found += [code] * (folded(named) == folded(column))
+                if folded(named) == folded(column):
+                    codes.append(code)
             elif named and reading(folded(code), ".") is not None and not named.isdigit():
                 raise InputError(f"missing={entry} is for a column {shown(named)}, which is not among those in use")
             elif column == self.main or (column != self.site and reading(folded(entry), ".") is None):
-                found.append(entry)
-        return found
+                codes.append(entry)
+        return codes
 
 
-def _texts(value: Any) -> tuple[str, ...]:
+def _texts(value: object) -> tuple[str, ...]:
     return () if value is None else tuple(map(str, as_list(value)))
 
 
 def make_layout(
-    site: Any = None, outcome: Any = None, summary: Any = None, positive: Any = None, **more: Any
+    site: object = None,
+    outcome: object = None,
+    summary: object = None,
+    positive: object = None,
+    *,
+    features: object = None,
+    adjust: object = None,
+    categories: object = None,
+    missing: object = None,
+    columns: object = None,
+    decimal: str | None = None,
+    sheet: str | None = None,
+    encoding: str | None = None,
 ) -> Layout:
-    """`more` is any of features, adjust, categories, missing, columns, decimal, sheet and encoding."""
+    """The layout for a user's arguments, which are checked."""
     if (outcome is None) == (summary is None):
         raise InputError(
             "give either outcome, the column to learn, or summary=[n,mean,sd], the columns of each site's "
             "count, mean and standard deviation"
         )
-    features, adjust, categories, missing, columns = (
-        _texts(more.get(key)) for key in ("features", "adjust", "categories", "missing", "columns")
-    )
+    # An iterator can be read only once.
+    features, adjust, categories = map(_texts, (features, adjust, categories))
     if summary is not None and (features or adjust or categories or positive is not None):
         raise InputError("summary takes no features, adjust, categories or positive, which need the records")
-    if len(features) + len(adjust) > MAX_FEATURES:
-        raise InputError(f"features and adjust have {len(features) + len(adjust)} columns; the limit is {MAX_FEATURES}")
-    site, outcome, positive = (None if x is None else str(x) for x in (site, outcome, positive))
-    form = make_format(list(columns) or None, more.get("decimal"), more.get("sheet"), more.get("encoding"))
-    layout = Layout(site, outcome, _roles(summary), features, adjust, categories, positive, missing, form)
-    if len(set(every := [*_texts(site), *layout.values])) < len(every):
-        raise InputError(f"the column {shown(Counter(every).most_common(1)[0][0])} is given for two roles")
+    count = len(features) + len(adjust)
+    if count > MAX_FEATURES:
+        raise InputError(f"features and adjust have {count} columns; the limit is {MAX_FEATURES}")
+    form = make_format(list(_texts(columns)) or None, decimal, sheet, encoding)
+    layout = Layout(
+        _text(site),
+        _text(outcome),
+        _roles(summary),
+        features,
+        adjust,
+        categories,
+        _text(positive),
+        _texts(missing),
+        form,
+    )
+    roles = Counter([*_texts(layout.site), *layout.values])
+    column, uses = roles.most_common(1)[0]
+    if uses > 1:
+        raise InputError(f"the column {shown(column)} is given for two roles")
     return layout
 
 
-def _roles(summary: Any) -> dict[str, str]:
+def _text(value: object) -> str | None:
+    return None if value is None else str(value)
+
+
+def _roles(summary: object) -> dict[str, str]:
     if summary is None:
         return {}
     if not isinstance(summary, Mapping):

@@ -1,15 +1,14 @@
 """The usable rows of a user's table, by site, as numbers."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sim.sites.data.layout import MAX_FEATURES, Layout
-from sim.sites.data.table import Table, event_of, read_table
+from sim.sites.data.table import Column, DataSource, SiteTable, event_of, read_table
 from sim.support.checks import InputError, shown
-from sim.support.numeric import Flags, Floats, Ints
+from sim.support.numeric import Flags, Floats, Ints, Objects
 from sim.support.tables.columns import folded
 
 MAX_SITES = 10_000
@@ -17,7 +16,7 @@ _TOTALS = ("total", "totals", "grand total", "sum", "overall", "all sites")
 
 
 @dataclass(frozen=True)
-class Rows:
+class UsableRows:
     """Usable row k is of the site `names[site[k]]`. `emptied` names the sites with no usable row.
 
     `levels` has the values of each column that is a category.
@@ -33,14 +32,14 @@ class Rows:
 
 
 @dataclass(frozen=True)
-class Records:
+class SiteRecords:
     """`numbers` has the columns that were numbers, by name. `event` is the value that a yes/no outcome counts as 1.
 
     With records, `y` is the outcome, and `x` and `z` the features and the case mix, with a column for each term.
     """
 
     layout: Layout
-    rows: Rows
+    rows: UsableRows
     numbers: dict[str, Floats]
     y: Floats
     x: pd.DataFrame
@@ -48,9 +47,10 @@ class Records:
     event: str | None
 
 
-def usable_rows(table: Table, needed: list[str], sites: Any = None) -> Rows:
+def usable_rows(table: SiteTable, needed: list[str], sites: Objects | None = None) -> UsableRows:
     """Those that have a site and the `needed` columns."""
-    labels, left_out = table.sites if sites is None else sites, table.left_out.copy()
+    labels = table.sites if sites is None else sites
+    left_out = table.left_out.copy()
     usable = np.ones(len(labels), dtype=bool)
     gaps = {
         "the site is missing": labels == "",
@@ -65,20 +65,19 @@ def usable_rows(table: Table, needed: list[str], sites: Any = None) -> Rows:
     levels = {
         name: list(cells.categories) for name, cells in table.columns.items() if isinstance(cells, pd.Categorical)
     }
-    found = Rows(list(names), site, usable, dict(+left_out), emptied, table.passed_over, levels)
-    _check_sites(found)
-    return found
+    rows = UsableRows(list(names), site, usable, dict(+left_out), emptied, table.passed_over, levels)
+    _check_sites(rows)
+    return rows
 
 
-def gather(data: Any, layout: Layout) -> Records:
+def gather(data: DataSource, layout: Layout) -> SiteRecords:
     table = read_table(data, layout)
     # A site of one record has no standard deviation, so a summary's third column is checked later.
     rows = usable_rows(table, layout.values[:2] if layout.summary else layout.values)
     columns = {name: column[rows.usable] for name, column in table.columns.items()}
     numbers = {name: column for name, column in columns.items() if isinstance(column, np.ndarray)}
-    x, z = (
-        _terms({name: columns[name] for name in names}, len(rows.site)) for names in (layout.features, layout.adjust)
-    )
+    x = _terms({name: columns[name] for name in layout.features}, len(rows.site))
+    z = _terms({name: columns[name] for name in layout.adjust}, len(rows.site))
     if x.shape[1] + z.shape[1] > MAX_FEATURES:
         raise InputError(f"the categories make {x.shape[1] + z.shape[1]} terms in all, and the limit is {MAX_FEATURES}")
     if layout.outcome is None:
@@ -87,12 +86,13 @@ def gather(data: Any, layout: Layout) -> Records:
                 f"the site {shown(rows.names[counts.argmax()])} has {counts.max()} rows, "
                 "but a summary has one for each site"
             )
-        return Records(layout, rows, numbers, np.empty(0), x, z, layout.summary.get("events"))
+        return SiteRecords(layout, rows, numbers, np.empty(0), x, z, layout.summary.get("events"))
     y, event = _outcome(layout.outcome, columns[layout.outcome], layout.positive)
-    return Records(layout, rows, numbers, y, x, z, event)
+    return SiteRecords(layout, rows, numbers, y, x, z, event)
 
 
-def _outcome(name: str, column: Any, positive: str | None) -> tuple[Floats, str | None]:
+def _outcome(name: str, column: Column, positive: str | None) -> tuple[Floats, str | None]:
+    """The outcome as numbers; and for a yes/no outcome, the value that counts as 1."""
     if isinstance(column, np.ndarray):
         return column, "1" if np.isin(column, (0, 1)).all() else None
     levels = list(column.remove_unused_categories().categories)
@@ -106,7 +106,7 @@ def _outcome(name: str, column: Any, positive: str | None) -> tuple[Floats, str 
     return np.asarray(column == event, dtype=float), event
 
 
-def _terms(columns: dict[str, Any], rows: int) -> pd.DataFrame:
+def _terms(columns: dict[str, Column], rows: int) -> pd.DataFrame:
     """A category has a term for each level but its first."""
     terms: dict[str, Floats] = {}
     for name, column in columns.items():
@@ -117,24 +117,23 @@ def _terms(columns: dict[str, Any], rows: int) -> pd.DataFrame:
             )
         if len(levels) == 1 or (not levels and np.ptp(column) == 0):
             raise InputError(f"the feature {shown(name)} is the same in every row; leave it out")
-        terms |= {f"{name} = {level}": np.asarray(column == level, dtype=float) for level in levels[1:]} or {
-            name: column
-        }
+        if levels:
+            terms |= {f"{name} = {level}": np.asarray(column == level, dtype=float) for level in levels[1:]}
+        else:
+            terms[name] = column
     return pd.DataFrame(terms, index=pd.RangeIndex(rows))
 
 
-def _check_sites(found: Rows) -> None:
-    if len(found.names) < 2:
-        reasons = "".join(
-            f". {count:,} rows were left out because {reason}" for reason, count in found.left_out.items()
-        )
-        count = f"a single site, {shown(found.names[0])}" if found.names else "no usable row"
+def _check_sites(rows: UsableRows) -> None:
+    if len(rows.names) < 2:
+        reasons = "".join(f". {count:,} rows were left out because {reason}" for reason, count in rows.left_out.items())
+        count = f"a single site, {shown(rows.names[0])}" if rows.names else "no usable row"
         raise InputError(f"the data has {count}, and it takes two sites to see how sites differ{reasons}")
-    if len(found.names) > MAX_SITES:
+    if len(rows.names) > MAX_SITES:
         raise InputError(
-            f"the data has {len(found.names):,} sites, and the limit is {MAX_SITES:,}. Does the site column "
+            f"the data has {len(rows.names):,} sites, and the limit is {MAX_SITES:,}. Does the site column "
             "name patients?"
         )
-    for name, rows in zip(found.names, np.bincount(found.site), strict=True):
-        if rows == 1 and folded(name).rstrip(":") in _TOTALS:
+    for name, size in zip(rows.names, np.bincount(rows.site), strict=True):
+        if size == 1 and folded(name).rstrip(":") in _TOTALS:
             raise InputError(f"the site {shown(name)} looks like a row of totals. Remove that row, or rename the site")

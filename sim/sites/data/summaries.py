@@ -35,22 +35,23 @@ def counts_means_squares(names: list[str], columns: dict[str, Floats]) -> tuple[
         return n, events / n, events * (n - events) / n
     what, spread = ("standard deviation", columns["sd"]) if "sd" in columns else ("standard error", columns["se"])
     require((n == 1) | (spread >= 0), what, spread, "it must not be missing or negative")
-    return n, columns["mean"], np.where(n > 1, (n - 1) * spread**2 * (1 if "sd" in columns else n), 0.0)
+    squares = (n - 1) * spread**2
+    if "sd" not in columns:
+        squares *= n
+    return n, columns["mean"], np.where(n > 1, squares, 0.0)
 
 
 def check_not_total(names: list[str], columns: dict[str, Floats], n: Floats, means: Floats) -> None:
     """A total has the others' n and their mean, as far as the table's rounding shows."""
-    k, others = int(n.argmax()), np.arange(len(n)) != n.argmax()
+    k = int(n.argmax())
+    others = np.arange(len(n)) != n.argmax()
     if "estimate" in columns:
         same_size = abs(columns["se"][k] - n[others].sum() ** -0.5) <= _rounding(columns["se"])
     else:
         same_size = n[k] == n[others].sum()
     blur = 0 if "events" in columns else _rounding(means)
-    if (
-        len(n) > 2
-        and same_size
-        and abs(means[k] - n[others] @ means[others] / n[others].sum()) <= blur + 1e-12 * abs(means[k])
-    ):
+    same_mean = abs(means[k] - n[others] @ means[others] / n[others].sum()) <= blur + 1e-12 * abs(means[k])
+    if len(n) > 2 and same_size and same_mean:
         raise InputError(
             f"the site {shown(names[k])} looks like a row of totals: its size and mean are those of the other rows "
             "together, so their records would count twice. Remove that row"

@@ -5,15 +5,14 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
-from numpy.typing import NDArray
 
 from sim.sites.data.layout import MAX_FEATURES, Layout
 from sim.support.checks import InputError, shown
-from sim.support.numeric import Floats
+from sim.support.numeric import Floats, Objects
 from sim.support.tables.columns import Columns, Wanted, check_rows, folded, from_frame, texts_of
 from sim.support.tables.files import find_files, passed_over, read_file, stem
 from sim.support.tables.numbers import MISSING, is_words, read_numbers, reading
@@ -21,20 +20,21 @@ from sim.support.tables.numbers import MISSING, is_words, read_numbers, reading
 _EVENTS = ("1", "true", "yes", "y", "t", "positive", "pos", "present", "event", "dead", "died", "death")
 
 
+Column: TypeAlias = Floats | pd.Categorical
 DataSource: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
-class Table:
+class SiteTable:
     """A column is floats with NaN where one is missing, or a `Categorical`. A missing site is an empty text."""
 
-    sites: NDArray[Any]
-    columns: dict[str, Floats | pd.Categorical]
+    sites: Objects
+    columns: dict[str, Column]
     left_out: Counter[str]
     passed_over: list[str]
 
 
-def read_table(data: Any, layout: Layout, *, all_columns: bool = False, needs_sites: bool = True) -> Table:
+def read_table(data: DataSource, layout: Layout, *, all_columns: bool = False, needs_sites: bool = True) -> SiteTable:
     """With `all_columns`, those that have no other role are read too."""
     paths = [] if isinstance(data, pd.DataFrame) else find_files(data)
     if needs_sites and layout.site is None and len(paths) < 2:
@@ -43,6 +43,7 @@ def read_table(data: Any, layout: Layout, *, all_columns: bool = False, needs_si
     tables = [] if paths else [from_frame("the table", data, wanted)]
     for path in paths:
         tables.append(read_file(path, wanted, layout.form))
+        # The first file says which columns the others must have.
         wanted = Wanted(list(tables[0].cells))
         check_rows("data", sum(len(table.lines) for table in tables))
         if not tables[-1].lines:
@@ -61,18 +62,19 @@ def read_table(data: Any, layout: Layout, *, all_columns: bool = False, needs_si
         read_numbers(table, {n: codes[n] for n in names if n not in words}, layout.form.decimal) for table in tables
     ]
     for name in names:
-        if len(units := {table.units[name]: table.source for table in tables if name in table.units}) > 1:
+        units = {table.units[name]: table.source for table in tables if name in table.units}
+        if len(units) > 1:
             raise InputError(
                 f"the units of column {shown(name)} are mixed between {' and '.join(list(units.values())[:2])}"
             )
-    columns = {
-        name: _category([cell for table in tables for cell in table.cells[name]], codes[name])
-        if name in words
-        else np.concatenate([part[name] for part in numbers])
-        for name in names
-    }
+    columns: dict[str, Column] = {}
+    for name in names:
+        if name in words:
+            columns[name] = _category([cell for table in tables for cell in table.cells[name]], codes[name])
+        else:
+            columns[name] = np.concatenate([part[name] for part in numbers])
     left_out = sum((table.left_out for table in tables), Counter[str]())
-    return Table(_sites(tables, paths, layout.site, codes), columns, left_out, passed_over(data) if paths else [])
+    return SiteTable(_sites(tables, paths, layout.site, codes), columns, left_out, passed_over(data) if paths else [])
 
 
 def _is_category(name: str, layout: Layout, tables: list[Columns], codes: list[str]) -> bool:
@@ -82,16 +84,17 @@ def _is_category(name: str, layout: Layout, tables: list[Columns], codes: list[s
     return named or is_words((cell for table in tables for cell in table.cells[name]), codes)
 
 
-def level_key(text: str) -> Any:
+def level_key(text: str) -> str | float:
     """Spellings of one level have one key: Yes and yes, or 1 and 1.0."""
     number = reading(folded(text), ".")
     return folded(text) if number is None else number
 
 
-def _category(cells: list[Any], codes: list[str]) -> pd.Categorical:
+def _category(cells: list[object], codes: list[str]) -> pd.Categorical:
     """Among words, "none" is a level like "mild" or "severe"."""
     places, spellings = pd.factorize(np.array(texts_of(cells), dtype=object))
-    gaps, levels = {*(MISSING - {"none"}), *map(level_key, codes)}, dict[Any, str]()
+    gaps = {*(MISSING - {"none"}), *map(level_key, codes)}
+    levels = dict[str | float, str]()
     for text in spellings:
         if level_key(text) not in gaps:
             levels.setdefault(level_key(text), text)
@@ -100,7 +103,7 @@ def _category(cells: list[Any], codes: list[str]) -> pd.Categorical:
     return pd.Categorical.from_codes(numbers[places], [levels[key] for key in order])
 
 
-def _sites(tables: list[Columns], paths: list[Path], site: str | None, codes: dict[str, list[str]]) -> NDArray[Any]:
+def _sites(tables: list[Columns], paths: list[Path], site: str | None, codes: dict[str, list[str]]) -> Objects:
     if site is None:
         return np.array(_file_names(paths) or [""], dtype=object).repeat([len(table.lines) for table in tables])
     places, names = pd.factorize(

@@ -1,12 +1,11 @@
 """Losses of predictions [..., row, class] on a site's test rows. Lower is better."""
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 
 from sim.support import plugins
-from sim.support.checks import InputError, shown
+from sim.support.checks import InputError, UsersFunction, shown
 from sim.support.identity import stored_as
 from sim.support.numeric import Floats
 
@@ -16,24 +15,26 @@ LEAST_CHANCE = 1e-6
 
 def targets(y: Floats, width: int) -> Floats:
     """The outcomes in the shape of a prediction."""
-    return y[:, None] if width == 1 else 1.0 * (y[:, None] == np.arange(width))
+    return y[:, None] if width == 1 else (y[:, None] == np.arange(width)).astype(float)
 
 
 @stored_as("sim.sites.heldout.metrics", "squared_error")
-def squared_error(y: Floats, predicted: Floats) -> Any:
+def squared_error(y: Floats, predicted: Floats) -> Floats:
     """For classes it is Brier's score: summed over them, and halved if there are two."""
     width = predicted.shape[-1]
-    return ((predicted - targets(y, width)) ** 2).sum(axis=-1).mean(axis=-1) / (2 if width == 2 else 1)
+    error: Floats = ((predicted - targets(y, width)) ** 2).sum(axis=-1).mean(axis=-1)
+    return error / 2 if width == 2 else error
 
 
 @stored_as("sim.sites.heldout.metrics", "log_loss")
-def log_loss(y: Floats, predicted: Floats) -> Any:
-    return -np.log(predicted[..., np.arange(len(y)), y.astype(int)].clip(LEAST_CHANCE)).mean(axis=-1)
+def log_loss(y: Floats, predicted: Floats) -> Floats:
+    chances = predicted[..., np.arange(len(y)), y.astype(int)]
+    return np.asarray(-np.log(chances.clip(LEAST_CHANCE)).mean(axis=-1))
 
 
 @stored_as("sim.sites.heldout.metrics", "error_rate")
-def error_rate(y: Floats, predicted: Floats) -> Any:
-    return (predicted.argmax(axis=-1) != y).mean(axis=-1)
+def error_rate(y: Floats, predicted: Floats) -> Floats:
+    return np.asarray((predicted.argmax(axis=-1) != y).mean(axis=-1))
 
 
 METRICS = {"squared_error": squared_error, "brier": squared_error, "log_loss": log_loss, "error_rate": error_rate}
@@ -43,7 +44,7 @@ _WORDS = {"squared_error": "squared error", "brier": "Brier score", "log_loss": 
 @stored_as("Metric")
 @dataclass(frozen=True)
 class Metric:
-    code: Any
+    code: UsersFunction
     name: str
 
     def __call__(self, y: Floats, predicted: Floats) -> Floats:
@@ -54,7 +55,8 @@ class Metric:
 
     def _own(self, y: Floats, predicted: Floats) -> float:
         """A user's function gets a number for each row, the event's chance, or a row of chances."""
-        who, width = f"metric {self.name}", predicted.shape[1]
+        who = f"metric {self.name}"
+        width = predicted.shape[1]
         found = plugins.invoke(
             who,
             self.code,
@@ -64,19 +66,17 @@ class Metric:
         return float(plugins.checked(who, (len(y),) if np.ndim(found) else (), found).mean())
 
 
-def needs_classes(metric: Any) -> bool | None:
+def needs_classes(metric: object) -> bool | None:
+    """Whether a metric scores classes alone; None for a user's own."""
     return metric != "squared_error" if isinstance(metric, str) and metric in METRICS else None
 
 
-def resolve_metric(metric: Any, classify: bool) -> Metric:
-    metric = ("brier" if classify else "squared_error") if metric is None else metric
+def resolve_metric(metric: object, classify: bool) -> Metric:
+    if metric is None or metric == "squared_error":
+        metric = "brier" if classify else "squared_error"
     code = plugins.resolve("metric", metric, METRICS)
     if not callable(code):
         raise InputError(
             f"metric must be one of {', '.join(METRICS)}, or a function (y, prediction); not {shown(metric)}"
         )
-    built_in = isinstance(metric, str) and metric in METRICS
-    return Metric(
-        code,
-        _WORDS["brier" if classify and metric == "squared_error" else metric] if built_in else plugins.name_of(code),
-    )
+    return Metric(code, _WORDS[metric] if isinstance(metric, str) and metric in METRICS else plugins.name_of(code))

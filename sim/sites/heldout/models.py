@@ -1,9 +1,8 @@
 """Any scikit-learn estimator as a model of a cohort, behind an encoding that is fitted on its training rows alone."""
 
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -13,6 +12,9 @@ from sim.support import plugins
 from sim.support.checks import InputError
 from sim.support.identity import stored_as
 from sim.support.numeric import Floats, Ints
+
+if TYPE_CHECKING:
+    from sklearn.base import BaseEstimator
 
 # Each has a regressor and a classifier, where there is one.
 _SHORT_NAMES = {
@@ -35,10 +37,10 @@ Predict = Callable[[Ints], Floats]
 
 @stored_as("Model")
 @dataclass(frozen=True)
-class Model:
+class SiteModel:
     """`code` is an unfitted estimator. A Pipeline gets the columns as they are; only a short name has them `scaled`."""
 
-    code: Any
+    code: "BaseEstimator"
     name: str
     scaled: bool
 
@@ -65,18 +67,18 @@ class Model:
 def constant_guess(cohort: Cohort, rows: Ints) -> Predict:
     """The training rows' mean, or their share of each class."""
     y = cohort.y[rows]
-    guess = (
-        np.array([y.mean()])
-        if cohort.classes is None
-        else np.bincount(y.astype(int), minlength=len(cohort.classes)) / len(y)
-    )
+    if cohort.classes is None:
+        guess = np.array([y.mean()])
+    else:
+        guess = np.bincount(y.astype(int), minlength=len(cohort.classes)) / len(y)
     return lambda at: np.tile(guess, (len(at), 1))
 
 
 def _encoder(cohort: Cohort, rows: Ints, scaled: bool) -> Callable[[Ints], Floats]:
     """A missing number becomes the training mean, and a category one column for each level seen in training."""
     categories = [cohort.features.index(name) for name in cohort.levels]
-    numbers, x = [k for k in range(len(cohort.features)) if k not in categories], cohort.x[rows]
+    numbers = [k for k in range(len(cohort.features)) if k not in categories]
+    x = cohort.x[rows]
     known = ~np.isnan(x[:, numbers])
     mean = np.where(known, x[:, numbers], 0).sum(axis=0) / known.sum(axis=0).clip(1)
     spread = np.where(known, x[:, numbers], mean).std(axis=0)
@@ -93,7 +95,7 @@ def _encoder(cohort: Cohort, rows: Ints, scaled: bool) -> Callable[[Ints], Float
     return encode
 
 
-def wants_classes(learner: Any) -> bool | None:
+def wants_classes(learner: object) -> bool | None:
     """Whether the learner is a classifier; None for a short name that may be either."""
     name, _ = plugins.split(learner)
     if isinstance(name, str) and (pair := _SHORT_NAMES.get(_ALIASES.get(name, name))):
@@ -103,21 +105,22 @@ def wants_classes(learner: Any) -> bool | None:
     return bool(is_classifier(resolve_model(learner, False).code))
 
 
-def resolve_model(learner: Any, classify: bool) -> Model:
+def resolve_model(learner: object, classify: bool) -> SiteModel:
     from sklearn.base import clone, is_classifier, is_regressor
 
     given, params = plugins.split(learner)
     pair = _SHORT_NAMES.get(_ALIASES.get(given, given)) if isinstance(given, str) else None
-    reference = f"sklearn.{pair[classify]}" if pair else given
-    found = (
-        plugins.load("learner", reference) if isinstance(reference, str) and re.search("[.:]", reference) else reference
-    )
+    if pair:
+        regressor, classifier = pair
+        given = f"sklearn.{classifier if classify else regressor}"
+    if isinstance(given, str) and plugins.is_place(given):
+        given = plugins.load("learner", given)
     # A class may need some of its parameters to be made at all.
-    code = plugins.resolve("learner", found, _SHORT_NAMES, params if isinstance(found, type) else None)
+    code = plugins.resolve("learner", given, _SHORT_NAMES, params if isinstance(given, type) else None)
     name = plugins.name_of(code)
     if not hasattr(code, "__sklearn_tags__") or not (is_classifier(code) or is_regressor(code)):
         raise InputError(f"learner {name} is not a scikit-learn regressor, classifier, or Pipeline that ends in one")
     try:
-        return Model(seeded(clone(code).set_params(**params)), name, pair is not None)
+        return SiteModel(seeded(clone(code).set_params(**params)), name, pair is not None)
     except (ValueError, TypeError) as error:
         raise InputError(f"learner {name} could not be set up: {error}") from None

@@ -1,37 +1,70 @@
 """study=advise: should these real sites federate?"""
 
+import dataclasses
+
 from sim.report.findings import Findings
 from sim.runtime.store import Store
-from sim.sites.advice.advice import advise
+from sim.sites.advice.advice import Advice, advise
+from sim.sites.advice.arrangement import BestArrangement
 from sim.sites.advice.backtest import default_train
 from sim.sites.advice.fits import fit_sites
 from sim.sites.data.example import example_records
 from sim.sites.data.records import gather
-from sim.studies.advise.figures import advice_findings
-from sim.studies.shared.real_data import is_synthetic, real_data
+from sim.studies.advise.figures import advice_items
+from sim.studies.advise.words import advice_text
+from sim.studies.shared.real_data import SYNTHETIC, is_synthetic, real_data
 from sim.studies.shared.study import Study
 from sim.support.checks import check_seed, whole
+
+_BRIEF = ["site", "n", "estimate", "estimate_low", "estimate_high", "advice"]
 
 
 class AdviseStudy(Study):
     def prepare(self) -> None:
         config = self.config
-        self.splits, self.seed = whole("replicates", config.replicates, 1, 100_000), check_seed(config.seed)
-        self.records = gather(*real_data(self.config, example_records, "pressure"))
+        self.splits = whole("replicates", config.replicates, 1, 100_000)
+        self.seed = check_seed(config.seed)
+        self.records = gather(*real_data(config, example_records, "pressure"))
         self.fits = fit_sites(self.records)
         dim = self.fits.dim
-        self.train = whole(
-            "train", default_train(dim) if config.train is None else config.train, 2 if dim == 1 else dim + 2, 10**6
-        )
+        train = default_train(dim) if config.train is None else config.train
+        self.train = whole("train", train, 2 if dim == 1 else dim + 2, 10**6)
 
     def preview(self, store: Store | None) -> Findings:
         rows = self.records.rows
-        return Findings(
-            "Dry run",
-            [f"{len(rows.site):,} rows at {len(rows.names):,} sites; {sum(rows.left_out.values()):,} rows left out."],
-        )
+        text = f"{len(rows.site):,} rows at {len(rows.names):,} sites; {sum(rows.left_out.values()):,} rows left out."
+        return Findings("Dry run", [text])
 
     def run(self, store: Store) -> Findings:
-        return advice_findings(
-            advise(self.records, self.fits, self.train, self.splits, self.seed), is_synthetic(self.config)
+        advice = advise(self.records, self.fits, self.train, self.splits, self.seed)
+        synthetic = is_synthetic(self.config)
+        title = "Should these sites federate?"
+        text = advice_text(advice)
+        if synthetic:
+            title += " (synthetic example)"
+            text.append(SYNTHETIC)
+        tables = {"sites": advice.sites, "coefficients": advice.coefficients, "backtest": advice.backtest}
+        return Findings(
+            title,
+            text,
+            advice.sites,
+            _summary(advice, synthetic),
+            list(advice_items(advice)),
+            advice.sites[_BRIEF].dropna(axis="columns", how="all"),
+            list(advice.estimate.warnings),
+            sheets={name: table for name, table in tables.items() if table is not None},
         )
+
+
+def _summary(advice: Advice, synthetic: bool) -> dict[str, object]:
+    best = advice.game.best if advice.game else BestArrangement()
+    players = advice.fits.fitted_names
+    return dataclasses.asdict(advice.estimate) | {
+        "synthetic": synthetic,
+        "overall": advice.overall,
+        "partition": best.optimal and [[players[i] for i in coalition] for coalition in best.optimal],
+        "stable": best.optimal and best.deviation is None,
+        "price_of_anarchy": best.price_of_anarchy,
+        "unfitted_sites": list(advice.sites.loc[~advice.fits.fitted, "site"]),
+        "not_computed": best.left_out,
+    }

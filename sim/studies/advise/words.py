@@ -1,4 +1,4 @@
-"""The advice for real sites in plain words."""
+"""The advice for real sites in plain words. Each function here yields the sentences of one paragraph."""
 
 import math
 from collections.abc import Iterator
@@ -7,203 +7,189 @@ import pandas as pd
 
 from sim.model.partition import Partition
 from sim.report.words import counted, names, number
-from sim.sites.advice.advice import Advice, harmed
+from sim.sites.advice.advice import FEDERATING, OPTIMAL, WORTH_NOTING, Advice, GameAdvice, harmed
 from sim.studies.shared.partitions import arrangement_words, move_words
 from sim.studies.shared.real_data import left_out_words
-from sim.theory.errors import egalitarian_bound
+from sim.theory.weights import FINE, LOCAL, UNIFORM, WEIGHTINGS
+
+_WAYS = {LOCAL.name: "alone", UNIFORM.name: "under uniform federation", FINE.name: "under fine"}
 
 
 def advice_text(advice: Advice) -> list[str]:
-    fitted = advice.sites[advice.fits.fitted].assign(site=_called(advice))
-    if len(fitted) < 2:
-        return [
-            "Use the blended estimates: too few sites can be fitted alone to say what learning alone would give.",
-            " ".join(_data(advice, fitted)),
-        ]
-    parts = (_verdict, _named, _data, *((_shared_model, _interval, _backtest, _fairness) if advice.arrangement else ()))
-    text = [" ".join(filter(None, say(advice, fitted))) for say in parts]
-    return [
-        *filter(None, text),
-        *(f"Left out: {what}." for what in (advice.arrangement.left_out if advice.arrangement else ())),
-    ]
+    sites = advice.sites[advice.fits.fitted].assign(site=_called(advice))
+    if len(sites) < 2:
+        lead = "Use the blended estimates: too few sites can be fitted alone to say what learning alone would give."
+        return [lead, " ".join(_data(advice))]
+    paragraphs = [_verdict(advice, sites), _named(advice, sites), _data(advice)]
+    left_out = []
+    if game := advice.game:
+        paragraphs += [_shared_model(advice, game, sites), _interval(advice, game), _backtest(advice), _fairness(sites)]
+        left_out = [f"Left out: {what}." for what in game.best.left_out]
+    return [*filter(None, map(" ".join, paragraphs)), *left_out]
 
 
 def _called(advice: Advice) -> list[str]:
-    """In a sentence, a short number would read as a count."""
-    return [f"site {name}" if name.isdigit() and len(name) < 5 else name for name in advice.players]
+    """The fitted sites' names. In a sentence, a short number would read as a count."""
+    return [f"site {name}" if name.isdigit() and len(name) < 5 else name for name in advice.fits.fitted_names]
 
 
 def in_words(advice: Advice, partition: Partition | None) -> str:
     return "not searched" if partition is None else arrangement_words(partition, _called(advice))
 
 
-def saving(sites: pd.DataFrame, method: str) -> float:
-    """The share of the error per record, all alone, that this saves."""
-    return float(1 - sites["n"] @ sites[f"{method}_error"] / (sites["n"] @ sites["local_error"]))
+def _saving(sites: pd.DataFrame, blend: str) -> float:
+    """The share of the error per record, all alone, that the blend of this name saves."""
+    return float(1 - sites["n"] @ sites[f"{blend}_error"] / (sites["n"] @ sites["local_error"]))
 
 
-def change(share: float) -> str:
+def _change(share: float) -> str:
     """A saved share of the error, as what it does to the error."""
     if share < -1:
         return f"multiplies the error by {number(1 - share, 3)}"
-    return f"{'lowers' if share >= 0 else 'raises'} the error by {abs(share):.{0 if abs(share) > 0.1 else 1}%}"
+    decimals = 0 if abs(share) > 0.1 else 1
+    return f"{'lowers' if share >= 0 else 'raises'} the error by {abs(share):.{decimals}%}"
 
 
 def _verdict(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    gaining, rest = (sites[sites["advice"].str.startswith("federate") == wanted] for wanted in (True, False))
-    what = "r's 95% interval" if advice.fits.has_sizes else "the 95% interval for how much sites differ"
+    should_federate = sites["advice"].isin(FEDERATING)
+    gaining, rest = sites[should_federate], sites[~should_federate]
     if gaining.empty:
         yield "Federating is not worth it for these sites: none is shown to save even 1% of its error."
         return
-    best, risky = gaining.sort_values("fine_gain", ascending=False, kind="stable"), gaining[gaining["gain_low"] < -0.01]
+    interval = "r's 95% interval" if advice.fits.has_sizes else "the 95% interval for how much sites differ"
     who = "every site" if rest.empty else f"{len(gaining):,} of {len(sites):,} sites"
+    risky = gaining[gaining["gain_low"] < -WORTH_NOTING]
     if risky.empty:
-        yield f"Federate: {who} can expect to gain, and none of them loses anywhere in {what}."
+        yield f"Federate: {who} can expect to gain, and none of them loses anywhere in {interval}."
     else:
         worst = risky.loc[risky["gain_low"].idxmin()]
         yield (
-            f"Federating is likely to pay, but that is not sure: {who} can expect to gain. At one end of {what}, "
-            f"{counted(len(risky), 'site')} would lose, and for {worst['site']} it {change(worst['gain_low'])}."
+            f"Federating is likely to pay, but that is not sure: {who} can expect to gain. At one end of {interval}, "
+            f"{counted(len(risky), 'site')} would lose, and for {worst['site']} it {_change(worst['gain_low'])}."
         )
-    span = " to ".join(dict.fromkeys(f"{gain:.0%}" for gain in best["fine_gain"].iloc[[-1, 0]]))
-    most = f", most for {best['site'].iloc[0]}" if " to " in span else ""
-    yield f"Each blends its own estimate with the others' (fine federation), and the error falls by {span}{most}."
-    yield f"There is little or nothing to gain for {names(list(rest['site']))}." if len(rest) else ""
-    added = "under 1%" if (cost := sites["estimation_cost"].max()) < 0.01 else f"up to {cost:.0%}"
+    least = f"{gaining['fine_gain'].min():.0%}"
+    most = f"{gaining['fine_gain'].max():.0%}"
+    fall = most if least == most else f"{least} to {most}, most for {gaining['site'][gaining['fine_gain'].idxmax()]}"
+    yield f"Each blends its own estimate with the others' (fine federation), and the error falls by {fall}."
+    if len(rest):
+        yield f"There is little or nothing to gain for {names(list(rest['site']))}."
+    cost = sites["estimation_cost"].max()
+    added = "under 1%" if cost < 0.01 else f"up to {cost:.0%}"
     yield f"This allows for the weights being estimated, which adds {added} to a site's error."
-    if len(losing := sites[sites["fine_gain"] + 2 * sites["fine_gain_se"] < 0]):
+    losing = sites[sites["fine_gain"] + 2 * sites["fine_gain_se"] < 0]
+    if len(losing):
         yield f"For {names(list(losing['site']))} that turns the promised gain into a loss."
-
-
-def _data(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    found, layout, dim = advice.estimate, advice.records.layout, advice.fits.dim
-    subject = (
-        f"rows of {layout.outcome}"
-        if layout.outcome
-        else "summarised records"
-        if advice.fits.has_sizes
-        else "estimates"
-    )
-    terms = [
-        f", {how} {names(columns)}"
-        for how, columns in (("regressed on", layout.features), ("adjusted for", layout.adjust))
-        if columns
-    ]
-    yield f"The data: {found.rows_used:,} {subject} at {found.sites:,} sites{''.join(terms)}."
-    if found.event is not None:
-        event = (
-            f"{layout.outcome} = {found.event}{' (or TRUE)' * (found.event == '1')}"
-            if layout.outcome
-            else f"the column {found.event}"
-        )
-        yield f"The outcome is yes or no, and {event} counts as the event, so a mean is a rate."
-    yield left_out_words(found.left_out)
-    spread, (least, most) = number(math.sqrt(found.sigma2), 3), (number(math.sqrt(x), 3) for x in found.sigma2_interval)
-    if not advice.fits.has_sizes:
-        yield (
-            "Beyond their standard errors, "
-            f"the sites differ with standard deviation {spread} (95% interval {least} to {most})."
-        )
-        return
-    yield f"The noise within a site has standard deviation {number(math.sqrt(found.mu_e), 3)}."
-    interval = "95% interval {} to {}".format(*(number(r, 3) for r in found.r_interval))
-    if not found.sigma2:
-        yield f"The sites differ no more than chance explains, so r is estimated as infinite ({interval})."
-        return
-    if math.isinf(found.r_interval[1]):
-        yield (
-            f"The sites may not differ at all. The best estimate is a standard deviation of {spread}, "
-            f"so r is {number(found.r, 3)} ({interval})."
-        )
-    else:
-        yield f"The sites truly differ, with standard deviation {spread}, so r is {number(found.r, 3)} ({interval})."
-    size = "r" if dim == 1 else f"r + {dim + 1} = {number(found.r + dim + 1, 3)}"
-    yield f"Sites of under about {size} records gain by sharing one model."
-
-
-def _shared_model(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    game, players = advice.arrangement, _called(advice)
-    assert game is not None
-    yield (
-        "If partners must share one model (uniform federation), "
-        f"one for all {change(saving(sites, 'uniform'))} per record."
-    )
-    if game.optimal is None:
-        return
-    several = 1 < len(game.optimal) < len(players)
-    effect = f", which {change(saving(sites, 'optimal'))}" if several else ""
-    yield f"The best arrangement is {in_words(advice, game.optimal)}{effect}."
-    if worse := list(sites.loc[harmed(sites, "optimal"), "site"]):
-        yield f"But judged by their own observed data, it would harm {names(worse, 6)}."
-    yield f"It is {'not ' * bool(game.deviation)}stable: {move_words(game.deviation, players)}."
-    yield f"Left to move, the sites settle at {in_words(advice, game.settled)}." if game.settled else ""
-    if game.price_of_anarchy and game.price_of_anarchy > 1.0005:
-        yield f"The worst stable arrangement has {game.price_of_anarchy - 1:.1%} more error than the best."
-
-
-def _interval(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    (low, first), (high, last) = advice.ends
-    assert advice.arrangement is not None and advice.curves is not None
-    if advice.arrangement.optimal is not None and first == last == advice.arrangement.optimal:
-        yield "The best arrangement is the same at both ends of r's interval."
-    elif advice.arrangement.optimal is not None:
-        yield (
-            f"If r is {number(low, 3)}, the best is {in_words(advice, first)}. If r is {number(high, 3)}, "
-            f"it is {in_words(advice, last)}."
-        )
-    if math.isfinite(low):
-        worst = advice.curves.query("method == 'fine' and r >= @low")["share"].max()
-        yield f"At the low end of the interval, keeping the advised fine weights {change(1 - worst)} per record."
 
 
 def _named(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     yield "That is an average over sites like these. Judged by their own observed data,"
     parts = []
-    for method in ("uniform", "fine") if advice.arrangement else ("fine",):
-        worse = list(sites.loc[harmed(sites, method), "site"])
-        parts.append(f"{method} federation of all {f'would harm {names(worse, 6)}' if worse else 'would harm no site'}")
+    for weighting in (UNIFORM, FINE) if advice.game else (FINE,):
+        worse = list(sites.loc[harmed(sites, weighting.name), "site"])
+        parts.append(f"{weighting.name} federation of all would harm {names(worse, 6) if worse else 'no site'}")
     yield "; ".join(parts) + "."
 
 
-def _backtest(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
+def _data(advice: Advice) -> Iterator[str]:
+    estimate, layout = advice.estimate, advice.records.layout
+    if layout.outcome:
+        subject = f"rows of {layout.outcome}"
+    else:
+        subject = "summarised records" if advice.fits.has_sizes else "estimates"
+    regressed = f", regressed on {names(layout.features)}" if layout.features else ""
+    adjusted = f", adjusted for {names(layout.adjust)}" if layout.adjust else ""
+    yield f"The data: {estimate.rows_used:,} {subject} at {estimate.sites:,} sites{regressed}{adjusted}."
+    if estimate.event is not None:
+        value = "1 (or TRUE)" if estimate.event == "1" else estimate.event
+        event = f"{layout.outcome} = {value}" if layout.outcome else f"the column {estimate.event}"
+        yield f"The outcome is yes or no, and {event} counts as the event, so a mean is a rate."
+    yield left_out_words(estimate.left_out)
+    yield from _differences(advice)
+
+
+def _differences(advice: Advice) -> Iterator[str]:
+    estimate, dim = advice.estimate, advice.fits.dim
+    spread = number(math.sqrt(estimate.sigma2), 3)
+    if not advice.fits.has_sizes:
+        least, most = (number(math.sqrt(end), 3) for end in estimate.sigma2_interval)
+        yield (
+            "Beyond their standard errors, "
+            f"the sites differ with standard deviation {spread} (95% interval {least} to {most})."
+        )
+        return
+    yield f"The noise within a site has standard deviation {number(math.sqrt(estimate.mu_e), 3)}."
+    low, high = estimate.r_interval
+    interval = f"95% interval {number(low, 3)} to {number(high, 3)}"
+    if not estimate.sigma2:
+        yield f"The sites differ no more than chance explains, so r is estimated as infinite ({interval})."
+        return
+    so = f"so r is {number(estimate.r, 3)} ({interval})"
+    if math.isinf(high):
+        yield f"The sites may not differ at all. The best estimate is a standard deviation of {spread}, {so}."
+    else:
+        yield f"The sites truly differ, with standard deviation {spread}, {so}."
+    size = "r" if dim == 1 else f"r + {dim + 1} = {number(estimate.r + dim + 1, 3)}"
+    yield f"Sites of under about {size} records gain by sharing one model."
+
+
+def _shared_model(advice: Advice, game: GameAdvice, sites: pd.DataFrame) -> Iterator[str]:
+    best = game.best
+    one_for_all = _change(_saving(sites, UNIFORM.name))
+    yield f"If partners must share one model (uniform federation), one for all {one_for_all} per record."
+    if best.optimal is None:
+        return
+    is_mixed = 1 < len(best.optimal) < len(sites)
+    effect = f", which {_change(_saving(sites, OPTIMAL))}" if is_mixed else ""
+    yield f"The best arrangement is {in_words(advice, best.optimal)}{effect}."
+    if worse := list(sites.loc[harmed(sites, OPTIMAL), "site"]):
+        yield f"But judged by their own observed data, it would harm {names(worse, 6)}."
+    yield f"It is {'not stable' if best.deviation else 'stable'}: {move_words(best.deviation, _called(advice))}."
+    if best.settled:
+        yield f"Left to move, the sites settle at {in_words(advice, best.settled)}."
+    if best.price_of_anarchy and best.price_of_anarchy > 1.0005:
+        yield f"The worst stable arrangement has {best.price_of_anarchy - 1:.1%} more error than the best."
+
+
+def _interval(advice: Advice, game: GameAdvice) -> Iterator[str]:
+    low = game.at_low_r
+    high = game.at_high_r
+    optimal = game.best.optimal
+    if optimal is not None and low.partition == high.partition == optimal:
+        yield "The best arrangement is the same at both ends of r's interval."
+    elif optimal is not None:
+        yield f"If r is {number(low.r, 3)}, the best is {in_words(advice, low.partition)}."
+        yield f"If r is {number(high.r, 3)}, it is {in_words(advice, high.partition)}."
+    if math.isfinite(low.r):
+        worst = game.curves[FINE.name][game.ratios >= low.r].max()
+        yield f"At the low end of the interval, keeping the advised fine weights {_change(1 - worst)} per record."
+
+
+def _backtest(advice: Advice) -> Iterator[str]:
     if advice.backtest is None:
         needs = "records" if advice.records.layout.summary else f"two sites of {2 * advice.train} rows (see train=)"
         yield f"There is no back-test, which needs {needs}."
         return
-    means = advice.backtest.groupby("method")[["measured", "predicted"]].mean().map(lambda x: number(x, 3))
-    ways = {"local": "alone", "uniform": "under uniform federation", "fine": "under fine"}
-    parts = [f"{means['measured'][m]} {way} (predicted {means['predicted'][m]})" for m, way in ways.items()]
+    means = advice.backtest.groupby("method")[["measured", "predicted"]].mean()
+    measured, predicted = means["measured"], means["predicted"]
+    parts = [
+        f"{number(measured[name], 3)} {way} (predicted {number(predicted[name], 3)})" for name, way in _WAYS.items()
+    ]
     count = advice.backtest["site"].nunique()
     yield f"In a back-test on {advice.train} rows from each of {count} sites, the mean error was {names(parts)}."
-    ratios = (
-        advice.backtest.groupby("method")["measured"].mean() / advice.backtest.groupby("method")["predicted"].mean()
-    )
-    if not ratios.between(2 / 3, 3 / 2).all():
+    if not (measured / predicted).between(2 / 3, 3 / 2).all():
         yield (
             "That is far from the prediction. The sites that are large enough to test may differ from the rest, or the "
             "model may fit badly, so take the predicted gains as rough."
         )
 
 
-def fairness_table(advice: Advice) -> pd.DataFrame:
-    sites, found, rows = advice.sites[advice.fits.fitted], advice.estimate, []
-    for method in ("local", "uniform", "coarse", "fine"):
-        errors, proved = sites[f"{method}_error"], advice.fits.dim == 1 and method in ("uniform", "fine")
-        bound = egalitarian_bound(sites["n"].max(), found.mu_e, found.sigma2) if proved else math.nan
-        rows.append(
-            (method, errors.max() / errors.min(), bound, bool((errors <= sites["local_error"] * (1 + 1e-12)).all()))
-        )
-    return pd.DataFrame(
-        rows, columns=["method", "largest error / smallest", "proved bound", "no site is better off alone"]
-    )
-
-
-def _fairness(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    ratios = {method: number(ratio, 3) for method, ratio, *_ in fairness_table(advice).itertuples(index=False)}
-    if set(ratios.values()) == {"1"}:
+def _fairness(sites: pd.DataFrame) -> Iterator[str]:
+    errors = {name: sites[f"{name}_error"] for name in WEIGHTINGS}
+    ratios = {name: number(each.max() / each.min(), 3) for name, each in errors.items()}
+    if set(ratios.values()) == {number(1)}:
         yield "Fairness: every site has the same expected error under each method."
         return
     yield (
-        f"Fairness: alone, the largest error is {ratios['local']} times the smallest. With all together it is "
-        f"{ratios['uniform']} times under uniform federation, and {ratios['fine']} times under fine."
+        f"Fairness: alone, the largest error is {ratios[LOCAL.name]} times the smallest. With all together it is "
+        f"{ratios[UNIFORM.name]} times under uniform federation, and {ratios[FINE.name]} times under fine."
     )

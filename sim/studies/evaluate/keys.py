@@ -14,7 +14,11 @@ KEYS = (
     LEARNER._replace(
         help="linear, ridge, lasso, huber, tree, forest, boosting, neighbours, or any estimator's import path"
     ),
-    Key("methods", "some of these", ["local", "uniform", "coarse", "pooled"]),
+    Key(
+        "methods",
+        "some of these, or any function of the sites' predictions, as file.py:name",
+        ["local", "uniform", "coarse", "pooled"],
+    ),
     Key("metric", "squared_error, brier, log_loss, error_rate or your own function"),
     Key("splits", "random splits into training and test rows", 50),
     Key("test_share", "of each site's rows", 0.2),

@@ -4,7 +4,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import pandas as pd
 
@@ -12,7 +12,7 @@ from sim.support.checks import InputError, shown, suggestion
 
 MAX_ROWS = 5_000_000
 
-Row = tuple[int, Sequence[Any]]
+Row = tuple[int, Sequence[object]]
 # Spaces that look like a plain one, and marks that cannot be seen at all.
 _UNSEEN = str.maketrans("\u00a0\u2007\u2009\u202f", "    ", "\u200b\u200e\u200f\u2060\ufeff")
 _SPREADSHEET_ERRORS = frozenset(["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!", "#SPILL!"])
@@ -25,7 +25,7 @@ class Wanted(NamedTuple):
     optional: Sequence[str] = ()
     rest: bool = False
 
-    def among(self, header: Sequence[Any]) -> list[str]:
+    def among(self, header: Sequence[object]) -> list[str]:
         found = [*self.required, *(name for name in self.optional if has_all(header, [name]))]
         taken = set(map(folded, found))
         return found + [
@@ -42,7 +42,7 @@ class Columns:
     """`cells` holds each wanted column: text as it was typed, or values that the source had already typed."""
 
     source: str
-    cells: dict[str, list[Any]]
+    cells: dict[str, list[object]]
     lines: list[int]
     delimiter: str | None = None
     left_out: Counter[str] = field(default_factory=Counter)
@@ -52,29 +52,31 @@ class Columns:
         return f"{self.source}, row {self.lines[index]:,}"
 
 
-def folded(name: Any) -> str:
+def folded(name: object) -> str:
     """A name without the differences that a reader would not count: case, spacing and Unicode's forms."""
     return " ".join(unicodedata.normalize("NFKC", str(name)).replace("\ufeff", "").casefold().split())
 
 
-def text_of(cell: Any) -> str:
+def text_of(cell: object) -> str:
     """A cell as a name. It is empty if the cell is, or if it shows a spreadsheet's error."""
-    whole = isinstance(cell, float) and cell.is_integer()
-    text = "" if cell is None else str(int(cell) if whole else cell)
-    text = unicodedata.normalize("NFC", text).translate(_UNSEEN).strip()
+    if cell is None:
+        return ""
+    if isinstance(cell, float) and cell.is_integer():
+        cell = int(cell)
+    text = unicodedata.normalize("NFC", str(cell)).translate(_UNSEEN).strip()
     return "" if text in _SPREADSHEET_ERRORS else text
 
 
-def texts_of(cells: list[Any]) -> list[str]:
+def texts_of(cells: list[object]) -> list[str]:
     texts = {cell: text_of(cell) for cell in set(cells)}
     return [texts[cell] for cell in cells]
 
 
-def has_all(header: Sequence[Any], wanted: Sequence[str]) -> bool:
+def has_all(header: Sequence[object], wanted: Sequence[str]) -> bool:
     return set(map(folded, wanted)) <= set(map(folded, header))
 
 
-def locate(source: str, header: Sequence[Any], wanted: Sequence[str]) -> list[int]:
+def locate(source: str, header: Sequence[object], wanted: Sequence[str]) -> list[int]:
     """The place of each wanted column."""
     places = []
     for name in wanted:
@@ -93,11 +95,13 @@ def locate(source: str, header: Sequence[Any], wanted: Sequence[str]) -> list[in
     return places
 
 
-def is_blank(cell: Any) -> bool:
+def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 
 
-def from_rows(source: str, header: Sequence[Any], rows: Iterable[Row], asked: Wanted, delimiter: str | None) -> Columns:
+def from_rows(
+    source: str, header: Sequence[object], rows: Iterable[Row], asked: Wanted, delimiter: str | None
+) -> Columns:
     """Blank rows and repeats of the header are skipped. Without a delimiter, rows may be of any length."""
     wanted = asked.among(header)
     places = locate(source, header, wanted)
@@ -120,7 +124,9 @@ def from_rows(source: str, header: Sequence[Any], rows: Iterable[Row], asked: Wa
             found.left_out["the row has too few fields"] += 1
             continue
         cells = [row[k] if k < len(row) else None for k in places]
-        if isinstance(cells[-1], str) and not cells[-1][-1:].isdigit() and list(map(folded, cells)) == names:
+        # Folding is slow, so a row that ends in a digit is not looked at.
+        may_be_header = isinstance(cells[-1], str) and not cells[-1][-1:].isdigit()
+        if may_be_header and list(map(folded, cells)) == names:
             continue
         found.lines.append(line)
         for column, cell in zip(columns, cells, strict=True):

@@ -6,6 +6,7 @@ import itertools
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 from bs4.dammit import UnicodeDammit
 
@@ -17,6 +18,14 @@ _ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
 _DELIMITERS = ",;\t|"
 # What UTF-8's byte-order mark, accented letters and punctuation look like when they are read as Windows-1252.
 _UTF_8 = re.compile(rb"\xef\xbb\xbf|[\xc2-\xc5\xce-\xd1][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]")
+
+
+class _Reading(NamedTuple):
+    """One of a file's first lines, as its fields under one delimiter."""
+
+    line: int
+    delimiter: str
+    fields: list[str]
 
 
 def decoded(path: Path, raw: bytes, encoding: str | None) -> str:
@@ -46,13 +55,15 @@ def read_delimited(path: Path, text: str, wanted: Wanted, names: Sequence[str] |
     check_rows(str(path), max(text.count("\n"), text.count("\r")) - HEADER_WITHIN)
     lines = io.StringIO(text, newline=None)
     top = list(itertools.islice(lines, HEADER_WITHIN))
-    splits = [(k, mark, _fields(line, mark)) for k, line in enumerate(top) if line.strip() for mark in _DELIMITERS]
-    if not splits:
+    filled = [(k, line) for k, line in enumerate(top) if line.strip()]
+    readings = [_Reading(k, delimiter, _fields(line, delimiter)) for k, line in filled for delimiter in _DELIMITERS]
+    if not readings:
         raise InputError(f"{path} is empty")
     if names is None:
-        at, delimiter, header = _header(splits, wanted.required)
+        at, delimiter, header = _header(readings, wanted.required)
     else:
-        line, delimiter, row = max(splits[: len(_DELIMITERS)], key=lambda s: (len(s[2]) == len(names), len(s[2])))
+        of_first_line = readings[: len(_DELIMITERS)]
+        line, delimiter, row = max(of_first_line, key=lambda each: (len(each.fields) == len(names), len(each.fields)))
         if len(row) != len(names) > 1:
             raise InputError(f"columns has {len(names)} names, but row {line + 1} of {path} has {len(row)} fields")
         at = -1
@@ -67,14 +78,20 @@ def _fields(line: str, delimiter: str) -> list[str]:
     return next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
 
 
-def _header(splits: list[tuple[int, str, list[str]]], wanted: Sequence[str]) -> tuple[int, str, list[str]]:
+def _header(readings: list[_Reading], wanted: Sequence[str]) -> _Reading:
     """The widest line that names every wanted column; failing that, the likeliest one, for the message."""
+    complete = [reading for reading in readings if has_all(reading.fields, wanted)]
+    if complete:
+        return max(complete, key=lambda reading: len(reading.fields))
     names = set(map(folded, wanted))
-    if complete := [split for split in splits if has_all(split[2], wanted)]:
-        return max(complete, key=lambda split: len(split[2]))
-    return max(
-        splits, key=lambda s: (len(names & set(map(folded, s[2]))), min(sum(map(bool, s[2])), 2), -s[0], len(s[2]))
-    )
+
+    def likeness(reading: _Reading) -> tuple[int, ...]:
+        named = len(names & set(map(folded, reading.fields)))
+        # A title fills one field, and a header more.
+        filled = min(sum(map(bool, reading.fields)), 2)
+        return named, filled, -reading.line, len(reading.fields)
+
+    return max(readings, key=likeness)
 
 
 def _rows(path: Path, lines: Iterator[str], delimiter: str, before: int) -> Iterator[Row]:

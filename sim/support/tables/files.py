@@ -2,7 +2,7 @@
 
 import os
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from pandas.io.common import get_handle
 
@@ -16,7 +16,8 @@ _PARQUET = (".parquet", ".pq")
 _TEXTS = (".csv", ".tsv", ".txt", ".data", ".dat")
 _COMPRESSED = (".gz", ".bz2", ".xz", ".zip")
 _TABLES = (*_TEXTS, *_WORKBOOKS, *_PARQUET, *_COMPRESSED)
-_UNREAD = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".sas7bdat", ".rds", ".json", ".pdf")
+_UNREAD_TABLES = (".xls", ".xlsb", ".ods", ".numbers", ".sav", ".dta", ".sas7bdat", ".rds")
+_UNREAD = (*_UNREAD_TABLES, ".json", ".pdf")
 
 
 class FileFormat(NamedTuple):
@@ -28,7 +29,7 @@ class FileFormat(NamedTuple):
     encoding: str | None = None
 
 
-def make_format(columns: list[str] | None, decimal: Any, sheet: Any, encoding: Any) -> FileFormat:
+def make_format(columns: list[str] | None, decimal: object, sheet: str | None, encoding: str | None) -> FileFormat:
     try:
         "".encode(encoding or "utf-8")
     except (LookupError, TypeError):
@@ -41,7 +42,7 @@ def _in_folder(folder: Path) -> list[Path]:
     return [path for path in sorted(folder.iterdir()) if not path.name.startswith((".", "~$"))]
 
 
-def passed_over(data: Any) -> list[str]:
+def passed_over(data: object) -> list[str]:
     """What the folders named hold that `find_files` does not take."""
     folders = filter(Path.is_dir, (Path(entry).expanduser() for entry in listed("data", data)))
     return [path.name for folder in folders for path in _in_folder(folder) if not _is_table(path)]
@@ -49,18 +50,18 @@ def passed_over(data: Any) -> list[str]:
 
 def _is_table(path: Path) -> bool:
     """A table of a kind that is not read counts too, so that it is refused and not left out."""
-    return path.is_file() and path.suffix.lower() in (*_TABLES, *_UNREAD[:-2])
+    return path.is_file() and path.suffix.lower() in (*_TABLES, *_UNREAD_TABLES)
 
 
 def stem(path: Path) -> str:
-    return (
-        Path(path.stem).stem
-        if path.suffix.lower() in _COMPRESSED and Path(path.stem).suffix.lower() in _TEXTS
-        else path.stem
-    )
+    """A file's name without its suffix; or without both, as in .csv.gz."""
+    inner = Path(path.stem)
+    if path.suffix.lower() in _COMPRESSED and inner.suffix.lower() in _TEXTS:
+        return inner.stem
+    return path.stem
 
 
-def find_files(data: Any, key: str = "data") -> list[Path]:
+def find_files(data: object, key: str = "data") -> list[Path]:
     """The files named, and the tables in any folder named."""
     paths: list[Path] = []
     for entry in listed(key, data):

@@ -5,7 +5,6 @@ import numbers
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
-from typing import Any
 
 import numpy as np
 
@@ -46,19 +45,21 @@ _CENSORED = re.compile(
 
 
 def _apart(text: str) -> tuple[str, str]:
-    """A folded text as its number and its unit."""
-    found = None if text[-1].isdigit() and text[0].isdigit() else _WITH_UNIT.fullmatch(text)
-    if found is None or not (unit := (found["before"] or "") + (found["after"] or "").strip()):
+    """A folded text as its number and its unit. One without a unit stays whole."""
+    if text[0].isdigit() and text[-1].isdigit():
         return text, ""
-    bracketed = found["open"] or found["again"]
-    return (
-        (text, "")
-        if bool(bracketed) != bool(found["close"])
-        else (("-" if bracketed else found["sign"]) + found["number"], unit)
-    )
+    match = _WITH_UNIT.fullmatch(text)
+    if match is None:
+        return text, ""
+    unit = (match["before"] or "") + (match["after"] or "").strip()
+    is_bracketed = bool(match["open"] or match["again"])
+    if not unit or is_bracketed != bool(match["close"]):
+        return text, ""
+    sign = "-" if is_bracketed else match["sign"]
+    return sign + match["number"], unit
 
 
-def is_words(cells: Iterable[Any], missing: Sequence[str]) -> bool:
+def is_words(cells: Iterable[object], missing: Sequence[str]) -> bool:
     """Whether a column has something in it, and none of that is a number."""
     gaps = MISSING.union(map(folded, missing))
     seen = set()
@@ -101,15 +102,16 @@ def _is_amount(text: str) -> bool:
     return text[-1].isdigit() and bool(text.strip("0.,")) and not _CENSORED.fullmatch(text)
 
 
-def _where(table: Columns, name: str, cell: Any) -> str:
+def _where(table: Columns, name: str, cell: object) -> str:
     return f"{table.place(table.cells[name].index(cell))}, has {shown(cell)} in column {shown(name)}"
 
 
 def _decimal_mark(table: Columns, texts: dict[str, dict[str, str]], given: str | None) -> str:
     """A value such as 1,5 or 0.25 fits one mark only. 1,234 fits both, and needs more evidence."""
+    # For each mark, the first column and cell that fits it alone; and the first that holds it but fits either.
     needs: dict[str, tuple[str, str]] = {}
     either: dict[str, tuple[str, str]] = {}
-    bare = False
+    has_plain_integers = False
     for name, cells in texts.items():
         for cell, text in cells.items():
             marks = [mark for mark in given or ".," if _NUMBER[mark].fullmatch(text)]
@@ -129,7 +131,7 @@ def _decimal_mark(table: Columns, texts: dict[str, dict[str, str]], given: str |
             elif "." in text or "," in text:
                 either.setdefault("." if "." in text else ",", (name, cell))
             else:
-                bare = True
+                has_plain_integers = True
     if len(needs) == 2:
         raise InputError(
             f"decimal points and commas are mixed: {'; '.join(_where(table, *at) for at in needs.values())}"
@@ -137,7 +139,7 @@ def _decimal_mark(table: Columns, texts: dict[str, dict[str, str]], given: str |
     if needs or not either:
         return next(iter(needs), given or ".")
     usual = "," if table.delimiter == ";" else "."
-    if list(either) == [usual] and (table.delimiter in (",", None) or not bare):
+    if list(either) == [usual] and (table.delimiter in (",", None) or not has_plain_integers):
         return usual
     raise InputError(
         f"{_where(table, *next(iter(either.values())))}, where the mark could be a decimal mark or could "

@@ -7,10 +7,11 @@ import zipfile
 from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
-from typing import Any
 
 from openpyxl import load_workbook
+from openpyxl.cell.read_only import ReadOnlyCell
 from openpyxl.utils import range_boundaries
+from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
 from sim.support.checks import InputError, shown
 from sim.support.tables.columns import Columns, Row, Uncomputed, Wanted, from_rows, has_all, is_blank
@@ -55,7 +56,7 @@ def read_workbook(path: Path, wanted: Wanted, names: Sequence[str] | None, sheet
     return table
 
 
-def _merged(path: Path, sheet: Any) -> dict[int, list[tuple[int, int]]]:
+def _merged(path: Path, sheet: ReadOnlyWorksheet) -> dict[int, list[tuple[int, int]]]:
     """For each first row of merged cells: their first column, and their last row. A streamed sheet lacks these."""
     with zipfile.ZipFile(path) as archive:
         ranges = re.findall(rb'mergeCell ref="([A-Z0-9:]+)"', archive.read(sheet._worksheet_path))
@@ -67,14 +68,15 @@ def _merged(path: Path, sheet: Any) -> dict[int, list[tuple[int, int]]]:
 
 def _filled(rows: Iterator[Row], merged: dict[int, list[tuple[int, int]]]) -> Iterator[Row]:
     """A cell that is merged over several rows holds for each of them."""
-    held: dict[int, tuple[int, Any]] = {}
+    # For each column with a merged cell: its last row, and its value.
+    held: dict[int, tuple[int, object]] = {}
     for line, row in rows:
         held = {k: entry for k, entry in held.items() if entry[0] >= line}
         held |= {k: (bottom, row[k]) for k, bottom in merged.get(line, ()) if k < len(row)}
         if held and not all(map(is_blank, row)):
-            row = [
-                held[k][1] if k in held else cell for k, cell in enumerate([*row, *[None] * (max(held) + 1 - len(row))])
-            ]
+            row = [*row, *[None] * (max(held) + 1 - len(row))]
+            for column, (_, value) in held.items():
+                row[column] = value
         yield line, row
 
 
@@ -82,10 +84,16 @@ def _header(rows: Iterator[Row], wanted: Sequence[str], names: Sequence[str] | N
     top = [(line, row) for line, row in itertools.islice(rows, HEADER_WITHIN) if not all(map(is_blank, row))]
     if names is not None and top:
         return 0, names
-    return max(top, key=lambda r: (has_all(r[1], wanted), min(sum(not is_blank(x) for x in r[1]), 2)), default=None)
+
+    def likeness(row: Row) -> tuple[bool, int]:
+        """A title fills one cell, and a header more."""
+        _, cells = row
+        return has_all(cells, wanted), min(sum(not is_blank(cell) for cell in cells), 2)
+
+    return max(top, key=likeness, default=None)
 
 
-def _rows(typed: Any, computed: Any) -> Iterator[Row]:
+def _rows(typed: ReadOnlyWorksheet, computed: ReadOnlyWorksheet) -> Iterator[Row]:
     """A formula gives its stored result."""
     for sheet in (typed, computed):
         # Some programs write a wrong extent, which would cut rows off.
@@ -99,14 +107,14 @@ def _rows(typed: Any, computed: Any) -> Iterator[Row]:
         yield line, row
 
 
-def _result(formula: Any, stored: Any) -> Any:
+def _result(formula: ReadOnlyCell, stored: ReadOnlyCell) -> object:
     """An empty result has no value either, but it has the type of text."""
     if stored.value is None and stored.data_type not in ("s", "str"):
         return Uncomputed(getattr(formula.value, "text", formula.value))
     return _value(stored)
 
 
-def _value(cell: Any) -> Any:
+def _value(cell: ReadOnlyCell) -> object:
     """A number that is shown with leading zeros, such as a site's code, keeps them."""
     if type(cell.value) is int and re.fullmatch("00+", cell.number_format):
         return str(cell.value).zfill(len(cell.number_format))

@@ -1,0 +1,87 @@
+"""Signs that a user's table was not read as it was meant."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from sim.sites.data.records import UsableRows
+from sim.sites.data.table import level_key
+from sim.support.checks import shown
+from sim.support.numeric import Floats
+from sim.support.tables.columns import folded
+from sim.support.tables.numbers import MISSING
+
+_MOST_QUOTED = 5
+# 0, -1, -9, and runs such as 99, -999999, 9998, 777 or 999.9.
+_USUAL_CODE = re.compile(r"0|-[1-9]|-?(9+[0-9]|8{2,}|7{2,}|6{3,})(\.9+)?")
+# How many standard deviations from the other values make one stand out.
+_FAR_FOR_A_CODE = 3
+_FAR_AMONG_FEW_VALUES = 20
+_FAR_FOR_ANY_VALUE = 50
+
+
+def quoted(names: Sequence[str]) -> str:
+    """The first few of a user's names, each in quotes."""
+    more = f" and {len(names) - _MOST_QUOTED:,} more" if len(names) > _MOST_QUOTED else ""
+    return ", ".join(map(shown, names[:_MOST_QUOTED])) + more
+
+
+def misread_rows(rows: UsableRows, site_column: str | None) -> Iterator[str]:
+    if rows.passed_over:
+        yield f"the folder also holds {quoted(rows.passed_over)}, which is not a table and was not read."
+    if rows.emptied:
+        yield f"no row is usable at {quoted(rows.emptied)}, so the advice leaves that out."
+    lost = sum(rows.left_out.values())
+    if lost > (lost + len(rows.site)) / 5:
+        yield "over a fifth of the rows were left out. If they differ from the rest, so will the true answer."
+    if alike := _alike(rows.names):
+        yield f"these names look alike, and are taken as different sites: {quoted(alike)}."
+    for column, levels in rows.levels.items():
+        if alike := _alike(levels):
+            yield f"these values of {shown(column)} look alike, and are taken as different categories: {quoted(alike)}."
+    for name in rows.names:
+        if site_column and folded(name) in MISSING:
+            yield (
+                f"{shown(name)} is taken as a site's name. If it means that the site is missing, "
+                f"add missing=[{site_column}:{name}]."
+            )
+
+
+def _alike(names: list[str]) -> list[str]:
+    """Those that differ from another only in case, spacing, a last stop or comma, or how a number is written."""
+    keys = [level_key(name.rstrip(".,;: ")) for name in names]
+    counts = Counter(keys)
+    return [name for name, key in zip(names, keys, strict=True) if counts[key] > 1]
+
+
+def suspected_codes(columns: dict[str, Floats], outcome: str | None) -> Iterator[str]:
+    """Numbers that may stand for a missing value."""
+    for name, column in columns.items():
+        known = column[~np.isnan(column)]
+        prefix = "" if name == outcome else f"{name}:"
+        for value in dict.fromkeys(_standing_out(known)):
+            yield (
+                f"{name} is {value:.15g} in {(known == value).sum():,} of {len(known):,} rows, which stands out. If "
+                f"that is a code for missing, add missing=[{prefix}{value:.15g}]; it can change the advice entirely."
+            )
+
+
+def _standing_out(column: Floats) -> Iterator[float]:
+    """A value far more common than any other, a usual code far from the other values, or any value very far."""
+    values, counts = np.unique(column, return_counts=True)
+    if len(values) < 3:
+        return
+    second, first = np.sort(counts)[-2:]
+    if len(values) > 10 and first >= max(5 * second, len(column) / 20):
+        yield values[counts.argmax()]
+    # Several codes may be in use, such as -998 and -999, and would hide each other.
+    codes = [value for value in (*values[:3], *values[-3:]) if _USUAL_CODE.fullmatch(f"{value:.15g}")]
+    far_for_a_code = _FAR_FOR_A_CODE if len(values) >= 5 else _FAR_AMONG_FEW_VALUES
+    for value in (*codes, values[0], values[-1]):
+        rest = column[~np.isin(column, [value, *codes])]
+        if len(np.unique(rest)) > 1 and not rest.min() < value < rest.max():
+            far = far_for_a_code if value in codes else _FAR_FOR_ANY_VALUE
+            if abs(rest - value).min() > far * rest.std():
+                yield value

@@ -1,0 +1,89 @@
+"""The table of an `evaluate` run, with its summary, words and warnings."""
+
+import pandas as pd
+
+from sim.report.findings import Findings
+from sim.report.words import counted, names
+from sim.sites.heldout.comparisons import AgainstAlone, compare_methods, count_mishaps, site_game
+from sim.sites.heldout.evaluation import CONSTANT, Evaluation
+from sim.sites.heldout.scores import Scores
+from sim.sites.heldout.split import Mishap
+from sim.studies.evaluate.figures import game_items, method_items
+from sim.studies.evaluate.words import evaluation_text
+from sim.studies.shared.real_data import SYNTHETIC
+from sim.theory.paired import Sign, comparison_words
+
+_MISHAPS = {
+    Mishap.FAILED: "failed, and gave the constant guess instead",
+    Mishap.ONE_CLASS: "had training rows of one class, and so predicted that class",
+    Mishap.UNCONVERGED: "did not converge, and were kept",
+}
+
+
+def evaluation_findings(evaluation: Evaluation, scores: Scores, alpha: float, synthetic: bool) -> Findings:
+    cohort = evaluation.cohort
+    splits = scores.constant.shape[-1]
+    compared = compare_methods(evaluation, scores, alpha)
+    game = site_game(evaluation, scores, alpha)
+    by_site = pd.concat([_rows(evaluation, result, splits) for result in compared.every]).sort_index(kind="stable")
+    table = by_site.reset_index(drop=True)
+    # Words and figures name a method with its settings.
+    shown = table.assign(method=(table["method"] + " " + table["method_settings"]).str.strip())
+    if (table["method_settings"] == "").all():
+        table = table.drop(columns="method_settings")
+
+    title = "Is federating worth it?"
+    text = list(evaluation_text(evaluation, compared, game, splits, alpha))
+    if synthetic:
+        title += " (synthetic example)"
+        text.append(SYNTHETIC)
+    items = list(method_items(shown, compared, evaluation.metric.name, alpha))
+    if game:
+        items += game_items(cohort, game)
+    brief = shown[["site", "n", "method", "measured", "diff", "diff_se", "comparison"]]
+    findings = Findings(title, text, table, {}, items, brief, list(cohort.warnings), sheets={"sites": table})
+    for mishap, what in _MISHAPS.items():
+        fits, sites = count_mishaps(evaluation, scores, mishap)
+        if fits:
+            words = f"{counted(fits, 'fit')} for {names(sites, 5)} {what} (column `{mishap.column}`)."
+            findings.warn(words, alert=mishap is Mishap.FAILED)
+
+    rivals = [*compared.others, compared.constant]
+    findings.summary = {
+        "sites": len(cohort.names),
+        "rows_used": len(cohort.y),
+        "left_out": cohort.left_out,
+        "learner": evaluation.model.name,
+        "metric": evaluation.metric.name,
+        "classes": cohort.classes,
+        "alpha": alpha,
+        "synthetic": synthetic,
+        "share_gaining": {result.full_name: (result.difference.mean < 0).mean() for result in rivals},
+        "share_better": {result.full_name: (result.signs == Sign.BETTER).mean() for result in rivals},
+        "partition": game and [[cohort.names[i] for i in coalition] for coalition in game.best.partition],
+        "partition_decided": game and not game.rivals,
+        "shapley": game and dict(zip(cohort.names, game.shapley.tolist(), strict=True)),
+        "warnings": findings.warnings,
+    }
+    return findings
+
+
+def _rows(evaluation: Evaluation, result: AgainstAlone, splits: int) -> pd.DataFrame:
+    """One method's row for each site."""
+    method, diff = result.method, result.difference.mean
+    columns = {
+        "site": evaluation.cohort.names,
+        "n": evaluation.cohort.n,
+        "method": method.name if method else CONSTANT,
+        "method_settings": method.label if method else "",
+        "measured": result.measured,
+        "se": result.se,
+        "diff": diff,
+        "diff_se": result.difference.se,
+        "diff_low": diff - result.reach,
+        "diff_high": diff + result.reach,
+        "gain": result.gain,
+        "comparison": comparison_words(result.signs),
+        "splits": splits,
+    }
+    return pd.DataFrame(columns | {mishap.column: result.mishaps[mishap] for mishap in Mishap})
