@@ -10,7 +10,8 @@ from sim.version import __version__
 
 if TYPE_CHECKING:
     from sim.claims.checking import check_claims
-    from sim.claims.claim import Claim, Outcome
+    from sim.claims.claim import Claim
+    from sim.claims.outcome import Outcome
     from sim.claims.proving.inequality import Inequality, prove
     from sim.claims.search.search import search
     from sim.config.entry import run
@@ -31,7 +32,8 @@ if TYPE_CHECKING:
 
 _HOMES = {
     "claims.checking": ["check_claims"],
-    "claims.claim": ["Claim", "Outcome"],
+    "claims.claim": ["Claim"],
+    "claims.outcome": ["Outcome"],
     "claims.proving.inequality": ["Inequality", "prove"],
     "config.entry": ["run"],
     "game.concepts.answers": ["UNDECIDED", "LimitError"],

@@ -1,25 +1,30 @@
 """Check claims of every kind."""
 
-import dataclasses
 import shlex
-from collections.abc import Iterable
-from functools import cache, partial
-from typing import Any
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import cache
+from typing import NoReturn
 
-from sim.claims.catalogue import select
-from sim.claims.claim import AnyClaim, Claim, Construction, Outcome
+from sim.claims.catalogue import ChosenClaim, select
+from sim.claims.claim import Claim, Construction, Formula
 from sim.claims.formulas import check_formula
 from sim.claims.games import Instance
+from sim.claims.outcome import ClaimStatus, Evidence, Expectation, Outcome
 from sim.claims.proving import prover
-from sim.claims.sweep import Evidence, examine, sweep, wanted_games
-from sim.claims.trial import attempt, confirm, shrink, solved
+from sim.claims.proving.prover import ProofCheck, ProofStatus
+from sim.claims.sampling import Sample, examine, sample, wanted_games
+from sim.claims.shrinking import shrink
+from sim.claims.trial import GameByMethod, attempt, confirm, refutes
 from sim.runtime.execution import Execution, resolve_execution
 from sim.support.checks import InputError, check_seed, whole
+from sim.theory.weights import WEIGHTINGS
 
 DEFAULT_GAMES = 10_000
 MAX_GAMES = 10**6
-
-Chosen = list[tuple[AnyClaim, str | None]]
+_MOST_WITNESSES_SHOWN = 3
+# So many failures running show that a check does not depend on chance.
+_REPEATS = 3
 
 
 def check_claims(
@@ -43,103 +48,133 @@ def check_claims(
     -------
     list of Outcome
     """
-    return outcomes(select(claims), *check_effort(games, seed), resolve_execution("auto", jobs))
+    return outcomes(select(claims), check_games(games), check_seed(seed), resolve_execution("auto", jobs))
 
 
-def check_effort(games: Any, seed: Any) -> tuple[int, int]:
-    return whole("games", games, 1, MAX_GAMES), check_seed(seed)
+def check_games(games: object) -> int:
+    return whole("games", games, 1, MAX_GAMES)
 
 
 def outcomes(
-    chosen: Chosen, games: int, seed: int, execution: Execution, only: Instance | None = None
+    chosen: Sequence[ChosenClaim], games: int, seed: int, execution: Execution, only: Instance | None = None
 ) -> list[Outcome]:
-    """With `only`, the claims are tried on that one game, which is not shrunk."""
+    """With `only`, the claims are tried on that one game, which is not shrunk, and no proof is checked."""
     universal = [claim for claim, _ in chosen if isinstance(claim, Claim)]
-    evidence = iter(examine(universal, [only]) if only else sweep(universal, games, seed, execution))
-    found, checked = [], cache(lambda proof: prover.check(proof()))
+    samples = iter(examine(universal, [only]) if only else sample(universal, games, seed, execution))
+    # Several claims may rest on one proof.
+    checked = cache(lambda proof: prover.check(proof()))
+    results = []
     for claim, name in chosen:
         if isinstance(claim, Claim):
-            found.append(_judge(claim, name, next(evidence), None if only else wanted_games(claim, games)))
+            wanted = None if only else wanted_games(claim, games)
+            outcome = _of_sample(claim, name, next(samples), wanted)
         elif isinstance(claim, Construction):
-            found.append(_build(claim))
+            outcome = _of_construction(claim)
         else:
-            outcome = check_formula(claim, seed, execution, only)
-            replay = _command("claims", outcome, f"claims={name}", f"seed={seed}") if outcome.sizes else ""
-            found.append(dataclasses.replace(outcome, replay=replay))
-        if (proof := getattr(claim, "proof", None)) is not None and only is None:
-            found[-1] = _with_proof(found[-1], checked(proof))
-    return found
+            outcome = _of_formula(claim, seed, execution, only)
+        if claim.proof is not None and only is None:
+            outcome = _with_proof(outcome, checked(claim.proof))
+        results.append(outcome)
+    return results
 
 
-def _with_proof(outcome: Outcome, checked: prover.Checked) -> Outcome:
+def _with_proof(outcome: Outcome, check: ProofCheck) -> Outcome:
     words = {
-        "proved": f"z3 checked all {checked.steps} steps",
-        "unknown": f"z3 ran out of time on the step '{checked.step}'",
-        "false": f"the step '{checked.step}' is FALSE",
-        "vacuous": f"NOTHING meets the premises of the step '{checked.step}'",
-    }[checked.status]
-    evidence = "proved" if (checked.status, outcome.status) == ("proved", "holds") else outcome.evidence
-    return dataclasses.replace(
-        outcome, evidence=evidence, proof=words, broken_proof=checked.status in ("false", "vacuous")
+        ProofStatus.PROVED: f"z3 checked all {check.steps} steps",
+        ProofStatus.UNKNOWN: f"z3 ran out of time on the step '{check.step}'",
+        ProofStatus.FALSE: f"the step '{check.step}' is FALSE",
+        ProofStatus.VACUOUS: f"NOTHING meets the premises of the step '{check.step}'",
+    }
+    is_proved = check.status == ProofStatus.PROVED and outcome.status == ClaimStatus.HOLDS
+    return replace(
+        outcome,
+        evidence=Evidence.PROVED if is_proved else outcome.evidence,
+        proof=words[check.status],
+        broken_proof=check.status in (ProofStatus.FALSE, ProofStatus.VACUOUS),
+        proof_status=check.status,
     )
 
 
-def _judge(claim: Claim, name: str | None, evidence: Evidence, wanted: int | None) -> Outcome:
-    replayed = wanted is None
-    if not evidence.seen and not replayed:
+def _of_sample(claim: Claim, name: str | None, tried: Sample, wanted: int | None) -> Outcome:
+    """`wanted` is how many games should have met the premise. It is None where the user gave the one game."""
+    is_replay = wanted is None
+    if not tried.seen and not is_replay:
         raise InputError(f"claim {claim.id} was not tested: no game met its premise, or its check returned None")
+    # A false claim may well hold in one game.
+    may_hold = is_replay and claim.expected == Expectation.REFUTED
     outcome = Outcome(
         claim.id,
         claim.statement,
-        "holds" if evidence.seen else "untested",
-        len(evidence.seen),
-        counterexamples=len(evidence.against),
-        closest=tuple(approach for _, (_, approach) in sorted(evidence.closest.items())),
-        # A false claim may well hold in one game.
-        expected="open" if replayed and claim.expected == "refuted" else claim.expected,
-        short=len(evidence.seen) < (wanted or 0),
-        evidence="sampled" if evidence.seen else "",
+        ClaimStatus.HOLDS if tried.seen else ClaimStatus.UNTESTED,
+        len(tried.seen),
+        counterexamples=len(tried.against),
+        closest=tried.approaches(),
+        expected=Expectation.OPEN if may_hold else claim.expected,
+        short=len(tried.seen) < (wanted or 0),
+        evidence=Evidence.SAMPLED if tried.seen else Evidence.NONE,
     )
-    if not evidence.against:
+    if not tried.against:
         return outcome
-    game = evidence.simplest() if replayed else shrink(claim, evidence.simplest())
+    game = tried.simplest() if is_replay else shrink(claim, tried.simplest())
+    return _with_counterexample(outcome, claim, name, game)
+
+
+def _with_counterexample(outcome: Outcome, claim: Claim, name: str | None, game: Instance) -> Outcome:
+    """The claim is refuted only if the plain game, in fractions, agrees that it fails."""
+    replay = _command("claims", game, f"claims={name}") if name else ""
+    outcome = replace(outcome, sizes=game.sizes, r=game.r, replay=replay)
     trial = confirm(claim, game)
     if trial is None or trial.fault is None:
-        if not all((again := attempt(claim, partial(solved, game))) and again.fault for _ in range(3)):
-            raise InputError(
-                f"claim {claim.id} failed for {game}, and then did not. Its check must depend on the game alone"
-            )
-        words = (
-            f"{game}: the fast game refutes it, and the plain game, which lists every partition in fractions, does not"
-        )
-        outcome = dataclasses.replace(outcome, status="fault", evidence="", witness=words, sizes=game.sizes, r=game.r)
-        return dataclasses.replace(outcome, replay=_command("claims", outcome, f"claims={name}") if name else "")
-    under = f" under {trial.method}" if trial.method != "uniform" else ""
-    outcome = dataclasses.replace(
+        if not all(refutes(attempt(claim, GameByMethod(game))) for _ in range(_REPEATS)):
+            _refuse_as_unsteady(claim, game)
+        words = "the fast game refutes it, and the plain game, which lists every partition in fractions, does not"
+        return replace(outcome, status=ClaimStatus.FAULT, evidence=Evidence.NONE, witness=f"{game}: {words}")
+    # Uniform federation goes without saying.
+    under = "" if WEIGHTINGS[trial.method].is_average else f" under {trial.method}"
+    return replace(
         outcome,
-        status="refuted",
-        evidence="witness",
+        status=ClaimStatus.REFUTED,
+        evidence=Evidence.WITNESS,
         witness=f"{game}{under}: {trial.fault}",
-        sizes=game.sizes,
-        r=game.r,
+        replay=replay or _command("game", game, f"method={trial.method}"),
     )
-    study, word = ("claims", f"claims={name}") if name else ("game", f"method={trial.method}")
-    return dataclasses.replace(outcome, replay=_command(study, outcome, word))
 
 
-def _build(claim: Construction) -> Outcome:
+def _refuse_as_unsteady(claim: Claim, game: Instance) -> NoReturn:
+    raise InputError(f"claim {claim.id} failed for {game}, and then did not. Its check must depend on the game alone")
+
+
+def _of_construction(claim: Construction) -> Outcome:
     built = list(claim.build())
-    failed = [entry for entry in built if not entry[1]]
-    shown = failed or (built if len(built) <= 3 else built[-1:])
-    witness = "; ".join(f"{game}: {words}" for game, _, words in shown)
-    status: Any = "refuted" if failed else "holds"
-    replay = f"sharesim study=claims claims={claim.id}" if failed else ""
-    count = len({game for game, _, _ in built})
+    failed = [witness for witness in built if not witness.holds]
+    if failed:
+        shown = failed
+    elif len(built) <= _MOST_WITNESSES_SHOWN:
+        shown = built
+    else:
+        shown = built[-1:]
     return Outcome(
-        claim.id, claim.statement, status, count, witness, *shown[0][0], replay, len(failed), evidence="witness"
+        claim.id,
+        claim.statement,
+        ClaimStatus.REFUTED if failed else ClaimStatus.HOLDS,
+        instances=len({witness.game for witness in built}),
+        witness="; ".join(f"{witness.game}: {witness.shows}" for witness in shown),
+        sizes=shown[0].game.sizes,
+        r=shown[0].game.r,
+        replay=f"sharesim study=claims claims={claim.id}" if failed else "",
+        counterexamples=len(failed),
+        evidence=Evidence.WITNESS,
     )
 
 
-def _command(study: str, outcome: Outcome, *words: str) -> str:
-    sizes = ",".join(map(str, outcome.sizes or ()))
-    return shlex.join(["sharesim", f"study={study}", *words, f"sizes=[{sizes}]", f"r={outcome.r}"])
+def _of_formula(claim: Formula, seed: int, execution: Execution, only: Instance | None) -> Outcome:
+    outcome = check_formula(claim, seed, execution, only)
+    if outcome.sizes is None or outcome.r is None:
+        return outcome
+    game = Instance(outcome.sizes, outcome.r)
+    return replace(outcome, replay=_command("claims", game, f"claims={claim.id}", f"seed={seed}"))
+
+
+def _command(study: str, game: Instance, *words: str) -> str:
+    sizes = ",".join(map(str, game.sizes))
+    return shlex.join(["sharesim", f"study={study}", *words, f"sizes=[{sizes}]", f"r={game.r}"])

@@ -1,13 +1,17 @@
-"""The three kinds of claim, and what comes of checking one."""
+"""The three kinds of claim."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
-from typing import Any, Literal, NamedTuple
+from typing import NamedTuple
+
+import numpy as np
 
 from sim.claims.games import Draw, Instance, anywhere
+from sim.claims.outcome import Expectation
 from sim.claims.proving.prover import Proof
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.game import Game
+from sim.support.numeric import Floats
 
 
 @dataclass(frozen=True)
@@ -36,7 +40,7 @@ class Claim:
     """
 
     id: str
-    check: Callable[[Game], Any]
+    check: Callable[[Game], object]
     premise: Callable[[Game], bool] | None = None
     statement: str = ""
     players: tuple[int, int] = (2, 6)
@@ -47,26 +51,40 @@ class Claim:
     share: float = field(default=1, kw_only=True, repr=False)
     draw: Draw = field(default=anywhere, kw_only=True, repr=False)
     examples: tuple[Instance, ...] = field(default=(), kw_only=True, repr=False)
-    expected: Literal["holds", "refuted", "open"] = field(default="holds", kw_only=True, repr=False)
+    expected: Expectation = field(default=Expectation.HOLDS, kw_only=True, repr=False)
+
+
+class Witness(NamedTuple):
+    """A game that was built for a claim, whether it does its job, and what it shows."""
+
+    game: Instance
+    holds: bool
+    shows: str
 
 
 @dataclass(frozen=True)
 class Construction:
-    """A "there exists" claim. `build` yields each witness, whether it does its job, and what it shows."""
+    """A "there exists" claim, which builds its own games."""
 
     id: str
-    build: Callable[[], Iterator[tuple[Instance, bool, str]]]
+    build: Callable[[], Iterator[Witness]]
     statement: str
     proof: Proof | None = None
 
 
+# Draws weights for so many players, under the key `w` or `v`.
+RandomWeights = Callable[[np.random.Generator, int], Mapping[str, Floats]]
+
+
 @dataclass(frozen=True)
 class Formula:
-    """One method's error formula, which is checked by simulation."""
+    """One method's error formula, which is checked by simulation: at its best weights, and at any random ones."""
 
     id: str
     method: str
     statement: str
+    random_weights: RandomWeights | None = None
+    proof: Proof | None = None
 
 
 AnyClaim = Claim | Construction | Formula
@@ -77,63 +95,3 @@ def formulas(game: Game) -> ErrorsBySize:
     by_size = game.source.by_size
     assert by_size is not None
     return by_size
-
-
-class Approach(NamedTuple):
-    """The game in which a value came closest to its bound, or went furthest past it."""
-
-    name: str
-    value: float
-    bound: float
-    sizes: tuple[int, ...]
-    r: Any
-
-
-@dataclass(frozen=True)
-class Outcome:
-    """What came of checking a claim.
-
-    Attributes
-    ----------
-    id, statement : str
-    status : "holds", "refuted", "untested" or "fault"
-        A claim is untested if no game met its premise. A fault is sharesim's: its fast and its plain game disagree.
-    evidence : "proved", "witness", "sampled" or "simulated"
-        It is empty where there is none. `proof` says what came of the claim's proof, if it has one.
-    instances : int
-        The distinct games that met the premise.
-    witness : str
-        The counterexample, or what was built for a "there exists" claim.
-    sizes, r
-        That game, or None.
-    replay : str
-        A command that shows the counterexample again.
-    counterexamples : int
-    closest : tuple of (name, value, bound, sizes, r)
-        The closest approach to each bound.
-    expected : "holds", "refuted" or "open"
-    short : bool
-        Whether fewer games met the premise than were asked for.
-    """
-
-    id: str
-    statement: str
-    status: Literal["holds", "refuted", "untested", "fault"]
-    instances: int
-    witness: str = ""
-    sizes: tuple[int, ...] | None = None
-    r: Any = None
-    replay: str = ""
-    counterexamples: int = 0
-    closest: tuple[Approach, ...] = ()
-    expected: str = "holds"
-    short: bool = False
-    evidence: str = ""
-    proof: str = ""
-    broken_proof: bool = False
-
-    @property
-    def surprising(self) -> bool:
-        """Whether it makes a run exit with 3."""
-        as_expected = self.status == "untested" or self.expected in (self.status, "open")
-        return self.broken_proof or self.status == "fault" or not as_expected

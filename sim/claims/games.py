@@ -9,19 +9,30 @@ from typing import NamedTuple
 
 from sim.model.sizes import Sizes
 
+# A game of more than a few players is crowded. It can be solved only if they have few different sizes.
+FEW_PLAYERS = 12
 MOST_PLAYERS = 200
+_LARGEST_SIZE = 10**9
 
 
 class Instance(NamedTuple):
+    """The sizes and r of a game of the mean task."""
+
     sizes: Sizes
     r: Fraction
 
+    @property
+    def is_crowded(self) -> bool:
+        return len(self.sizes) > FEW_PLAYERS
+
     def __str__(self) -> str:
+        if not self.is_crowded:
+            return f"sizes {list(self.sizes)} at r = {self.r}"
         runs = (f"{count:,} × {n:,}" for n, count in sorted(Counter(self.sizes).items()))
-        sizes = list(self.sizes) if len(self.sizes) <= 12 else " and ".join(runs)
-        return f"sizes {sizes} at r = {self.r}"
+        return f"sizes {' and '.join(runs)} at r = {self.r}"
 
 
+# Draws a game of so many players. Its name goes into the seed of its games.
 Draw = Callable[[random.Random, int], Instance]
 
 
@@ -41,6 +52,7 @@ def _ratio(rng: random.Random, least: int) -> Fraction:
 
 
 def _sizes(rng: random.Random, players: int, r: Fraction, low: int, high: int) -> Instance:
+    """Sizes from `low` to `high`: near a threshold, near another size, up to 2r, or of any magnitude."""
     ratio = float(r)
     thresholds = (1, ratio / 9, ratio / 3, ratio / 2, (ratio + 1) / 2, ratio, 2 * ratio)
     sizes: list[int] = []
@@ -53,24 +65,25 @@ def _sizes(rng: random.Random, players: int, r: Fraction, low: int, high: int) -
         elif kind < 0.7:
             n = rng.randint(low, min(high, math.ceil(2 * ratio)))
         else:
-            n = round(_log_uniform(rng, low, min(high, ratio * (4 if kind < 0.93 else 10_000))))
+            reach = 4 if kind < 0.93 else 10_000
+            n = round(_log_uniform(rng, low, min(high, ratio * reach)))
         if low <= n <= high:
             sizes.append(n)
     return Instance(tuple(sizes), r)
 
 
 def anywhere(rng: random.Random, players: int) -> Instance:
-    return _sizes(rng, players, _ratio(rng, 1), 1, 10**9)
+    return _sizes(rng, players, _ratio(rng, 1), 1, _LARGEST_SIZE)
 
 
 def at_least_r(rng: random.Random, players: int) -> Instance:
     r = _ratio(rng, 1)
-    return _sizes(rng, players, r, math.ceil(r), 10**9)
+    return _sizes(rng, players, r, math.ceil(r), _LARGEST_SIZE)
 
 
 def above_r(rng: random.Random, players: int) -> Instance:
     r = _ratio(rng, 1)
-    return _sizes(rng, players, r, math.floor(r) + 1, 10**9)
+    return _sizes(rng, players, r, math.floor(r) + 1, _LARGEST_SIZE)
 
 
 def at_most_r(rng: random.Random, players: int) -> Instance:
@@ -97,9 +110,11 @@ def two_sizes(rng: random.Random, players: int) -> Instance:
 def crowded(draw: Draw, rng: random.Random, most: int = MOST_PLAYERS, kinds: int = 4) -> Instance:
     """A few of the sizes that `draw` gives, with many players of each. Now and then one size has very many."""
     sizes, r = draw(rng, min(rng.choice((2, 2, 2, 3, 3, 4)), kinds, most))
-    counts = [rng.randint(1, rng.choice((2, 5, 9 if len(sizes) < 4 else 4))) for _ in sizes]
+    caps = (2, 5, 9) if len(sizes) < 4 else (2, 5, 4)
+    counts = [rng.randint(1, rng.choice(caps)) for _ in sizes]
     if rng.random() < 0.5:
-        counts[sizes.index(min(sizes))] = round(_log_uniform(rng, 5, 40 if rng.random() < 0.95 else MOST_PLAYERS))
+        very_many = 40 if rng.random() < 0.95 else MOST_PLAYERS
+        counts[sizes.index(min(sizes))] = round(_log_uniform(rng, 5, very_many))
     while sum(counts) > most:
         counts[counts.index(max(counts))] -= 1
     return Instance(tuple(n for n, count in zip(sizes, counts, strict=True) for _ in range(count)), r)

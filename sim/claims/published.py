@@ -2,7 +2,7 @@
 
 import json
 from importlib import resources
-from typing import Any
+from typing import NotRequired, TypedDict
 
 from sim.learning.tasks.mean import Mean
 from sim.learning.tasks.regression import Regression
@@ -10,11 +10,74 @@ from sim.learning.tasks.regression import Regression
 # They are printed to six significant digits or to six decimals.
 TOLERANCE = 5e-6
 
-
-def published(kind: str) -> list[dict[str, Any]]:
-    """The entries of "errors", "games", "two_sizes" or "altruism"."""
-    return list(json.loads(resources.files("sim.claims").joinpath("published.json").read_bytes())[kind])
+_Partition = list[list[int]]
 
 
-def task_of(entry: dict[str, Any]) -> Mean | Regression:
+class PrintedErrors(TypedDict):
+    """Each player's error in one coalition. An entry with `variances` is a regression."""
+
+    source: str
+    sizes: list[int]
+    r: int
+    method: str
+    errors: list[float]
+    variances: NotRequired[list[float]]
+    w: NotRequired[list[float]]
+    v: NotRequired[list[list[float]]]
+
+
+class PrintedGame(TypedDict):
+    """The answers about one game. Its `topic` is stability or optimality."""
+
+    topic: str
+    source: str
+    sizes: list[int]
+    r: int
+    method: str
+    costs: NotRequired[list[tuple[_Partition, float]]]
+    optimal: NotRequired[_Partition]
+    core: NotRequired[list[_Partition]]
+    individual: NotRequired[list[_Partition]]
+    price_of_anarchy: NotRequired[float]
+
+
+class PrintedTwoSizes(TypedDict):
+    """A coalition with `counts` small and large players, and the error of each kind that is in it."""
+
+    source: str
+    r: int
+    small: int
+    large: int
+    counts: list[int]
+    errors: list[float | None]
+
+
+class PrintedCoalition(TypedDict):
+    coalition: list[int]
+    errors: list[float]
+    altruistic: list[float]
+
+
+class PrintedAltruism(TypedDict):
+    source: str
+    sizes: list[int]
+    r: int
+    coalitions: list[PrintedCoalition]
+    selfish_core: list[_Partition]
+    altruistic_core: list[_Partition]
+
+
+class Published(TypedDict):
+    errors: list[PrintedErrors]
+    games: list[PrintedGame]
+    two_sizes: list[PrintedTwoSizes]
+    altruism: list[PrintedAltruism]
+
+
+def published() -> Published:
+    numbers: Published = json.loads(resources.files("sim.claims").joinpath("published.json").read_bytes())
+    return numbers
+
+
+def task_of(entry: PrintedErrors) -> Mean | Regression:
     return Regression(variances=entry["variances"]) if "variances" in entry else Mean()

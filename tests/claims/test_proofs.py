@@ -45,8 +45,8 @@ def test_a_smaller_constant_is_refuted(monkeypatch):
 
 def test_a_time_out_and_an_empty_premise_are_no_proof(monkeypatch):
     (x,) = prover.reals("x")
-    assert prover.check([prover.Step("void", [x > 1, x < 0], [x == 5])]).status == "vacuous"
-    monkeypatch.setattr(prover, "solve", lambda *_: None)
+    assert prover.check([prover.ProofStep("void", [x > 1, x < 0], [x == 5])]).status == "vacuous"
+    monkeypatch.setattr(prover, "solve", lambda *_: prover.SolverAnswer(None, is_impossible=False))
     (outcome,) = sim.check_claims("optimal.swap", games=10)
     assert outcome.evidence == "sampled" and "out of time" in outcome.proof and not outcome.surprising
 

@@ -12,7 +12,7 @@ def as_lists(partition):
     return [list(coalition) for coalition in partition]
 
 
-@pytest.mark.parametrize("entry", published("games"), ids=lambda entry: entry["source"])
+@pytest.mark.parametrize("entry", published()["games"], ids=lambda entry: entry["source"])
 def test_published_games(entry):
     game = sim.Game(entry["sizes"], entry["r"], method=entry["method"])
     ours = {
@@ -24,7 +24,7 @@ def test_published_games(entry):
     assert entry | {key: ours[key] for key in entry.keys() & ours.keys()} == entry
 
 
-@pytest.mark.parametrize("entry", published("two_sizes"), ids=lambda entry: str(entry["counts"]))
+@pytest.mark.parametrize("entry", published()["two_sizes"], ids=lambda entry: str(entry["counts"]))
 def test_published_errors_of_two_sizes(entry):
     small, large = entry["counts"]
     errors = sim.Game([entry["small"]] * small + [entry["large"]] * large, entry["r"]).errors("grand")

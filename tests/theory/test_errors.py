@@ -12,7 +12,7 @@ from tests.game.brute import Brute
 METHODS = ["local", "uniform", "coarse", "fine"]
 
 
-@pytest.mark.parametrize("entry", published("errors"), ids=lambda entry: entry["source"])
+@pytest.mark.parametrize("entry", published()["errors"], ids=lambda entry: entry["source"])
 def test_published_errors(entry):
     weights = {key: entry.get(key) for key in ("w", "v")}
     ours = sim.expected_errors(entry["sizes"], entry["r"], method=entry["method"], task=task_of(entry), **weights)

@@ -1,22 +1,30 @@
 """A user's inequality about a coalition: proved for any number of players, or refuted by a game."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Literal
+from typing import TYPE_CHECKING
 
-from sim.claims.proving.prover import TIMEOUT_SECONDS, Step, check, reals, solve, z3
+from sim.claims.proving.prover import TIMEOUT_SECONDS, ProofStatus, ProofStep, check, reals, solve, z3
 from sim.claims.proving.symbols import Rest, SymbolicCoalition, any_rest, rest_steps, sums_steps
 from sim.game.game import Game
 from sim.learning.tasks.mean import Mean
 from sim.model.weights import Weighting
 from sim.support import plugins
 from sim.support.checks import InputError, choice, is_list, real, shown, whole
+from sim.support.labels import Word
 from sim.theory.weights import CLOSED_FORM, WEIGHTINGS, pool_terms
 
-Statement = Callable[[SymbolicCoalition], Any]
-_MOST_NAMED, _MOST_IN_A_WITNESS = 4, 10_000
+if TYPE_CHECKING:
+    from z3 import ArithRef, BoolRef, ModelRef
+
+Statement = Callable[[SymbolicCoalition], object]
+_MOST_NAMED = 4
+_MOST_COPIES = 10_000
+_SECONDS_FOR_A_COUNTEREXAMPLE = 3
 
 
 @dataclass(frozen=True)
@@ -36,31 +44,40 @@ class Inequality:
     def weighting(self) -> Weighting:
         return WEIGHTINGS[self.method]
 
-    def __call__(self) -> Iterator[Step]:
-        """One step covers the named members by themselves, and with any others."""
+    def __call__(self) -> Iterator[ProofStep]:
+        """One step covers the named members by themselves, and one covers them with any others."""
         yield from sums_steps() if self.weighting.is_average else rest_steps(self.weighting)
-        r, *sizes = reals(" ".join(["r", *(f"n{k}" for k in range(self.members))]))
-        rest, facts = any_rest(self.weighting, r)
+        (r,) = reals("r")
+        sizes = [z3().Real(f"n{k}") for k in range(self.members)]
+        positive = [r > 0, *(n > 0 for n in sizes)]
+        rest, of_the_rest = any_rest(self.weighting, r)
         steps = [
-            self.step(
-                name, SymbolicCoalition(self.weighting, r, sizes, others), [r > 0, *(n > 0 for n in sizes), *known]
-            )
-            for name, others, known in (("the named members alone", None, []), ("with any others", rest, facts))
+            self.step("the named members alone", SymbolicCoalition(self.weighting, r, sizes), positive),
+            self.step("with any others", SymbolicCoalition(self.weighting, r, sizes, rest), positive + of_the_rest),
         ]
         # A premise may rule out one of the two cases, but not both.
-        yield from [step for step in steps if solve(step.premises, TIMEOUT_SECONDS) is not False] or steps
+        possible = [step for step in steps if not solve(step.premises, TIMEOUT_SECONDS).is_impossible]
+        yield from possible or steps
 
-    def step(self, name: str, coalition: SymbolicCoalition, facts: list[Any]) -> Step:
+    def step(self, name: str, coalition: SymbolicCoalition, facts: list[BoolRef]) -> ProofStep:
         premises = [] if self.premise is None else _conditions("premise", self.premise, coalition)
-        return Step(name, facts + premises, _conditions("claim", self.claim, coalition))
+        return ProofStep(name, facts + premises, _conditions("claim", self.claim, coalition))
 
 
-def _conditions(key: str, statement: Statement, coalition: SymbolicCoalition) -> list[Any]:
-    found = plugins.invoke(f"the {key}", statement, coalition)
-    parts = [z3().BoolVal(x) if isinstance(x, bool) else x for x in (found if is_list(found) else [found])]
-    if not parts or not all(map(z3().is_bool, parts)):
-        raise InputError(f"the {key} returned {shown(found)}; it must return a comparison, or a list of them")
-    return parts
+def _conditions(key: str, statement: Statement, coalition: SymbolicCoalition) -> list[BoolRef]:
+    """What a user's claim or premise says of the coalition."""
+    result = plugins.invoke(f"the {key}", statement, coalition)
+    parts = result if is_list(result) else [result]
+    conditions = [z3().BoolVal(part) if isinstance(part, bool) else part for part in parts]
+    if not conditions or not all(map(z3().is_bool, conditions)):
+        raise InputError(f"the {key} returned {shown(result)}; it must return a comparison, or a list of them")
+    return conditions
+
+
+class Decision(Word):
+    PROVED = "proved"
+    REFUTED = "refuted"
+    UNKNOWN = "unknown"
 
 
 @dataclass(frozen=True)
@@ -75,7 +92,7 @@ class Proved:
     reason : str
     """
 
-    status: Literal["proved", "refuted", "unknown"]
+    status: Decision
     game: Game | None = None
     reason: str = ""
 
@@ -113,55 +130,86 @@ def prove(
     >>> prove(lambda c: c.error(0) <= c.alone(0), lambda c: 2 * c.n[0] <= c.r).status
     'proved'
     """
-    inequality, seconds = Inequality(claim, premise, members, method), real("timeout", timeout, 1e-3, 1e6)
+    inequality = Inequality(claim, premise, members, method)
+    seconds = real("timeout", timeout, 1e-3, 1e6)
     checked = check(inequality(), seconds)
-    if checked.status == "vacuous":
+    if checked.status == ProofStatus.VACUOUS:
         raise InputError("no coalition meets the premise, so it would prove anything")
-    if checked.status == "proved":
-        return Proved("proved", None, f"z3 checked {checked.steps} steps, for any number of players and any real sizes")
-    for others in (0, 1, 2, None):
-        if (game := _counterexample(inequality, others, min(seconds, 3))) is not None:
-            return Proved("refuted", game, f"it fails for sizes {shown(list(game.sizes))} at r = {game.exact_r}")
-    if checked.status == "unknown":
-        return Proved("unknown", None, f"z3 could not decide the step '{checked.step}' in {seconds:g} s")
-    return Proved(
-        "unknown", None, f"the step '{checked.step}' fails for some real sums, but no game of whole sizes was found"
-    )
+    if checked.status == ProofStatus.PROVED:
+        reason = f"z3 checked {checked.steps} steps, for any number of players and any real sizes"
+        return Proved(Decision.PROVED, None, reason)
+    game = _counterexample(inequality, min(seconds, _SECONDS_FOR_A_COUNTEREXAMPLE))
+    if game is not None:
+        return Proved(Decision.REFUTED, game, f"it fails for sizes {shown(list(game.sizes))} at r = {game.exact_r}")
+    if checked.status == ProofStatus.UNKNOWN:
+        reason = f"z3 could not decide the step '{checked.step}' in {seconds:g} s"
+    else:
+        reason = f"the step '{checked.step}' fails for some real sums, but no game of whole sizes was found"
+    return Proved(Decision.UNKNOWN, None, reason)
 
 
-def _counterexample(inequality: Inequality, others: int | None, seconds: float) -> Game | None:
-    """With so many others, or for None any number of one size. Real sizes are scaled up, or whole ones sought."""
-    for whole_sizes in (False, True):
-        (r,), names = reals("r"), [f"n{k}" for k in range(inequality.members + (1 if others is None else others))]
-        sizes = [z3().ToReal(z3().Int(name)) for name in names] if whole_sizes else reals(" ".join(names))
-        copies = z3().ToReal(z3().Int("copies")) if whole_sizes else reals("copies")[0]
-        facts = [
-            r > 0,
-            *(n >= 1 for n in sizes),
-            copies == 1 if others is not None else copies >= 1,
-            copies <= _MOST_IN_A_WITNESS,
-        ]
-        model = solve(_broken(inequality, r, sizes, copies, facts), seconds, "ALL" if whole_sizes else "QF_NRA")
-        if model is None or model is False:
-            continue
-        ratio, count, *found = (_rational(model.eval(x, model_completion=True)) for x in (r, copies, *sizes))
-        scale, count = math.lcm(*(n.denominator for n in found)), Fraction(math.ceil(count))
-        exact = [z3().RealVal(str(x)) for x in (ratio * scale, count, *(n * scale for n in found))]
-        breaks = z3().is_true(z3().simplify(z3().And(*_broken(inequality, exact[0], exact[2:], exact[1], []))))
-        if breaks and max(found) * scale <= 10**12 and 1e-50 < ratio * scale < 1e50:
-            named, rest = found[: inequality.members], found[inequality.members :] * int(count)
-            return Game([int(n * scale) for n in (*named, *rest)], ratio * scale, method=inequality.method)
+def _counterexample(inequality: Inequality, seconds: float) -> Game | None:
+    """Beside the named members it has no others, one, two, or else any number of one size."""
+    for others, most_copies in ((0, 1), (1, 1), (2, 1), (1, _MOST_COPIES)):
+        for whole_sizes in (False, True):
+            game = _counterexample_of_shape(inequality, others, most_copies, whole_sizes, seconds)
+            if game is not None:
+                return game
     return None
 
 
-def _broken(inequality: Inequality, r: Any, sizes: list[Any], copies: Any, facts: list[Any]) -> list[Any]:
-    named, others = sizes[: inequality.members], sizes[inequality.members :]
-    parts = [(n, n * n, *pool_terms(inequality.weighting, n, Mean().local_error(n, r), 1)) for n in others]
-    rest = Rest(*(copies * sum(column) for column in zip(*parts, strict=True))) if others else None
+def _counterexample_of_shape(
+    inequality: Inequality, others: int, most_copies: int, whole_sizes: bool, seconds: float
+) -> Game | None:
+    """With so many other sizes, each in as many copies. Real sizes are quicker to find, and are then scaled up."""
+
+    def unknown(name: str) -> ArithRef:
+        return z3().ToReal(z3().Int(name)) if whole_sizes else z3().Real(name)
+
+    (r,) = reals("r")
+    sizes = [unknown(f"n{k}") for k in range(inequality.members + others)]
+    copies = unknown("copies")
+    facts = [r > 0, *(n >= 1 for n in sizes), copies == 1 if most_copies == 1 else copies >= 1, copies <= _MOST_COPIES]
+    model = solve(_broken(inequality, r, sizes, copies, facts), seconds, "ALL" if whole_sizes else "QF_NRA").model
+    if model is None:
+        return None
+    real_sizes = [_value(model, n) for n in sizes]
+    scale = math.lcm(*(n.denominator for n in real_sizes))
+    scaled_sizes = [int(n * scale) for n in real_sizes]
+    return _game_if_broken(inequality, _value(model, r) * scale, scaled_sizes, math.ceil(_value(model, copies)))
+
+
+def _game_if_broken(inequality: Inequality, r: Fraction, sizes: list[int], copies: int) -> Game | None:
+    """Rounding and scaling may have mended the inequality, so it is evaluated again on these very numbers."""
+
+    def constant(number: Fraction | int) -> ArithRef:
+        return z3().RealVal(str(number))
+
+    conditions = _broken(inequality, constant(r), list(map(constant, sizes)), constant(copies), [])
+    is_broken = z3().is_true(z3().simplify(z3().And(*conditions)))
+    is_playable = max(sizes) <= 10**12 and 1e-50 < r < 1e50
+    if not (is_broken and is_playable):
+        return None
+    return Game(sizes[: inequality.members] + sizes[inequality.members :] * copies, r, method=inequality.method)
+
+
+def _broken(
+    inequality: Inequality, r: ArithRef, sizes: list[ArithRef], copies: ArithRef, facts: list[BoolRef]
+) -> list[BoolRef]:
+    """The conditions under which the premise holds and the claim does not."""
+    named = sizes[: inequality.members]
+    others = sizes[inequality.members :]
+    rest = None
+    if others:
+        terms = [(n, n * n, *pool_terms(inequality.weighting, n, Mean().local_error(n, r), 1)) for n in others]
+        rest = Rest(*(copies * sum(column) for column in zip(*terms, strict=True)))
     step = inequality.step("", SymbolicCoalition(inequality.weighting, r, named, rest), facts)
     return [*step.premises, z3().Not(z3().And(*step.conclusions))]
 
 
-def _rational(value: Any) -> Fraction:
-    near = value.approx(8) if z3().is_algebraic_value(value) else value
-    return Fraction(near.as_fraction())
+def _value(model: ModelRef, symbol: ArithRef) -> Fraction:
+    """A symbol's value, to 8 decimals if it is irrational."""
+    value = model.eval(symbol, model_completion=True)
+    if z3().is_algebraic_value(value):
+        value = value.approx(8)
+    return Fraction(value.as_fraction())

@@ -1,58 +1,94 @@
 """Check the steps of a proof with z3, which is imported only here and only when a proof is asked for."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, Literal, NamedTuple
+from types import ModuleType
+from typing import TYPE_CHECKING, NamedTuple, cast
+
+from sim.support.labels import Word
+
+if TYPE_CHECKING:
+    from z3 import ArithRef, BoolRef, ModelRef
 
 TIMEOUT_SECONDS = 20.0
 
 
-class Step(NamedTuple):
+class ProofStep(NamedTuple):
     """For all real values of their symbols, the premises imply every one of the conclusions."""
 
     name: str
-    premises: Sequence[Any]
-    conclusions: Sequence[Any]
+    premises: Sequence[BoolRef]
+    conclusions: Sequence[BoolRef]
 
 
-class Checked(NamedTuple):
-    """`vacuous` is a step whose premises nothing meets. `step` names the first that is not proved."""
+Proof = Callable[[], Iterable[ProofStep]]
 
-    status: Literal["proved", "false", "vacuous", "unknown"]
+
+class ProofStatus(Word):
+    PROVED = "proved"
+    FALSE = "false"
+    # Nothing meets the premises, or nothing is concluded.
+    VACUOUS = "vacuous"
+    UNKNOWN = "unknown"
+
+
+class ProofCheck(NamedTuple):
+    """What came of checking so many steps. `step` names the one that is not proved, if any."""
+
+    status: ProofStatus
     steps: int
     step: str = ""
 
 
-Proof = Callable[[], Iterable[Step]]
+class SolverAnswer(NamedTuple):
+    """Values that meet some conditions, if z3 found any; and whether it showed that there are none."""
+
+    model: ModelRef | None
+    is_impossible: bool
 
 
-def z3() -> Any:
+def z3() -> ModuleType:
     import z3
 
-    return z3
+    return cast(ModuleType, z3)
 
 
-def reals(names: str) -> list[Any]:
+def reals(names: str) -> list[ArithRef]:
     return list(z3().Reals(names))
 
 
-def solve(conditions: Sequence[Any], seconds: float, logic: str = "QF_NRA") -> Any:
-    """A model of the conditions; False if there is none; None if z3 cannot tell in time."""
+def solve(conditions: Sequence[BoolRef], seconds: float, logic: str = "QF_NRA") -> SolverAnswer:
     solver = z3().SolverFor(logic)
     solver.set("timeout", max(int(1000 * seconds), 1))
     solver.add(*conditions)
-    found = solver.check()
-    return solver.model() if found == z3().sat else False if found == z3().unsat else None
+    result = solver.check()
+    model = solver.model() if result == z3().sat else None
+    return SolverAnswer(model, is_impossible=result == z3().unsat)
 
 
-def check(steps: Iterable[Step], seconds: float | None = None) -> Checked:
+def check(steps: Iterable[ProofStep], seconds: float = TIMEOUT_SECONDS) -> ProofCheck:
     """A false step outweighs one that timed out, so the rest are still tried after a time-out."""
-    seconds, count, unknown = seconds or TIMEOUT_SECONDS, 0, ""
-    for count, (name, premises, conclusions) in enumerate(steps, 1):
-        if (met := solve(premises, seconds)) is False or not conclusions:
-            return Checked("vacuous", count, name)
-        against = [solve([*premises, z3().Not(conclusion)], seconds) for conclusion in conclusions]
-        if any(found is not None and found is not False for found in against):
-            return Checked("false", count, name)
-        if met is None or any(found is None for found in against):
-            unknown = unknown or name
-    return Checked("unknown" if unknown else "proved" if count else "vacuous", count, unknown)
+    count = 0
+    undecided = []
+    for count, step in enumerate(steps, 1):
+        status = _status_of(step, seconds)
+        if status == ProofStatus.UNKNOWN:
+            undecided.append(step.name)
+        elif status != ProofStatus.PROVED:
+            return ProofCheck(status, count, step.name)
+    if undecided:
+        return ProofCheck(ProofStatus.UNKNOWN, count, undecided[0])
+    return ProofCheck(ProofStatus.PROVED if count else ProofStatus.VACUOUS, count)
+
+
+def _status_of(step: ProofStep, seconds: float) -> ProofStatus:
+    example = solve(step.premises, seconds)
+    if example.is_impossible or not step.conclusions:
+        return ProofStatus.VACUOUS
+    counterexamples = [solve([*step.premises, z3().Not(conclusion)], seconds) for conclusion in step.conclusions]
+    if any(answer.model is not None for answer in counterexamples):
+        return ProofStatus.FALSE
+    if example.model is not None and all(answer.is_impossible for answer in counterexamples):
+        return ProofStatus.PROVED
+    return ProofStatus.UNKNOWN

@@ -1,26 +1,31 @@
 """A coalition of the mean task in symbols, with σ² = 1. Its errors are the product's own formulas, run on them."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
-from sim.claims.proving.prover import Step, reals
+from sim.claims.proving.prover import ProofStep, reals
 from sim.learning.tasks.mean import Mean
 from sim.model.weights import Weighting
 from sim.support.checks import InputError
 from sim.theory import errors, weights
 
+if TYPE_CHECKING:
+    from z3 import ArithRef, BoolRef
+
 
 class Rest(NamedTuple):
     """Any number of players, at least one, by their Σn and Σn², and their two sums of `pool_terms`."""
 
-    total: Any
-    squares: Any
-    mass: Any
-    scatter: Any
+    total: ArithRef
+    squares: ArithRef
+    mass: ArithRef
+    scatter: ArithRef
 
 
-def any_rest(weighting: Weighting, r: Any) -> tuple[Rest, list[Any]]:
+def any_rest(weighting: Weighting, r: ArithRef) -> tuple[Rest, list[BoolRef]]:
     """The rest of a coalition, and what is true of it whoever its players are. `rest_steps` shows that."""
     total, squares, mass = reals("rest_total rest_squares rest_mass")
     facts = [total > 0, squares > 0, squares <= total * total]
@@ -29,12 +34,12 @@ def any_rest(weighting: Weighting, r: Any) -> tuple[Rest, list[Any]]:
     return Rest(total, squares, total, squares + r * total), facts
 
 
-def rest_steps(weighting: Weighting) -> Iterator[Step]:
+def rest_steps(weighting: Weighting) -> Iterator[ProofStep]:
     """One player has the form of `any_rest`, and that form is kept by adding."""
     n, r = reals("n r")
     mass, scatter = weights.pool_terms(weighting, n, Mean().local_error(n, r), 1)
     form = [mass == n, scatter == n * n + r * n] if weighting.pools_by_size else [mass > 0, scatter == mass]
-    yield Step(f"a player's part in a {weighting.name} pool", [n > 0, r > 0], form)
+    yield ProofStep(f"a player's part in a {weighting.name} pool", [n > 0, r > 0], form)
 
 
 @dataclass(frozen=True)
@@ -50,8 +55,8 @@ class SymbolicCoalition:
     """
 
     weighting: Weighting
-    r: Any
-    n: Sequence[Any]
+    r: ArithRef
+    n: Sequence[ArithRef]
     rest: Rest | None = None
 
     @property
@@ -59,73 +64,81 @@ class SymbolicCoalition:
         return self.weighting.name
 
     @property
-    def total(self) -> Any:
+    def total(self) -> ArithRef:
         return sum(self.n) + (self.rest.total if self.rest else 0)
 
     @property
-    def squares(self) -> Any:
+    def squares(self) -> ArithRef:
         return sum(n * n for n in self.n) + (self.rest.squares if self.rest else 0)
 
-    def alone(self, member: int) -> Any:
+    def alone(self, member: int) -> ArithRef:
         """A named member's error if it learns alone."""
         return Mean().local_error(self.n[member], self.r)
 
-    def error(self, member: int) -> Any:
+    def error(self, member: int) -> ArithRef:
         """A named member's error in this coalition."""
         others = self.without(member)
         pools = [weights.pool_terms(self.weighting, n, others.alone(k), 1) for k, n in enumerate(others.n)]
-        pools += [self.rest[2:]] if self.rest else []
+        if self.rest:
+            pools.append((self.rest.mass, self.rest.scatter))
         if not pools:
             return self.alone(member)
         mass, scatter = (sum(parts[1:], parts[0]) for parts in zip(*pools, strict=True))
         return errors.member_error(self.weighting, self.n[member], self.alone(member), 1, mass, scatter)
 
-    def without(self, member: int) -> "SymbolicCoalition":
+    def without(self, member: int) -> SymbolicCoalition:
         """The coalition that is left when a named member goes. The later members move up by one."""
-        return replace(self, n=[n for k, n in enumerate(self.n) if k != range(len(self.n))[member]])
+        sizes = list(self.n)
+        del sizes[member]
+        return replace(self, n=sizes)
 
     @property
-    def cost(self) -> Any:
+    def cost(self) -> ArithRef:
         """Σ n·error over all members, under uniform federation."""
         if not self.weighting.is_average:
             raise InputError("a coalition's cost has a form in symbols under uniform federation only")
-        return Sums(self.total, self.squares / self.total, self.r).cost if self.n or self.rest else 0
+        if not self.n and not self.rest:
+            return 0
+        return Sums(self.total, self.squares / self.total, self.r).cost
 
 
 class Sums(NamedTuple):
     """A uniform coalition by its mass N and q = Σn²/N. `sums_steps` derives this short form from the formulas."""
 
-    N: Any
-    q: Any
-    r: Any = 1
+    N: ArithRef
+    q: ArithRef
+    r: ArithRef = 1
 
-    def error(self, n: Any) -> Any:
+    def error(self, n: ArithRef) -> ArithRef:
         return 1 + (self.r + self.q - 2 * n) / self.N
 
     @property
-    def cost(self) -> Any:
+    def cost(self) -> ArithRef:
         return self.r + self.N - self.q
 
-    def plus(self, other: "Sums") -> "Sums":
+    def plus(self, other: Sums) -> Sums:
         return Sums(self.N + other.N, (self.N * self.q + other.N * other.q) / (self.N + other.N), self.r)
 
-    def with_player(self, n: Any) -> "Sums":
+    def with_player(self, n: ArithRef) -> Sums:
         return self.plus(Sums(n, n))
 
     @property
-    def facts(self) -> list[Any]:
+    def facts(self) -> list[BoolRef]:
         return [self.q > 0, self.q <= self.N]
 
 
-def sums_steps() -> Iterator[Step]:
+def sums_steps() -> Iterator[ProofStep]:
+    """The errors and the cost that `Sums` gives are those of the formulas."""
     yield from rest_steps(weights.UNIFORM)
     n, r, mass, q = reals("n r N q")
     rest, facts = any_rest(weights.UNIFORM, r)
     for name, others in (("alone", None), ("beside others", rest)):
         coalition = SymbolicCoalition(weights.UNIFORM, r, [n], others)
         short = Sums(coalition.total, coalition.squares / coalition.total, r)
-        yield Step(f"the short form of an error {name}", [n > 0, r > 0, *facts], [coalition.error(0) == short.error(n)])
+        yield ProofStep(
+            f"the short form of an error {name}", [n > 0, r > 0, *facts], [coalition.error(0) == short.error(n)]
+        )
     # An error is linear in the member's size, so Σ n·error is N times the error at q, the mean size by mass.
     short = Sums(mass, q, r)
     linear = short.error(n) == short.error(q) - 2 * (n - q) / mass
-    yield Step("the short form of a cost", short.facts, [linear, mass * short.error(q) == short.cost])
+    yield ProofStep("the short form of a cost", short.facts, [linear, mass * short.error(q) == short.cost])

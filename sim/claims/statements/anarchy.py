@@ -1,18 +1,20 @@
 """The claims about the price of anarchy, and the open questions."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
-from typing import Any
 
 from gmpy2 import mpq
 
-from sim.claims.claim import AnyClaim, Claim, Construction, formulas
+from sim.claims.claim import AnyClaim, Claim, Construction, Witness, formulas
 from sim.claims.games import Instance, at_least_r, at_most_half_r, at_most_r, instance
+from sim.claims.outcome import Expectation
 from sim.claims.proving import three_halves_proof
 from sim.claims.statements.stability import only_stable
 from sim.claims.statements.three_halves_lemmas import lemmas
+from sim.claims.trial import Bounded
 from sim.game.game import Game, PlainGame
-from sim.model.partition import all_coalitions
+from sim.model.partition import Coalition, all_coalitions
+from sim.support.labels import Word
 
 WORST_KNOWN = instance([1, 2045, 2955, 37916570], 10_000)
 # Random games seldom meet the premises of Lemma 3, of Lemma 6, or of Lemma 7 with a cheap coalition.
@@ -34,53 +36,78 @@ def small(game: Game) -> bool:
     return _optimal_and_stable(game, "grand") and game.prices().stability == 1
 
 
-def _at_most(game: Game, bound: Fraction | int) -> tuple[Any, Fraction | int] | None:
+def _at_most(game: Game, bound: Fraction | int) -> Bounded | None:
     price = game.prices().anarchy
     return None if price is None else (price, bound)
 
 
-def above_one() -> Iterator[tuple[Instance, bool, str]]:
+def above_one() -> Iterator[Witness]:
     game = instance([1, 8, 15], 10)
     price = PlainGame(*game).prices().stability
-    yield game, price is not None and price > 1, f"the price of stability is {price}"
+    yield Witness(game, price is not None and price > 1, f"the price of stability is {price}")
 
 
-def player_type(n: int, mass: int, r: Any) -> str:
+class PlayerType(Word):
+    """The four types of player in the paper's proof of the bound 9."""
+
+    LARGE = "T0"
+    MIDDLING = "T1"
+    SMALL_IN_COMPANY = "T2"
+    SMALL_AND_LONELY = "T3"
+
+
+def player_type(n: int, partners: int, r: mpq) -> PlayerType:
+    """`partners` is the total size of the coalition's other members."""
     if 2 * n >= r + 1:
-        return "T0"
-    return "T1" if 9 * n >= r else "T2" if 3 * mass >= r else "T3"
+        return PlayerType.LARGE
+    if 9 * n >= r:
+        return PlayerType.MIDDLING
+    if 3 * partners >= r:
+        return PlayerType.SMALL_IN_COMPANY
+    return PlayerType.SMALL_AND_LONELY
 
 
-def types(game: Game) -> dict[str, Any]:
+def _types_in(coalition: Coalition, sizes: Sequence[int], r: mpq) -> dict[int, PlayerType]:
+    total = sum(sizes[i] for i in coalition)
+    return {i: player_type(sizes[i], total - sizes[i], r) for i in coalition}
+
+
+def types(game: Game) -> dict[str, Bounded | bool]:
     """Each type's bound on its error when stable, and the floor under its error in any coalition. σ² is 1."""
-    sizes, r = game.sizes, formulas(game).mu_e
-    errors = {c: formulas(game).coalition([sizes[i] for i in c]) for c in all_coalitions(len(sizes))}
-    least = [min(found[n] for c, found in errors.items() if i in c) for i, n in enumerate(sizes)]
-    bounds: dict[str, Any] = {}
+    sizes = game.sizes
+    r = formulas(game).mu_e
+    errors = {members: formulas(game).coalition([sizes[i] for i in members]) for members in all_coalitions(len(sizes))}
+    least = [min(by_size[n] for members, by_size in errors.items() if i in members) for i, n in enumerate(sizes)]
+    closest: dict[str, tuple[mpq, mpq]] = {}
 
-    def note(name: str, value: Any, bound: Any) -> None:
-        if name not in bounds or value / bound > bounds[name][0] / bounds[name][1]:
-            bounds[name] = value, bound
+    def keep_if_closest(name: str, value: mpq, bound: mpq) -> None:
+        if name not in closest or value / bound > closest[name][0] / closest[name][1]:
+            closest[name] = value, bound
 
-    together = True
+    lonely_are_together = True
     for partition in game.stable():
-        homes = set()
+        homes_of_the_lonely = set()
         for coalition in partition:
-            total = sum(sizes[i] for i in coalition)
-            for i in coalition:
-                n, kind = sizes[i], player_type(sizes[i], total - sizes[i], r)
-                note(f"{kind} floor", r / (2 * n) if kind == "T0" else 1, least[i])
-                if kind == "T3":
-                    homes.add(coalition)
+            for i, kind in _types_in(coalition, sizes, r).items():
+                n = sizes[i]
+                floor = r / (2 * n) if kind == PlayerType.LARGE else 1
+                keep_if_closest(f"{kind} floor", floor, least[i])
+                if kind == PlayerType.SMALL_AND_LONELY:
+                    homes_of_the_lonely.add(coalition)
                 else:
-                    note(f"{kind} ceiling", errors[coalition][n], mpq(29, 4) if kind == "T2" else r / n)
-        together &= len(homes) <= 1
-    return bounds | {"T3 players share one coalition": together}
+                    ceiling = mpq(29, 4) if kind == PlayerType.SMALL_IN_COMPANY else r / n
+                    keep_if_closest(f"{kind} ceiling", errors[coalition][n], ceiling)
+        if len(homes_of_the_lonely) > 1:
+            lonely_are_together = False
+    return {**closest, "T3 players share one coalition": lonely_are_together}
 
 
-def three_halves(game: Game) -> dict[str, Any] | None:
-    pair = _at_most(game, Fraction(3, 2))
-    return None if pair is None else {"": pair, "the price is not 3/2 itself": pair[0] != pair[1]}
+def three_halves(game: Game) -> dict[str, Bounded | bool] | None:
+    bounded = _at_most(game, Fraction(3, 2))
+    if bounded is None:
+        return None
+    price, bound = bounded
+    return {"": bounded, "the price is not 3/2 itself": price != bound}
 
 
 def tight_family(k: int, giant: int = 10**9) -> tuple[Instance, list[list[int]]]:
@@ -89,13 +116,13 @@ def tight_family(k: int, giant: int = 10**9) -> tuple[Instance, list[list[int]]]
     return instance(([giant] + [1] * k) * k, k + 1), partition
 
 
-def tight() -> Iterator[tuple[Instance, bool, str]]:
+def tight() -> Iterator[Witness]:
     for k in (3, 10, 30, 100):
         built, partition = tight_family(k)
         game = Game(*built)
         ratio = game.cost(partition, exact=True) / game.cost(game.optimal(), exact=True)
         close = Fraction(3, 2) - Fraction(1, k) < ratio < Fraction(3, 2)
-        yield (
+        yield Witness(
             built,
             close and game.deviation(partition) is None,
             f"a stable partition costs {float(ratio):.6f} times the optimum",
@@ -129,7 +156,7 @@ CLAIMS: list[AnyClaim] = [
         _all_small,
         "If all n ≤ r, the price of anarchy is 1. (The literal wording, which is known to be false.)",
         draw=at_most_r,
-        expected="refuted",
+        expected=Expectation.REFUTED,
     ),
     Construction("anarchy.above_one", above_one, "In some games no optimal partition is stable."),
     Claim(
@@ -166,7 +193,7 @@ CONJECTURES: list[AnyClaim] = [
         three_halves,
         statement="Conjecture: the price of anarchy stays below 3/2.",
         examples=(WORST_KNOWN,),
-        expected="open",
+        expected=Expectation.OPEN,
         many=True,
     ),
     Claim(
@@ -175,21 +202,21 @@ CONJECTURES: list[AnyClaim] = [
         lambda game: 2 * max(game.sizes) <= game.exact_r,
         "Conjecture: if all n ≤ r/2, only the grand coalition is individually stable. (False with many players.)",
         draw=at_most_half_r,
-        expected="refuted",
+        expected=Expectation.REFUTED,
         many=True,
     ),
     Claim(
         "conjecture.stable_exists",
         lambda game: bool(game.prices().count),
         statement="Conjecture: an individually stable partition always exists.",
-        expected="open",
+        expected=Expectation.OPEN,
         many=True,
     ),
     Claim(
         "conjecture.payments",
         lambda game: game.least_core().holds,
         statement="Conjecture: side payments can always make the optimum core-stable.",
-        expected="open",
+        expected=Expectation.OPEN,
         many=True,
         share=0.1,
     ),

@@ -3,13 +3,14 @@
 import itertools
 import math
 from collections.abc import Iterator
-from typing import Any
 
 from gmpy2 import mpq
 
-from sim.claims.claim import AnyClaim, Claim, Construction, formulas
-from sim.claims.games import Instance, instance
+from sim.claims.claim import AnyClaim, Claim, Construction, Witness, formulas
+from sim.claims.games import instance
 from sim.claims.proving import proofs
+from sim.claims.trial import Bounded
+from sim.game.concepts.fairness import Proportionality
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.game import Game
 from sim.theory.errors import egalitarian_bound
@@ -24,53 +25,61 @@ def _bound(game: Game) -> float:
     return math.nan if bound is None else bound
 
 
-def egalitarian(game: Game) -> dict[str, Any]:
+def egalitarian(game: Game) -> dict[str, Bounded | bool]:
     """Both floats are rounded from fractions, which keeps their order."""
-    found = game.fairness()
-    return {game.method: found.bound is not None and (found.ratio, found.bound)}
+    fairness = game.fairness()
+    if fairness.bound is None:
+        return {game.method: False}
+    return {game.method: (fairness.ratio, fairness.bound)}
 
 
-def pair_ratio(errors: ErrorsBySize, small: Any, large: Any) -> mpq:
+def pair_ratio(errors: ErrorsBySize, small: mpq, large: mpq) -> mpq:
     """err_s/err_l when the two are alone together."""
     return errors.beside(small, errors.pool([large])) / errors.beside(large, errors.pool([small]))
 
 
-def tight() -> Iterator[tuple[Instance, bool, str]]:
+def tight() -> Iterator[Witness]:
     for power, c, method in itertools.product((1, 3, 6), (1, 5), _BOTH):
         r = 100 * 10**power * c
         game = instance([1, c * r], r)
         solved = Game(*game, method=method)
         gap = _bound(solved) - float(pair_ratio(formulas(solved), *game.sizes))
-        yield game, 0 <= gap < 10**-power, f"{method} comes within {gap:.2g} of {_bound(solved):g}"
+        yield Witness(game, 0 <= gap < 10**-power, f"{method} comes within {gap:.2g} of {_bound(solved):g}")
 
 
-def modular(game: Game) -> dict[str, Any]:
-    """The pair's ratio is compared at the game's own sizes, and one record to either side."""
-    errors, sizes = formulas(game), sorted(set(game.sizes))
-    inside, (s, *_, large) = errors.coalition(game.sizes), sizes * 2
-    alone = {pair: pair_ratio(errors, *pair) for pair in itertools.combinations(sizes, 2)}
-    ratio = pair_ratio(errors, s, large)
+def modular(game: Game) -> dict[str, bool]:
+    """The pair's ratio is compared at the game's own sizes, and one record to either side. Not all are equal."""
+    errors = formulas(game)
+    sizes = sorted(set(game.sizes))
+    small = sizes[0]
+    large = sizes[-1]
+    inside = errors.coalition(game.sizes)
+    as_a_pair = {pair: pair_ratio(errors, *pair) for pair in itertools.combinations(sizes, 2)}
+    ratio = as_a_pair[small, large]
+    rises_with_large = [pair_ratio(errors, small, large + 1) >= ratio]
+    rises_with_large += [as_a_pair[small, a] <= as_a_pair[small, b] for a, b in itertools.pairwise(sizes[1:])]
+    falls_with_small = [pair_ratio(errors, small + 1, large) <= ratio]
+    falls_with_small += [as_a_pair[a, large] >= as_a_pair[b, large] for a, b in itertools.pairwise(sizes[:-1])]
     limit = egalitarian_bound(mpq(large), errors.mu_e, errors.bias)
+    near_the_limit = pair_ratio(errors, errors.bias / _VANISHING, large)
     return {
-        "1: the smaller has the larger error": all(inside[a] >= inside[b] for a, b in alone),
-        "2: others only even a pair out": all(inside[a] / inside[b] <= alone[a, b] for a, b in alone),
-        "3: the ratio does not fall with n_l": pair_ratio(errors, s, large + 1) >= ratio
-        and all(alone[s, a] <= alone[s, b] for a, b in itertools.pairwise(sizes[1:])),
-        "4: the ratio does not rise with n_s": (s == large or pair_ratio(errors, s + 1, large) <= ratio)
-        and all(alone[a, large] >= alone[b, large] for a, b in itertools.pairwise(sizes[:-1])),
-        "5: the ratio tends to 1 + 2 n_l / r": abs(pair_ratio(errors, errors.bias / _VANISHING, large) - limit) < 1e-12,
+        "1: the smaller has the larger error": all(inside[a] >= inside[b] for a, b in as_a_pair),
+        "2: others only even a pair out": all(inside[a] / inside[b] <= as_a_pair[a, b] for a, b in as_a_pair),
+        "3: the ratio does not fall with n_l": all(rises_with_large),
+        "4: the ratio does not rise with n_s": all(falls_with_small),
+        "5: the ratio tends to 1 + 2 n_l / r": abs(near_the_limit - limit) < 1e-12,
     }
 
 
-def _classes(game: Game) -> set[Any]:
+def _classes(game: Game) -> set[object]:
     return set(game.fairness().pairs.values())
 
 
-def uniform_any() -> Iterator[tuple[Instance, bool, str]]:
-    for large, wanted in ((20, "sub-proportional"), (30, "proportional"), (40, "super-proportional")):
+def uniform_any() -> Iterator[Witness]:
+    for large, wanted in ((20, Proportionality.SUB), (30, Proportionality.EXACT), (40, Proportionality.SUPER)):
         game = instance([6, large], 10)
-        (found,) = _classes(Game(*game))
-        yield game, found == wanted, found
+        (kind,) = _classes(Game(*game))
+        yield Witness(game, kind == wanted, str(kind))
 
 
 def _unequal(game: Game) -> bool:
@@ -96,14 +105,14 @@ CLAIMS: list[AnyClaim] = [
     ),
     Claim(
         "fairness.local_proportional",
-        lambda game: _classes(game) == {"proportional"},
+        lambda game: _classes(game) == {Proportionality.EXACT},
         statement="Local learning is exactly proportional.",
         methods=("local",),
         proof=proofs.local_proportional,
     ),
     Claim(
         "fairness.fine_subproportional",
-        lambda game: "super-proportional" not in _classes(game),
+        lambda game: Proportionality.SUPER not in _classes(game),
         statement="Fine federation is never super-proportional.",
         methods=("fine",),
         proof=proofs.fine_subproportional,
@@ -111,7 +120,7 @@ CLAIMS: list[AnyClaim] = [
     Construction("fairness.uniform_any", uniform_any, "Uniform federation can fall in each of the three classes."),
     Claim(
         "fairness.rational_subproportional",
-        lambda game: "super-proportional" not in _classes(game),
+        lambda game: Proportionality.SUPER not in _classes(game),
         lambda game: game.deviation("grand", "rational") is None,
         "An individually rational uniform coalition is never super-proportional.",
         proof=proofs.rational_subproportional,

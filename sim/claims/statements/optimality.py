@@ -6,9 +6,9 @@ A lemma about a coalition and lone players is tried with each player of a game a
 import itertools
 from collections.abc import Callable, Iterator, Sequence
 
-from gmpy2 import mpq
+from gmpy2 import mpq, sign
 
-from sim.claims.claim import AnyClaim, Claim, Construction, formulas
+from sim.claims.claim import AnyClaim, Claim, Construction, Witness, formulas
 from sim.claims.games import Instance, instance
 from sim.claims.proving import proofs
 from sim.game.errors.by_size import ErrorsBySize
@@ -16,6 +16,7 @@ from sim.game.game import Game
 from sim.game.search.size_lattice import SizeLattice
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
 from sim.game.search.subsets import SubsetSearch
+from sim.model.partition import Partition
 
 _FACTORS = (2, 10, 100, 1000)
 
@@ -28,21 +29,27 @@ def far_above_r(factor: int) -> Instance:
     return instance([40 * factor] * 2, 10)
 
 
-def _unbounded(arrangement: str, make: Callable[[int], Instance]) -> Iterator[tuple[Instance, bool, str]]:
+def _unbounded(arrangement: str, make: Callable[[int], Instance]) -> Iterator[Witness]:
     for factor in _FACTORS:
         game = Game(*make(factor))
         ratio = game.cost(arrangement, exact=True) / game.cost(game.optimal(), exact=True)
-        yield make(factor), ratio > factor, f"{float(ratio):,.1f} times the optimum, for ρ = {factor:,}"
+        yield Witness(make(factor), ratio > factor, f"{float(ratio):,.1f} times the optimum, for ρ = {factor:,}")
 
 
 def greedy_is_optimal(game: Game) -> bool:
     """The algorithm is followed step by step. It, and `Game`'s shortcut for it, must cost what a search finds."""
-    order, errors = sorted(range(len(game.sizes)), key=game.sizes.__getitem__), formulas(game)
+    errors = formulas(game)
+
+    def cost(partition: Partition) -> mpq:
+        return _total(errors, *([game.sizes[i] for i in coalition] for coalition in partition))
+
     ascending = sorted(game.sizes)
-    stop = next((k for k in range(1, len(order)) if _gain(errors, ascending[k], ascending[:k]) < 0), len(order))
+    grouped = 1
+    while grouped < len(ascending) and _gain(errors, ascending[grouped], ascending[:grouped]) >= 0:
+        grouped += 1
+    greedy = _total(errors, ascending[:grouped], *([n] for n in ascending[grouped:]))
     searched = SubsetSearch(SizeLattice(errors, game.sizes), True, DEFAULT_BUDGET).partition()
-    partitions = searched, game.optimal(), [order[:stop], *zip(order[stop:])]
-    return len({sum(errors.total([game.sizes[i] for i in c], True) for c in p) for p in partitions}) == 1
+    return bool(greedy == cost(searched) == cost(game.optimal()))
 
 
 def _gain(errors: ErrorsBySize, n: int, others: Sequence[int]) -> mpq:
@@ -55,6 +62,7 @@ def _total(errors: ErrorsBySize, *coalitions: Sequence[int]) -> mpq:
 
 
 def _each_apart(sizes: Sequence[int]) -> Iterator[tuple[int, list[int]]]:
+    """Each size, and the rest."""
     return ((n, [*sizes[:k], *sizes[k + 1 :]]) for k, n in enumerate(sizes))
 
 
@@ -67,13 +75,18 @@ def _unequal_pairs(sizes: Sequence[int]) -> Iterator[tuple[int, int, list[int]]]
 
 
 def _all(results: list[bool]) -> bool | None:
+    """None if the lemma has nothing to say of this game."""
     return all(results) if results else None
 
 
 def join_equivalence(game: Game) -> bool:
-    errors, together = formulas(game), formulas(game).total(game.sizes, True)
-    pairs = ((_gain(errors, n, rest), _total(errors, [n], rest) - together) for n, rest in _each_apart(game.sizes))
-    return all((gain > 0, gain < 0) == (saving > 0, saving < 0) for gain, saving in pairs)
+    errors = formulas(game)
+    together = _total(errors, game.sizes)
+    for n, rest in _each_apart(game.sizes):
+        saving = _total(errors, [n], rest) - together
+        if sign(_gain(errors, n, rest)) != sign(saving):
+            return False
+    return True
 
 
 def swap(game: Game) -> bool | None:
@@ -88,7 +101,8 @@ def swap(game: Game) -> bool | None:
 
 
 def monotone_join(game: Game) -> bool | None:
-    errors, pairs = formulas(game), _unequal_pairs(game.sizes)
+    errors = formulas(game)
+    pairs = _unequal_pairs(game.sizes)
     return _all([_gain(errors, small, rest) > 0 for small, large, rest in pairs if _gain(errors, large, rest) > 0])
 
 
@@ -99,7 +113,9 @@ def monotone_leave(game: Game) -> bool | None:
 
 def merge(game: Game) -> bool:
     """The two coalitions are the players before and after each place in the game's random order."""
-    errors, merged, left = formulas(game), sorted(game.sizes), []
+    errors = formulas(game)
+    merged = sorted(game.sizes)
+    left = []
     while _gain(errors, merged[-1], merged[:-1]) < 0:
         left.append([merged.pop()])
     after = _total(errors, merged, *left)

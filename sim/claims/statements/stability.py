@@ -1,22 +1,24 @@
 """The claims of the Stability paper: the errors, the best weights, and which partitions are stable."""
 
 from collections.abc import Iterator
-from typing import Any
+from functools import cache
 
 import numpy as np
 from gmpy2 import mpq
 
-from sim.claims.claim import AnyClaim, Claim, Construction, Formula, formulas
-from sim.claims.games import Instance, above_r, at_most_r, at_most_third_r, equal, instance, two_sizes
+from sim.claims.claim import AnyClaim, Claim, Construction, Formula, RandomWeights, Witness, formulas
+from sim.claims.games import above_r, at_most_r, at_most_third_r, equal, instance, two_sizes
+from sim.claims.outcome import Expectation
 from sim.claims.proving import proofs, three_halves_proof
 from sim.game.game import Game, PlainGame
+from sim.learning.tasks.mean import Mean
 from sim.learning.tasks.regression import Regression
 from sim.model.partition import all_partitions, check_partition
+from sim.support.numeric import Floats
 from sim.theory.errors import coalition_errors, matrix_errors
-from sim.theory.weights import CLOSED_FORM, weight_matrix
+from sim.theory.weights import weight_matrix
 
 _NOT_IN_CORE = instance([30, 30, 30, 300], 10)
-_BELL = [len(all_partitions(players)) for players in range(7)]
 
 
 def best_weights(game: Game) -> bool:
@@ -24,32 +26,59 @@ def best_weights(game: Game) -> bool:
 
     Games with an even total are taken as regression in two dimensions, with three more records each.
     """
-    n, mu_e, bias = np.array(list(map(mpq, game.sizes))), formulas(game).mu_e, formulas(game).bias
-    weighting = formulas(game).weighting
-    task: Any = game.task
+    by_size = formulas(game)
+    weighting = by_size.weighting
+    n = np.array([mpq(size) for size in game.sizes])
     if sum(game.sizes) % 2 == 0:
-        task, n, bias = Regression(2), n + 3, 2 * bias
-    e, own = task.local_error(n, mu_e), np.eye(len(n), dtype=int)
-    v = weight_matrix(weighting, n, e, bias)
-    slope = v * e + bias * (v - own)
-    if not weighting.pools_by_size:
-        level = (slope == slope[:, :1]).all()
+        n = n + 3
+        e = Regression(2).local_error(n, by_size.mu_e)
+        bias = 2 * by_size.bias
     else:
-        level = (slope.diagonal() * n.sum() == slope @ n).all()
-    stated = (matrix_errors(v, e, bias) == coalition_errors(weighting, n, e, bias)).all()
-    return bool(level and stated and (v.sum(axis=1) == 1).all())
+        e = Mean().local_error(n, by_size.mu_e)
+        bias = by_size.bias
+    v = weight_matrix(weighting, n, e, bias)
+    slope = v * e + bias * (v - np.eye(len(n), dtype=int))
+    if weighting.pools_by_size:
+        is_level = slope.diagonal() * n.sum() == slope @ n
+    else:
+        is_level = slope == slope[:, :1]
+    is_as_stated = matrix_errors(v, e, bias) == coalition_errors(weighting, n, e, bias)
+    adds_up = v.sum(axis=1) == 1
+    return bool(is_level.all() and is_as_stated.all() and adds_up.all())
+
+
+@cache
+def _partition_count(players: int) -> int:
+    return len(all_partitions(players))
+
+
+def _random_w(rng: np.random.Generator, players: int) -> dict[str, Floats]:
+    return {"w": rng.random(players)}
+
+
+def _random_v(rng: np.random.Generator, players: int) -> dict[str, Floats]:
+    return {"v": rng.dirichlet(np.ones(players), players)}
+
+
+def _error_formula(method: str, random_weights: RandomWeights | None = None) -> Formula:
+    statement = f"The error under {method} weights is as stated, for both tasks."
+    return Formula(f"error.{method}", method, statement, random_weights)
 
 
 def equal_sizes(game: Game) -> bool:
-    players, n, r = len(game.sizes), game.sizes[0], game.exact_r
+    players = len(game.sizes)
+    n = game.sizes[0]
+    r = game.exact_r
     if n == r:
-        return game.prices("core").count == (_BELL[players] if players < 7 else len(all_partitions(players)))
+        return game.prices("core").count == _partition_count(players)
     return list(game.stable("core")) == [check_partition("grand" if n < r else "local", players)]
 
 
 def coarse_grand(game: Game) -> bool:
-    named = (game.sizes, game.exact_r) == _NOT_IN_CORE
-    return game.deviation("grand") is None and not (named and game.deviation("grand", "core") is None)
+    is_the_example = (game.sizes, game.exact_r) == _NOT_IN_CORE
+    if is_the_example and game.deviation("grand", "core") is None:
+        return False
+    return game.deviation("grand") is None
 
 
 def only_stable(game: Game, arrangement: str, notion: str) -> bool:
@@ -64,20 +93,24 @@ def _two_sizes(game: Game) -> bool:
 def coarse_two_sizes(game: Game, tie_goes_apart: bool = False) -> bool | None:
     """What the small players prefer, of all together and the two sizes apart, is in the strict core."""
     apart = [[i for i, n in enumerate(game.sizes) if n == size] for size in sorted(set(game.sizes))]
-    gain = (game.errors(apart, exact=True) - game.errors("grand", exact=True))[apart[0][0]]
+    small_player = apart[0][0]
+    gain = game.errors(apart, exact=True)[small_player] - game.errors("grand", exact=True)[small_player]
     if gain == 0 and not tie_goes_apart:
         return None
     return game.deviation("grand" if gain > 0 else apart, "strict_core") is None
 
 
-def empty_core() -> Iterator[tuple[Instance, bool, str]]:
+def empty_core() -> Iterator[Witness]:
     game = instance([1, 3, 3, 3, 63], 11)
     count = PlainGame(*game).prices("core").count
-    yield game, count == 0, f"{count} of {_BELL[5]} partitions are core-stable"
+    yield Witness(game, count == 0, f"{count} of {_partition_count(5)} partitions are core-stable")
 
 
 CLAIMS: list[AnyClaim] = [
-    *(Formula(f"error.{m}", m, f"The error under {m} weights is as stated, for both tasks.") for m in CLOSED_FORM),
+    _error_formula("local"),
+    _error_formula("uniform"),
+    _error_formula("coarse", _random_w),
+    _error_formula("fine", _random_v),
     Claim(
         "error.best_weights",
         best_weights,
@@ -166,7 +199,7 @@ CLAIMS: list[AnyClaim] = [
         methods=("coarse",),
         draw=two_sizes,
         examples=(instance([10] * 5 + [60], 10),),
-        expected="refuted",
+        expected=Expectation.REFUTED,
         share=0.3,
     ),
     Claim(

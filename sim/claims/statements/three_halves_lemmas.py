@@ -1,8 +1,9 @@
 """The lemmas behind the bound 3/2, tried on a real game's own errors. Sizes are in units of r."""
 
-import itertools
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
+
+from gmpy2 import mpq
 
 from sim.claims.claim import formulas
 from sim.game.errors.by_size import ErrorsBySize
@@ -12,20 +13,23 @@ Results = Iterator[tuple[str, bool]]
 
 
 class _Group(NamedTuple):
-    """A coalition's sizes in ascending order, with the proof's quantities. Its cost comes from the formulas."""
+    """A coalition's sizes in ascending order, with the quantities that docs/anarchy.md defines under these letters.
+
+    N is its mass, q = Σn²/N, c its cost by the formulas, and W = Σ min(n, 1), a floor under any cost.
+    """
 
     sizes: tuple[int, ...]
-    N: Any
-    q: Any
-    c: Any
-    W: Any
+    N: mpq
+    q: mpq
+    c: mpq
+    W: mpq
 
     @property
-    def d(self) -> Any:
+    def d(self) -> mpq:
         return self.c - self.W
 
     @property
-    def X(self) -> Any:
+    def X(self) -> mpq:
         return self.c - 3 * self.W / 2
 
     @property
@@ -34,17 +38,25 @@ class _Group(NamedTuple):
 
 
 def _group(errors: ErrorsBySize, sizes: Sequence[int]) -> _Group:
-    r, total = errors.mu_e, sum(sizes)
-    q, floor = sum(n * n for n in sizes) / (r * total), sum(min(n, r) for n in sizes) / r
+    r = errors.mu_e
+    total = sum(sizes)
+    q = sum(n * n for n in sizes) / (r * total)
+    floor = sum(min(n, r) for n in sizes) / r
     return _Group(tuple(sorted(sizes)), total / r, q, errors.total(sizes, True) / r, floor)
 
 
 def lemmas(game: Game) -> dict[str, bool]:
     """Only the lemmas whose premises this game meets are in the result."""
-    errors, results = formulas(game), dict[str, bool]()
-    splits = [(game.sizes[:k], game.sizes[k:]) for k in {1, len(game.sizes) // 2}]
-    found = [_of_a_pair(errors, _group(errors, a), _group(errors, b)) for pair in splits for a, b in (pair, pair[::-1])]
-    for name, holds in itertools.chain(*found, _of_the_game(game, errors)):
+    errors = formulas(game)
+    trials: list[tuple[str, bool]] = []
+    for split in {1, len(game.sizes) // 2}:
+        first = _group(errors, game.sizes[:split])
+        second = _group(errors, game.sizes[split:])
+        trials += _of_a_pair(errors, first, second)
+        trials += _of_a_pair(errors, second, first)
+    trials += _of_the_game(game, errors)
+    results: dict[str, bool] = {}
+    for name, holds in trials:
         results[name] = results.get(name, True) and holds
     return results
 
@@ -55,7 +67,9 @@ def _gains(errors: ErrorsBySize, n: int, home: _Group, other: _Group) -> bool:
 
 def _of_a_pair(errors: ErrorsBySize, a: _Group, b: _Group) -> Results:
     r, n = errors.mu_e, b.sizes[0]
-    t, before, after = n / r, errors.coalition(a.sizes), errors.coalition([*a.sizes, n])
+    t = n / r
+    before = errors.coalition(a.sizes)
+    after = errors.coalition([*a.sizes, n])
     welcome = all(after[size] <= error for size, error in before.items())
     yield "1(a)", welcome == (a.N * (t - a.q) / (a.N + t) <= 1 + a.q - 2 * a.sizes[-1] / r)
     yield "1(b)", _group(errors, [*a.sizes, n]).c - a.c == t * (a.N + a.q) / (a.N + t)
@@ -73,16 +87,21 @@ def _of_a_pair(errors: ErrorsBySize, a: _Group, b: _Group) -> Results:
         yield "3", not b.light and a.N + 2 * a.q + b.N - b.q > 1
     if all(error <= errors.alone(size) for size, error in before.items()):
         yield "5(a)", all(_group(errors, a.sizes[:k]).d >= a.d for k in range(1, len(a.sizes) + 1))
-        yield from [] if a.light else [("5(b)", a.X <= 0)]
+        if not a.light:
+            yield "5(b)", a.X <= 0
 
 
 def _of_the_game(game: Game, errors: ErrorsBySize) -> Results:
-    everyone, prices = _group(errors, game.sizes), game.prices()
+    everyone = _group(errors, game.sizes)
+    prices = game.prices()
     least = sum(_group(errors, [game.sizes[i] for i in c]).c for c in prices.optimal)
     segment = _group(errors, everyone.sizes[: max(map(len, prices.optimal))])
     yield "4", least >= everyone.W + segment.d
     first_apart = ((0,), tuple(range(1, len(game.sizes))))
-    for partition in [prices.worst or (), *[first_apart] * (game.deviation(first_apart) is None)]:
+    stable = [prices.worst or ()]
+    if game.deviation(first_apart) is None:
+        stable.append(first_apart)
+    for partition in stable:
         yield from _of_a_stable_partition([_group(errors, [game.sizes[i] for i in c]) for c in partition], segment)
 
 

@@ -1,1 +1,1 @@
-"""study=claims."""
+"""study=claims: test the papers' claims."""

@@ -2,118 +2,150 @@
 
 import json
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from sim.claims.claim import Outcome
-from sim.report.findings import Chart, Findings, Item, Layer, Mark
+from sim.claims.outcome import Approach, ClaimStatus, Evidence, Expectation, Outcome
+from sim.claims.proving.prover import ProofStatus
+from sim.report.findings import Chart, ExitStatus, Findings, Item, Layer, Mark
 from sim.report.words import counted, names, number
 
-_COLUMNS = [
-    "id",
-    "instances",
-    "status",
-    "witness",
-    "expected",
-    "counterexamples",
-    "replay",
-    "statement",
-    "evidence",
-    "proof",
-]
 _EVIDENCE = {
-    "proved": "proved",
-    "witness": "shown by a witness",
-    "simulated": "simulated",
-    "sampled": "only sampled, which is evidence and not a proof",
+    Evidence.PROVED: "proved",
+    Evidence.WITNESS: "shown by a witness",
+    Evidence.SIMULATED: "simulated",
+    Evidence.SAMPLED: "only sampled, which is evidence and not a proof",
 }
 
 
-def approaches(outcomes: Sequence[Outcome]) -> pd.DataFrame:
+def claim_findings(outcomes: Sequence[Outcome]) -> Findings:
+    table = pd.DataFrame(map(_row, outcomes))
+    brief = table[["id", "instances", "status", "evidence"]].copy()
+    brief["closest to a bound"] = [_closest(outcome) for outcome in outcomes]
+    is_surprising = any(outcome.surprising for outcome in outcomes)
+    return Findings(
+        "The papers' claims",
+        list(_paragraphs(outcomes)),
+        table,
+        _summary(outcomes),
+        [_claims_item(table), *_approach_items(outcomes)],
+        brief,
+        list(_warnings(outcomes)),
+        list(_errors(outcomes)),
+        status=ExitStatus.DISAGREES if is_surprising else ExitStatus.DONE,
+        alarm=bool(_having(ClaimStatus.REFUTED, outcomes)),
+    )
+
+
+def _having(status: ClaimStatus, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    return [outcome for outcome in outcomes if outcome.status == status]
+
+
+def _ids(status: ClaimStatus, outcomes: Sequence[Outcome]) -> list[str]:
+    return [outcome.id for outcome in _having(status, outcomes)]
+
+
+def _row(outcome: Outcome) -> dict[str, object]:
+    return {
+        "id": outcome.id,
+        "instances": outcome.instances,
+        "status": str(outcome.status),
+        "witness": outcome.witness,
+        "expected": str(outcome.expected),
+        "counterexamples": outcome.counterexamples,
+        "replay": outcome.replay,
+        "statement": outcome.statement,
+        "evidence": str(outcome.evidence),
+        "proof": outcome.proof,
+        "closest": "; ".join(f"{near.name} {_value_of_bound(near)}".strip() for near in outcome.closest),
+    }
+
+
+def _value_of_bound(approach: Approach) -> str:
+    return f"{number(approach.value, 7)} of {number(approach.bound, 7)}"
+
+
+def _closest(outcome: Outcome) -> str:
+    if not outcome.closest:
+        return ""
+    return _value_of_bound(max(outcome.closest, key=lambda approach: approach.value / (approach.bound or 1)))
+
+
+def _summary(outcomes: Sequence[Outcome]) -> dict[str, object]:
+    return {
+        "claims": len(outcomes),
+        "holds": len(_having(ClaimStatus.HOLDS, outcomes)),
+        "refuted": _ids(ClaimStatus.REFUTED, outcomes),
+        "unexpected": [outcome.id for outcome in outcomes if outcome.surprising],
+        "proved": [outcome.id for outcome in outcomes if outcome.evidence == Evidence.PROVED],
+        "untested": _ids(ClaimStatus.UNTESTED, outcomes),
+    }
+
+
+def _paragraphs(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    yield _tally(outcomes)
+    surprises_first = sorted(_having(ClaimStatus.REFUTED, outcomes), key=lambda outcome: not outcome.surprising)
+    for outcome in surprises_first:
+        lead = "is refuted, as expected" if outcome.expected == Expectation.REFUTED else "is REFUTED"
+        yield f"{outcome.id} {lead}, by {outcome.witness}. Replay it with\n  {outcome.replay}"
+    counts = Counter(outcome.evidence for outcome in _having(ClaimStatus.HOLDS, outcomes))
+    if counts:
+        kinds = [f"{counts[kind]} {words}" for kind, words in _EVIDENCE.items() if counts[kind]]
+        yield f"Of those that held, {names(kinds)}."
+    if counts[Evidence.PROVED]:
+        yield "In a proof, z3 checks the inequalities for any number of players, and not the argument that joins them."
+
+
+def _tally(outcomes: Sequence[Outcome]) -> str:
+    held = _ids(ClaimStatus.HOLDS, outcomes)
+    refuted = _ids(ClaimStatus.REFUTED, outcomes)
+    untested = _ids(ClaimStatus.UNTESTED, outcomes)
+    sentence = f"Of {counted(len(outcomes), 'claim')}, {len(held)} held and {len(refuted)} did not"
+    if refuted:
+        sentence += f" ({names(refuted, 4)})"
+    if untested:
+        sentence += f"; untested, as no game met the premise: {names(untested)}"
+    return f"{sentence}."
+
+
+def _warnings(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    for outcome in outcomes:
+        if outcome.short:
+            yield f"{counted(outcome.instances, 'game')} met the premise of {outcome.id}, fewer than were asked for."
+    for outcome in outcomes:
+        if outcome.proof_status == ProofStatus.UNKNOWN:
+            yield f"{outcome.id} is not proved here: {outcome.proof}."
+
+
+def _errors(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    surprises = [outcome.id for outcome in outcomes if outcome.surprising]
+    if surprises:
+        yield f"Not as stated: {names(surprises)}."
+    for outcome in outcomes:
+        if outcome.broken_proof:
+            yield f"The proof of {outcome.id} fails: {outcome.proof}."
+    for outcome in _having(ClaimStatus.FAULT, outcomes):
+        yield f"This is a fault in sharesim, not in your input; please report it. {outcome.id}, for {outcome.witness}."
+
+
+def _claims_item(table: pd.DataFrame) -> Item:
+    shown = table[["id", "status", "evidence", "instances", "statement", "witness", "proof"]]
+    held_last = shown.sort_values("status", key=lambda status: status == ClaimStatus.HOLDS, kind="stable")
+    caption = "The games tried are the distinct ones that met the premise. Counterexamples are confirmed in fractions."
+    return Item("claims", "Claims", caption, held_last)
+
+
+def _approach_items(outcomes: Sequence[Outcome]) -> Iterator[Item]:
     rows = [
         (f"{outcome.id} {name}".strip(), value, bound, value / bound if bound else None, json.dumps(sizes), float(r))
         for outcome in outcomes
         for name, value, bound, sizes, r in outcome.closest
     ]
-    return pd.DataFrame(rows, columns=["claim", "value", "bound", "share_of_bound", "sizes", "r"])
-
-
-def claim_findings(outcomes: Sequence[Outcome]) -> Findings:
-    table = pd.DataFrame([{name: getattr(outcome, name) for name in _COLUMNS} for outcome in outcomes])
-    table["closest"] = [
-        "; ".join(f"{a.name} {number(a.value, 7)} of {number(a.bound, 7)}".strip() for a in outcome.closest)
-        for outcome in outcomes
-    ]
-    by_status = {
-        status: [o for o in outcomes if o.status == status] for status in ("holds", "refuted", "untested", "fault")
-    }
-    held, refuted, surprises = by_status["holds"], by_status["refuted"], [o.id for o in outcomes if o.surprising]
-    untested = f"; untested, as no game met the premise: {names([o.id for o in by_status['untested']])}" * bool(
-        by_status["untested"]
-    )
-    which = f" ({names([outcome.id for outcome in refuted], 4)})" * bool(refuted)
-    text = [f"Of {counted(len(outcomes), 'claim')}, {len(held)} held and {len(refuted)} did not{which}{untested}."]
-    for outcome in sorted(refuted, key=lambda outcome: not outcome.surprising):
-        lead = "is refuted, as expected" if outcome.expected == "refuted" else "is REFUTED"
-        text.append(f"{outcome.id} {lead}, by {outcome.witness}. Replay it with\n  {outcome.replay}")
-    kinds = Counter(outcome.evidence for outcome in held)
-    if held:
-        text.append(
-            "Of those that held, "
-            + names([f"{kinds[kind]} {words}" for kind, words in _EVIDENCE.items() if kinds[kind]])
-            + "."
-        )
-    if kinds["proved"]:
-        text.append(
-            "In a proof, z3 checks the inequalities for any number of players, and not the argument that joins them."
-        )
-    errors = [f"Not as stated: {names(surprises)}."] * bool(surprises)
-    errors += [f"The proof of {outcome.id} fails: {outcome.proof}." for outcome in outcomes if outcome.broken_proof]
-    errors += [
-        f"This is a fault in sharesim, not in your input; please report it. {outcome.id}, for {outcome.witness}."
-        for outcome in by_status["fault"]
-    ]
-    summary = {
-        "claims": len(outcomes),
-        "holds": len(held),
-        "refuted": [outcome.id for outcome in refuted],
-        "unexpected": surprises,
-        "proved": [outcome.id for outcome in held if outcome.evidence == "proved"],
-        "untested": [outcome.id for outcome in by_status["untested"]],
-    }
-    caption = "The games tried are the distinct ones that met the premise. Counterexamples are confirmed in fractions."
-    shown = table[["id", "status", "evidence", "instances", "statement", "witness", "proof"]]
-    items = [
-        Item(
-            "claims",
-            "Claims",
-            caption,
-            shown.sort_values("status", key=lambda status: status == "holds", kind="stable"),
-        )
-    ]
-    if len(near := approaches(outcomes)):
-        layers = [Layer(Mark.POINTS, "share_of_bound", "claim")]
-        caption = "A claim holds while its value is at most its bound. For a floor, the value is the floor itself."
-        chart = Chart("value as a share of its bound", "", layers)
-        items.append(Item("closest", "The closest approach to each bound", caption, near, chart))
-        items.append(Item("closest_games", "Where each bound was approached", "With σ² = 1.", near))
-    brief = table[["id", "instances", "status", "evidence"]].assign(
-        **{"closest to a bound": [_closest(outcome) for outcome in outcomes]}
-    )
-    return Findings(
-        "The papers' claims", text, table, summary, items, brief, _warnings(outcomes), errors, alarm=bool(refuted)
-    )
-
-
-def _closest(outcome: Outcome) -> str:
-    near = max(outcome.closest, key=lambda a: a.value / (a.bound or 1), default=None)
-    return "" if near is None else f"{number(near.value, 7)} of {number(near.bound, 7)}"
-
-
-def _warnings(outcomes: Sequence[Outcome]) -> list[str]:
-    return [
-        f"{counted(outcome.instances, 'game')} met the premise of {outcome.id}, fewer than were asked for."
-        for outcome in outcomes
-        if outcome.short
-    ] + [f"{outcome.id} is not proved here: {outcome.proof}." for outcome in outcomes if "out of time" in outcome.proof]
+    if not rows:
+        return
+    table = pd.DataFrame(rows, columns=["claim", "value", "bound", "share_of_bound", "sizes", "r"])
+    caption = "A claim holds while its value is at most its bound. For a floor, the value is the floor itself."
+    chart = Chart("value as a share of its bound", "", [Layer(Mark.POINTS, "share_of_bound", "claim")])
+    yield Item("closest", "The closest approach to each bound", caption, table, chart)
+    yield Item("closest_games", "Where each bound was approached", "With σ² = 1.", table)

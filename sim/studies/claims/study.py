@@ -3,17 +3,17 @@
 from collections.abc import Sequence
 
 from sim.claims.catalogue import select
-from sim.claims.checking import check_effort, outcomes
+from sim.claims.checking import check_games, outcomes
 from sim.claims.claim import Construction
 from sim.claims.games import MOST_PLAYERS, Instance
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
-from sim.report.findings import ExitStatus, Findings
+from sim.report.findings import Findings
 from sim.report.words import counted
 from sim.runtime.store import Store
 from sim.studies.claims.findings import claim_findings
 from sim.studies.shared.study import Study
-from sim.support.checks import InputError
+from sim.support.checks import InputError, check_seed
 
 
 class ClaimsStudy(Study):
@@ -24,16 +24,18 @@ class ClaimsStudy(Study):
         return "study=claims " + ("without sizes" if self.config.sizes is None else "on one game")
 
     def prepare(self) -> None:
-        config = self.config
-        self.chosen, self.only = select(config.claims), None
-        self.games, self.seed = check_effort(config.games, config.seed)
-        if config.sizes is not None:
-            self.only = Instance(check_sizes(config.sizes), resolve_scale(config.r).mu_e)
-            if not 2 <= len(self.only.sizes) <= MOST_PLAYERS:
-                raise InputError(f"sizes must have from 2 to {MOST_PLAYERS} players for a claim to be tried on it")
-            self.chosen = [entry for entry in self.chosen if not isinstance(entry[0], Construction)]
-            if not self.chosen:
-                raise InputError('a "there exists" claim builds its own game, so it takes no sizes')
+        self.chosen = select(self.config.claims)
+        self.games = check_games(self.config.games)
+        self.seed = check_seed(self.config.seed)
+        self.only = None
+        if self.config.sizes is None:
+            return
+        self.only = Instance(check_sizes(self.config.sizes), resolve_scale(self.config.r).mu_e)
+        if not 2 <= len(self.only.sizes) <= MOST_PLAYERS:
+            raise InputError(f"sizes must have from 2 to {MOST_PLAYERS} players for a claim to be tried on it")
+        self.chosen = [entry for entry in self.chosen if not isinstance(entry.claim, Construction)]
+        if not self.chosen:
+            raise InputError('a "there exists" claim builds its own game, so it takes no sizes')
 
     def preview(self, store: Store | None) -> Findings:
         games = str(self.only) if self.only else f"{self.games:,} games each"
@@ -41,8 +43,4 @@ class ClaimsStudy(Study):
         return Findings("Dry run", [f"{counted(len(self.chosen), 'claim')}, on {games}: {ids}."])
 
     def run(self, store: Store) -> Findings:
-        found = outcomes(self.chosen, self.games, self.seed, self.execution, self.only)
-        findings = claim_findings(found)
-        if any(outcome.surprising for outcome in found):
-            findings.status = ExitStatus.DISAGREES
-        return findings
+        return claim_findings(outcomes(self.chosen, self.games, self.seed, self.execution, self.only))

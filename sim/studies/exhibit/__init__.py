@@ -1,1 +1,1 @@
-"""study=exhibit."""
+"""study=exhibit: one of the shipped figures or tables."""

@@ -1,18 +1,19 @@
 """Illustrations of the Optimality paper."""
 
 from collections.abc import Callable, Iterator
-from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from sim.claims.catalogue import select
-from sim.claims.checking import check_effort, outcomes
+from sim.claims.checking import check_games, outcomes
+from sim.claims.outcome import ClaimStatus
 from sim.claims.statements.anarchy import tight_family
 from sim.game.game import Game
+from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
 from sim.report.findings import Chart, Item, Layer, Mark
-from sim.studies.exhibit.lab import ILLUSTRATES, Lab
+from sim.studies.exhibit.exhibit_run import ILLUSTRATES, ExhibitRun
 from sim.studies.shared.setups import R_LABEL
 from sim.support.checks import InputError, listed
 
@@ -25,7 +26,7 @@ _TYPES = {
 }
 
 
-def unbounded_costs(lab: Lab) -> Iterator[Item]:
+def unbounded_costs(run: ExhibitRun) -> Iterator[Item]:
     families: dict[str, tuple[str, str, Callable[[int], Game]]] = {
         "local": ("M players of size 1, at r = M²", "players, M", lambda m: Game([1] * m, m * m)),
         "grand": ("Four players of size n, at r = 10", "each player's size, n", lambda n: Game([n] * 4, 10)),
@@ -46,22 +47,24 @@ def unbounded_costs(lab: Lab) -> Iterator[Item]:
         caption = (
             f"{setting}. {subject} ends at {last[name] / last['optimal']:,.0f} times the optimal cost, and rising."
         )
-        title, chart = (f"{subject} can cost any multiple of the optimum", Chart(axis, "weighted cost", layers, "xy"))
+        title = f"{subject} can cost any multiple of the optimum"
+        chart = Chart(axis, "weighted cost", layers, "xy")
         yield Item(name, title, caption, data.drop(columns="cost"), chart, kind=ILLUSTRATES)
 
 
-def greedy_steps(lab: Lab, sizes: Any, r: Any) -> Iterator[Item]:
-    game = Game(sorted(check_sizes(sizes)), r)
+def greedy_steps(run: ExhibitRun, sizes: object, r: object) -> Iterator[Item]:
+    game = Game(sorted(check_sizes(sizes)), resolve_scale(r))
     if (players := len(game.sizes)) > _MOST_STEPS:
         raise InputError(f"sizes has {players:,} players; the limit for this figure is {_MOST_STEPS}")
-    rows, alone = [], game.errors("local")
+    rows = []
+    alone = game.errors("local")
     for k in range(players):
-        partition = [range(k + 1), *zip(range(k + 1, players))]
+        partition = [range(k + 1), *([player] for player in range(k + 1, players))]
         rows.append((k + 1, game.sizes[k], game.errors(partition)[k] / alone[k], game.cost(partition)))
     data = pd.DataFrame(rows, columns=["grouped", "n", "error_over_alone", "cost"]).assign(even=1.0)
     stop = len(game.optimal()[0])
     data["optimum"] = data["cost"].where(data["grouped"] == stop)
-    lab.expect(data["cost"].min() == data["optimum"].max(), "the greedy algorithm does not stop at the least cost")
+    run.expect(data["cost"].min() == data["optimum"].max(), "the greedy algorithm does not stop at the least cost")
     axis = "players grouped so far, in ascending size"
     layers = [Layer(Mark.LINE, "grouped", "error_over_alone"), Layer(Mark.POINTS, "grouped", "error_over_alone")]
     layers.append(Layer(Mark.LEVEL, "grouped", "even", label="no gain from joining", dashed=True))
@@ -76,8 +79,9 @@ def greedy_steps(lab: Lab, sizes: Any, r: Any) -> Iterator[Item]:
     yield Item("costs", "The greedy algorithm: the cost at each step", caption, data, chart, kind=ILLUSTRATES)
 
 
-def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
-    r, grid = 1000, range(5, 800, 10)
+def anarchy_map(run: ExhibitRun, sizes: object) -> Iterator[Item]:
+    r = 1000
+    grid = range(5, 800, 10)
     rows = [(a / r, b / r, Game([1, a, b, 1000 * r], r).price_of_anarchy()) for a in grid for b in grid]
     data = pd.DataFrame(rows, columns=["second", "third", "price"])
     peak = data.loc[data["price"].idxmax()]
@@ -95,7 +99,7 @@ def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
         for x in np.geomspace(1, 100_000, 400).round(3).tolist()
     ]
     data = pd.DataFrame(curves, columns=["game", "r", "price"]).assign(bound=1.5)
-    lab.expect(data["price"].max() <= 1.5, "a price of anarchy is over 3/2")
+    run.expect(data["price"].max() <= 1.5, "a price of anarchy is over 3/2")
     layers = [
         Layer(Mark.LINE, "r", "price", "game"),
         Layer(Mark.LEVEL, "r", "bound", label="the bound, 3/2", dashed=True),
@@ -103,37 +107,39 @@ def anarchy_map(lab: Lab, sizes: Any) -> Iterator[Item]:
     caption = f"The largest price here is {data['price'].max():.4f}. The paper's bound is 9; this project's is 3/2."
     chart = Chart(R_LABEL, "price of anarchy", layers, "x")
     yield Item("r", "The price of anarchy against r", caption, data, chart, kind=ILLUSTRATES)
-    yield _family(lab)
+    yield _family(run)
 
 
-def _family(lab: Lab) -> Item:
+def _family(run: ExhibitRun) -> Item:
     rows = []
     for k in (2, 3, 4, 6, 10, 16, 25, 40, 64, 100):
         built, partition = tight_family(k)
         game = Game(*built)
-        lab.expect(game.deviation(partition) is None, f"the family that approaches 3/2 is not stable at k = {k}")
+        run.expect(game.deviation(partition) is None, f"the family that approaches 3/2 is not stable at k = {k}")
         rows.append((k, len(game.sizes), game.cost(partition) / game.cost(game.optimal()), 1.5))
     data = pd.DataFrame(rows, columns=["k", "players", "ratio", "bound"])
     layers = [Layer(Mark.LINE, "k", "ratio"), Layer(Mark.POINTS, "k", "ratio", label="a stable partition")]
     layers.append(Layer(Mark.LEVEL, "k", "bound", label="the bound, 3/2", dashed=True))
     caption = (
         "k coalitions, each of one giant and k players of size 1, at r = k + 1. No giant admits anyone more, "
-        "though all "
-        "the small players would do better together. "
+        "though all the small players would do better together. "
         f"At k = 100 that costs {data['ratio'].iloc[-1]:.6f} times the optimum."
     )
     chart = Chart("k", "cost over the optimal cost", layers, "x")
     return Item("family", "Games that approach the bound 3/2", caption, data, chart, kind=ILLUSTRATES)
 
 
-def player_types(lab: Lab, games: Any) -> Iterator[Item]:
-    (outcome,) = outcomes(select("anarchy.types"), *check_effort(games, lab.seed), lab.execution)
-    lab.expect(outcome.status == "holds", f"anarchy.types is refuted by {outcome.witness}")
+def player_types(run: ExhibitRun, games: object) -> Iterator[Item]:
+    (outcome,) = outcomes(select("anarchy.types"), check_games(games), run.seed, run.execution)
+    run.expect(outcome.status == ClaimStatus.HOLDS, f"anarchy.types is refuted by {outcome.witness}")
     near = {approach.name: approach for approach in outcome.closest}
     rows = []
     for name, (who, ceiling, floor) in _TYPES.items():
-        top, bottom = near.get(f"{name} ceiling"), near.get(f"{name} floor")
-        rows.append((name, who, ceiling, top and top.value / top.bound, floor, bottom and bottom.bound / bottom.value))
+        top = near.get(f"{name} ceiling")
+        bottom = near.get(f"{name} floor")
+        highest = None if top is None else top.value / top.bound
+        lowest = None if bottom is None else bottom.bound / bottom.value
+        rows.append((name, who, ceiling, highest, floor, lowest))
     columns = ["type", "players", "ceiling when stable", "highest error / ceiling", "floor", "lowest error / floor"]
     caption = (
         f"The bound 9 rests on a ceiling over each type's error in a stable partition, and a floor under its error "

@@ -1,7 +1,6 @@
 """Illustrations of the Stability paper."""
 
 from collections.abc import Iterator
-from typing import Any
 
 import pandas as pd
 
@@ -9,7 +8,7 @@ from sim.game.game import Game
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
 from sim.report.findings import Chart, Item, Layer, Mark
-from sim.studies.exhibit.lab import ILLUSTRATES, Lab
+from sim.studies.exhibit.exhibit_run import ILLUSTRATES, ExhibitRun
 from sim.studies.shared.error_curves import error_data, error_layers
 from sim.studies.shared.setups import R_LABEL
 from sim.support.checks import listed
@@ -17,7 +16,8 @@ from sim.theory.weights import CLOSED_FORM
 
 _TASKS = {"mean": "mean estimation", "regression": "regression (D = 2)"}
 _PARTNERS = [20, 40]
-_SIDE, _UNIT = 100, 50
+_LARGEST_SIZE = 100
+_R_OF_THE_MAP = 50
 
 
 def _who_gains(data: pd.DataFrame, x: str) -> str:
@@ -26,13 +26,12 @@ def _who_gains(data: pd.DataFrame, x: str) -> str:
     for setup, rows in data.groupby("setup", sort=False):
         errors = rows.pivot_table("theory", x, "method")
         gains = errors.index[errors["uniform"] < errors["local"]]
-        where = (
-            "nowhere"
-            if gains.empty
-            else "everywhere"
-            if len(gains) == len(errors)
-            else f"at {len(gains)} of {len(errors)} points, with {x} from {gains.min():g} to {gains.max():g}"
-        )
+        if gains.empty:
+            where = "nowhere"
+        elif len(gains) == len(errors):
+            where = "everywhere"
+        else:
+            where = f"at {len(gains)} of {len(errors)} points, with {x} from {gains.min():g} to {gains.max():g}"
         parts.append(f"{where} ({setup})")
     return (
         f"Uniform federation beats learning alone {'; '.join(parts)}. "
@@ -40,38 +39,41 @@ def _who_gains(data: pd.DataFrame, x: str) -> str:
     )
 
 
-def error_vs_r(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Item]:
-    jobs = [lab.job(sizes, x, CLOSED_FORM, replicates, task) for task in _TASKS for x in listed("r", r)]
-    table, ends = lab.simulate(jobs), check_sizes(sizes)
-    table = table[table["player"].isin([ends.index(min(ends)), ends.index(max(ends))])]
+def error_vs_r(run: ExhibitRun, sizes: object, r: object, replicates: object) -> Iterator[Item]:
+    jobs = [run.job(sizes, x, CLOSED_FORM, replicates, task) for task in _TASKS for x in listed("r", r)]
+    table = run.simulate(jobs)
+    given = check_sizes(sizes)
+    table = table[table["player"].isin([given.index(min(given)), given.index(max(given))])]
     data = error_data(table.assign(setup=table["task"].map(_TASKS) + ", n = " + table["n"].astype(str)))
-    caption = f"Sizes {list(ends)} in one coalition. {_who_gains(data, 'r')}"
+    caption = f"Sizes {list(given)} in one coalition. {_who_gains(data, 'r')}"
     chart = Chart(R_LABEL, "expected error", error_layers("r", data), "xy", "setup")
     yield Item("errors", "Error against r", caption, data, chart, kind=ILLUSTRATES)
 
 
-def error_vs_size(lab: Lab, sizes: Any, r: Any, replicates: Any) -> Iterator[Item]:
-    jobs = [lab.job([n, *_PARTNERS], r, CLOSED_FORM, replicates, task) for task in _TASKS for n in check_sizes(sizes)]
-    table = lab.simulate(jobs).query("player == 0")
+def error_vs_size(run: ExhibitRun, sizes: object, r: object, replicates: object) -> Iterator[Item]:
+    jobs = [run.job([n, *_PARTNERS], r, CLOSED_FORM, replicates, task) for task in _TASKS for n in check_sizes(sizes)]
+    table = run.simulate(jobs).query("player == 0")
     data = error_data(table.assign(setup=table["task"].map(_TASKS)))
     caption = f"One player of varying size beside players of sizes {_PARTNERS}, at r = {r}. {_who_gains(data, 'n')}"
     chart = Chart("the player's size n (records)", "expected error", error_layers("n", data), "xy", "setup")
     yield Item("errors", "Error against size", caption, data, chart, kind=ILLUSTRATES)
 
 
-def stable_regions(lab: Lab) -> Iterator[Item]:
-    rows, scale = [], resolve_scale(_UNIT)
+def stable_regions(run: ExhibitRun) -> Iterator[Item]:
+    rows = []
+    scale = resolve_scale(_R_OF_THE_MAP)
     names = {(True, True): "both", (True, False): "local", (False, True): "grand", (False, False): "neither"}
-    for first in range(1, _SIDE + 1):
-        for second in range(1, _SIDE + 1):
+    for first in range(1, _LARGEST_SIZE + 1):
+        for second in range(1, _LARGEST_SIZE + 1):
             game = Game([first, first, second, second], scale)
             for notion, title in (("individual", "individually stable"), ("core", "core-stable")):
                 stable = game.deviation("local", notion) is None, game.deviation("grand", notion) is None
-                rows.append((title, first / _UNIT, second / _UNIT, names[stable]))
+                rows.append((title, first / _R_OF_THE_MAP, second / _R_OF_THE_MAP, names[stable]))
     data = pd.DataFrame(rows, columns=["notion", "first", "second", "stable"])
     caption = (
-        f"Four players, two of each size, under uniform federation at r = {_UNIT}. Along the diagonal the grand "
-        "coalition is stable below n = r, and local learning above it. Where neither is, some other partition may be."
+        f"Four players, two of each size, under uniform federation at r = {_R_OF_THE_MAP}. Along the diagonal the "
+        "grand coalition is stable below n = r, and local learning above it. Where neither is, some other partition "
+        "may be."
     )
     layers = [Layer(Mark.REGIONS, "first", "second", "stable")]
     chart = Chart("size of two players, n / r", "size of the other two, n / r", layers, panel="notion")

@@ -1,17 +1,20 @@
 """study=exhibit: one of the shipped figures or tables."""
 
 import inspect
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Iterator, Sequence
+from typing import Concatenate
 
-from sim.report.findings import ExitStatus, Findings
+from sim.report.findings import ExitStatus, Findings, Item
 from sim.runtime.store import Store
 from sim.studies.exhibit import beyond, fairness, optimality, printed, stability
-from sim.studies.exhibit.lab import Lab
+from sim.studies.exhibit.exhibit_run import ExhibitRun
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError, check_seed, choice
 
-_SECTIONS: dict[str, list[Any]] = {
+# A function that takes an `ExhibitRun`, and then its keys by name.
+Exhibit = Callable[Concatenate[ExhibitRun, ...], Iterator[Item]]
+
+_SECTIONS: dict[str, list[Exhibit]] = {
     "Stability: who stays in a coalition": [
         printed.stability_tables,
         printed.two_sizes,
@@ -56,8 +59,9 @@ class ExhibitStudy(Study):
         return bool(self.config.exhibit == "other_learners")
 
     def run(self, store: Store) -> Findings:
-        (section, make), lab = EXHIBITS[self.config.exhibit], Lab(self.seed, self.execution, store)
-        items = list(make(lab, **self.values))
+        section, make = EXHIBITS[self.config.exhibit]
+        run = ExhibitRun(self.seed, self.execution, store)
+        items = list(make(run, **self.values))
         for item in items:
             item.section = section
         tables = [item.data for item in items if item.chart is None]
@@ -65,9 +69,9 @@ class ExhibitStudy(Study):
             items[0].title,
             [f"{item.title} ({item.kind}). {item.caption}" for item in items],
             items[0].data,
-            {"items": [item.name for item in items], "disagreements": lab.disagreements},
+            {"items": [item.name for item in items], "disagreements": run.disagreements},
             items,
             tables[0] if tables else None,
-            errors=[f"DISAGREEMENT: {words}." for words in lab.disagreements],
-            status=ExitStatus.DISAGREES if lab.disagreements else ExitStatus.DONE,
+            errors=[f"DISAGREEMENT: {words}." for words in run.disagreements],
+            status=ExitStatus.DISAGREES if run.disagreements else ExitStatus.DONE,
         )

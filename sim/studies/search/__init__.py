@@ -1,1 +1,1 @@
-"""study=search."""
+"""study=search: look for a worst case."""

@@ -1,62 +1,71 @@
-"""A search's findings in words and a figure."""
+"""A search's findings in words and figures."""
 
 import json
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import Any
+from typing import NamedTuple
 
 import pandas as pd
 
 from sim.claims.games import Instance
-from sim.claims.search.annealing import Step
-from sim.claims.search.search import Found, Hunt
+from sim.claims.search.problem import Goal, SearchProblem
+from sim.claims.search.search import ChainRecords, Found, best_of
 from sim.model.partition import partition_label
 from sim.report.findings import Chart, Findings, Item, Layer, Mark
 from sim.studies.shared.partitions import STABLE, coalition_tiles
 
-_RESULT = ("sizes", "r", "price_of_anarchy", "stable_count")
-Searched = tuple[Hunt, Sequence[Sequence[Step]], Found, str]
+_ALWAYS_SHOWN = ("sizes", "r", "price_of_anarchy", "stable_count")
+_TOO_LONG_TO_SHOW = ("replay", "partition", "optimal")
+_SUMMARISED = ("sizes", "r", "partition", "price_of_anarchy", "optimal", "stable_count")
+_MOST_PLAYERS_DRAWN = 40
+_CAVEAT = "A search is evidence, not proof."
 
 
-def search_findings(searches: Sequence[Searched], confirmed: bool) -> Findings:
-    """Each search comes with its chains, its best game, and the command that solves that game."""
-    table = pd.DataFrame([_row(hunt, found, replay) for hunt, _, found, replay in searches])
-    hunt, chains, best, _ = _best(searches)
-    names = ("sizes", "r", "partition", "price_of_anarchy", "optimal", "stable_count")
-    summary: dict[str, Any] = {
-        "best": {name: getattr(best, name) for name in names},
-        "games": int(table["games"].sum()),
-    }
-    summary["best"]["exact"] = None if best.exact is None else str(best.exact)
-    brief = table[[name for name in table if name in _RESULT or table[name].nunique() > 1]].drop(
-        columns=["replay", "partition", "optimal"], errors="ignore"
-    )
-    goals = ([entry for entry in searches if entry[0].goal == goal] for goal in table["goal"].unique())
-    text = [words for some in goals for words in _text(_best(some), sum(entry[2].games for entry in some), confirmed)]
+class FinishedSearch(NamedTuple):
+    """`replay` is the command that solves the game that was found."""
+
+    problem: SearchProblem
+    chains: Sequence[ChainRecords]
+    found: Found
+    replay: str
+
+
+def search_findings(searches: Sequence[FinishedSearch], confirmed: bool) -> Findings:
+    table = pd.DataFrame(map(_row, searches))
+    best = _best(searches)
+    text = []
+    for goal in dict.fromkeys(search.problem.goal for search in searches):
+        text += _paragraphs([search for search in searches if search.problem.goal == goal], confirmed)
+    telling = [name for name in table if name in _ALWAYS_SHOWN or table[name].nunique() > 1]
+    brief = table[[name for name in telling if name not in _TOO_LONG_TO_SHOW]]
     items = [Item("best", "The best game of each search", "results.csv has the commands that solve them.", brief)]
-    items += [_progress(chains)] if hunt.goal == "anarchy" else []
-    named = {"optimal": best.optimal} | ({"worst stable": best.partition} if best.partition else {})
-    tiles = pd.concat(coalition_tiles(best.sizes, p).assign(arrangement=name) for name, p in named.items())
-    chart = Chart("arrangement", "player", [Layer(Mark.TILES, "arrangement", "player", "coalition")])
-    title, drawn = f"The game found, at r = {best.r:,}", len(best.sizes) <= 40
-    items.append(Item("coalitions", title, "Each player's coalition.", tiles, chart if drawn else None))
+    if best.problem.goal == Goal.ANARCHY:
+        items.append(_progress(best.chains))
+    items.append(_coalitions(best.found))
+    summary = {"best": _summary(best.found), "games": int(table["games"].sum())}
     return Findings("The search for a worst case", text, table, summary, items, brief if len(table) > 1 else None)
 
 
-def _best(searches: Sequence[Searched]) -> Searched:
-    return max(searches, key=lambda entry: max(steps[-1].score for steps in entry[1]))
+def _best(searches: Sequence[FinishedSearch]) -> FinishedSearch:
+    return max(searches, key=lambda search: best_of(search.chains).score)
 
 
-def _row(hunt: Hunt, found: Found, replay: str) -> dict[str, Any]:
-    return {
-        "players": hunt.players,
-        "goal": hunt.goal,
-        "task": hunt.task.name,
-        "method": hunt.method,
-        "stability": hunt.notion,
-        "cost": hunt.cost.name,
-        "seed": hunt.seed,
+def _summary(found: Found) -> dict[str, object]:
+    exact = None if found.exact is None else str(found.exact)
+    return {name: getattr(found, name) for name in _SUMMARISED} | {"exact": exact}
+
+
+def _row(search: FinishedSearch) -> dict[str, object]:
+    problem, _, found, replay = search
+    row: dict[str, object] = {
+        "players": problem.players,
+        "goal": problem.goal.value,
+        "task": problem.task.name,
+        "method": problem.method,
+        "stability": problem.notion.value,
+        "cost": problem.cost.name,
+        "seed": problem.seed,
         "games": found.games,
         "sizes": json.dumps(found.sizes),
         "r": found.r,
@@ -65,15 +74,22 @@ def _row(hunt: Hunt, found: Found, replay: str) -> dict[str, Any]:
         "partition": partition_label(found.partition) if found.partition else "",
         "optimal": partition_label(found.optimal),
         "replay": replay,
-    } | {name: value for name, value in (("kinds", hunt.kinds), ("epsilon", found.epsilon)) if value is not None}
+    }
+    if problem.kinds is not None:
+        row["kinds"] = problem.kinds
+    if found.epsilon is not None:
+        row["epsilon"] = found.epsilon
+    return row
 
 
-def _text(searched: Searched, games: int, confirmed: bool) -> list[str]:
-    hunt, _, best, replay = searched
-    game, stable = str(Instance(best.sizes, Fraction(best.r))), STABLE[hunt.notion]
-    caveat = "A search is evidence, not proof."
+def _paragraphs(searches: Sequence[FinishedSearch], confirmed: bool) -> list[str]:
+    """What came of the searches for one goal."""
+    problem, _, best, replay = _best(searches)
+    games = sum(search.found.games for search in searches)
+    game = Instance(best.sizes, Fraction(best.r))
+    stable = STABLE[problem.notion]
     if best.epsilon is not None and best.epsilon <= 0:
-        return [f"Of {games:,} games tried, none was found that side payments cannot hold together. {caveat}"]
+        return [f"Of {games:,} games tried, none was found that side payments cannot hold together. {_CAVEAT}"]
     if best.epsilon is not None:
         lead = (
             f"Found a game that no side payments hold together, after {games:,} games: {game}, "
@@ -81,27 +97,41 @@ def _text(searched: Searched, games: int, confirmed: bool) -> list[str]:
         )
     elif best.partition is None:
         lead = f"Found a game in which no partition is {stable}, after {games:,} games: {game}."
-    elif hunt.goal == "no_stable":
-        return [f"Every one of the {games:,} games tried had a partition that is {stable}. {caveat}"]
+    elif problem.goal == Goal.NO_STABLE:
+        return [f"Every one of the {games:,} games tried had a partition that is {stable}. {_CAVEAT}"]
     else:
         lead = (
             f"The largest price of anarchy in {games:,} games is {best.price_of_anarchy:.10g}, for {game}: "
             f"{partition_label(best.partition)} is {stable}, and {partition_label(best.optimal)} is optimal. "
-            f"A worse game may exist. {caveat}"
+            f"A worse game may exist. {_CAVEAT}"
         )
-    return [lead, "The game was confirmed in exact fractions. " * confirmed + f"To see it:\n  {replay}"]
+    confirmation = "The game was confirmed in exact fractions. " if confirmed else ""
+    return [lead, f"{confirmation}To see it:\n  {replay}"]
 
 
-def _progress(chains: Sequence[Sequence[Step]]) -> Item:
-    starts = sorted((step.games, step.score) for steps in chains for step in steps if step.score > 0)
-    data = pd.DataFrame(starts, columns=["games", "record"])
-    data["best"] = data["record"].cummax()
-    data = pd.concat([data.drop_duplicates("best"), data.tail(1)])[["games", "best"]]
-    ends = pd.DataFrame([(s[-1].games, s[-1].score) for s in chains], columns=["games", "chain_best"])
+def _progress(chains: Sequence[ChainRecords]) -> Item:
+    scores = sorted((record.games, record.score) for records in chains for record in records if record.score > 0)
+    records = pd.DataFrame(scores, columns=["games", "record"])
+    records["best"] = records["record"].cummax()
+    line = pd.concat([records.drop_duplicates("best"), records.tail(1)])[["games", "best"]]
+    ends = pd.DataFrame([(chain[-1].games, chain[-1].score) for chain in chains], columns=["games", "chain_best"])
     layers = [
         Layer(Mark.LINE, "games", "best", label="best of all chains"),
         Layer(Mark.POINTS, "games", "chain_best", label="each chain's best", dashed=True),
     ]
     caption = "The chains are independent. If many end near the top, a larger budget is unlikely to find more."
     chart = Chart("games solved by each chain", "price of anarchy", layers, "x")
-    return Item("progress", "How the search went", caption, pd.concat([data, ends], ignore_index=True), chart)
+    return Item("progress", "How the search went", caption, pd.concat([line, ends], ignore_index=True), chart)
+
+
+def _coalitions(found: Found) -> Item:
+    partitions = {"optimal": found.optimal}
+    if found.partition:
+        partitions["worst stable"] = found.partition
+    tiles = pd.concat(
+        coalition_tiles(found.sizes, partition).assign(arrangement=name) for name, partition in partitions.items()
+    )
+    chart = None
+    if len(found.sizes) <= _MOST_PLAYERS_DRAWN:
+        chart = Chart("arrangement", "player", [Layer(Mark.TILES, "arrangement", "player", "coalition")])
+    return Item("coalitions", f"The game found, at r = {found.r:,}", "Each player's coalition.", tiles, chart)

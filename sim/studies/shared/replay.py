@@ -8,6 +8,7 @@ from fractions import Fraction
 
 from sim.studies.shared.keys import Keys
 from sim.support import plugins
+from sim.support.labels import Word
 
 # Left bare, a decimal of over 15 digits would be rounded to a float.
 LONG_DECIMAL = r"-?(?=[\d.]{17})\d*\.\d+(?:[eE][-+]?\d+)?"
@@ -23,7 +24,7 @@ def plain(value: object) -> object:
         return {key: plain(item) for key, item in value.items()}
     if value is None or type(value) in (str, int, float, bool):
         return value
-    if isinstance(value, Fraction):
+    if isinstance(value, Fraction | Word):
         return str(value)
     if type(value).__module__.startswith("sim.") and dataclasses.is_dataclass(value):
         name = getattr(value, "name", type(value).__name__.lower())

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Any
 
 import pandas as pd
 
@@ -16,19 +15,22 @@ from sim.montecarlo.engine import measure
 from sim.montecarlo.job import Job
 from sim.montecarlo.measured_game import measured_game
 from sim.montecarlo.plan import make_plan
-from sim.montecarlo.statistics.verdicts import Thresholds
+from sim.montecarlo.statistics.verdicts import Thresholds, Verdict
 from sim.montecarlo.table import simulate_table
 from sim.report.words import counted
 from sim.runtime.execution import Execution
 from sim.runtime.store import Store
 
-REPRODUCES, ILLUSTRATES, MEASURES = ("reproduces printed numbers", "illustrates a statement", "beyond the papers")
+# The kinds of exhibit.
+REPRODUCES = "reproduces printed numbers"
+ILLUSTRATES = "illustrates a statement"
+MEASURES = "beyond the papers"
 # A collection holds several simulated tables, which share the usual one chance in a thousand.
 _THRESHOLDS = Thresholds(alpha=Thresholds.alpha / 10)
 
 
 @dataclass
-class Lab:
+class ExhibitRun:
     seed: int
     execution: Execution
     store: Store
@@ -36,17 +38,17 @@ class Lab:
 
     def job(
         self,
-        sizes: Any,
-        r: Any,
-        methods: Any,
-        replicates: Any,
-        task: Any = "mean",
+        sizes: object,
+        r: object,
+        methods: object,
+        replicates: object,
+        task: object = "mean",
         *,
-        sigma2: Any = None,
-        learner: Any = None,
-        w: Any = None,
-        v: Any = None,
-        **labels: Any,
+        sigma2: object = None,
+        learner: object = None,
+        w: object = None,
+        v: object = None,
+        **labels: object,
     ) -> Job:
         """The grand coalition of these sizes. `labels` become columns of the table."""
         cell = make_cell(sizes, resolve_scale(r, sigma2), resolve_task(task))
@@ -54,22 +56,24 @@ class Lab:
 
     def simulate(self, jobs: Sequence[Job]) -> pd.DataFrame:
         table = simulate_table(jobs, make_plan(jobs, _THRESHOLDS), self.execution, self.store).or_raise()
-        wrong = int((table["verdict"] == "disagree").sum())
+        wrong = int((table["verdict"] == Verdict.DISAGREE).sum())
         self.expect(not wrong, f"the simulation disagrees with the theory in {counted(wrong, 'row')}")
         return table
 
     def games(self, jobs: Sequence[Job]) -> list[dict[str, MeasuredGame]]:
-        """For each job, the measured game under each of its methods."""
-        played = [
-            assemble_game(j.cell, j.methods, learner=j.learner, replicates=j.length.replicates, seed=j.seed)
-            for j in jobs
+        """For each job, the measured game under each of its methods, by the method's name."""
+        game_jobs = [
+            assemble_game(job.cell, job.methods, learner=job.learner, replicates=job.length.replicates, seed=job.seed)
+            for job in jobs
         ]
         cost = resolve_cost("weighted")
-        return [
-            {m.name: measured_game(tally, cost, Thresholds.alpha, method=k) for k, m in enumerate(tally.job.methods)}
-            for tally in measure(played, self.execution, self.store)
-        ]
+        games = []
+        for tally in measure(game_jobs, self.execution, self.store):
+            names = [method.name for method in tally.job.methods]
+            games.append({name: measured_game(tally, cost, Thresholds.alpha, method=k) for k, name in enumerate(names)})
+        return games
 
-    def expect(self, holds: Any, otherwise: str) -> None:
+    def expect(self, holds: object, otherwise: str) -> None:
+        """Record a disagreement, unless this holds."""
         if not holds:
             self.disagreements.append(otherwise)
