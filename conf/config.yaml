@@ -1,3 +1,3 @@
-# What Hydra composes when there is no recipe. Each key's default is declared with it, in sim/studies/keys.py.
+# What Hydra composes when there is no recipe. Each key's default is declared with it, in its study's keys.py.
 defaults:
   - _self_

@@ -3,11 +3,12 @@
 import warnings
 from collections.abc import Mapping
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from omegaconf import OmegaConf
 
 from sim.config.composing import Composed, with_recipe
+from sim.config.interpolation import unwrapped
 from sim.config.request import Request
 from sim.config.source import hydras_errors
 from sim.studies.shared import folder as folders
@@ -23,7 +24,7 @@ if TYPE_CHECKING:
 _MODEL_KEYS = (*names(*GRID), "learner")
 
 
-def run(config: Mapping[str, Any] | None = None, /, **keys: Any) -> "Run":
+def run(config: Mapping[str, object] | None = None, /, **keys: object) -> "Run":
     """Run any study or recipe, just as the command does. Nothing is written unless `out` is given.
 
     Parameters
@@ -52,34 +53,23 @@ def run(config: Mapping[str, Any] | None = None, /, **keys: Any) -> "Run":
             config = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)  # type: ignore[assignment]
     if not isinstance(config, Mapping | None):
         raise InputError("sim.run takes a mapping of keys, or keywords such as study='game' and experiment='paper'")
-    unwrapped = {
-        key: OmegaConf.to_container(x, resolve=True) if OmegaConf.is_config(x) else x for key, x in keys.items()
-    }
-    request = Request.of(unwrapped).over(Request.of(config or {}))
-    found = carry_out(request, Caller(command(request.hydra | request.values, request.sweeps)))
-    if found.status == ExitStatus.BAD_INPUT:
-        raise InputError(found.summary["failures"][0]["error"])
-    for words in found.alerts:
+    request = Request.of({key: unwrapped(value) for key, value in keys.items()}).over(Request.of(config or {}))
+    result = carry_out(request, Caller(command(request.hydra | request.values, request.sweeps)))
+    if result.status == ExitStatus.BAD_INPUT:
+        raise InputError(result.summary["failures"][0]["error"])
+    for words in result.alerts:
         warnings.warn(words, stacklevel=2)
-    return found
+    return result
 
 
 def carry_out(request: Request, caller: Caller) -> "Run":
-    design = None if "redraw" in request.keys else design_of(request)
-    from sim.studies.shared.running import execute, redraw
+    if "redraw" in request.keys:
+        return _redraw(request, caller)
+    design = design_of(request)
+    # These load the heavy libraries, so they wait until the keys are found good.
+    from sim.studies.shared.running import execute
     from sim.studies.shared.study import make_study
 
-    if design is None:
-        if (
-            request.hydra
-            or request.values["redraw"] is None
-            or not {"redraw", "figure"}.issuperset(map(root, request.keys))
-        ):
-            raise InputError(
-                "redraw takes a run's folder, and no other keys but figure.width, figure.formats and the like"
-            )
-        config = Composed(request).first.config
-        return redraw(Path(config.redraw).expanduser(), config.figure, caller)
     study = make_study(design)
     if "hydra/launcher" not in design.request.hydra:
         return execute(study, caller)
@@ -88,23 +78,40 @@ def carry_out(request: Request, caller: Caller) -> "Run":
     return execute(study, caller, launcher(design))
 
 
+def _redraw(request: Request, caller: Caller) -> "Run":
+    from sim.studies.shared.running import redraw
+
+    other_keys = set(map(root, request.keys)) - {"redraw", "figure"}
+    if request.hydra or other_keys or request.values["redraw"] is None:
+        raise InputError("redraw takes a run's folder, and no other keys but figure.width, figure.formats and the like")
+    config = Composed(request).first.config
+    return redraw(Path(config.redraw).expanduser(), config.figure, caller)
+
+
 def design_of(request: Request) -> Composed:
+    recipe = request.values.pop("experiment", None)
+    if recipe is None and not _chooses_a_subject(request):
+        recipe = _implied_recipe(request)
+    return Composed(with_recipe(request, recipe))
+
+
+def _chooses_a_subject(request: Request) -> bool:
+    if request.values.get("study") is None:
+        choosing = set(_MODEL_KEYS)
+    else:
+        choosing = {name for name, key in KEYS.items() if key.chooses}
+    return bool(request.picks) or not choosing.isdisjoint(map(root, request.keys))
+
+
+def _implied_recipe(request: Request) -> str | None:
     """With no recipe and no subject, a run repeats what its folder holds, or is the default sweep."""
-    name, study, roots = (
-        request.values.pop("experiment", None),
-        request.values.get("study"),
-        set(map(root, request.keys)),
-    )
-    picks = [key for key in request.hydra if not key.startswith("hydra")]
-    choosing = _MODEL_KEYS if study is None else [key for key in KEYS if KEYS[key].chooses]
-    if name is None and not picks and roots.isdisjoint(choosing):
-        stored = _folder(request)
-        record = folders.read_record(stored) if stored and (stored / folders.CONFIG).exists() else None
-        if stored and record and study in (None, record.study):
-            name = str(stored / folders.CONFIG)
-        elif study in (None, "validate"):
-            name = "default"
-    return Composed(with_recipe(request, name))
+    study = request.values.get("study")
+    folder = _folder(request)
+    if folder and (folder / folders.CONFIG).exists():
+        record = folders.read_record(folder)
+        if record and study in (None, record.study):
+            return str(folder / folders.CONFIG)
+    return "default" if study in (None, "validate") else None
 
 
 def _folder(request: Request) -> Path | None:

@@ -1,17 +1,18 @@
 """A multirun whose jobs one of Hydra's launchers runs. Each fills a store, and the run gathers those into its own."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
 
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
-from hydra.core.utils import JobStatus, setup_globals
+from hydra.core.utils import JobReturn, JobStatus, setup_globals
 from hydra.types import HydraContext, RunMode
+from omegaconf import DictConfig
 
 from sim.config.composing import Composed, config_dir
-from sim.config.interpolation import escaped, is_name
+from sim.config.interpolation import escaped, escaped_values
 from sim.config.request import Request
 from sim.config.source import hydras_errors, loader
 from sim.runtime import transport
@@ -24,68 +25,85 @@ from sim.studies.shared.study import make_study
 from sim.support.checks import InputError, suggestion
 
 
-def launcher(design: Composed) -> Callable[[Path, Store], list[str]] | None:
-    """What launches the jobs, given the run's folder and store. It returns a warning for each job that failed."""
-    keys = design.request.hydra
-    if (name := keys.get("hydra/launcher", "basic")) == "basic":
-        return None
-    setup_globals()
-    configs = loader(list(filter(None, [config_dir(design.values)])))
-    if name not in (known := configs.get_group_options("hydra/launcher")):
-        raise InputError(
-            f"hydra/launcher={name} is not installed; these are: {', '.join(known)}.{suggestion(name, known)} For "
-            "joblib, submitit_local and submitit_slurm, run pip install '.[launchers]' in sharesim's checkout"
-        )
-    if not design.request.multirun:
-        raise InputError(f"hydra/launcher={name} runs the jobs of a multirun, so add -m")
-    overrides = [
-        f"{key}={written(value)}" for key, value in keys.items() if key.startswith(("hydra/", "hydra.launcher"))
-    ]
-    subdir = keys.get("hydra.sweep.subdir", "jobs/${hydra.job.num}")
+def launcher(design: Composed) -> "Launcher | None":
+    """None for Hydra's basic launcher, whose jobs the run does itself."""
+    name = design.request.hydra.get("hydra/launcher", "basic")
+    return None if name == "basic" else Launcher(design, name)
 
-    def composed(folder: Path) -> Any:
-        places = {"hydra.sweep.dir": escaped(str(folder.absolute())), "hydra.sweep.subdir": subdir}
-        quoted = [f"{key}={QuotedString(text, Quote.single).with_quotes()}" for key, text in places.items()]
-        with hydras_errors(f"hydra/launcher={name}"):
-            return configs.load_configuration(
-                "config", [*overrides, *quoted, "hydra.job.name=sharesim"], RunMode.MULTIRUN
+
+class Launcher:
+    """One of Hydra's launchers, for the jobs of one design. A wrong name or key is refused before any work."""
+
+    def __init__(self, design: Composed, name: str) -> None:
+        setup_globals()
+        self._design = design
+        self._name = name
+        folder = config_dir(design.values)
+        self._loader = loader([folder] if folder else [])
+        known = self._loader.get_group_options("hydra/launcher")
+        if name not in known:
+            raise InputError(
+                f"hydra/launcher={name} is not installed; these are: {', '.join(known)}.{suggestion(name, known)} For "
+                "joblib, submitit_local and submitit_slurm, run pip install '.[launchers]' in sharesim's checkout"
             )
+        if not design.request.multirun:
+            raise InputError(f"hydra/launcher={name} runs the jobs of a multirun, so add -m")
+        self._config(Path())
 
-    def launch(folder: Path, store: Store) -> list[str]:
-        from hydra._internal.callbacks import Callbacks
-
-        config, handlers, level = composed(folder), logging.root.handlers[:], logging.root.level
-        with transport.users_code_by_value():
-            calls = [transport.pack(_run_job, _job_keys(setting.given)) for setting in design.settings()]
-        context = HydraContext(configs, Callbacks(config))
-        try:
-            chosen = Plugins.instance().instantiate_launcher(
-                hydra_context=context, task_function=lambda job: transport.run(calls[job.point]), config=config
-            )
-            jobs = chosen.launch([[f"+point={k}"] for k in range(len(calls))], initial_job_idx=0)
-        finally:
-            # Launchers set up logging for the whole process.
-            logging.root.handlers[:], logging.root.level = handlers, level
+    def __call__(self, folder: Path, store: Store) -> list[str]:
+        """Run the jobs, and gather their results into the run's store. It returns a warning for each that failed."""
         failures = []
-        for k, job in enumerate(jobs):
+        for number, job in enumerate(self._launch(self._config(folder))):
             if job.status == JobStatus.COMPLETED:
                 with open_store(Path(job.return_value).parent) as theirs:
                     store.absorb(theirs.contents())
             else:
-                failures.append(f"the launcher's job {k} failed ({job._return_value!r}), so its work was done here.")
+                cause = repr(job._return_value)
+                failures.append(f"the launcher's job {number} failed ({cause}), so its work was done here.")
         return failures
 
-    composed(Path())  # A wrong key of the launcher's is refused before any work.
-    return launch
+    def _config(self, folder: Path) -> DictConfig:
+        keys = self._design.request.hydra
+        own = [key for key in keys if key.startswith(("hydra/", "hydra.launcher"))]
+        overrides = [f"{key}={written(keys[key])}" for key in own]
+        places = {
+            "hydra.sweep.dir": escaped(str(folder.absolute())),
+            "hydra.sweep.subdir": keys.get("hydra.sweep.subdir", "jobs/${hydra.job.num}"),
+        }
+        overrides += [f"{key}={QuotedString(str(text), Quote.single).with_quotes()}" for key, text in places.items()]
+        overrides.append("hydra.job.name=sharesim")
+        with hydras_errors(f"hydra/launcher={self._name}"):
+            return self._loader.load_configuration("config", overrides, RunMode.MULTIRUN)
+
+    def _launch(self, config: DictConfig) -> Sequence[JobReturn]:
+        from hydra._internal.callbacks import Callbacks
+
+        with transport.users_code_by_value():
+            calls = [transport.pack(_run_job, _job_keys(setting.given)) for setting in self._design.settings()]
+        with _logging_restored():
+            plugin = Plugins.instance().instantiate_launcher(
+                hydra_context=HydraContext(self._loader, Callbacks(config)),
+                task_function=lambda job: transport.run(calls[job.point]),
+                config=config,
+            )
+            return plugin.launch([[f"+point={number}"] for number in range(len(calls))], initial_job_idx=0)
+
+
+@contextmanager
+def _logging_restored() -> Iterator[None]:
+    """Launchers set up logging for the whole process."""
+    handlers = logging.root.handlers[:]
+    level = logging.root.level
+    try:
+        yield
+    finally:
+        logging.root.handlers[:] = handlers
+        logging.root.level = level
 
 
 def _job_keys(given: Keys) -> Keys:
     """The launcher provides the cores, so a job takes one unless told otherwise."""
-    return (
-        {"jobs": 1}
-        | {key: value if is_name(key) else escaped(value) for key, value in given.items()}
-        | {"report": False}
-    )
+    return {"jobs": 1} | escaped_values(given) | {"report": False}
 
 
 def _run_job(keys: Keys) -> str:

@@ -1,25 +1,16 @@
 """What a user asked for: keys from a command line, a recipe or Python, checked against the declared names."""
 
-import os
-import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
-from pathlib import Path
-from typing import Any
 
-import numpy as np
-
+from sim.config.values import HYDRAS_FOLDERS, as_in_a_recipe, checked_value, is_text
 from sim.studies.shared.catalogue import KEYS
-from sim.studies.shared.keys import AXES, EXAMPLE, SCALE, Keys, Kind, names, root
-from sim.support.checks import InputError, as_list, shown, suggestion
+from sim.studies.shared.keys import SCALE, Keys, Kind, names, root
+from sim.support.checks import InputError, shown, suggestion
 
 GROUPS = tuple(name for name, key in KEYS.items() if key.kind == Kind.GROUP)
-PLUGIN = re.compile(r"(.+\.py):(\w+)")
-_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
-
-
-def is_text(key: str) -> bool:
-    return key in ("backend.address", *_FOLDERS) or (root(key) in KEYS and KEYS[root(key)].is_text)
+# The keys of each set are ways of saying the same.
+_RIVALS = ({"sizes", "profile.name", "profiles"}, {"task.name", "tasks"})
 
 
 @dataclass
@@ -27,18 +18,18 @@ class Request:
     """Dotted keys with their values; those of a multirun with their lists; and those that are Hydra's to compose."""
 
     values: Keys = field(default_factory=dict)
-    sweeps: dict[str, list[Any]] = field(default_factory=dict)
+    sweeps: dict[str, list[object]] = field(default_factory=dict)
     hydra: Keys = field(default_factory=dict)
     multirun: bool = False
 
     @classmethod
-    def of(cls, keys: Mapping[str, Any]) -> "Request":
+    def of(cls, keys: Mapping[str, object]) -> "Request":
         """From the keys of a recipe, in which `sweep` does what -m does."""
-        request, sweeps = cls(), keys.get("sweep") or {}
+        request = cls()
         for key, value in keys.items():
             if key != "sweep":
-                request.set(str(key), _native(key, value))
-        lists = _native("sweep", sweeps)
+                request.set(str(key), as_in_a_recipe(key, value))
+        lists = as_in_a_recipe("sweep", keys.get("sweep") or {})
         if not isinstance(lists, dict) or not all(isinstance(values, list) and values for values in lists.values()):
             raise InputError("sweep must give a list of values for each of its keys")
         for key, values in lists.items():
@@ -49,73 +40,72 @@ class Request:
     def keys(self) -> list[str]:
         return [*self.values, *self.sweeps]
 
-    def set(self, key: str, value: Any) -> None:
-        nests = KEYS[key].kind in (Kind.GROUP, Kind.NEST) if key in KEYS else "." not in key or root(key) == "hydra"
-        if isinstance(value, dict) and nests:
+    @property
+    def picks(self) -> Keys:
+        """The keys that are not declared. Each must be a group of the user's own, with the name of a file in it."""
+        return {key: name for key, name in self.hydra.items() if not key.startswith("hydra")}
+
+    def set(self, key: str, value: object) -> None:
+        group, dotted, part = key.partition(".")
+        if isinstance(value, dict) and _has_parts(key):
             for name, item in value.items():
                 self.set(f"{key}.{name}", item)
-        elif key.partition("/")[0].partition(".")[0] == "hydra":
-            if key not in (*_FOLDERS, "hydra/launcher") and not key.startswith("hydra.launcher."):
-                raise InputError(
-                    f"{key} does not apply. Of Hydra's own keys, these do: {', '.join(_FOLDERS)}, hydra/launcher, "
-                    "hydra.launcher.*"
-                )
+        elif group.partition("/")[0] == "hydra":
+            _check_hydras_key(key)
             self.hydra[key] = value
-        elif root(key) == "summary" and "." in key:
-            self.values["summary"] = _checked(
-                "summary", {**self.values.get("summary", {}), key.partition(".")[2]: value}
-            )
-        elif key not in KEYS and "." not in key:
-            # It may be a group of the user's own, which only the folder of group files can tell.
+        elif group == "summary" and dotted:
+            roles = self.values.get("summary", {})
+            self.values["summary"] = checked_value("summary", {**roles, part: value})
+        elif key not in KEYS and not dotted:
             self.hydra[key] = value
         elif value is not None or key not in GROUPS:
             key = self._new_key(key)
-            self.values[key] = _checked(key, value)
+            self.values[key] = checked_value(key, value)
 
-    def sweep(self, key: str, values: list[Any]) -> None:
+    def sweep(self, key: str, values: list[object]) -> None:
         if key not in KEYS and "." not in key and "/" not in key:
             raise no_such_key(key)
-        if is_text(key) or key.startswith("hydra") or (root(key) in KEYS and KEYS[root(key)].whole_run):
+        is_for_whole_run = root(key) in KEYS and KEYS[root(key)].whole_run
+        if is_for_whole_run or is_text(key) or key.startswith("hydra"):
             raise InputError(f"{key} holds for a whole run, so it cannot be swept; start one run for each value")
-        key, self.multirun = self._new_key(key), True
-        self.sweeps[key] = [value if value is None else _checked(key, value) for value in values]
+        key = self._new_key(key)
+        self.multirun = True
+        self.sweeps[key] = [None if value is None else checked_value(key, value) for value in values]
 
     def over(self, recipe: "Request") -> "Request":
-        """This request on top of a recipe. A key also displaces the recipe's other ways of saying the same."""
-        mine, displaced, scale = set(self.keys), set(self.keys), set(names(*SCALE))
-        if len(mine & scale) > 1 or len({*mine, *recipe.keys} & scale) > 2:
-            displaced |= scale - ({"r"} if len(mine & scale) == 1 else set())
-        for rivals in ({"sizes", "profile.name", "profiles"}, {"task.name", "tasks"}):
+        """This request on top of a recipe."""
+        displaced = self._displaced(recipe)
+        values = {key: value for key, value in recipe.values.items() if key not in displaced}
+        sweeps = {key: value for key, value in recipe.sweeps.items() if key not in displaced}
+        multirun = self.multirun or bool(sweeps)
+        return Request(values | self.values, sweeps | self.sweeps, recipe.hydra | self.hydra, multirun)
+
+    def _displaced(self, recipe: "Request") -> Set[str]:
+        """The keys of this request, and the recipe's other ways of saying the same."""
+        mine = set(self.keys)
+        displaced = set(mine)
+        # Any two of r, sigma2 and mu_e settle the third. With one given here, the recipe's r is the one to keep.
+        scale = set(names(*SCALE))
+        if len(mine & scale) == 1 and scale <= {*mine, *recipe.keys}:
+            displaced |= scale - {"r"}
+        elif len(mine & scale) > 1 or scale <= {*mine, *recipe.keys}:
+            displaced |= scale
+        for rivals in _RIVALS:
             if mine & rivals:
                 displaced |= rivals
         if "precision" in mine:
             displaced.add("replicates")
+        # The settings of the recipe's task do not carry over to another task, and so for every group.
         for group in GROUPS:
             name = f"{group}.name"
-            if name in displaced and self.values.get(name, "") != recipe.values.get(name, self.values.get(name)):
+            keeps_name = name in self.values and self.values[name] == recipe.values.get(name, self.values[name])
+            if name in displaced and not keeps_name:
                 displaced.update(key for key in recipe.keys if root(key) == group)
-        values = {key: value for key, value in recipe.values.items() if key not in displaced}
-        sweeps = {key: value for key, value in recipe.sweeps.items() if key not in displaced}
-        return Request(
-            values | self.values, sweeps | self.sweeps, recipe.hydra | self.hydra, self.multirun or bool(sweeps)
-        )
+        return displaced
 
     def _new_key(self, key: str) -> str:
-        """An unknown dotted key may be a method's setting, and is checked once the methods are known."""
-        group, dotted, name = key.partition(".")
-        declared = KEYS.get(group)
-        if (
-            declared
-            and declared.parts is not None
-            and key not in GROUPS
-            and name not in (*declared.parts, *["name"] * (group in GROUPS))
-        ):
-            raise InputError(
-                f"there is no key {shown(key)}; {group} has {', '.join(f'{group}.{x}' for x in declared.parts)}"
-            )
-        nests = declared is None or declared.kind in (Kind.GROUP, Kind.NEST)
-        if (dotted and not (nests and name.isidentifier())) or (declared and declared.kind == Kind.NEST and not dotted):
-            raise InputError(f"there is no key {shown(key)}. See sharesim --help")
+        """The key in full, as `task.name` for `task`."""
+        _check_key(key)
         full = f"{key}.name" if key in GROUPS else key
         if full in self.values or full in self.sweeps:
             raise InputError(f"{key} is given twice")
@@ -126,61 +116,32 @@ def no_such_key(key: str) -> InputError:
     return InputError(f"there is no key {shown(key)}.{suggestion(root(key), KEYS)} See sharesim --help")
 
 
-def _native(key: Any, value: Any) -> Any:
-    """Python's arrays, ranges and paths as a recipe would have them. A table of data stays as it is."""
-    if isinstance(value, Mapping):
-        return {name: _native(name, item) for name, item in value.items()}
-    if isinstance(value, os.PathLike | np.generic):
-        return os.fspath(value) if isinstance(value, os.PathLike) else value.item()
-    if key in ("data", "table") and hasattr(value, "columns"):
-        return value
-    if type(value) in (list, tuple, range) or isinstance(value, np.ndarray) or hasattr(value, "to_numpy"):
-        return [_native(None, item) for item in as_list(value)]
-    return value
+def _has_parts(key: str) -> bool:
+    """A word that is not declared may be a method with its settings."""
+    if key in KEYS:
+        return KEYS[key].has_parts
+    return "." not in key or root(key) == "hydra"
 
 
-def _checked(key: str, value: Any) -> Any:
-    if key.endswith(".name") and type(value) in (list, int, float, bool, type(None)):
-        group = root(key)
-        sweep = f"{AXES[group]}=[a,b]" if group in AXES else f"-m {group}=a,b"
-        raise InputError(f"{group} takes one name, not {shown(value)}. For several, use {sweep}")
-    if value is None or not is_text(key) or hasattr(value, "columns"):
-        return anchored(key, value, Path())
-    several = key in KEYS and KEYS[key].kind == Kind.TEXTS
-    if key == "summary" and isinstance(value, dict):
-        return {role: _text(key, name) for role, name in value.items()}
-    texts = [_text(key, item) for item in (value if several and isinstance(value, list) else [value])]
-    return anchored(key, texts if several else texts[0], Path())
+def _check_hydras_key(key: str) -> None:
+    if key not in (*HYDRAS_FOLDERS, "hydra/launcher") and not key.startswith("hydra.launcher."):
+        raise InputError(
+            f"{key} does not apply. Of Hydra's own keys, these do: {', '.join(HYDRAS_FOLDERS)}, hydra/launcher, "
+            "hydra.launcher.*"
+        )
 
 
-def _text(key: str, value: Any) -> str:
-    if isinstance(value, int | float) and key not in ("data", "recipes"):
-        return str(value)
-    if not isinstance(value, str) or not (value or key == "missing"):
-        raise InputError(f"{key} needs text that is not empty, not {shown(value)}")
-    return value
-
-
-def anchored(key: str, value: Any, home: Path) -> Any:
-    """Files by absolute path, so that a stored config repeats from any folder. They are looked for in `home` first."""
-    if type(value) is list:
-        return [item if type(item) in (int, float) else anchored(key, item, home) for item in value]
-    if type(value) is dict:
-        return {name: anchored(name if key in ("", "sweep") else key, item, home) for name, item in value.items()}
-    if not isinstance(value, str) or "${" in value:
-        return value
-    if key == "recipes":
-        return _path(value, home) if is_yaml(value) else value
-    if key in ("data", "table", "config_dir"):
-        return value if key == "data" and value == EXAMPLE and not (home / value).exists() else _path(value, home)
-    match = None if is_text(key) else PLUGIN.fullmatch(value)
-    return f"{_path(match[1], home)}:{match[2]}" if match else value
-
-
-def is_yaml(name: str) -> bool:
-    return name.lower().endswith((".yaml", ".yml"))
-
-
-def _path(text: str, home: Path) -> str:
-    path = Path(text).expanduser()
-    return str((home / path if (home / path).exists() else path).absolute())
+def _check_key(key: str) -> None:
+    """An unknown dotted key may be a method's setting, and is checked once the methods are known."""
+    group, dotted, part = key.partition(".")
+    declared = KEYS.get(group)
+    names_the_group = group in GROUPS and (not dotted or part == "name")
+    if declared and declared.parts is not None and part not in declared.parts and not names_the_group:
+        parts = ", ".join(f"{group}.{name}" for name in declared.parts)
+        raise InputError(f"there is no key {shown(key)}; {group} has {parts}")
+    if dotted:
+        is_well_formed = part.isidentifier() and (declared is None or declared.has_parts)
+    else:
+        is_well_formed = declared is None or declared.kind != Kind.NEST
+    if not is_well_formed:
+        raise InputError(f"there is no key {shown(key)}. See sharesim --help")

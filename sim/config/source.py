@@ -4,28 +4,31 @@ import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import cast
 
 from hydra import version
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
 from hydra._internal.core_plugins.file_config_source import FileConfigSource
 from hydra._internal.sources_registry import SourcesRegistry
 from hydra._internal.utils import create_config_search_path
+from hydra.core.object_type import ObjectType
 from hydra.core.singleton import Singleton
 from hydra.errors import HydraException
 from hydra.plugins.config_source import ConfigResult
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from sim.config.interpolation import escaped_names, unescaped_names
-from sim.config.reader import read_file, read_recipe
-from sim.config.request import GROUPS, is_yaml
+from sim.config.reader import read_file, read_recipe, with_self
+from sim.config.request import GROUPS
 from sim.config.shipped import recipe_names, shipped
+from sim.config.values import is_yaml
 from sim.studies.shared.keys import Keys
 from sim.support.checks import InputError, shown, suggestion
 
 _HEADER = re.compile(rb"^#\s*@package\s+(\S+)", re.M)
+_GLOBAL = "_global_"
 
 
 def file_in(folder: Path, name: str) -> Path | None:
@@ -55,7 +58,7 @@ def find_recipe(name: str, config_dir: Path | None) -> Path:
     return found[0]
 
 
-class Source(FileConfigSource):
+class RecipeSource(FileConfigSource):
     """A folder whose files are read as sharesim reads them. A recipe needs no `# @package _global_`."""
 
     @staticmethod
@@ -71,49 +74,56 @@ class Source(FileConfigSource):
     def is_group(self, config_path: str) -> bool:
         return config_path == "experiment" or super().is_group(config_path)
 
-    def list(self, config_path: str, results_filter: Any) -> list[str]:
+    def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:
         return super().list(config_path, results_filter) if super().is_group(config_path) else []
 
     def load_config(self, config_path: str) -> ConfigResult:
-        path, of_group = self._file(config_path), config_path.split("/")[0] in (*GROUPS, "method", "hydra")
+        path = self._file(config_path)
         assert path is not None
-        header = _HEADER.search(path.read_bytes()[:512])
-        package: Any = header[1].decode() if header else None if of_group else "_global_"
-        keys = read_recipe(path) if package == "_global_" else read_file(path)
-        if "defaults" in keys and "_self_" not in keys["defaults"]:
-            keys["defaults"] = [*keys["defaults"], "_self_"]
+        package = _package_in_header(path)
+        is_of_a_group = config_path.split("/")[0] in (*GROUPS, "method", "hydra")
+        if package is None and not is_of_a_group:
+            package = _GLOBAL
+        keys = read_recipe(path) if package == _GLOBAL else read_file(path)
+        if "defaults" in keys:
+            keys["defaults"] = with_self(keys["defaults"])
         config = OmegaConf.create(escaped_names(keys))
         return ConfigResult(self.provider, f"{self.scheme()}://{self.path}", config, {"package": package})
 
 
+def _package_in_header(path: Path) -> str | None:
+    header = _HEADER.search(path.read_bytes()[:512])
+    return header[1].decode() if header else None
+
+
 @contextmanager
 def hydras_errors(what: str) -> Iterator[None]:
+    """Turn Hydra's errors into one line about `what`, without its advice for authors of Hydra applications."""
     try:
         yield
-    except (HydraException, OmegaConfBaseException, RecursionError, ValueError) as error:
-        if isinstance(error, InputError):
-            raise
-        cause = str(error) or str(error.__cause__)
-        words = " ".join(
-            cause.partition("Config search path")[0].partition("full_key")[0].partition("To append")[0].split()
-        )
-        raise InputError(
-            f"{what}: {'its defaults include themselves' if isinstance(error, RecursionError) else words[:400]}"
-        ) from None
+    except InputError:
+        raise
+    except RecursionError:
+        raise InputError(f"{what}: its defaults include themselves") from None
+    except (HydraException, OmegaConfBaseException, ValueError) as error:
+        cause = re.split("Config search path|full_key|To append", str(error) or str(error.__cause__))[0]
+        raise InputError(f"{what}: {' '.join(cause.split())[:400]}") from None
 
 
 def loader(folders: Sequence[Path]) -> ConfigLoaderImpl:
     if version.VersionBase not in Singleton._instances or version.getbase() is None:
         version.setbase("1.3")
     search = create_config_search_path(None)
-    SourcesRegistry.instance().register(Source)
+    SourcesRegistry.instance().register(RecipeSource)
     for folder in reversed(dict.fromkeys([*folders, shipped("conf"), shipped("experiments")])):
         search.prepend("sharesim", f"sharesim://{folder.absolute()}")
     return ConfigLoaderImpl(search)
 
 
-def compose(name: str, folders: Sequence[Path], overrides: list[str]) -> DictConfig:
-    return loader(folders).load_configuration(name, overrides, RunMode.RUN, from_shell=False)
+def compose(name: str, folders: Sequence[Path], overrides: list[str]) -> Keys:
+    """What Hydra makes of a file, with no `${…}` resolved."""
+    config = loader(folders).load_configuration(name, overrides, RunMode.RUN, from_shell=False)
+    return cast(Keys, OmegaConf.to_container(config))
 
 
 def recipe_keys(path: Path, config_dir: Path | None, picks: Keys) -> Keys:
@@ -121,41 +131,49 @@ def recipe_keys(path: Path, config_dir: Path | None, picks: Keys) -> Keys:
     keys = read_recipe(path)
     if "defaults" not in keys and not picks:
         return keys
-    listed = {
-        str(group).split()[-1].lstrip("/") for e in keys.get("defaults", ()) if isinstance(e, dict) for group in e
-    }
-    overrides = [f"{'' if group in listed else '+'}{group}={name}" for group, name in picks.items()]
+    entries = [entry for entry in keys.get("defaults", ()) if isinstance(entry, dict)]
+    listed = {str(group).split()[-1].lstrip("/") for entry in entries for group in entry}
+    overrides = [f"{group}={name}" if group in listed else f"+{group}={name}" for group, name in picks.items()]
     with hydras_errors(str(path)):
-        config = compose(path.name, [path.parent, *filter(None, [config_dir])], overrides)
-        found: Any = OmegaConf.to_container(config)
-    own, usual = found.pop("hydra"), _usual_hydra()
-    folders = {
-        f"hydra.{part}.dir": own[part]["dir"] for part in ("run", "sweep") if own[part]["dir"] != usual[part]["dir"]
-    }
-    launcher = own["runtime"]["choices"]["hydra/launcher"]
-    settings = {f"hydra.launcher.{key}": value for key, value in keys.get("hydra", {}).get("launcher", {}).items()}
-    return unescaped_names(found) | folders | ({} if launcher == "basic" else {"hydra/launcher": launcher} | settings)
+        composed = compose(path.name, [path.parent, *filter(None, [config_dir])], overrides)
+    hydras = composed.pop("hydra")
+    return unescaped_names(composed) | _changed_folders(hydras) | _launcher_keys(hydras, keys)
 
 
-def _usual_hydra() -> Any:
-    return OmegaConf.to_container(compose("config", [], []).hydra)
+def _changed_folders(hydras: Keys) -> Keys:
+    usual = compose("config", [], [])["hydra"]
+    changed = [part for part in ("run", "sweep") if hydras[part]["dir"] != usual[part]["dir"]]
+    return {f"hydra.{part}.dir": hydras[part]["dir"] for part in changed}
+
+
+def _launcher_keys(hydras: Keys, recipe: Keys) -> Keys:
+    launcher = hydras["runtime"]["choices"]["hydra/launcher"]
+    if launcher == "basic":
+        return {}
+    settings = recipe.get("hydra", {}).get("launcher", {})
+    return {"hydra/launcher": launcher} | {f"hydra.launcher.{key}": value for key, value in settings.items()}
 
 
 def group_keys(group: str, name: str, config_dir: Path | None) -> Keys | None:
     """The keys in a group's file of this name: the user's, or else ours. None if there is no such file."""
-    folders = [*filter(None, [config_dir]), shipped("conf")]
-    if (path := next(filter(None, (file_in(folder / group, name) for folder in folders)), None)) is None:
+    folders = _homes_of_groups(config_dir)
+    paths = [path for folder in folders if (path := file_in(folder / group, name))]
+    if not paths:
         return None
+    path = paths[0]
     keys = read_file(path)
     if "defaults" in keys:
         with hydras_errors(str(path)):
-            found: Any = OmegaConf.to_container(compose("config", folders, [f"+{group}={name}"]))
-        keys = found.get(group, {})
-    elif (header := _HEADER.search(path.read_bytes()[:512])) and header[1] == b"_global_":
+            keys = compose("config", folders, [f"+{group}={name}"]).get(group, {})
+    elif _package_in_header(path) == _GLOBAL:
         keys = read_recipe(path).get(group, {})
     return {"name": name} | keys
 
 
+def _homes_of_groups(config_dir: Path | None) -> list[Path]:
+    return [config_dir, shipped("conf")] if config_dir else [shipped("conf")]
+
+
 def group_names(group: str, config_dir: Path | None) -> list[str]:
-    folders = (folder / group for folder in [*filter(None, [config_dir]), shipped("conf")])
+    folders = (folder / group for folder in _homes_of_groups(config_dir))
     return sorted({path.stem for folder in folders for path in folder.glob("*") if is_yaml(path.name)})

@@ -1,1 +1,1 @@
-"""study=advise."""
+"""study=advise: how much real sites differ, and what each should do."""

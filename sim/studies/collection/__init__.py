@@ -1,1 +1,1 @@
-"""study=collection."""
+"""study=collection: several recipes in one report."""

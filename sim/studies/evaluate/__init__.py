@@ -1,1 +1,1 @@
-"""study=evaluate."""
+"""study=evaluate: whether federating helps on held-out real records."""

@@ -1,1 +1,1 @@
-"""study=game."""
+"""study=game: which coalitions are stable, optimal and fair."""

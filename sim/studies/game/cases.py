@@ -89,7 +89,10 @@ def _from_model(settings: Iterable[Setting]) -> Iterator[Case]:
 
 def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> Case:
     """`entry` is the method as the user gave it."""
-    config, sizes, scale, task = point.config, point.sizes, point.scale, point.task
+    config = point.config
+    sizes = point.sizes
+    scale = point.scale
+    task = point.task
     asked = _questions(config, partial(check_partition, players=len(sizes)))
     cost = resolve_cost(config.cost)
     rules = _rules(rule_keys, len(sizes))

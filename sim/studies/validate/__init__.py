@@ -1,1 +1,1 @@
-"""study=validate."""
+"""study=validate: measured errors against the theory."""
