@@ -12,7 +12,6 @@ import jinja2
 import pandas as pd
 
 from sim.report.findings import MOST_ROWS, Chart, Findings, Item
-from sim.report.tables import csv_text
 from sim.report.vocabulary import Vocabulary
 from sim.report.words import cell_text, names, number
 from sim.support.checks import printable
@@ -58,13 +57,13 @@ class _View:
     more: int = 0
 
 
-def render(findings: Findings, folder: Path) -> tuple[str, list[str]]:
-    """Draw each figure's files. Returns the page, and any warnings of the drawing."""
+def render(findings: Findings, folder: Path, results: Path) -> tuple[str, list[str]]:
+    """Draw each figure's files, beside its data. Returns the page, and any warnings of the drawing."""
     notes: list[str] = []
     views = [_view(item, findings, folder / "figures", MOST_ROWS, notes) for item in findings.items]
     notes = list(dict.fromkeys(notes))
-    results = _download("results", findings.table)
-    return _filled("page.html", findings, items=views, notes=notes, results=results), notes
+    download = _download(results, findings.table)
+    return _filled("page.html", findings, items=views, notes=notes, results=download), notes
 
 
 def notebook_view(findings: Findings) -> str:
@@ -88,7 +87,7 @@ def _filled(template: str, findings: Findings, **values: object) -> str:
 def _view(item: Item, findings: Findings, figures: Path | None, most_rows: int, notes: list[str]) -> _View:
     """With a folder of `figures`, a figure's files are written there, and the item's data is offered."""
     anchor = re.sub(r"[^\w.-]", "_", item.name)
-    download = _download(item.name, item.data) if figures else None
+    download = _download(figures / f"{item.name}.csv", item.data) if figures else None
     view = _View(item.name, item.title, item.caption, item.section, item.kind, item.command, anchor, download)
     if item.chart is None:
         _fill_table(view, item.data, findings.vocabulary, most_rows)
@@ -126,15 +125,15 @@ def _bad_news(data: pd.DataFrame, vocabulary: Vocabulary) -> pd.Series:
     return marked
 
 
-def _download(name: str, data: pd.DataFrame) -> _Download | None:
-    """None if the data would swamp the page."""
+def _download(file: Path, data: pd.DataFrame) -> _Download | None:
+    """The file that holds this data, as a link that carries it. None if it would swamp the page."""
     if not 0 < data.size <= _MOST_EMBEDDED_VALUES:
         return None
-    text = csv_text(data).encode()
+    text = file.read_bytes()
     if len(text) <= _MOST_PLAIN_BYTES:
-        return _Download(f"{name}.csv", "data:text/csv;charset=utf-8," + urllib.parse.quote(text, safe=",:[]()="))
+        return _Download(file.name, "data:text/csv;charset=utf-8," + urllib.parse.quote(text, safe=",:[]()="))
     packed = base64.b64encode(gzip.compress(text, 3, mtime=0)).decode()
-    return _Download(f"{name}.csv.gz", "data:application/gzip;base64," + packed)
+    return _Download(f"{file.name}.gz", "data:application/gzip;base64," + packed)
 
 
 def _alt(item: Item, chart: Chart) -> str:

@@ -5,6 +5,7 @@ import math
 import re
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 
 from sim.support.checks import printable
@@ -33,12 +34,14 @@ def _safe(frame: pd.DataFrame) -> pd.DataFrame:
 
 
 def csv_text(frame: pd.DataFrame) -> str:
-    return str(_safe(frame).to_csv(index=False, lineterminator="\n"))
+    # Python writes a float's shortest digits sooner than NumPy does.
+    as_objects = {name: object for name, kind in frame.dtypes.items() if kind == np.float64}
+    return str(_safe(frame.astype(as_objects)).to_csv(index=False, lineterminator="\n"))
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:
     with atomic(path) as draft:
-        _safe(frame).to_csv(draft, index=False, lineterminator="\n", encoding="utf-8")
+        draft.write_bytes(csv_text(frame).encode())
 
 
 def read_csv(source: Path | bytes, texts: list[str]) -> pd.DataFrame:

@@ -45,3 +45,8 @@ def test_the_papers_report(run, tmp_path, monkeypatch):
     spoilt = page.replace("base64,", "base64,x", 1) + "<script>undefinedName()</script>"
     drawn, console = open_in_chromium(spoilt, tmp_path / "spoilt")
     assert drawn == pictures - 1 and console
+
+
+def test_a_table_without_a_chart_stands_in_the_page(run):
+    page = (run("experiment=cost_table").folder / "report.html").read_text(encoding="utf-8")
+    assert page.count("<table") >= 2 and "0.907407" in page

@@ -201,6 +201,6 @@ def write_page(findings: Findings, folder: Path) -> list[str]:
     """Draw the figures and write the page. Returns any warnings."""
     from sim.report.page import render
 
-    page, notes = render(findings, folder)
+    page, notes = render(findings, folder, folder / folders.RESULTS)
     write_text(folder / folders.PAGE, page)
     return notes
