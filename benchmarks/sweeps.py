@@ -14,7 +14,7 @@ from sim.model.cell import make_cell
 from sim.model.scale import scale_grid
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure
-from sim.runtime.execution import Execution
+from sim.runtime.execution import resolve_execution
 from sim.runtime.store import open_store
 
 SIZES, METHODS = [10, 20, 30], ["local", "uniform", "coarse", "fine"]
@@ -32,7 +32,7 @@ def storing(cells: int, replicates: int) -> None:
         scales = scale_grid(list(range(1, cells + 1)), None, None)
         jobs = [assemble(make_cell(SIZES, scale, Mean()), METHODS, replicates=replicates) for scale in scales]
         with tempfile.TemporaryDirectory() as folder, open_store(Path(folder)) as store:
-            measure(jobs, Execution("threads", 2), store if stored else None)
+            measure(jobs, resolve_execution("threads", 2), store if stored else None)
 
     without, stored = race(lambda: run(False), lambda: run(True), rounds=11)
     extra = stored / without - 1
