@@ -29,7 +29,7 @@ class ScoredGame(NamedTuple):
 
 
 @dataclass(frozen=True)
-class SearchSpace:
+class InstanceSpace:
     """Games of so many players, none smaller than `least`. With `kinds`, of up to so many sizes and players."""
 
     players: int
@@ -104,7 +104,7 @@ def _any_share_of_r(rng: random.Random) -> float:
 
 
 def anneal(
-    score: Callable[[Instance], float], space: SearchSpace, games: int, fresh_share: float, seed: str
+    score: Callable[[Instance], float], space: InstanceSpace, games: int, fresh_share: float, seed: str
 ) -> list[ScoredGame]:
     """Each new best game in turn. It first draws fresh games, and walks from the best. An infinite score ends it."""
     rng = random.Random(seed)

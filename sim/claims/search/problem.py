@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 
 from sim.claims.games import FEW_PLAYERS, MOST_PLAYERS, Instance
-from sim.claims.search.annealing import SearchSpace
+from sim.claims.search.annealing import InstanceSpace
 from sim.claims.trial import HURRIED_BUDGET
 from sim.game.concepts.answers import LimitError, Notion, Question, check_notion
 from sim.game.concepts.costs import Cost, resolve_cost
@@ -51,8 +51,8 @@ class SearchProblem:
         return digest([EDITION, given | {"budget": None}])
 
     @property
-    def space(self) -> SearchSpace:
-        return SearchSpace(self.players, self.task.least_size, self.kinds)
+    def space(self) -> InstanceSpace:
+        return InstanceSpace(self.players, self.task.least_size, self.kinds)
 
     @property
     def fresh_share(self) -> float:
