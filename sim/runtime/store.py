@@ -9,7 +9,7 @@ import io
 import json
 import sqlite3
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -26,6 +26,19 @@ if TYPE_CHECKING:
 FORMAT = 1
 FILE = "chunks.sqlite"
 _APPLICATION = 0x5348_4152
+_INSERT_MOMENTS = """
+    INSERT INTO moments VALUES {values}
+    ON CONFLICT (key, replicates) DO UPDATE SET keep = max(keep, excluded.keep)
+"""
+# Those of fewer replicates than a newer one, unless they are to be kept.
+_DELETE_SUPERSEDED = """
+    DELETE FROM moments WHERE (key, replicates) IN (
+        SELECT old.key, old.replicates FROM (VALUES {values}) AS new
+        JOIN moments AS old ON old.key = new.column1 AND old.replicates < new.column2 WHERE NOT old.keep
+    )
+"""
+# Any SQLite takes 999 values in a statement.
+_ROWS_IN_A_STATEMENT = 240
 _COMMIT_SECONDS = 0.5
 _LOCKED_SECONDS = 10
 _SCHEMA = f"""
@@ -91,19 +104,21 @@ class Store:
             for (key, keep), (replicates, moments) in self._waiting.items()
         ]
         with self._writing():
-            self._db.executemany(
-                "INSERT INTO moments VALUES (?, ?, ?, ?) "
-                "ON CONFLICT (key, replicates) DO UPDATE SET keep = max(keep, excluded.keep)",
-                rows,
-            )
-            self._db.executemany(
-                "DELETE FROM moments WHERE key = ? AND replicates < ? AND NOT keep", [row[:2] for row in rows]
-            )
+            self._execute_in_bulk(_INSERT_MOMENTS, rows)
+            self._execute_in_bulk(_DELETE_SUPERSEDED, [row[:2] for row in rows])
             self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", self._answers.items())
         self._waiting = {}
         self._answers = {}
         self._committed = time.monotonic()
         self._empty = False
+
+    def _execute_in_bulk(self, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
+        """`executemany` gives up the interpreter lock at every row, and then waits for it behind the workers."""
+        for start in range(0, len(rows), _ROWS_IN_A_STATEMENT):
+            some = rows[start : start + _ROWS_IN_A_STATEMENT]
+            places = ", ".join("?" * len(some[0]))
+            values = ", ".join([f"({places})"] * len(some))
+            self._db.execute(statement.format(values=values), [value for row in some for value in row])
 
     def save_plan(self, settings: dict[str, object], plan: "pd.DataFrame") -> None:
         """Keep the table's known columns, so that an unfinished run can be read without its config."""
