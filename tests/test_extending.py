@@ -118,7 +118,7 @@ def test_a_new_statistic_is_one_class(tmp_path):
     plan = make_plan([job], Thresholds())
     with open_store(tmp_path) as store:
         plan.save(store)
-        table = simulate_table([job], plan, resolve_execution("serial", 1), store).or_raise()
+        table = simulate_table([job], plan, resolve_execution("threads", 1), store).or_raise()
         stored = stored_table(Plan.saved_in(store), store)
     # A local error is (r/n)·χ², so these are the chances of |Z| > 1 and |Z| > 2.
     chances = np.array([0.317311, 0.045500])

@@ -111,7 +111,7 @@ def _check_workers(client: "Client", address: str) -> None:
             f"Start some with `dask worker {address}`"
         ) from None
     # A lambda travels by value, and so runs where sharesim is missing.
-    found = client.run(lambda: __import__("sim.version").version.__version__, on_error="return")
-    for worker, version in found.items():
+    versions = client.run(lambda: __import__("sim.version").version.__version__, on_error="return")
+    for worker, version in versions.items():
         if version != __version__:
             raise InputError(f"the Dask worker {worker} needs sharesim {__version__} installed, but gave: {version}")

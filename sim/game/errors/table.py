@@ -132,7 +132,7 @@ def _coalitions(table: Columns, names: list[str]) -> tuple[Ints, list[Coalition]
     """The different coalitions, however their members are ordered, and each row's place among them."""
     codes, labels = _labels(table, "coalition")
     numbers = {name: i for i, name in enumerate(names)}
-    found = dict[Coalition, int]()
+    numbered: dict[Coalition, int] = {}
     merged = np.empty(len(labels), dtype=np.int64)
     for k, label in enumerate(labels):
         members = [part if part in numbers else text_of(part) for part in label.split("+")]
@@ -140,10 +140,11 @@ def _coalitions(table: Columns, names: list[str]) -> tuple[Ints, list[Coalition]
             _check(table, codes == k, f"names {shown(strangers[0])} in its coalition, who has no row as a player")
         if len(set(members)) < len(members):
             _check(table, codes == k, "names a member of its coalition twice")
-        merged[k] = found.setdefault(tuple(sorted(map(numbers.__getitem__, members))), len(found))
-    if absent := [name for i, name in enumerate(names) if (i,) not in found]:
+        coalition = tuple(sorted(numbers[member] for member in members))
+        merged[k] = numbered.setdefault(coalition, len(numbered))
+    if absent := [name for i, name in enumerate(names) if (i,) not in numbered]:
         raise InputError(f"{table.source} has no row for the player {shown(absent[0])} alone, which every player needs")
-    return merged[codes], list(found)
+    return merged[codes], list(numbered)
 
 
 def _arranged(

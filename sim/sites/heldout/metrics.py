@@ -57,13 +57,13 @@ class Metric:
         """A user's function gets a number for each row, the event's chance, or a row of chances."""
         who = f"metric {self.name}"
         width = predicted.shape[1]
-        found = plugins.invoke(
+        scores = plugins.invoke(
             who,
             self.code,
             y.copy() if width == 1 else y.astype(int),
             predicted[:, -1].copy() if width <= 2 else predicted.copy(),
         )
-        return float(plugins.checked(who, (len(y),) if np.ndim(found) else (), found).mean())
+        return float(plugins.checked(who, (len(y),) if np.ndim(scores) else (), scores).mean())
 
 
 def needs_classes(metric: object) -> bool | None:

@@ -35,14 +35,14 @@ def decoded(path: Path, raw: bytes, encoding: str | None) -> str:
         except UnicodeError as error:
             raise InputError(f"{path} is not text in encoding={encoding}: {error}") from None
     # A byte-order mark decides, and then the first encoding that fits. Guessing by likelihood misreads short tables.
-    found = UnicodeDammit(raw or b"\n", user_encodings=["utf-8", "windows-1252"])
-    text = found.unicode_markup or ""
-    if found.original_encoding not in _ENCODINGS or found.contains_replacement_characters or "\0" in text:
+    reading = UnicodeDammit(raw or b"\n", user_encodings=["utf-8", "windows-1252"])
+    text = reading.unicode_markup or ""
+    if reading.original_encoding not in _ENCODINGS or reading.contains_replacement_characters or "\0" in text:
         raise InputError(
             f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8, or name its encoding, "
             "as in encoding=cp1250"
         )
-    if found.original_encoding == "windows-1252" and _UTF_8.search(raw):
+    if reading.original_encoding == "windows-1252" and _UTF_8.search(raw):
         raise InputError(
             f"{path} mixes two encodings: it is partly UTF-8 and partly, it seems, Windows-1252, so one name could be "
             "read as two. Save it again in UTF-8; or, if it is all in one other encoding, name that with encoding="
