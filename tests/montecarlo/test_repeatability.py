@@ -1,3 +1,4 @@
+import contextlib
 import shutil
 import sqlite3
 from contextlib import closing
@@ -9,6 +10,7 @@ from filelock import FileLock
 
 import sim
 from sim.montecarlo.measuring import Measurer
+from sim.runtime.store import FILE, open_store
 from tests.helpers import same_bits
 
 SMALL = "sizes=[10,20] r=10"
@@ -122,3 +124,15 @@ def test_a_failing_cell_does_not_cost_the_others(run):
     assert list(result.table["replicates"]) == [100, 100, 0, 0]
     replayed = run(failure["replay"].removeprefix("sharesim "), "replay")
     assert "seven" in replayed.err and set(replayed.table["sizes"]) == {"[7, 8]"}
+
+
+def test_the_store_drops_what_a_longer_run_supersedes(tmp_path):
+    keys = [f"key {k}" for k in range(700)]
+    with open_store(tmp_path) as store:
+        for replicates, keep in ((64, True), (128, False), (192, False)):
+            for key in keys:
+                store.put(key, replicates, np.full((1, 4), replicates), keep)
+            store.commit()
+    with contextlib.closing(sqlite3.connect(tmp_path / FILE)) as database:
+        rows = database.execute("SELECT key, replicates FROM moments").fetchall()
+    assert sorted(rows) == sorted((key, replicates) for key in keys for replicates in (64, 192))
