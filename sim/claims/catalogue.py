@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from sim.claims.claim import AnyClaim, Claim
 from sim.claims.games import FEW_PLAYERS
+from sim.claims.proving.inequality import Inequality
 from sim.claims.statements import anarchy, fairness, optimality, stability
 from sim.support import plugins
 from sim.support.checks import InputError, choice, listed, shown, suggestion, whole
@@ -68,6 +69,15 @@ def _checked(claim: object) -> Claim:
     whole(f"players of claim {claim.id}", ends[1], fewest, FEW_PLAYERS)
     if claim.proof is not None and not callable(claim.proof):
         raise InputError(f"claim {claim.id}: proof must be a sim.Inequality")
+    if isinstance(claim.check, Inequality):
+        _check_inequality(claim, claim.check)
     for method in listed("methods", claim.methods):
         choice(f"methods of claim {claim.id}", method, CLOSED_FORM)
     return claim
+
+
+def _check_inequality(claim: Claim, inequality: Inequality) -> None:
+    if claim.proof is not None:
+        raise InputError(f"claim {claim.id}: its check is an inequality, which is its own proof. Leave out proof")
+    if tuple(listed("methods", claim.methods)) not in (Claim.methods, (inequality.method,)):
+        raise InputError(f"claim {claim.id}: its inequality is about the method {inequality.method}. Leave out methods")

@@ -3,6 +3,7 @@
 import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from functools import cache
 from typing import NoReturn
 
@@ -12,6 +13,7 @@ from sim.claims.formulas import check_formula
 from sim.claims.games import Instance
 from sim.claims.outcome import ClaimStatus, Evidence, Expectation, Outcome
 from sim.claims.proving import prover
+from sim.claims.proving.inequality import Inequality, counterexample
 from sim.claims.proving.prover import ProofCheck, ProofStatus
 from sim.claims.sampling import Sample, examine, sample, wanted_games
 from sim.claims.shrinking import shrink
@@ -66,19 +68,38 @@ def outcomes(
     results = []
     for claim, name in chosen:
         if isinstance(claim, Claim):
-            wanted = None if only else wanted_games(claim, games)
-            outcome = _of_sample(claim, name, next(samples), wanted)
+            tried = next(samples)
+            if only is None and isinstance(claim.check, Inequality):
+                results.append(_of_inequality(claim, claim.check, name, tried, games))
+                continue
+            outcome = _of_sample(claim, name, tried, None if only else wanted_games(claim, games))
         elif isinstance(claim, Construction):
             outcome = _of_construction(claim)
         else:
             outcome = _of_formula(claim, seed, execution, only)
         if claim.proof is not None and only is None:
-            outcome = _with_proof(outcome, checked(claim.proof))
+            outcome = _with_proof(outcome, checked(claim.proof), Evidence.ARGUED)
         results.append(outcome)
     return results
 
 
-def _with_proof(outcome: Outcome, check: ProofCheck) -> Outcome:
+def _of_inequality(claim: Claim, inequality: Inequality, name: str | None, tried: Sample, games: int) -> Outcome:
+    """The check is the very statement that z3 is given, so z3 may prove the claim, or find a game that refutes it."""
+    check = prover.check(inequality())
+    if check.status != ProofStatus.PROVED and not tried.against:
+        game = counterexample(inequality)
+        if game is not None:
+            (of_z3,) = examine([claim], [Instance(game.sizes, Fraction(game.exact_r))])
+            tried.add(of_z3)
+    outcome = _of_sample(claim, name, tried, wanted_games(claim, games))
+    # A false step of a refuted claim is no news.
+    if outcome.status == ClaimStatus.REFUTED and check.status != ProofStatus.PROVED:
+        return outcome
+    return _with_proof(outcome, check, Evidence.PROVED)
+
+
+def _with_proof(outcome: Outcome, check: ProofCheck, earned: Evidence) -> Outcome:
+    """`earned` is the evidence of a claim that holds, if z3 has checked every step."""
     words = {
         ProofStatus.PROVED: f"z3 checked all {check.steps} steps",
         ProofStatus.UNKNOWN: f"z3 ran out of time on the step '{check.step}'",
@@ -88,7 +109,7 @@ def _with_proof(outcome: Outcome, check: ProofCheck) -> Outcome:
     is_proved = check.status == ProofStatus.PROVED and outcome.status == ClaimStatus.HOLDS
     return replace(
         outcome,
-        evidence=Evidence.PROVED if is_proved else outcome.evidence,
+        evidence=earned if is_proved else outcome.evidence,
         proof=words[check.status],
         broken_proof=check.status in (ProofStatus.FALSE, ProofStatus.VACUOUS),
         proof_status=check.status,

@@ -8,6 +8,7 @@ import numpy as np
 
 from sim.claims.games import Draw, Instance, anywhere
 from sim.claims.outcome import Expectation
+from sim.claims.proving.inequality import Inequality
 from sim.claims.proving.prover import Proof
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.game import Game
@@ -21,8 +22,9 @@ class Claim:
     Parameters
     ----------
     id : str
-    check : function of a `Game`
-        It returns True or False; or (value, bound), which claims value <= bound and has its closest
+    check : function of a `Game`, or an `Inequality`
+        An inequality is both proved and tried on games, under its own method.
+        A function returns True or False; or (value, bound), which claims value <= bound and has its closest
         approach reported; or a dict of those by name; or None if the claim says nothing about this game.
     premise : function of a `Game`, optional
         Games for which it is false are neither checked nor counted.
@@ -35,12 +37,11 @@ class Claim:
         Also try games of a few sizes with many players of each, up to 200 in all: one for every 25 of the others.
         One whose search would be long is passed over.
     proof : Inequality, optional
-        If z3 proves it, the claim's evidence is "proved". That it implies the claim is for you to see to. The
-        claim is still tried on games.
+        If z3 proves it, the claim's evidence is "argued": that it implies the check is for you to see to.
     """
 
     id: str
-    check: Callable[[Game], object]
+    check: Callable[[Game], object] | Inequality
     premise: Callable[[Game], bool] | None = None
     statement: str = ""
     players: tuple[int, int] = (2, 6)
@@ -52,6 +53,14 @@ class Claim:
     draw: Draw = field(default=anywhere, kw_only=True, repr=False)
     examples: tuple[Instance, ...] = field(default=(), kw_only=True, repr=False)
     expected: Expectation = field(default=Expectation.HOLDS, kw_only=True, repr=False)
+
+    @property
+    def check_of_a_game(self) -> Callable[[Game], object]:
+        return self.check.holds_in if isinstance(self.check, Inequality) else self.check
+
+    @property
+    def methods_tried(self) -> tuple[str, ...]:
+        return (self.check.method,) if isinstance(self.check, Inequality) else self.methods
 
 
 class Witness(NamedTuple):

@@ -22,7 +22,10 @@ class Expectation(Word):
 
 
 class Evidence(Word):
+    # A machine checked the statement itself.
     PROVED = "proved"
+    # A machine checked some steps, and only prose joins them to the statement.
+    ARGUED = "argued"
     WITNESS = "witness"
     SIMULATED = "simulated"
     SAMPLED = "sampled"
@@ -48,8 +51,9 @@ class Outcome:
     id, statement : str
     status : "holds", "refuted", "untested" or "fault"
         A claim is untested if no game met its premise. A fault is sharesim's: its fast and its plain game disagree.
-    evidence : "proved", "witness", "sampled" or "simulated"
-        It is empty where there is none. `proof` says what came of the claim's proof, if it has one.
+    evidence : "proved", "argued", "witness", "sampled" or "simulated"
+        "proved" means that a machine checked the statement itself, and "argued" that it checked only the steps of an
+        argument. It is empty where there is none. `proof` says what came of the claim's proof, if it has one.
     instances : int
         The distinct games that met the premise.
     witness : str

@@ -72,12 +72,12 @@ def closeness(value: Fraction | float, bound: Fraction | float) -> float:
 def _attempt(claim: Claim, games: GameByMethod) -> Trial | None:
     who = f"claim {claim.id}"
     trial = None
-    for method in listed("methods", claim.methods):
+    for method in listed("methods", claim.methods_tried):
         game = games.under(method)
         if claim.premise is not None and not plugins.invoke(who, claim.premise, game):
             continue
-        result = plugins.invoke(who, claim.check, game)
-        if result is None:
+        result = plugins.invoke(who, claim.check_of_a_game, game)
+        if result is None or (isinstance(result, dict) and not result):
             continue
         trial = trial or Trial(None, method, {})
         parts = result if isinstance(result, dict) else {"": result}
@@ -102,6 +102,8 @@ def _judge(who: str, part: object, name: str, bounds: dict[str, Bounded]) -> str
 
 def _is_bounded(part: object) -> TypeGuard[Bounded]:
     if not isinstance(part, tuple) or len(part) != 2:
+        return False
+    if any(isinstance(number, bool) for number in part):
         return False
     # Only NaN differs from itself. `math.isnan` would overflow on a large fraction.
     return all(isinstance(number, numbers.Real) and number == number for number in part)

@@ -21,14 +21,14 @@ def test_only_the_false_claims_are_refuted_and_a_witness_replays(run):
         "anarchy.small_literal",
         "conjecture.half_r",
     ]
-    proved = set(table.index[table["evidence"] == "proved"])
-    assert len(proved) >= 18 and set(table["evidence"]) == {"proved", "witness", "sampled", "simulated"}
+    argued = set(table.index[table["evidence"] == "argued"])
+    assert len(argued) >= 18 and set(table["evidence"]) == {"argued", "witness", "sampled", "simulated"}
     assert {
         "optimal.join_equivalence",
         "optimal.swap",
         "fairness.rational_subproportional",
         "anarchy.three_halves",
-    } <= proved
+    } <= argued
     assert all(table["instances"][name] >= 400 for name, claim in CLAIMS.items() if isinstance(claim, Claim))
     replayed = run(table["replay"]["anarchy.small_literal"].removeprefix("sharesim "), "replay").table
     assert list(replayed["witness"]) == [table["witness"]["anarchy.small_literal"]]

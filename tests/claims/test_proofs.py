@@ -66,7 +66,7 @@ def test_a_users_inequality_is_proved_or_refuted_by_a_real_game():
     claim = sim.Claim(
         "mine", lambda game: game.fairness().rational, methods=("fine",), proof=sim.Inequality(stays, method="fine")
     )
-    assert sim.check_claims(claim, games=20)[0].evidence == "proved"
+    assert sim.check_claims(claim, games=20)[0].evidence == "argued"
 
 
 @pytest.mark.parametrize("seed", [pytest.param(seed, marks=[pytest.mark.slow] * bool(seed)) for seed in range(5)])

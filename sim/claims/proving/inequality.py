@@ -2,21 +2,22 @@
 
 from __future__ import annotations
 
+import itertools
 import math
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
-from sim.claims.proving.prover import TIMEOUT_SECONDS, ProofStatus, ProofStep, check, reals, solve, z3
-from sim.claims.proving.symbols import Rest, SymbolicCoalition, any_rest, rest_steps, sums_steps
+from sim.claims.proving.guard import conditions
+from sim.claims.proving.prover import TIMEOUT_SECONDS, ProofStatus, ProofStep, check, one_thread_in_z3, reals, solve, z3
+from sim.claims.proving.symbols import Rest, SymbolicCoalition, any_rest, rest_of, rest_steps, sums_steps
 from sim.game.game import Game
-from sim.learning.tasks.mean import Mean
 from sim.model.weights import Weighting
-from sim.support import plugins
-from sim.support.checks import InputError, choice, is_list, real, shown, whole
+from sim.support.checks import InputError, choice, real, shown, whole
 from sim.support.labels import Word
-from sim.theory.weights import CLOSED_FORM, WEIGHTINGS, pool_terms
+from sim.theory.weights import CLOSED_FORM, WEIGHTINGS
 
 if TYPE_CHECKING:
     from z3 import ArithRef, BoolRef, ModelRef
@@ -29,7 +30,10 @@ _SECONDS_FOR_A_COUNTEREXAMPLE = 3
 
 @dataclass(frozen=True)
 class Inequality:
-    """A statement about every coalition of the mean task, as the `proof` of a `Claim`. `prove` describes it."""
+    """A statement about every coalition of the mean task, in the form that `prove` describes.
+
+    As a `Claim`'s check, it is both proved and tried on games. As the `proof` beside another check, it only argues.
+    """
 
     claim: Statement
     premise: Statement | None = None
@@ -45,6 +49,9 @@ class Inequality:
         return WEIGHTINGS[self.method]
 
     def __call__(self) -> Iterator[ProofStep]:
+        return self.steps(TIMEOUT_SECONDS)
+
+    def steps(self, seconds: float) -> Iterator[ProofStep]:
         """One step covers the named members by themselves, and one covers them with any others."""
         yield from sums_steps() if self.weighting.is_average else rest_steps(self.weighting)
         (r,) = reals("r")
@@ -56,22 +63,38 @@ class Inequality:
             self.step("with any others", SymbolicCoalition(self.weighting, r, sizes, rest), positive + of_the_rest),
         ]
         # A premise may rule out one of the two cases, but not both.
-        possible = [step for step in steps if not solve(step.premises, TIMEOUT_SECONDS).is_impossible]
+        possible = [step for step in steps if not solve(step.premises, seconds).is_impossible]
         yield from possible or steps
 
     def step(self, name: str, coalition: SymbolicCoalition, facts: list[BoolRef]) -> ProofStep:
-        premises = [] if self.premise is None else _conditions("premise", self.premise, coalition)
-        return ProofStep(name, facts + premises, _conditions("claim", self.claim, coalition))
+        premises = [] if self.premise is None else conditions("premise", self.premise, coalition)
+        return ProofStep(name, facts + premises, conditions("claim", self.claim, coalition))
+
+    @one_thread_in_z3()
+    def holds_in(self, game: Game) -> bool | None:
+        """Whether it is true of the grand coalition, whoever the named members are. None if the premise never holds."""
+        results = set()
+        for named in set(itertools.permutations(game.sizes, self.members)):
+            others = list((Counter(game.sizes) - Counter(named)).elements())
+            step = self._on_numbers(Fraction(game.exact_r), named, others)
+            if _is_true(step.premises):
+                results.add(not _is_true([z3().Not(z3().And(*step.conclusions))]))
+        return all(results) if results else None
+
+    def _on_numbers(self, r: Fraction, named: Sequence[int], others: Sequence[int]) -> ProofStep:
+        rest = None
+        if others:
+            rest = Rest(*map(_constant, rest_of(self.weighting, [Fraction(n) for n in others], r)))
+        return self.step("", SymbolicCoalition(self.weighting, _constant(r), list(map(_constant, named)), rest), [])
 
 
-def _conditions(key: str, statement: Statement, coalition: SymbolicCoalition) -> list[BoolRef]:
-    """What a user's claim or premise says of the coalition."""
-    result = plugins.invoke(f"the {key}", statement, coalition)
-    parts = result if is_list(result) else [result]
-    conditions = [z3().BoolVal(part) if isinstance(part, bool) else part for part in parts]
-    if not conditions or not all(map(z3().is_bool, conditions)):
-        raise InputError(f"the {key} returned {shown(result)}; it must return a comparison, or a list of them")
-    return conditions
+def _constant(number: Fraction | int) -> ArithRef:
+    return z3().RealVal(str(number))
+
+
+def _is_true(comparisons: Sequence[BoolRef]) -> bool:
+    """For comparisons of numbers. One that divides by 0 is not true, and nor is its opposite."""
+    return bool(z3().is_true(z3().simplify(z3().And(*comparisons))))
 
 
 class Decision(Word):
@@ -97,6 +120,7 @@ class Proved:
     reason: str = ""
 
 
+@one_thread_in_z3()
 def prove(
     claim: Statement,
     premise: Statement | None = None,
@@ -113,7 +137,8 @@ def prove(
         Each returns a comparison, or a list of them that must all hold. `c.n[i]`, `c.error(i)` and `c.alone(i)`
         are a named member's size, error and error alone; `c.r`, `c.total` and `c.squares` are r, Σn and Σn²;
         `c.without(i)` is the coalition less that member; under uniform federation `c.cost` is Σ n·error. They
-        are z3's symbols, so write `z3.Or` and `z3.If` for `or` and `if`.
+        are z3's symbols, so write `z3.Or` and `z3.If` for `or` and `if`; asking Python for a symbol's truth is an
+        error. A float is taken as the simple fraction that rounds to it, such as 1/3.
     members : int
         How many members are named, from 1 to 4. There may be any number of others, or none.
     method : "uniform", "coarse", "fine" or "local"
@@ -132,13 +157,13 @@ def prove(
     """
     inequality = Inequality(claim, premise, members, method)
     seconds = real("timeout", timeout, 1e-3, 1e6)
-    checked = check(inequality(), seconds)
+    checked = check(inequality.steps(seconds), seconds)
     if checked.status == ProofStatus.VACUOUS:
         raise InputError("no coalition meets the premise, so it would prove anything")
     if checked.status == ProofStatus.PROVED:
         reason = f"z3 checked {checked.steps} steps, for any number of players and any real sizes"
         return Proved(Decision.PROVED, None, reason)
-    game = _counterexample(inequality, min(seconds, _SECONDS_FOR_A_COUNTEREXAMPLE))
+    game = counterexample(inequality, seconds)
     if game is not None:
         return Proved(Decision.REFUTED, game, f"it fails for sizes {shown(list(game.sizes))} at r = {game.exact_r}")
     if checked.status == ProofStatus.UNKNOWN:
@@ -148,8 +173,10 @@ def prove(
     return Proved(Decision.UNKNOWN, None, reason)
 
 
-def _counterexample(inequality: Inequality, seconds: float) -> Game | None:
+@one_thread_in_z3()
+def counterexample(inequality: Inequality, seconds: float = TIMEOUT_SECONDS) -> Game | None:
     """Beside the named members it has no others, one, two, or else any number of one size."""
+    seconds = min(seconds, _SECONDS_FOR_A_COUNTEREXAMPLE)
     for others, most_copies in ((0, 1), (1, 1), (2, 1), (1, _MOST_COPIES)):
         for whole_sizes in (False, True):
             game = _counterexample_of_shape(inequality, others, most_copies, whole_sizes, seconds)
@@ -181,14 +208,9 @@ def _counterexample_of_shape(
 
 def _game_if_broken(inequality: Inequality, r: Fraction, sizes: list[int], copies: int) -> Game | None:
     """Rounding and scaling may have mended the inequality, so it is evaluated again on these very numbers."""
-
-    def constant(number: Fraction | int) -> ArithRef:
-        return z3().RealVal(str(number))
-
-    conditions = _broken(inequality, constant(r), list(map(constant, sizes)), constant(copies), [])
-    is_broken = z3().is_true(z3().simplify(z3().And(*conditions)))
+    broken = _broken(inequality, _constant(r), list(map(_constant, sizes)), _constant(copies), [])
     is_playable = max(sizes) <= 10**12 and 1e-50 < r < 1e50
-    if not (is_broken and is_playable):
+    if not (_is_true(broken) and is_playable):
         return None
     return Game(sizes[: inequality.members] + sizes[inequality.members :] * copies, r, method=inequality.method)
 
@@ -201,8 +223,7 @@ def _broken(
     others = sizes[inequality.members :]
     rest = None
     if others:
-        terms = [(n, n * n, *pool_terms(inequality.weighting, n, Mean().local_error(n, r), 1)) for n in others]
-        rest = Rest(*(copies * sum(column) for column in zip(*terms, strict=True)))
+        rest = Rest(*(copies * total for total in rest_of(inequality.weighting, others, r)))
     step = inequality.step("", SymbolicCoalition(inequality.weighting, r, named, rest), facts)
     return [*step.premises, z3().Not(z3().And(*step.conclusions))]
 

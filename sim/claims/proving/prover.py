@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+import threading
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor, wait
+from contextlib import contextmanager
+from functools import cache
 from types import ModuleType
 from typing import TYPE_CHECKING, NamedTuple, cast
 
 from sim.support.labels import Word
 
 if TYPE_CHECKING:
-    from z3 import ArithRef, BoolRef, ModelRef
+    from z3 import ArithRef, BoolRef, CheckSatResult, ModelRef, Solver
 
 TIMEOUT_SECONDS = 20.0
+_POLL_SECONDS = 0.05
+_LOCK = threading.RLock()
 
 
 class ProofStep(NamedTuple):
@@ -48,10 +54,20 @@ class SolverAnswer(NamedTuple):
     is_impossible: bool
 
 
+@cache
 def z3() -> ModuleType:
     import z3
 
+    # Python may free a symbol on any thread, while another is inside z3.
+    z3.Z3_enable_concurrent_dec_ref(z3.main_ctx().ref())
     return cast(ModuleType, z3)
+
+
+@contextmanager
+def one_thread_in_z3() -> Iterator[None]:
+    """All symbols live in z3's one global context, in which two threads at once crash the process."""
+    with _LOCK:
+        yield
 
 
 def reals(names: str) -> list[ArithRef]:
@@ -62,11 +78,25 @@ def solve(conditions: Sequence[BoolRef], seconds: float, logic: str = "QF_NRA") 
     solver = z3().SolverFor(logic)
     solver.set("timeout", max(int(1000 * seconds), 1))
     solver.add(*conditions)
-    result = solver.check()
+    result = _interruptible_check(solver)
     model = solver.model() if result == z3().sat else None
     return SolverAnswer(model, is_impossible=result == z3().unsat)
 
 
+def _interruptible_check(solver: Solver) -> CheckSatResult:
+    """z3 would take Ctrl-C for a time-out, and go on. So it works on another thread, while this one takes signals."""
+    solver.set("ctrl_c", False)
+    with ThreadPoolExecutor(1) as pool:
+        checking = pool.submit(solver.check)
+        try:
+            return checking.result()
+        finally:
+            while not checking.done():
+                solver.interrupt()
+                wait([checking], _POLL_SECONDS)
+
+
+@one_thread_in_z3()
 def check(steps: Iterable[ProofStep], seconds: float = TIMEOUT_SECONDS) -> ProofCheck:
     """A false step outweighs one that timed out, so the rest are still tried after a time-out."""
     count = 0

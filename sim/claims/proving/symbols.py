@@ -25,6 +25,12 @@ class Rest(NamedTuple):
     scatter: ArithRef
 
 
+def rest_of(weighting: Weighting, sizes: Sequence[ArithRef], r: ArithRef) -> Rest:
+    """The rest of a coalition whose sizes are given, as symbols or as fractions."""
+    terms = [(n, n * n, *weights.pool_terms(weighting, n, Mean().local_error(n, r), 1)) for n in sizes]
+    return Rest(*map(sum, zip(*terms, strict=True)))
+
+
 def any_rest(weighting: Weighting, r: ArithRef) -> tuple[Rest, list[BoolRef]]:
     """The rest of a coalition, and what is true of it whoever its players are. `rest_steps` shows that."""
     total, squares, mass = reals("rest_total rest_squares rest_mass")

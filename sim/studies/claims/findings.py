@@ -13,6 +13,7 @@ from sim.report.words import counted, names, number
 
 _EVIDENCE = {
     Evidence.PROVED: "proved",
+    Evidence.ARGUED: "argued",
     Evidence.WITNESS: "shown by a witness",
     Evidence.SIMULATED: "simulated",
     Evidence.SAMPLED: "only sampled, which is evidence and not a proof",
@@ -79,6 +80,7 @@ def _summary(outcomes: Sequence[Outcome]) -> dict[str, object]:
         "refuted": _ids(ClaimStatus.REFUTED, outcomes),
         "unexpected": [outcome.id for outcome in outcomes if outcome.surprising],
         "proved": [outcome.id for outcome in outcomes if outcome.evidence == Evidence.PROVED],
+        "argued": [outcome.id for outcome in outcomes if outcome.evidence == Evidence.ARGUED],
         "untested": _ids(ClaimStatus.UNTESTED, outcomes),
     }
 
@@ -93,8 +95,11 @@ def _paragraphs(outcomes: Sequence[Outcome]) -> Iterator[str]:
     if counts:
         kinds = [f"{counts[kind]} {words}" for kind, words in _EVIDENCE.items() if counts[kind]]
         yield f"Of those that held, {names(kinds)}."
-    if counts[Evidence.PROVED]:
-        yield "In a proof, z3 checks the inequalities for any number of players, and not the argument that joins them."
+    if counts[Evidence.ARGUED]:
+        yield (
+            "An argued claim is not proved. z3 checked some inequalities for any number of players, and no machine "
+            "checked that they imply the claim."
+        )
 
 
 def _tally(outcomes: Sequence[Outcome]) -> str:
