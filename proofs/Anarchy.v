@@ -217,8 +217,9 @@ Theorem core_three_halves_proof : core_three_halves.
 Proof. intros r players P O ? ? ? ?%core_stable_is_calm. now apply (calm_price r players). Qed.
 
 Theorem nine_proof : nine.
-Proof. intros r players P O ? ? ? ?%individually_stable_is_calm. destruct (calm_price r players P O); try easy. lra.
-  Qed.
+Proof.
+  intros r players P O ? ? ? ?%individually_stable_is_calm. destruct (calm_price r players P O); try easy. lra.
+Qed.
 
 Theorem core_nine_proof : core_nine.
 Proof. intros r players P O ? ? ? ?%core_stable_is_calm. destruct (calm_price r players P O); try easy. lra. Qed.

@@ -61,8 +61,9 @@ Proof.
 Qed.
 
 Lemma coarse_pooled_positive r : 0 < r -> forall D, valid D -> 0 < pooled (fun m => m) r D.
-Proof. intros Hr D HD. pose proof (q_bounded D HD). rewrite coarse_pooled by easy. apply Rplus_lt_0_compat; positive.
-  Qed.
+Proof.
+  intros Hr D HD. pose proof (q_bounded D HD). rewrite coarse_pooled by easy. apply Rplus_lt_0_compat; positive.
+Qed.
 
 Theorem coarse_grand_proof : coarse_grand.
 Proof.

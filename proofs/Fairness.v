@@ -9,8 +9,8 @@ Section Ratios.
 
   Hypothesis any_order : forall r, ignores_order (method r).
   Hypothesis error_positive : forall r C n, game r C -> In n C -> 0 < method r n C.
-  Hypothesis in_the_pair : forall r s l, 0 < r -> 0 < s <= l -> method r s [s; l] / method r l [s;
-    l] = pair_ratio r s l.
+  Hypothesis in_the_pair : forall r s l, 0 < r -> 0 < s <= l ->
+    method r s [s; l] / method r l [s; l] = pair_ratio r s l.
   Hypothesis among_others : forall r s l rest, game r (s :: l :: rest) -> s <= l ->
     1 <= method r s (s :: l :: rest) / method r l (s :: l :: rest) <= pair_ratio r s l.
   Hypothesis Z_bounded : forall s l, 0 < s <= l -> 0 <= Z s l <= 2 * s.
@@ -109,8 +109,8 @@ Qed.
 (* With u = r/(n + r) and P the sum of the precisions, the error is u(P + u)/P. *)
 Lemma fine_ratio r s l rest : game r (s :: l :: rest) ->
   let others := sum (precision r) rest in
-  fine r s (s :: l :: rest) / fine r l (s :: l ::
-    rest) = (2 * l + r + others * (l + r)) / (2 * s + r + others * (s + r)).
+  fine r s (s :: l :: rest) / fine r l (s :: l :: rest) =
+    (2 * l + r + others * (l + r)) / (2 * s + r + others * (s + r)).
 Proof.
   intros Hgame others. rewrite !fine_short by auto with datatypes.
   apply game_of_two in Hgame as (Hr & ? & ? & Hothers%(precisions_nonneg r)); [|easy].

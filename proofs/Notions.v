@@ -87,8 +87,8 @@ Section Notions.
   Hypothesis any_order : ignores_order error.
 
   Lemma grand_in_the_core players P : partition_of players P -> length P = 1%nat ->
-    (forall S T, Permutation players (S ++ T) -> S <> [] -> T <> [] -> exists n,
-      In n S /\ error n players <= error n S) ->
+    (forall S T, Permutation players (S ++ T) -> S <> [] -> T <> [] ->
+      exists n, In n S /\ error n players <= error n S) ->
     core_stable error P.
   Proof.
     intros HP Hone H S rest E (Hne & Hgain). rewrite Forall_forall in Hgain.

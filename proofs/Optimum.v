@@ -92,8 +92,8 @@ Proof.
   intros Hvalid Hasc HP. pose proof (partition_valid _ _ (proj2 Hvalid) HP) as HPvalid. destruct HP as (E & _).
   destruct (one_coalition r P HPvalid) as (S & T & E' & (HS & _) & Hcost).
   { intros ->. rewrite E in Hvalid. now destruct Hvalid. }
-  rewrite E' in E. destruct (smallest_are_cheapest r players Hasc (proj2 Hvalid) [] S T) as (S' & T' & ->
-    & Hlen & Hle); auto.
+  rewrite E' in E.
+  destruct (smallest_are_cheapest r players Hasc (proj2 Hvalid) [] S T) as (S' & T' & -> & Hlen & Hle); auto.
   exists S', T'. rewrite !app_nil_r in Hle. apply Permutation_length in E. rewrite !app_length in E.
   repeat split; [now destruct S, S'|]. rewrite count_length in *. replace (length T') with (length T) by lia. lra.
 Qed.

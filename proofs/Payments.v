@@ -48,8 +48,8 @@ Section Payments.
     intros Ht HA HY. pose proof (mass_positive A HA). pose proof (mass_positive Y HY).
     assert (E : forall C, valid C -> total r (t :: C) = total r C + t + t * ((q C - t) / (mass C + t))).
     { intros C HC. pose proof (mass_positive C HC). rewrite total_cons by easy. field. lra. }
-    rewrite !E by easy. destruct (Rlt_dec ((q Y - t) / (mass Y + t)) ((q A - t) / (mass A + t))); [now right | left;
-      nra].
+    rewrite !E by easy. destruct (Rlt_dec ((q Y - t) / (mass Y + t)) ((q A - t) / (mass A + t)));
+      [now right | left; nra].
   Qed.
 
   Lemma move_the_small t P X Y : 0 < t -> valid P -> valid X -> valid Y -> q P <= t <= q X -> t <= q Y ->

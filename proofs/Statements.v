@@ -145,8 +145,8 @@ Definition fine_grand := forall r players, game r players -> core_stable (fine r
 Definition fine_only_core := forall r players, game r players -> only_grand (core_stable (fine r)) players.
 
 Definition egalitarian := let bound c := 2 * c + 1 in ratio_at_most uniform bound /\ ratio_at_most fine bound.
-Definition egalitarian_tight := let bound c :=
-  2 * c + 1 in ratio_approaches uniform bound /\ ratio_approaches fine bound.
+Definition egalitarian_tight :=
+  let bound c := 2 * c + 1 in ratio_approaches uniform bound /\ ratio_approaches fine bound.
 Definition modular := is_modular uniform /\ is_modular fine.
 Definition local_proportional := forall r C a b, game r C -> In a C -> In b C -> a * local r a C = b * local r b C.
 Definition fine_subproportional := forall r C, game r C -> never_super_proportional (fine r) C.
