@@ -11,7 +11,7 @@ from sim.version import __version__
 if TYPE_CHECKING:
     from sim.claims.checking import check_claims
     from sim.claims.claim import Claim
-    from sim.claims.outcome import Outcome
+    from sim.claims.outcome import Outcome, Refutation
     from sim.claims.proving.inequality import Inequality, prove
     from sim.claims.search.search import search
     from sim.config.entry import run
@@ -33,7 +33,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "claims.checking": ["check_claims"],
     "claims.claim": ["Claim"],
-    "claims.outcome": ["Outcome"],
+    "claims.outcome": ["Outcome", "Refutation"],
     "claims.proving.inequality": ["Inequality", "prove"],
     "config.entry": ["run"],
     "game.concepts.answers": ["UNDECIDED", "LimitError"],
@@ -54,8 +54,9 @@ _HOMES = {
 }
 __all__ = [
     "UNDECIDED", "Altruism", "Claim", "FedAvg", "Game", "Inequality", "InputError", "LimitError", "Logistic",
-    "Members", "Outcome", "Regression", "Run", "__version__", "check_claims", "estimate", "expected_errors", "load",
-    "losses", "measure_game", "open_run", "prove", "run", "search", "simulate", "stable_range",
+    "Members", "Outcome", "Refutation", "Regression", "Run", "__version__", "check_claims", "estimate",
+    "expected_errors", "load", "losses", "measure_game", "open_run", "prove", "run", "search", "simulate",
+    "stable_range",
 ]  # fmt: skip
 
 

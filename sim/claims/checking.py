@@ -4,17 +4,17 @@ import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from functools import cache
 from typing import NoReturn
 
-from sim.claims.catalogue import ChosenClaim, select
-from sim.claims.claim import Claim, Construction, Formula
+from sim.claims.catalogue import CLAIMS, ChosenClaim, select
+from sim.claims.claim import AnyClaim, Claim, Construction, Formula
 from sim.claims.formulas import check_formula
 from sim.claims.games import Instance
 from sim.claims.outcome import ClaimStatus, Evidence, Expectation, Outcome
 from sim.claims.proving import prover
 from sim.claims.proving.inequality import Inequality, counterexample
 from sim.claims.proving.prover import ProofCheck, ProofStatus
+from sim.claims.proving.theorems import COMMAND, THEOREMS
 from sim.claims.sampling import Sample, examine, sample, wanted_games
 from sim.claims.shrinking import shrink
 from sim.claims.trial import GameByMethod, attempt, confirm, refutes
@@ -36,7 +36,7 @@ def check_claims(
     seed: int = 0,
     jobs: int | None = None,
 ) -> list[Outcome]:
-    """Check each claim's proof if it has one, try it on seeded games, and shrink and confirm any counterexample.
+    """Try each claim on seeded games, shrink and confirm any counterexample, and say what stands behind it.
 
     Parameters
     ----------
@@ -60,27 +60,39 @@ def check_games(games: object) -> int:
 def outcomes(
     chosen: Sequence[ChosenClaim], games: int, seed: int, execution: Execution, only: Instance | None = None
 ) -> list[Outcome]:
-    """With `only`, the claims are tried on that one game, which is not shrunk, and no proof is checked."""
+    """With `only`, the claims are tried on that one game, which is not shrunk, and no proof counts."""
     universal = [claim for claim, _ in chosen if isinstance(claim, Claim)]
     samples = iter(examine(universal, [only]) if only else sample(universal, games, seed, execution))
-    # Several claims may rest on one proof.
-    checked = cache(lambda proof: prover.check(proof()))
     results = []
     for claim, name in chosen:
-        if isinstance(claim, Claim):
-            tried = next(samples)
-            if only is None and isinstance(claim.check, Inequality):
-                results.append(_of_inequality(claim, claim.check, name, tried, games))
-                continue
-            outcome = _of_sample(claim, name, tried, None if only else wanted_games(claim, games))
-        elif isinstance(claim, Construction):
+        if isinstance(claim, Construction):
             outcome = _of_construction(claim)
-        else:
+        elif isinstance(claim, Formula):
             outcome = _of_formula(claim, seed, execution, only)
-        if claim.proof is not None and only is None:
-            outcome = _with_proof(outcome, checked(claim.proof), Evidence.ARGUED)
-        results.append(outcome)
+        elif only:
+            outcome = _of_sample(claim, name, next(samples), None)
+        else:
+            outcome = _of_claim(claim, name, next(samples), games)
+        results.append(outcome if only else _with_theorems(outcome, claim))
     return results
+
+
+def _of_claim(claim: Claim, name: str | None, tried: Sample, games: int) -> Outcome:
+    if isinstance(claim.check, Inequality):
+        return _of_inequality(claim, claim.check, name, tried, games)
+    outcome = _of_sample(claim, name, tried, wanted_games(claim, games))
+    if claim.proof is None:
+        return outcome
+    return _with_proof(outcome, prover.check(claim.proof()), Evidence.ARGUED)
+
+
+def _with_theorems(outcome: Outcome, claim: AnyClaim) -> Outcome:
+    """A Coq theorem is about the built-in claim itself, and not about another that has its id."""
+    theorems = THEOREMS.get(claim.id)
+    if theorems is None or CLAIMS[claim.id] is not claim or outcome.status != ClaimStatus.HOLDS:
+        return outcome
+    proof = f"Coq checks {' and '.join(theorems)} in proofs/Statements.v: {COMMAND}"
+    return replace(outcome, evidence=Evidence.PROVED, proof=proof, proof_status=ProofStatus.PROVED)
 
 
 def _of_inequality(claim: Claim, inequality: Inequality, name: str | None, tried: Sample, games: int) -> Outcome:

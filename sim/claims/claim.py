@@ -25,7 +25,8 @@ class Claim:
     check : function of a `Game`, or an `Inequality`
         An inequality is both proved and tried on games, under its own method.
         A function returns True or False; or (value, bound), which claims value <= bound and has its closest
-        approach reported; or a dict of those by name; or None if the claim says nothing about this game.
+        approach reported; or a `Refutation`, which says why it is false; or a dict of those by name; or None if the
+        claim says nothing about this game.
     premise : function of a `Game`, optional
         Games for which it is false are neither checked nor counted.
     statement : str
@@ -62,6 +63,11 @@ class Claim:
     def methods_tried(self) -> tuple[str, ...]:
         return (self.check.method,) if isinstance(self.check, Inequality) else self.methods
 
+    def admits(self, game: Instance) -> bool:
+        """Whether the game has a number of players that this claim is tried with."""
+        fewest, most = self.players
+        return self.many if game.is_crowded else fewest <= len(game.sizes) <= most
+
 
 class Witness(NamedTuple):
     """A game that was built for a claim, whether it does its job, and what it shows."""
@@ -78,7 +84,6 @@ class Construction:
     id: str
     build: Callable[[], Iterator[Witness]]
     statement: str
-    proof: Proof | None = None
 
 
 # Draws weights for so many players, under the key `w` or `v`.
@@ -93,7 +98,6 @@ class Formula:
     method: str
     statement: str
     random_weights: RandomWeights | None = None
-    proof: Proof | None = None
 
 
 AnyClaim = Claim | Construction | Formula

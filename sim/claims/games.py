@@ -3,7 +3,7 @@
 import math
 import random
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -28,8 +28,12 @@ class Instance(NamedTuple):
     def __str__(self) -> str:
         if not self.is_crowded:
             return f"sizes {list(self.sizes)} at r = {self.r}"
-        runs = (f"{count:,} × {n:,}" for n, count in sorted(Counter(self.sizes).items()))
-        return f"sizes {' and '.join(runs)} at r = {self.r}"
+        return f"sizes {tally(self.sizes)} at r = {self.r}"
+
+
+def tally(sizes: Iterable[int]) -> str:
+    """How many there are of each size."""
+    return " and ".join(f"{count:,} × {n:,}" for n, count in sorted(Counter(sizes).items()))
 
 
 # Draws a game of so many players. Its name goes into the seed of its games.

@@ -32,6 +32,28 @@ class Evidence(Word):
     NONE = ""
 
 
+# A value and the bound that it is claimed not to pass.
+Bounded = tuple[Fraction | float, Fraction | float]
+
+
+@dataclass(frozen=True)
+class Refutation:
+    """What a check may return in place of False, to say what is wrong in this game. It counts as false.
+
+    Parameters
+    ----------
+    reason : str
+    bounded : (value, bound), optional
+        The value that has passed its bound, to be reported among the closest approaches.
+    """
+
+    reason: str
+    bounded: Bounded | None = None
+
+    def __bool__(self) -> bool:
+        return False
+
+
 class Approach(NamedTuple):
     """The game in which a value came closest to its bound, or went furthest past it."""
 

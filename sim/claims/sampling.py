@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sim.claims.claim import Claim
+from sim.claims.families import NEAR_BOUNDS
 from sim.claims.games import Draw, Instance, crowded
 from sim.claims.outcome import Approach, Expectation
 from sim.claims.shrinking import complexity
@@ -66,7 +67,7 @@ def examine(claims: Sequence[Claim], games: Iterable[Instance], hurried: bool = 
             if trial is None:
                 continue
             tried.seen.add(identity)
-            if trial.fault:
+            if trial.fault is not None:
                 tried.against.add(game)
             for name, (value, bound) in trial.bounds.items():
                 tried.keep_if_closest(closeness(value, bound), Approach(name, float(value), float(bound), *game))
@@ -79,7 +80,7 @@ def wanted_games(claim: Claim, games: int) -> int:
 
 
 def sample(claims: Sequence[Claim], games: int, seed: int, execution: Execution) -> list[Sample]:
-    """Each claim on its examples, on games of few players, and then on crowded games if it asks for them."""
+    """Each claim on its examples, on games of few players, on crowded games if it asks, and on games near bounds."""
     is_long = games * len(claims) > _WORTH_PROCESSES
     quotas = [_Quota(claim, wanted_games(claim, games), examine([claim], claim.examples)[0]) for claim in claims]
     _fill(quotas, seed, execution, is_long)
@@ -87,6 +88,7 @@ def sample(claims: Sequence[Claim], games: int, seed: int, execution: Execution)
     _fill(crowded_quotas, seed, execution, is_long)
     for quota, crowded_quota in zip(quotas, crowded_quotas, strict=True):
         quota.tried.add(crowded_quota.tried)
+    _try_near_bounds([quota for quota in quotas if not quota.tried.against])
     return [quota.tried for quota in quotas]
 
 
@@ -138,6 +140,14 @@ def _crowded_quota(few: _Quota) -> _Quota:
     else:
         quota.games = math.ceil(few.games / _GAMES_FOR_EACH_CROWDED_ONE)
     return quota
+
+
+def _try_near_bounds(quotas: Sequence[_Quota]) -> None:
+    for game in NEAR_BOUNDS:
+        takers = [quota for quota in quotas if quota.claim.admits(game)]
+        samples = examine([quota.claim for quota in takers], [game], hurried=True)
+        for quota, tried in zip(takers, samples, strict=True):
+            quota.tried.add(tried)
 
 
 def _fill(quotas: Sequence[_Quota], seed: int, execution: Execution, is_long: bool) -> None:

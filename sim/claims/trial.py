@@ -1,5 +1,6 @@
 """Try a "for all" claim on one game."""
 
+import math
 import numbers
 from fractions import Fraction
 from typing import NamedTuple, TypeGuard
@@ -8,6 +9,7 @@ import numpy as np
 
 from sim.claims.claim import Claim
 from sim.claims.games import Instance
+from sim.claims.outcome import Bounded, Refutation
 from sim.game.concepts.answers import LimitError
 from sim.game.game import Game, PlainGame
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
@@ -17,9 +19,8 @@ from sim.support.checks import InputError, listed, shown
 # In a hurry, a crowded game gets this many steps of search, which is some hundredths of a second.
 HURRIED_BUDGET = 10**6
 _LONGEST_FRACTION_SHOWN = 40
-
-# A value and the bound that it is claimed not to pass.
-Bounded = tuple[Fraction | float, Fraction | float]
+_FEWEST_DIGITS = 7
+_MOST_DIGITS = 17
 
 
 class Trial(NamedTuple):
@@ -90,14 +91,22 @@ def _attempt(claim: Claim, games: GameByMethod) -> Trial | None:
 
 def _judge(who: str, part: object, name: str, bounds: dict[str, Bounded]) -> str | None:
     """What is wrong with one part of a check's result, if anything. A closer bound replaces that in `bounds`."""
+    if isinstance(part, Refutation):
+        if _is_bounded(part.bounded):
+            _keep_if_closest(name, part.bounded, bounds)
+        return str(part.reason)
     if isinstance(part, bool | np.bool_):
-        return None if part else "its check is false there"
+        return None if part else f"{'this part' if name else 'its check'} is false there"
     if not _is_bounded(part):
         raise InputError(f"{who} returned {shown(part)}; it must return True, False or (value, bound)")
+    _keep_if_closest(name, part, bounds)
     value, bound = part
-    if name not in bounds or closeness(value, bound) > closeness(*bounds[name]):
-        bounds[name] = part
-    return None if value <= bound else f"{_written(value)} is over the bound {_written(bound)}"
+    return None if value <= bound else f"{written(value, bound)} is over the bound {written(bound, value)}"
+
+
+def _keep_if_closest(name: str, bounded: Bounded, bounds: dict[str, Bounded]) -> None:
+    if name not in bounds or closeness(*bounded) > closeness(*bounds[name]):
+        bounds[name] = bounded
 
 
 def _is_bounded(part: object) -> TypeGuard[Bounded]:
@@ -109,8 +118,12 @@ def _is_bounded(part: object) -> TypeGuard[Bounded]:
     return all(isinstance(number, numbers.Real) and number == number for number in part)
 
 
-def _written(value: Fraction | float) -> str:
+def written(value: Fraction | float, rival: Fraction | float = math.nan) -> str:
+    """A decimal with enough digits to tell it from a rival, beside its fraction if that is short."""
+    digits = _FEWEST_DIGITS
+    while digits < _MOST_DIGITS and f"{float(value):.{digits}g}" == f"{float(rival):.{digits}g}":
+        digits += 1
+    rounded = f"{float(value):.{digits}g}"
     exact = str(value)
-    rounded = f"{float(value):.7g}"
     is_short_fraction = "/" in exact and len(exact) < _LONGEST_FRACTION_SHOWN
     return f"{exact} = {rounded}" if is_short_fraction else rounded

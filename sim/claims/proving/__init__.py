@@ -1,1 +1,1 @@
-"""Inequalities about coalitions, checked by z3."""
+"""What stands behind a proof: z3 for a user's inequality, and Coq's theorems for the built-in claims."""

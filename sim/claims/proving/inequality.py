@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import TYPE_CHECKING
 
+from sim.claims.outcome import Refutation
 from sim.claims.proving.guard import conditions
 from sim.claims.proving.prover import TIMEOUT_SECONDS, ProofStatus, ProofStep, check, one_thread_in_z3, reals, solve, z3
 from sim.claims.proving.symbols import Rest, SymbolicCoalition, any_rest, rest_of, rest_steps, sums_steps
@@ -71,15 +72,18 @@ class Inequality:
         return ProofStep(name, facts + premises, conditions("claim", self.claim, coalition))
 
     @one_thread_in_z3()
-    def holds_in(self, game: Game) -> bool | None:
+    def holds_in(self, game: Game) -> bool | Refutation | None:
         """Whether it is true of the grand coalition, whoever the named members are. None if the premise never holds."""
-        results = set()
-        for named in set(itertools.permutations(game.sizes, self.members)):
+        was_tried = False
+        for named in sorted(set(itertools.permutations(game.sizes, self.members))):
             others = list((Counter(game.sizes) - Counter(named)).elements())
             step = self._on_numbers(Fraction(game.exact_r), named, others)
-            if _is_true(step.premises):
-                results.add(not _is_true([z3().Not(z3().And(*step.conclusions))]))
-        return all(results) if results else None
+            if not _is_true(step.premises):
+                continue
+            if _is_true([z3().Not(z3().And(*step.conclusions))]):
+                return Refutation(f"with everyone together, the inequality is false for c.n = {list(named)}")
+            was_tried = True
+        return True if was_tried else None
 
     def _on_numbers(self, r: Fraction, named: Sequence[int], others: Sequence[int]) -> ProofStep:
         rest = None

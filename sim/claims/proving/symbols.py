@@ -113,7 +113,7 @@ class Sums(NamedTuple):
 
     N: ArithRef
     q: ArithRef
-    r: ArithRef = 1
+    r: ArithRef
 
     def error(self, n: ArithRef) -> ArithRef:
         return 1 + (self.r + self.q - 2 * n) / self.N
@@ -121,12 +121,6 @@ class Sums(NamedTuple):
     @property
     def cost(self) -> ArithRef:
         return self.r + self.N - self.q
-
-    def plus(self, other: Sums) -> Sums:
-        return Sums(self.N + other.N, (self.N * self.q + other.N * other.q) / (self.N + other.N), self.r)
-
-    def with_player(self, n: ArithRef) -> Sums:
-        return self.plus(Sums(n, n))
 
     @property
     def facts(self) -> list[BoolRef]:

@@ -6,39 +6,33 @@ from fractions import Fraction
 from gmpy2 import mpq
 
 from sim.claims.claim import AnyClaim, Claim, Construction, Witness, formulas
-from sim.claims.games import Instance, at_least_r, at_most_half_r, at_most_r, instance
-from sim.claims.outcome import Expectation
-from sim.claims.proving import three_halves_proof
-from sim.claims.statements.stability import only_stable
+from sim.claims.families import separate_courts
+from sim.claims.games import at_least_r, at_most_half_r, at_most_r, instance
+from sim.claims.outcome import Bounded, Expectation, Refutation
+from sim.claims.statements.shared import Ruling, label, only_stable, optimal, price_at_most, some_stable, stable
 from sim.claims.statements.three_halves_lemmas import lemmas
-from sim.claims.trial import Bounded
 from sim.game.game import Game, PlainGame
 from sim.model.partition import Coalition, all_coalitions
 from sim.support.labels import Word
 
-WORST_KNOWN = instance([1, 2045, 2955, 37916570], 10_000)
+THREE_HALVES = Fraction(3, 2)
 # Random games seldom meet the premises of Lemma 3, of Lemma 6, or of Lemma 7 with a cheap coalition.
 _RARE_CASES = tuple(
     instance(sizes, 100) for sizes in ([50] * 6 + [1] + [100] * 5, [50, 50] + [1] * 80, [250, 27] + [1] * 52)
 )
 
 
-def _optimal_and_stable(game: Game, arrangement: str) -> bool:
-    optimal = game.cost(arrangement, exact=True) == game.cost(game.optimal(), exact=True)
-    return bool(optimal and game.deviation(arrangement) is None)
+def large(game: Game) -> Ruling:
+    price = price_at_most(game, 1)
+    if isinstance(price, Refutation):
+        return price
+    return optimal(game, "local") and stable(game, "local")
 
 
-def large(game: Game) -> bool:
-    return _optimal_and_stable(game, "local") and game.prices().anarchy == 1
-
-
-def small(game: Game) -> bool:
-    return _optimal_and_stable(game, "grand") and game.prices().stability == 1
-
-
-def _at_most(game: Game, bound: Fraction | int) -> Bounded | None:
-    price = game.prices().anarchy
-    return None if price is None else (price, bound)
+def small(game: Game) -> Ruling:
+    ruling = optimal(game, "grand") and stable(game, "grand")
+    price = game.prices().stability
+    return ruling and (price == 1 or Refutation(f"the price of stability is {price}"))
 
 
 def above_one() -> Iterator[Witness]:
@@ -72,7 +66,7 @@ def _types_in(coalition: Coalition, sizes: Sequence[int], r: mpq) -> dict[int, P
     return {i: player_type(sizes[i], total - sizes[i], r) for i in coalition}
 
 
-def types(game: Game) -> dict[str, Bounded | bool]:
+def types(game: Game) -> dict[str, Bounded | Ruling]:
     """Each type's bound on its error when stable, and the floor under its error in any coalition. σ² is 1."""
     sizes = game.sizes
     r = formulas(game).mu_e
@@ -84,7 +78,7 @@ def types(game: Game) -> dict[str, Bounded | bool]:
         if name not in closest or value / bound > closest[name][0] / closest[name][1]:
             closest[name] = value, bound
 
-    lonely_are_together = True
+    lonely_are_together: Ruling = True
     for partition in game.stable():
         homes_of_the_lonely = set()
         for coalition in partition:
@@ -98,30 +92,16 @@ def types(game: Game) -> dict[str, Bounded | bool]:
                     ceiling = mpq(29, 4) if kind == PlayerType.SMALL_IN_COMPANY else r / n
                     keep_if_closest(f"{kind} ceiling", errors[coalition][n], ceiling)
         if len(homes_of_the_lonely) > 1:
-            lonely_are_together = False
+            lonely_are_together = Refutation(f"they are apart in {label(game, partition)}, which is stable")
     return {**closest, "T3 players share one coalition": lonely_are_together}
-
-
-def three_halves(game: Game) -> dict[str, Bounded | bool] | None:
-    bounded = _at_most(game, Fraction(3, 2))
-    if bounded is None:
-        return None
-    price, bound = bounded
-    return {"": bounded, "the price is not 3/2 itself": price != bound}
-
-
-def tight_family(k: int, giant: int = 10**9) -> tuple[Instance, list[list[int]]]:
-    """k coalitions, each of a giant and k players of size 1, at r = k + 1."""
-    partition = [list(range(start, start + k + 1)) for start in range(0, k * (k + 1), k + 1)]
-    return instance(([giant] + [1] * k) * k, k + 1), partition
 
 
 def tight() -> Iterator[Witness]:
     for k in (3, 10, 30, 100):
-        built, partition = tight_family(k)
+        built, partition = separate_courts(k)
         game = Game(*built)
         ratio = game.cost(partition, exact=True) / game.cost(game.optimal(), exact=True)
-        close = Fraction(3, 2) - Fraction(1, k) < ratio < Fraction(3, 2)
+        close = THREE_HALVES - Fraction(1, k) < ratio < THREE_HALVES
         yield Witness(
             built,
             close and game.deviation(partition) is None,
@@ -152,7 +132,7 @@ CLAIMS: list[AnyClaim] = [
     ),
     Claim(
         "anarchy.small_literal",
-        lambda game: _at_most(game, 1),
+        lambda game: price_at_most(game, 1),
         _all_small,
         "If all n ≤ r, the price of anarchy is 1. (The literal wording, which is known to be false.)",
         draw=at_most_r,
@@ -161,38 +141,33 @@ CLAIMS: list[AnyClaim] = [
     Construction("anarchy.above_one", above_one, "In some games no optimal partition is stable."),
     Claim(
         "anarchy.nine",
-        lambda game: _at_most(game, 9),
+        lambda game: price_at_most(game, 9),
         statement="The price of anarchy is at most 9.",
-        examples=(WORST_KNOWN,),
         many=True,
-        proof=three_halves_proof.three_halves,
     ),
     Claim(
         "anarchy.three_halves",
-        lambda game: _at_most(game, Fraction(3, 2)),
+        lambda game: price_at_most(game, THREE_HALVES),
         statement="The price of anarchy is at most 3/2, for any number of players. (Not in the papers.)",
-        examples=(WORST_KNOWN,),
-        proof=three_halves_proof.three_halves,
         many=True,
     ),
     Claim(
         "anarchy.three_halves_lemmas",
         lemmas,
         statement="Each lemma in the proof of the bound 3/2 holds wherever its premises do.",
-        examples=(WORST_KNOWN, *_RARE_CASES),
+        examples=_RARE_CASES,
         many=True,
         share=0.3,
     ),
-    Construction("anarchy.tight", tight, "No bound below 3/2 holds. (Not in the papers.)", three_halves_proof.tight),
+    Construction("anarchy.tight", tight, "No bound below 3/2 holds. (Not in the papers.)"),
     Claim("anarchy.types", types, statement="The errors of player types T0 to T3 keep within their bounds."),
 ]
 
 CONJECTURES: list[AnyClaim] = [
     Claim(
         "conjecture.anarchy_three_halves",
-        three_halves,
+        lambda game: price_at_most(game, THREE_HALVES, strictly=True),
         statement="Conjecture: the price of anarchy stays below 3/2.",
-        examples=(WORST_KNOWN,),
         expected=Expectation.OPEN,
         many=True,
     ),
@@ -207,7 +182,7 @@ CONJECTURES: list[AnyClaim] = [
     ),
     Claim(
         "conjecture.stable_exists",
-        lambda game: bool(game.prices().count),
+        some_stable,
         statement="Conjecture: an individually stable partition always exists.",
         expected=Expectation.OPEN,
         many=True,

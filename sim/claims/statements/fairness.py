@@ -8,8 +8,8 @@ from gmpy2 import mpq
 
 from sim.claims.claim import AnyClaim, Claim, Construction, Witness, formulas
 from sim.claims.games import instance
-from sim.claims.proving import proofs
-from sim.claims.trial import Bounded
+from sim.claims.outcome import Bounded, Refutation
+from sim.claims.statements.shared import Ruling
 from sim.game.concepts.fairness import Proportionality
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.game import Game
@@ -25,11 +25,11 @@ def _bound(game: Game) -> float:
     return math.nan if bound is None else bound
 
 
-def egalitarian(game: Game) -> dict[str, Bounded | bool]:
+def egalitarian(game: Game) -> dict[str, Bounded | Ruling]:
     """Both floats are rounded from fractions, which keeps their order."""
     fairness = game.fairness()
     if fairness.bound is None:
-        return {game.method: False}
+        return {game.method: Refutation("sharesim gives no bound for this coalition")}
     return {game.method: (fairness.ratio, fairness.bound)}
 
 
@@ -71,14 +71,17 @@ def modular(game: Game) -> dict[str, bool]:
     }
 
 
-def _classes(game: Game) -> set[object]:
-    return set(game.fairness().pairs.values())
+def _no_pair_is(game: Game, *kinds: Proportionality) -> Ruling:
+    for (small, large), kind in game.fairness().pairs.items():
+        if kind in kinds:
+            return Refutation(f"the errors of players {small} and {large} are {kind}")
+    return True
 
 
 def uniform_any() -> Iterator[Witness]:
     for large, wanted in ((20, Proportionality.SUB), (30, Proportionality.EXACT), (40, Proportionality.SUPER)):
         game = instance([6, large], 10)
-        (kind,) = _classes(Game(*game))
+        (kind,) = Game(*game).fairness().pairs.values()
         yield Witness(game, kind == wanted, str(kind))
 
 
@@ -92,7 +95,6 @@ CLAIMS: list[AnyClaim] = [
         egalitarian,
         statement="Uniform and fine: with sizes up to c·r, no error in a coalition is over 2c + 1 times another.",
         methods=_BOTH,
-        proof=proofs.egalitarian,
     ),
     Construction("fairness.tight", tight, "The bound 2c + 1 is approached to within any ε."),
     Claim(
@@ -101,28 +103,24 @@ CLAIMS: list[AnyClaim] = [
         _unequal,
         "Uniform and fine federation have the five properties of modularity.",
         methods=_BOTH,
-        proof=proofs.modular,
     ),
     Claim(
         "fairness.local_proportional",
-        lambda game: _classes(game) == {Proportionality.EXACT},
+        lambda game: _no_pair_is(game, Proportionality.SUB, Proportionality.SUPER),
         statement="Local learning is exactly proportional.",
         methods=("local",),
-        proof=proofs.local_proportional,
     ),
     Claim(
         "fairness.fine_subproportional",
-        lambda game: Proportionality.SUPER not in _classes(game),
+        lambda game: _no_pair_is(game, Proportionality.SUPER),
         statement="Fine federation is never super-proportional.",
         methods=("fine",),
-        proof=proofs.fine_subproportional,
     ),
     Construction("fairness.uniform_any", uniform_any, "Uniform federation can fall in each of the three classes."),
     Claim(
         "fairness.rational_subproportional",
-        lambda game: Proportionality.SUPER not in _classes(game),
+        lambda game: _no_pair_is(game, Proportionality.SUPER),
         lambda game: game.deviation("grand", "rational") is None,
         "An individually rational uniform coalition is never super-proportional.",
-        proof=proofs.rational_subproportional,
     ),
 ]

@@ -10,7 +10,9 @@ from gmpy2 import mpq, sign
 
 from sim.claims.claim import AnyClaim, Claim, Construction, Witness, formulas
 from sim.claims.games import Instance, instance
-from sim.claims.proving import proofs
+from sim.claims.outcome import Refutation
+from sim.claims.statements.shared import Ruling, every, label
+from sim.claims.trial import written
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.game import Game
 from sim.game.search.size_lattice import SizeLattice
@@ -36,7 +38,7 @@ def _unbounded(arrangement: str, make: Callable[[int], Instance]) -> Iterator[Wi
         yield Witness(make(factor), ratio > factor, f"{float(ratio):,.1f} times the optimum, for ρ = {factor:,}")
 
 
-def greedy_is_optimal(game: Game) -> bool:
+def greedy_is_optimal(game: Game) -> Ruling:
     """The algorithm is followed step by step. It, and `Game`'s shortcut for it, must cost what a search finds."""
     errors = formulas(game)
 
@@ -49,7 +51,10 @@ def greedy_is_optimal(game: Game) -> bool:
         grouped += 1
     greedy = _total(errors, ascending[:grouped], *([n] for n in ascending[grouped:]))
     searched = SubsetSearch(SizeLattice(errors, game.sizes), True, DEFAULT_BUDGET).partition()
-    return bool(greedy == cost(searched) == cost(game.optimal()))
+    if greedy != cost(searched):
+        return Refutation(f"it groups the {grouped} smallest, and {label(game, searched)} costs less")
+    shortcut = game.optimal()
+    return greedy == cost(shortcut) or Refutation(f"sharesim's own optimum, {label(game, shortcut)}, costs more")
 
 
 def _gain(errors: ErrorsBySize, n: int, others: Sequence[int]) -> mpq:
@@ -74,44 +79,47 @@ def _unequal_pairs(sizes: Sequence[int]) -> Iterator[tuple[int, int, list[int]]]
             yield small, large, ascending[:k] + ascending[k + 2 :]
 
 
-def _all(results: list[bool]) -> bool | None:
-    """None if the lemma has nothing to say of this game."""
-    return all(results) if results else None
-
-
-def join_equivalence(game: Game) -> bool:
+def join_equivalence(game: Game) -> Ruling:
     errors = formulas(game)
     together = _total(errors, game.sizes)
     for n, rest in _each_apart(game.sizes):
+        gain = _gain(errors, n, rest)
         saving = _total(errors, [n], rest) - together
-        if sign(_gain(errors, n, rest)) != sign(saving):
-            return False
+        if sign(gain) != sign(saving):
+            return Refutation(f"by joining the rest, size {n} gains {written(gain)} and all save {written(saving)}")
     return True
 
 
-def swap(game: Game) -> bool | None:
+def swap(game: Game) -> Ruling | None:
     errors = formulas(game)
-    return _all(
-        [
-            _total(errors, [small, *rest], [large]) < _total(errors, [large, *rest], [small])
-            for small, large, rest in _unequal_pairs(game.sizes)
-            if rest
-        ]
+    return every(
+        _total(errors, [small, *rest], [large]) < _total(errors, [large, *rest], [small])
+        or Refutation(f"beside sizes {rest}, size {small} in place of {large} does not lower the cost")
+        for small, large, rest in _unequal_pairs(game.sizes)
+        if rest
     )
 
 
-def monotone_join(game: Game) -> bool | None:
+def monotone_join(game: Game) -> Ruling | None:
     errors = formulas(game)
-    pairs = _unequal_pairs(game.sizes)
-    return _all([_gain(errors, small, rest) > 0 for small, large, rest in pairs if _gain(errors, large, rest) > 0])
+    return every(
+        _gain(errors, small, rest) > 0 or Refutation(f"size {large} would join sizes {rest}, and {small} would not")
+        for small, large, rest in _unequal_pairs(game.sizes)
+        if _gain(errors, large, rest) > 0
+    )
 
 
-def monotone_leave(game: Game) -> bool | None:
-    leaves = [_gain(formulas(game), n, rest) < 0 for n, rest in _each_apart(sorted(game.sizes))]
-    return _all([larger for smaller, larger in itertools.pairwise(leaves) if smaller])
+def monotone_leave(game: Game) -> Ruling | None:
+    ascending = sorted(game.sizes)
+    leaves = {n: _gain(formulas(game), n, rest) < 0 for n, rest in _each_apart(ascending)}
+    return every(
+        leaves[large] or Refutation(f"size {small} would leave the grand coalition, and {large} would not")
+        for small, large in itertools.pairwise(ascending)
+        if leaves[small]
+    )
 
 
-def merge(game: Game) -> bool:
+def merge(game: Game) -> Ruling:
     """The two coalitions are the players before and after each place in the game's random order."""
     errors = formulas(game)
     merged = sorted(game.sizes)
@@ -119,7 +127,11 @@ def merge(game: Game) -> bool:
     while _gain(errors, merged[-1], merged[:-1]) < 0:
         left.append([merged.pop()])
     after = _total(errors, merged, *left)
-    return all(after <= _total(errors, game.sizes[:k], game.sizes[k:]) for k in range(1, len(game.sizes)))
+    for k in range(1, len(game.sizes)):
+        first, second = list(game.sizes[:k]), list(game.sizes[k:])
+        if after > _total(errors, first, second):
+            return Refutation(f"merging sizes {first} and {second}, less the {len(left)} who leave, raises the cost")
+    return True
 
 
 CLAIMS: list[AnyClaim] = [
@@ -143,25 +155,21 @@ CLAIMS: list[AnyClaim] = [
         "optimal.join_equivalence",
         join_equivalence,
         statement="A lone player gains by joining a coalition exactly when that lowers total cost.",
-        proof=proofs.join_equivalence,
     ),
     Claim(
         "optimal.swap",
         swap,
         statement="Swapping a coalition's member for a smaller lone player lowers total cost. (Our reading.)",
-        proof=proofs.swap,
     ),
     Claim(
         "optimal.monotone_join",
         monotone_join,
         statement="If a lone player would join a coalition, any smaller one would. (Our reading.)",
-        proof=proofs.monotone_join,
     ),
     Claim(
         "optimal.monotone_leave",
         monotone_leave,
         statement="If a member would leave to learn alone, any larger member would. (Our reading.)",
-        proof=proofs.monotone_leave,
     ),
     Claim(
         "optimal.merge",

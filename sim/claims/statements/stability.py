@@ -8,12 +8,12 @@ from gmpy2 import mpq
 
 from sim.claims.claim import AnyClaim, Claim, Construction, Formula, RandomWeights, Witness, formulas
 from sim.claims.games import above_r, at_most_r, at_most_third_r, equal, instance, two_sizes
-from sim.claims.outcome import Expectation
-from sim.claims.proving import proofs, three_halves_proof
+from sim.claims.outcome import Expectation, Refutation
+from sim.claims.statements.shared import Ruling, every, only_stable, some_stable, stable
 from sim.game.game import Game, PlainGame
 from sim.learning.tasks.mean import Mean
 from sim.learning.tasks.regression import Regression
-from sim.model.partition import all_partitions, check_partition
+from sim.model.partition import all_partitions
 from sim.support.numeric import Floats
 from sim.theory.errors import coalition_errors, matrix_errors
 from sim.theory.weights import weight_matrix
@@ -21,7 +21,7 @@ from sim.theory.weights import weight_matrix
 _NOT_IN_CORE = instance([30, 30, 30, 300], 10)
 
 
-def best_weights(game: Game) -> bool:
+def best_weights(game: Game) -> Ruling:
     """The error is convex in the weights, so it is least where its slope along every allowed change is 0.
 
     Games with an even total are taken as regression in two dimensions, with three more records each.
@@ -43,8 +43,11 @@ def best_weights(game: Game) -> bool:
     else:
         is_level = slope == slope[:, :1]
     is_as_stated = matrix_errors(v, e, bias) == coalition_errors(weighting, n, e, bias)
-    adds_up = v.sum(axis=1) == 1
-    return bool(is_level.all() and is_as_stated.all() and adds_up.all())
+    if not (v.sum(axis=1) == 1).all():
+        return Refutation("some player's weights do not add up to 1")
+    if not is_as_stated.all():
+        return Refutation("the weights do not give the stated errors")
+    return bool(is_level.all()) or Refutation("a small change of weights would lower some player's error")
 
 
 @cache
@@ -65,39 +68,36 @@ def _error_formula(method: str, random_weights: RandomWeights | None = None) -> 
     return Formula(f"error.{method}", method, statement, random_weights)
 
 
-def equal_sizes(game: Game) -> bool:
+def equal_sizes(game: Game) -> Ruling | None:
     players = len(game.sizes)
     n = game.sizes[0]
     r = game.exact_r
-    if n == r:
-        return game.prices("core").count == _partition_count(players)
-    return list(game.stable("core")) == [check_partition("grand" if n < r else "local", players)]
+    if n != r:
+        return only_stable(game, "grand" if n < r else "local", "core")
+    if game.prices("core").count == _partition_count(players):
+        return True
+    return every(stable(game, partition, "core") for partition in all_partitions(players))
 
 
-def coarse_grand(game: Game) -> bool:
+def coarse_grand(game: Game) -> Ruling:
     is_the_example = (game.sizes, game.exact_r) == _NOT_IN_CORE
-    if is_the_example and game.deviation("grand", "core") is None:
-        return False
-    return game.deviation("grand") is None
-
-
-def only_stable(game: Game, arrangement: str, notion: str) -> bool:
-    prices = game.prices(notion)
-    return prices.count == 1 and prices.worst == check_partition(arrangement, len(game.sizes))
+    if is_the_example and stable(game, "grand", "core"):
+        return Refutation("nothing blocks the grand coalition, though this is the example of one outside the core")
+    return stable(game, "grand")
 
 
 def _two_sizes(game: Game) -> bool:
     return len(set(game.sizes)) == 2
 
 
-def coarse_two_sizes(game: Game, tie_goes_apart: bool = False) -> bool | None:
+def coarse_two_sizes(game: Game, tie_goes_apart: bool = False) -> Ruling | None:
     """What the small players prefer, of all together and the two sizes apart, is in the strict core."""
     apart = [[i for i, n in enumerate(game.sizes) if n == size] for size in sorted(set(game.sizes))]
     small_player = apart[0][0]
     gain = game.errors(apart, exact=True)[small_player] - game.errors("grand", exact=True)[small_player]
     if gain == 0 and not tie_goes_apart:
         return None
-    return game.deviation("grand" if gain > 0 else apart, "strict_core") is None
+    return stable(game, "grand" if gain > 0 else apart, "strict_core")
 
 
 def empty_core() -> Iterator[Witness]:
@@ -125,7 +125,6 @@ CLAIMS: list[AnyClaim] = [
         "With equal sizes n, the core is the grand coalition if n < r, local learning if n > r, and every "
         "partition if n = r.",
         draw=equal,
-        proof=proofs.equal_sizes,
     ),
     Claim(
         "stability.coarse_grand",
@@ -133,14 +132,12 @@ CLAIMS: list[AnyClaim] = [
         statement="Under coarse federation the grand coalition is individually stable, but need not be in the core.",
         methods=("coarse",),
         examples=(_NOT_IN_CORE,),
-        proof=proofs.coarse_grand,
     ),
     Claim(
         "stability.fine_grand",
-        lambda game: game.deviation("grand", "core") is None,
+        lambda game: stable(game, "grand", "core"),
         statement="Under fine federation the grand coalition is core-stable.",
         methods=("fine",),
-        proof=proofs.fine_core,
     ),
     Claim(
         "stability.large_core",
@@ -148,22 +145,20 @@ CLAIMS: list[AnyClaim] = [
         lambda game: min(game.sizes) > game.exact_r,
         "If all n > r, local learning is the only core-stable partition.",
         draw=above_r,
-        proof=proofs.large_core,
         share=0.3,
     ),
     Claim(
         "stability.small_core",
-        lambda game: game.deviation("grand", "core") is None,
+        lambda game: stable(game, "grand", "core"),
         lambda game: max(game.sizes) <= game.exact_r,
         "If all n ≤ r, the grand coalition is core-stable. (The paper has it for two sizes.)",
         draw=at_most_r,
-        proof=proofs.small_core,
         many=True,
         share=0.3,
     ),
     Claim(
         "stability.two_sizes_exists",
-        lambda game: bool(game.prices().count),
+        some_stable,
         lambda game: _two_sizes(game) and max(game.sizes) > game.exact_r,
         "With two sizes, the larger above r, an individually stable partition exists.",
         draw=two_sizes,
@@ -177,7 +172,6 @@ CLAIMS: list[AnyClaim] = [
         "Under coarse federation with equal sizes, the grand coalition is the only core-stable partition.",
         methods=("coarse",),
         draw=equal,
-        proof=proofs.coarse_equal,
         share=0.3,
     ),
     Claim(
@@ -195,7 +189,8 @@ CLAIMS: list[AnyClaim] = [
         "stability.coarse_two_sizes_literal",
         lambda game: coarse_two_sizes(game, tie_goes_apart=True),
         _two_sizes,
-        "The same, with a tie going to the two sizes apart. (The paper's wording, which is known to be false.)",
+        "Under coarse federation with two sizes, the grand coalition is in the strict core if the small players "
+        "strictly prefer it, and otherwise the two sizes apart are. (The paper's wording, which is false for a tie.)",
         methods=("coarse",),
         draw=two_sizes,
         examples=(instance([10] * 5 + [60], 10),),
@@ -207,7 +202,6 @@ CLAIMS: list[AnyClaim] = [
         lambda game: only_stable(game, "grand", "core"),
         statement="Under fine federation the grand coalition is the only core-stable partition.",
         methods=("fine",),
-        proof=proofs.fine_core,
         share=0.3,
     ),
     Claim(
@@ -216,7 +210,6 @@ CLAIMS: list[AnyClaim] = [
         lambda game: 3 * max(game.sizes) <= game.exact_r,
         "If all n ≤ r/3, the grand coalition is the only individually stable partition. (Not in the papers.)",
         draw=at_most_third_r,
-        proof=three_halves_proof.third_r,
         many=True,
         share=0.3,
     ),

@@ -95,6 +95,11 @@ def _paragraphs(outcomes: Sequence[Outcome]) -> Iterator[str]:
     if counts:
         kinds = [f"{counts[kind]} {words}" for kind, words in _EVIDENCE.items() if counts[kind]]
         yield f"Of those that held, {names(kinds)}."
+    if counts[Evidence.PROVED]:
+        yield (
+            "Proved means that a machine checked the statement itself, for any number of players and any real sizes. "
+            "The column proof says which machine, and how to run it."
+        )
     if counts[Evidence.ARGUED]:
         yield (
             "An argued claim is not proved. z3 checked some inequalities for any number of players, and no machine "

@@ -7,8 +7,8 @@ import pandas as pd
 
 from sim.claims.catalogue import select
 from sim.claims.checking import check_games, outcomes
+from sim.claims.families import separate_courts
 from sim.claims.outcome import ClaimStatus
-from sim.claims.statements.anarchy import tight_family
 from sim.game.game import Game
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
@@ -113,7 +113,7 @@ def anarchy_map(run: ExhibitRun, sizes: object) -> Iterator[Item]:
 def _family(run: ExhibitRun) -> Item:
     rows = []
     for k in (2, 3, 4, 6, 10, 16, 25, 40, 64, 100):
-        built, partition = tight_family(k)
+        built, partition = separate_courts(k)
         game = Game(*built)
         run.expect(game.deviation(partition) is None, f"the family that approaches 3/2 is not stable at k = {k}")
         rows.append((k, len(game.sizes), game.cost(partition) / game.cost(game.optimal()), 1.5))
