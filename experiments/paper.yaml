@@ -1,4 +1,4 @@
-# The figures and tables of the three papers, in their order.
+# The figures and tables of the three papers, in their order, and then those of this project's own results.
 study: collection
 recipes:
   - stability_tables
@@ -14,3 +14,6 @@ recipes:
   - ratio_bound
   - modularity
   - proportional_regions
+  - move_cycle
+  - other_prices
+  - side_payments

@@ -4,6 +4,9 @@
 From Coq Require Classical_Prop.
 Require Export Blends.
 
+#[export] Instance local_proper r n : Proper (@Permutation R ==> eq) (local r n).
+Proof. easy. Qed.
+
 Fixpoint all {A} (P : A -> Prop) items := match items with [] => True | x :: rest => P x /\ all P rest end.
 
 Lemma all_spec {A} (P : A -> Prop) items : all P items <-> forall x, In x items -> P x.

@@ -6,15 +6,13 @@ from typing import NamedTuple
 from sim.claims.claim import AnyClaim, Claim
 from sim.claims.games import FEW_PLAYERS
 from sim.claims.proving.inequality import Inequality
-from sim.claims.statements import anarchy, fairness, optimality, stability
+from sim.claims.statements import anarchy, fairness, optimality, payments, stability
 from sim.support import plugins
 from sim.support.checks import InputError, choice, listed, shown, suggestion, whole
 from sim.theory.weights import CLOSED_FORM
 
-CLAIMS = {
-    claim.id: claim
-    for claim in (*stability.CLAIMS, *optimality.CLAIMS, *anarchy.CLAIMS, *fairness.CLAIMS, *anarchy.CONJECTURES)
-}
+_GROUPS = (stability.CLAIMS, optimality.CLAIMS, anarchy.CLAIMS, fairness.CLAIMS, anarchy.CONJECTURES, payments.CLAIMS)
+CLAIMS = {claim.id: claim for group in _GROUPS for claim in group}
 
 
 class ChosenClaim(NamedTuple):

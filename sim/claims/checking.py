@@ -81,9 +81,18 @@ def _of_claim(claim: Claim, name: str | None, tried: Sample, games: int) -> Outc
     if isinstance(claim.check, Inequality):
         return _of_inequality(claim, claim.check, name, tried, games)
     outcome = _of_sample(claim, name, tried, wanted_games(claim, games))
-    if claim.proof is None:
-        return outcome
-    return _with_proof(outcome, prover.check(claim.proof()), Evidence.ARGUED)
+    if claim.witnesses is not None and outcome.status == ClaimStatus.HOLDS:
+        outcome = _with_witnesses(outcome, Construction(claim.id, claim.witnesses, claim.statement))
+    if claim.proof is not None:
+        outcome = _with_proof(outcome, prover.check(claim.proof()), Evidence.ARGUED)
+    return outcome
+
+
+def _with_witnesses(outcome: Outcome, construction: Construction) -> Outcome:
+    built = _of_construction(construction)
+    if built.status != ClaimStatus.HOLDS:
+        return built
+    return replace(outcome, witness=built.witness, sizes=built.sizes, r=built.r)
 
 
 def _with_theorems(outcome: Outcome, claim: AnyClaim) -> Outcome:

@@ -53,6 +53,8 @@ class Claim:
     share: float = field(default=1, kw_only=True, repr=False)
     draw: Draw = field(default=anywhere, kw_only=True, repr=False)
     examples: tuple[Instance, ...] = field(default=(), kw_only=True, repr=False)
+    # Builds games that show the bound to be the best one.
+    witnesses: Callable[[], Iterator["Witness"]] | None = field(default=None, kw_only=True, repr=False)
     expected: Expectation = field(default=Expectation.HOLDS, kw_only=True, repr=False)
 
     @property

@@ -3,16 +3,33 @@
 from fractions import Fraction
 from typing import NamedTuple
 
+from sim.claims.claim import formulas
 from sim.claims.games import Instance, instance
-from sim.model.partition import Partition, all_together
+from sim.game.concepts.answers import Deviation
+from sim.game.game import Game
+from sim.model.partition import Partition
 from sim.model.sizes import MAX_SIZE
+from sim.support.numeric import fraction
+
+
+class ArrangedPrice(NamedTuple):
+    """A partition's cost over the optimal cost, or else a floor under that; and the move that unsettles it, if any."""
+
+    ratio: Fraction
+    deviation: Deviation | None
+    is_exact: bool = True
 
 
 class Arranged(NamedTuple):
-    """A game, and a costly partition of it that is stable."""
+    """A game, and a costly partition of it that should be stable."""
 
     game: Instance
     partition: Partition
+
+    def price(self, notion: str) -> ArrangedPrice:
+        game = Game(*self.game)
+        ratio = game.cost(self.partition, exact=True) / game.cost(game.optimal(), exact=True)
+        return ArrangedPrice(ratio, game.deviation(self.partition, notion))
 
 
 def separate_courts(k: int, giant: int = 10**9) -> Arranged:
@@ -27,9 +44,18 @@ def one_left_out(crowd: int) -> Arranged:
     return Arranged(instance([MAX_SIZE] + [10] * crowd + [11], 10 * (2 * crowd + 1)), (court, (crowd + 1,)))
 
 
-def crowd_and_giant(r: int) -> Arranged:
-    """A giant and r² players of size 1, all together. Under coarse federation its price tends to 2."""
-    return Arranged(instance([MAX_SIZE] + [1] * r**2, r), all_together(r**2 + 1))
+def crowd_and_giant(r: int) -> Instance:
+    """A giant and r² players of size 1. Under coarse federation its price tends to 2."""
+    return instance([MAX_SIZE] + [1] * r**2, r)
+
+
+def coarse_price(r: int) -> ArrangedPrice:
+    """The grand coalition of `crowd_and_giant`, against the giant alone beside the crowd, which may not be optimal."""
+    sizes = crowd_and_giant(r).sizes
+    game = Game(sizes, r, method="coarse")
+    errors = formulas(game)
+    apart = errors.total(sizes[:1]) + errors.total(sizes[1:])
+    return ArrangedPrice(fraction(errors.total(sizes) / apart), game.deviation("grand"), is_exact=False)
 
 
 def three_and_giant(quarter: int) -> Instance:
@@ -51,5 +77,5 @@ NEAR_BOUNDS = (
     *(tiny_and_large(10**8, c) for c in (Fraction(1, 10), 1, 5)),
     separate_courts(6).game,
     one_left_out(30).game,
-    crowd_and_giant(10).game,
+    crowd_and_giant(10),
 )

@@ -2,7 +2,10 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from typing import TYPE_CHECKING, ClassVar, Never
+
+import numpy as np
 
 from sim.game.base import BaseGame
 from sim.game.concepts.answers import Prices, check_notion
@@ -11,6 +14,7 @@ from sim.game.errors.formulas import errors_from_formulas
 from sim.game.errors.interface import Errors
 from sim.game.errors.preferences import PreferenceSpec, Rules, make_rules, under
 from sim.game.measured import MeasuredGame
+from sim.game.search.payments import Charges
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
 from sim.game.solvers.exact import ExactSolver
 from sim.game.solvers.plain import PlainSolver
@@ -21,7 +25,8 @@ from sim.model.cell import spread_factors
 from sim.model.partition import Partition
 from sim.model.scale import Scale, resolve_scale
 from sim.model.sizes import check_sizes
-from sim.support.checks import Code, Numbers, Scalar, proportion, whole
+from sim.support.checks import Code, InputError, Numbers, Scalar, proportion, whole
+from sim.support.numeric import fraction
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -147,6 +152,27 @@ class Game(BaseGame[Never]):
         if worst is None or best is None:
             return Prices(self.optimal(), extremes.shown)
         return Prices(self.optimal(), extremes.shown, worst.partition, best.partition, worst.ratio, best.ratio)
+
+    def charges(self) -> Charges:
+        """Side payments that are proved to hold the optimum together, in fractions and for any number of players.
+
+        They are for the mean task under uniform federation and the weighted cost, with no other setting.
+        `least_core` takes any game of a few players.
+        """
+        known = self.source.known_charges() if self.solver.cost.is_weighted else None
+        if known is None:
+            raise InputError(
+                "charges are proved only for the mean task under uniform federation and the weighted cost, with no "
+                "noise_spread, fee, max_size or preference. least_core() takes any game of a few players"
+            )
+        amounts = np.array([fraction(amount) for amount in known])
+        sizes = np.array(self.sizes, dtype=object)
+        partition = self.optimal()
+        shares = sizes * self.errors("local", exact=True) - amounts
+        payments = sizes * self.errors(partition, exact=True) - amounts
+        # Neighbours in size cancel each other's denominators, so any other order of adding is far slower.
+        saving = sum(shares[np.argsort(self.sizes, kind="stable")], Fraction(0))
+        return Charges(amounts, shares, saving, partition, payments)
 
 
 class PlainGame(Game):

@@ -37,6 +37,11 @@ def egalitarian_bound(largest: Number, mu_e: Constant, b: Constant) -> Number:
     return 2 * largest * b / mu_e + 1
 
 
+def uniform_total(mass: Number, squares: Number, mu_e: Constant, b: Constant) -> Number:
+    """Σ n·err = μ_e + b·(N − Σn²/N), for a coalition of the mean task under uniform federation."""
+    return mu_e + b * (mass - squares / mass)
+
+
 def member_error(
     weighting: Weighting, n: Number, e: Number, b: Constant, mass: Number, scatter: Number, w: Number | None = None
 ) -> Number:

@@ -6,6 +6,8 @@ import pytest
 import sim
 from sim.claims.catalogue import CLAIMS
 from sim.claims.claim import Claim
+from sim.claims.proving.theorems import THEOREMS
+from sim.claims.statements.cycle import CYCLE_GAME, cycle_moves
 from sim.game.errors import by_size as exact_errors
 from sim.theory import weights
 from tests.game.brute import Brute
@@ -15,20 +17,21 @@ from tests.helpers import formula_off_by_two_percent
 def test_only_the_false_claims_are_refuted_and_a_witness_replays(run):
     result = run("study=claims games=400")
     table = result.table.set_index("id")
-    assert result.status == 0 and len(table) == 45
+    assert result.status == 0 and len(table) == 50
     assert list(table.index[table["status"] == "refuted"]) == [
         "stability.coarse_two_sizes_literal",
         "anarchy.small_literal",
         "conjecture.half_r",
     ]
-    argued = set(table.index[table["evidence"] == "argued"])
-    assert len(argued) >= 18 and set(table["evidence"]) == {"argued", "witness", "sampled", "simulated"}
-    assert {
-        "optimal.join_equivalence",
-        "optimal.swap",
-        "fairness.rational_subproportional",
-        "anarchy.three_halves",
-    } <= argued
+    assert set(table.index[table["evidence"] == "proved"]) == set(THEOREMS)
+    assert set(table["evidence"]) == {"proved", "witness", "sampled", "simulated"}
+    assert "] would form their own coalition" in table["witness"]["stability.coarse_two_sizes_literal"]
+    assert "[[0, 2], [1]] is stable, and costs 9/8 = 1.125 times" in table["witness"]["anarchy.small_literal"]
+    assert "is stable too" in table["witness"]["conjecture.half_r"]
+    assert "1.499301 times" in table["witness"]["anarchy.core_three_halves"]
+    assert "at least 1.995011 times" in table["witness"]["anarchy.coarse_two"]
+    assert "1.19953" in table["witness"]["anarchy.stability_price"]
+    assert not any(statement.startswith(("The same", "That")) for statement in table["statement"])
     assert all(table["instances"][name] >= 400 for name, claim in CLAIMS.items() if isinstance(claim, Claim))
     replayed = run(table["replay"]["anarchy.small_literal"].removeprefix("sharesim "), "replay").table
     assert list(replayed["witness"]) == [table["witness"]["anarchy.small_literal"]]
@@ -106,4 +109,26 @@ def test_the_built_in_checks_can_fail(monkeypatch):
     lemmas += [
         f"fairness.{name}" for name in ("egalitarian", "tight", "modular", "fine_subproportional", "uniform_any")
     ]
-    assert refuted(lemmas) == set(lemmas)
+    lemmas += ["stability.cycle", "payments.core"]
+    outcomes = sim.check_claims(lemmas, games=200, jobs=1)
+    assert {outcome.status for outcome in outcomes} == {"refuted"}
+    assert not any("its check is false" in outcome.witness for outcome in outcomes)
+
+
+def test_a_users_check_may_give_its_reason():
+    def check(game):
+        return game.deviation("grand") is None or sim.Refutation("someone leaves")
+
+    (outcome,) = sim.check_claims(sim.Claim("stays", check), games=1)
+    assert outcome.witness.endswith(": someone leaves")
+
+
+def test_a_value_just_over_its_bound_is_written_apart_from_it():
+    (outcome,) = sim.check_claims(sim.Claim("just", lambda game: (1.500000002, 1.5)), games=1)
+    assert outcome.witness.endswith("1.500000002 is over the bound 1.5")
+
+
+def test_the_cycle_is_the_stated_one():
+    by_size = [{frozenset(CYCLE_GAME.sizes[i] for i in coalition) for coalition in move.end} for move in cycle_moves()]
+    listed = [[{2, 3}, {1, 14}], [{2}, {1, 3, 14}], [{2, 14}, {1, 3}], [{1, 2, 3}, {14}]]
+    assert by_size == [set(map(frozenset, partition)) for partition in listed]

@@ -177,7 +177,7 @@ def test_a_check_that_says_nothing_tests_nothing():
 
 
 def test_a_proof_beside_a_separate_check_only_argues():
-    claim = sim.Claim("mine", lambda game: (game.prices().anarchy, 1.4999), proof=sim.Inequality(lambda c: c.n[0] > 0))
+    claim = sim.Claim("mine", lambda game: len(game.sizes) < 1000, proof=sim.Inequality(lambda c: c.n[0] > 0))
     assert sim.check_claims(claim, games=20)[0].evidence == "argued"
 
 

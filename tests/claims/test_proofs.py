@@ -1,3 +1,4 @@
+import dataclasses
 import random
 from fractions import Fraction
 
@@ -6,7 +7,8 @@ import pytest
 import sim
 from sim.claims.catalogue import CLAIMS
 from sim.claims.games import anywhere
-from sim.claims.proving import prover, three_halves_proof
+from sim.claims.proving import prover
+from sim.claims.statements import anarchy
 from sim.claims.statements.three_halves_lemmas import lemmas
 from sim.game.game import Game
 from sim.game.search.prices import Extremes
@@ -14,40 +16,61 @@ from sim.game.solvers.exact import ExactSolver
 from sim.theory import errors
 from tests.game.brute import Brute
 
-PROVED = [claim for claim in CLAIMS.values() if getattr(claim, "proof", None)]
 
-
-def test_a_formula_with_one_wrong_term_breaks_every_proof(monkeypatch):
+def test_a_formula_with_one_wrong_term_breaks_a_users_proof(monkeypatch):
     right = errors.member_error
     monkeypatch.setattr(
         errors, "member_error", lambda method, n, e, b, *others: right(method, n, e, b, *others) + e * others[0]
     )
-    assert {claim.id for claim in PROVED if prover.check(claim.proof()).status != "false"} == set()
+    for method in ("uniform", "coarse", "fine"):
+        gains = sim.Inequality(lambda c: c.error(0) <= c.alone(0), lambda c: 2 * c.n[0] <= c.r, method=method)
+        assert prover.check(gains()).status == "false"
 
 
 def test_a_fault_in_the_bound_that_users_get_is_seen(monkeypatch):
     for module in ("sim.theory.errors", "sim.game.errors.formulas"):
         monkeypatch.setattr(f"{module}.egalitarian_bound", lambda largest, mu_e, b: 2 * largest * b / mu_e)
     (outcome,) = sim.check_claims("fairness.egalitarian", games=50)
-    assert outcome.status == "refuted" and outcome.broken_proof and outcome.evidence == "witness"
+    assert (outcome.status, outcome.evidence) == ("refuted", "witness")
 
 
-def test_a_smaller_constant_is_refuted(monkeypatch):
-    claim = sim.Claim(
-        "less",
-        lambda game: (game.prices().anarchy, Fraction(149, 100)),
-        examples=CLAIMS["anarchy.three_halves"].examples,
-    )
-    assert sim.check_claims(claim, games=1)[0].status == "refuted"
-    monkeypatch.setattr(three_halves_proof, "excess", lambda c: c.cost - 149 * c.N / 100)
-    assert prover.check(three_halves_proof.three_halves()).status == "false"
+@pytest.mark.parametrize(
+    "check",
+    [
+        lambda game: (game.prices().anarchy, 1.49999),
+        lambda game: (game.price_of_anarchy("core") or 1) <= 1.49999,
+        lambda game: (game.prices().stability, 1.19999),
+        lambda game: (game.fairness().ratio, 0.99999 * game.fairness().bound),
+    ],
+)
+def test_a_bound_that_is_a_little_too_small_is_refuted_by_the_games_that_approach_it(check):
+    (outcome,) = sim.check_claims(sim.Claim("less", check, proof=sim.Inequality(lambda c: c.n[0] > 0)), games=1)
+    assert (outcome.status, outcome.evidence) == ("refuted", "witness")
+
+
+def test_our_own_bound_once_edited_is_refuted(monkeypatch):
+    monkeypatch.setattr(anarchy, "THREE_HALVES", Fraction(14999, 10000))
+    for outcome in sim.check_claims(["anarchy.three_halves", "anarchy.core_three_halves"], games=1, jobs=1):
+        assert (outcome.status, outcome.evidence) == ("refuted", "witness")
+        assert "over the bound 14999/10000" in outcome.witness
+    monkeypatch.setattr(anarchy, "COARSE_BOUND", Fraction(199, 100))
+    assert sim.check_claims("anarchy.coarse_two", games=1, jobs=1)[0].status == "refuted"
+
+
+def test_a_theorem_is_cited_only_for_the_built_in_claim():
+    ours = CLAIMS["optimal.swap"]
+    (outcome,) = sim.check_claims("optimal.swap", games=1)
+    assert outcome.evidence == "proved"
+    assert outcome.proof == "Coq checks swap in proofs/Statements.v: python proofs/check.py"
+    (outcome,) = sim.check_claims(dataclasses.replace(ours, check=lambda game: True), games=1)
+    assert (outcome.evidence, outcome.proof) == ("sampled", "")
 
 
 def test_a_time_out_and_an_empty_premise_are_no_proof(monkeypatch):
     (x,) = prover.reals("x")
     assert prover.check([prover.ProofStep("void", [x > 1, x < 0], [x == 5])]).status == "vacuous"
     monkeypatch.setattr(prover, "solve", lambda *_: prover.SolverAnswer(None, is_impossible=False))
-    (outcome,) = sim.check_claims("optimal.swap", games=10)
+    (outcome,) = sim.check_claims(sim.Claim("mine", sim.Inequality(lambda c: c.r > 0)), games=10)
     assert outcome.evidence == "sampled" and "out of time" in outcome.proof and not outcome.surprising
 
 

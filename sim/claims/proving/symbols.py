@@ -120,7 +120,7 @@ class Sums(NamedTuple):
 
     @property
     def cost(self) -> ArithRef:
-        return self.r + self.N - self.q
+        return errors.uniform_total(self.N, self.N * self.q, self.r, 1)
 
     @property
     def facts(self) -> list[BoolRef]:

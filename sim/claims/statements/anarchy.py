@@ -6,8 +6,15 @@ from fractions import Fraction
 from gmpy2 import mpq
 
 from sim.claims.claim import AnyClaim, Claim, Construction, Witness, formulas
-from sim.claims.families import separate_courts
-from sim.claims.games import at_least_r, at_most_half_r, at_most_r, instance
+from sim.claims.families import (
+    ArrangedPrice,
+    coarse_price,
+    crowd_and_giant,
+    one_left_out,
+    separate_courts,
+    three_and_giant,
+)
+from sim.claims.games import Instance, at_least_r, at_most_half_r, at_most_r, instance
 from sim.claims.outcome import Bounded, Expectation, Refutation
 from sim.claims.statements.shared import Ruling, label, only_stable, optimal, price_at_most, some_stable, stable
 from sim.claims.statements.three_halves_lemmas import lemmas
@@ -16,6 +23,8 @@ from sim.model.partition import Coalition, all_coalitions
 from sim.support.labels import Word
 
 THREE_HALVES = Fraction(3, 2)
+SIX_FIFTHS = Fraction(6, 5)
+COARSE_BOUND = 2
 # Random games seldom meet the premises of Lemma 3, of Lemma 6, or of Lemma 7 with a cheap coalition.
 _RARE_CASES = tuple(
     instance(sizes, 100) for sizes in ([50] * 6 + [1] + [100] * 5, [50, 50] + [1] * 80, [250, 27] + [1] * 52)
@@ -96,17 +105,38 @@ def types(game: Game) -> dict[str, Bounded | Ruling]:
     return {**closest, "T3 players share one coalition": lonely_are_together}
 
 
+def _near(bound: Fraction | int, gap: Fraction, game: Instance, price: ArrangedPrice) -> Witness:
+    """Whether a partition is stable, with a price that is below the bound by less than the gap."""
+    if price.deviation is not None:
+        return Witness(game, False, str(price.deviation))
+    at_least = "" if price.is_exact else "at least "
+    shows = f"a stable partition costs {at_least}{float(price.ratio):.6f} times the optimum"
+    return Witness(game, bound - gap < price.ratio < bound, shows)
+
+
 def tight() -> Iterator[Witness]:
     for k in (3, 10, 30, 100):
-        built, partition = separate_courts(k)
-        game = Game(*built)
-        ratio = game.cost(partition, exact=True) / game.cost(game.optimal(), exact=True)
-        close = THREE_HALVES - Fraction(1, k) < ratio < THREE_HALVES
-        yield Witness(
-            built,
-            close and game.deviation(partition) is None,
-            f"a stable partition costs {float(ratio):.6f} times the optimum",
-        )
+        arranged = separate_courts(k)
+        yield _near(THREE_HALVES, Fraction(1, k), arranged.game, arranged.price("individual"))
+
+
+def core_tight() -> Iterator[Witness]:
+    for crowd in (10, 30, 100, 1000):
+        arranged = one_left_out(crowd)
+        yield _near(THREE_HALVES, Fraction(1, crowd), arranged.game, arranged.price("core"))
+
+
+def coarse_tight() -> Iterator[Witness]:
+    for r in (10, 30, 100, 1000):
+        yield _near(COARSE_BOUND, Fraction(5, r), crowd_and_giant(r), coarse_price(r))
+
+
+def stability_price() -> Iterator[Witness]:
+    for quarter in (25, 250):
+        game = three_and_giant(quarter)
+        price = PlainGame(*game).prices().stability or 0
+        is_near = SIX_FIFTHS - Fraction(1, 4 * quarter) < price < SIX_FIFTHS
+        yield Witness(game, is_near, f"the price of stability is {float(price):.6g}")
 
 
 def _all_small(game: Game) -> bool:
@@ -159,7 +189,31 @@ CLAIMS: list[AnyClaim] = [
         many=True,
         share=0.3,
     ),
-    Construction("anarchy.tight", tight, "No bound below 3/2 holds. (Not in the papers.)"),
+    Construction("anarchy.tight", tight, "No bound below 3/2 holds for the price of anarchy. (Not in the papers.)"),
+    Claim(
+        "anarchy.core_three_halves",
+        lambda game: price_at_most(game, THREE_HALVES, "core"),
+        statement="A core-stable partition costs at most 3/2 times the optimum, and no smaller bound holds. "
+        "(Not in the papers.)",
+        witnesses=core_tight,
+        many=True,
+        share=0.3,
+    ),
+    Claim(
+        "anarchy.coarse_two",
+        lambda game: price_at_most(game, COARSE_BOUND, strictly=True),
+        statement="Under coarse federation the price of anarchy is below 2, and no smaller bound holds. "
+        "(Not in the papers.)",
+        methods=("coarse",),
+        witnesses=coarse_tight,
+        many=True,
+        share=0.3,
+    ),
+    Construction(
+        "anarchy.stability_price",
+        stability_price,
+        "The price of stability comes within 0.001 of 6/5. (Not in the papers.)",
+    ),
     Claim("anarchy.types", types, statement="The errors of player types T0 to T3 keep within their bounds."),
 ]
 
@@ -186,13 +240,5 @@ CONJECTURES: list[AnyClaim] = [
         statement="Conjecture: an individually stable partition always exists.",
         expected=Expectation.OPEN,
         many=True,
-    ),
-    Claim(
-        "conjecture.payments",
-        lambda game: game.least_core().holds,
-        statement="Conjecture: side payments can always make the optimum core-stable.",
-        expected=Expectation.OPEN,
-        many=True,
-        share=0.1,
     ),
 ]

@@ -9,6 +9,7 @@ from gmpy2 import mpq
 from sim.claims.claim import AnyClaim, Claim, Construction, Formula, RandomWeights, Witness, formulas
 from sim.claims.games import above_r, at_most_r, at_most_third_r, equal, instance, two_sizes
 from sim.claims.outcome import Expectation, Refutation
+from sim.claims.statements.cycle import cycle
 from sim.claims.statements.shared import Ruling, every, only_stable, some_stable, stable
 from sim.game.game import Game, PlainGame
 from sim.learning.tasks.mean import Mean
@@ -214,4 +215,5 @@ CLAIMS: list[AnyClaim] = [
         share=0.3,
     ),
     Construction("stability.empty_core", empty_core, "Some games have an empty core. (Not in the papers.)"),
+    Construction("stability.cycle", cycle, "Moves by single players can go round for ever. (Not in the papers.)"),
 ]

@@ -43,7 +43,8 @@ def check_paying_coalitions(sizes: Sizes, question: str) -> None:
     if math.prod(count + 1 for count in Counter(sizes).values()) > most:
         raise LimitError(
             f"{question} is past the limit of {most:,} different coalitions (as many "
-            f"as {MAX_PAYING_PLAYERS} players of different sizes form)"
+            f"as {MAX_PAYING_PLAYERS} players of different sizes form). For the mean task under uniform federation, "
+            "sim.Game(...).charges() gives payments that hold with any number of players"
         )
 
 

@@ -7,7 +7,7 @@ from gmpy2 import mpq
 
 from sim.game.concepts.costs import Cost
 from sim.game.errors.by_size import ErrorsBySize
-from sim.game.errors.greedy import greedy
+from sim.game.errors.greedy import greedy, greedy_charges
 from sim.game.errors.interface import Errors
 from sim.model.method import Method
 from sim.model.partition import Coalition, Partition, all_together
@@ -66,6 +66,11 @@ class PapersErrors(Errors):
             return lambda: all_together(len(self.sizes))
         if self._task.averages and weighting.is_average and cost.is_weighted:
             return lambda: greedy(self._by_size, self.sizes)
+        return None
+
+    def known_charges(self) -> list[mpq] | None:
+        if self._task.averages and self._by_size.weighting.is_average:
+            return greedy_charges(self._by_size, self.sizes)
         return None
 
     def fairness_bound(self, coalition: Coalition) -> float | None:

@@ -93,6 +93,10 @@ class Errors(ABC):
         """A way to the optimum with no search."""
         return None
 
+    def known_charges(self) -> list[mpq] | None:
+        """A split of the least Σ n·error under which no set of players pays more than it would by itself."""
+        return None
+
     def fairness_bound(self, coalition: Coalition) -> float | None:
         """A proved bound on the ratio of two members' errors."""
         return None

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 
 import numpy as np
@@ -42,6 +43,32 @@ class LeastCore:
     saving: float
     partition: Partition
     payments: Floats
+
+
+@dataclass(frozen=True)
+class Charges:
+    """A split of the least Σ n·error under which no group does better by itself. Every number is a `Fraction`.
+
+    Attributes
+    ----------
+    amounts : ndarray
+        What each player bears in the end: what it adds to the optimum, when the players arrive largest first.
+        Of two equal players the later arrives first, so they may bear different amounts.
+    shares : ndarray
+        Each player's n·error alone, less its amount.
+    saving : Fraction
+        The sum of the shares.
+    partition : partition
+        The arrangement that saves it.
+    payments : ndarray
+        What each player must receive in that arrangement, or pay if it is negative, to end with its share.
+    """
+
+    amounts: Objects
+    shares: Objects
+    saving: Fraction
+    partition: Partition
+    payments: Objects
 
 
 class Savings:

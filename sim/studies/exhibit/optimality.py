@@ -113,10 +113,10 @@ def anarchy_map(run: ExhibitRun, sizes: object) -> Iterator[Item]:
 def _family(run: ExhibitRun) -> Item:
     rows = []
     for k in (2, 3, 4, 6, 10, 16, 25, 40, 64, 100):
-        built, partition = separate_courts(k)
-        game = Game(*built)
-        run.expect(game.deviation(partition) is None, f"the family that approaches 3/2 is not stable at k = {k}")
-        rows.append((k, len(game.sizes), game.cost(partition) / game.cost(game.optimal()), 1.5))
+        arranged = separate_courts(k)
+        price = arranged.price("individual")
+        run.expect(price.deviation is None, f"the family that approaches 3/2 is not stable at k = {k}")
+        rows.append((k, len(arranged.game.sizes), float(price.ratio), 1.5))
     data = pd.DataFrame(rows, columns=["k", "players", "ratio", "bound"])
     layers = [Layer(Mark.LINE, "k", "ratio"), Layer(Mark.POINTS, "k", "ratio", label="a stable partition")]
     layers.append(Layer(Mark.LEVEL, "k", "bound", label="the bound, 3/2", dashed=True))
