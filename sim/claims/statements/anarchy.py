@@ -35,11 +35,18 @@ def large(game: Game) -> Ruling:
     price = price_at_most(game, 1)
     if isinstance(price, Refutation):
         return price
-    return optimal(game, "local") and stable(game, "local")
+    return _optimal_and_stable(game, "local")
+
+
+def _optimal_and_stable(game: Game, arrangement: str) -> Ruling:
+    prices = game.prices()
+    if prices.stability == 1 and prices.best == game.checked(arrangement):
+        return True
+    return optimal(game, arrangement) and stable(game, arrangement)
 
 
 def small(game: Game) -> Ruling:
-    ruling = optimal(game, "grand") and stable(game, "grand")
+    ruling = _optimal_and_stable(game, "grand")
     price = game.prices().stability
     return ruling and (price == 1 or Refutation(f"the price of stability is {price}"))
 
@@ -80,7 +87,7 @@ def types(game: Game) -> dict[str, Bounded | Ruling]:
     sizes = game.sizes
     r = formulas(game).mu_e
     errors = {members: formulas(game).coalition([sizes[i] for i in members]) for members in all_coalitions(len(sizes))}
-    least = [min(by_size[n] for members, by_size in errors.items() if i in members) for i, n in enumerate(sizes)]
+    least = {n: min(by_size[n] for by_size in errors.values() if n in by_size) for n in set(sizes)}
     closest: dict[str, tuple[mpq, mpq]] = {}
 
     def keep_if_closest(name: str, value: mpq, bound: mpq) -> None:
@@ -94,7 +101,7 @@ def types(game: Game) -> dict[str, Bounded | Ruling]:
             for i, kind in _types_in(coalition, sizes, r).items():
                 n = sizes[i]
                 floor = r / (2 * n) if kind == PlayerType.LARGE else 1
-                keep_if_closest(f"{kind} floor", floor, least[i])
+                keep_if_closest(f"{kind} floor", floor, least[n])
                 if kind == PlayerType.SMALL_AND_LONELY:
                     homes_of_the_lonely.add(coalition)
                 else:

@@ -95,6 +95,7 @@ CLAIMS: list[AnyClaim] = [
         egalitarian,
         statement="Uniform and fine: with sizes up to c·r, no error in a coalition is over 2c + 1 times another.",
         methods=_BOTH,
+        share=0.3,
     ),
     Construction("fairness.tight", tight, "The bound 2c + 1 is approached to within any ε."),
     Claim(
@@ -103,18 +104,21 @@ CLAIMS: list[AnyClaim] = [
         _unequal,
         "Uniform and fine federation have the five properties of modularity.",
         methods=_BOTH,
+        share=0.3,
     ),
     Claim(
         "fairness.local_proportional",
         lambda game: _no_pair_is(game, Proportionality.SUB, Proportionality.SUPER),
         statement="Local learning is exactly proportional.",
         methods=("local",),
+        share=0.3,
     ),
     Claim(
         "fairness.fine_subproportional",
         lambda game: _no_pair_is(game, Proportionality.SUPER),
         statement="Fine federation is never super-proportional.",
         methods=("fine",),
+        share=0.3,
     ),
     Construction("fairness.uniform_any", uniform_any, "Uniform federation can fall in each of the three classes."),
     Claim(
@@ -122,5 +126,6 @@ CLAIMS: list[AnyClaim] = [
         lambda game: _no_pair_is(game, Proportionality.SUPER),
         lambda game: game.deviation("grand", "rational") is None,
         "An individually rational uniform coalition is never super-proportional.",
+        share=0.3,
     ),
 ]

@@ -150,26 +150,31 @@ CLAIMS: list[AnyClaim] = [
         greedy_is_optimal,
         statement="Grouping players in ascending size, until one would lose by joining, is optimal.",
         many=True,
+        share=0.3,
     ),
     Claim(
         "optimal.join_equivalence",
         join_equivalence,
         statement="A lone player gains by joining a coalition exactly when that lowers total cost.",
+        share=0.3,
     ),
     Claim(
         "optimal.swap",
         swap,
         statement="Swapping a coalition's member for a smaller lone player lowers total cost. (Our reading.)",
+        share=0.3,
     ),
     Claim(
         "optimal.monotone_join",
         monotone_join,
         statement="If a lone player would join a coalition, any smaller one would. (Our reading.)",
+        share=0.3,
     ),
     Claim(
         "optimal.monotone_leave",
         monotone_leave,
         statement="If a member would leave to learn alone, any larger member would. (Our reading.)",
+        share=0.3,
     ),
     Claim(
         "optimal.merge",

@@ -47,6 +47,6 @@ CLAIMS: list[AnyClaim] = [
         least_core_holds,
         statement="Side payments can always make the optimum core-stable. (Not in the papers.)",
         many=True,
-        share=0.1,
+        share=0.05,
     ),
 ]

@@ -126,6 +126,7 @@ CLAIMS: list[AnyClaim] = [
         "With equal sizes n, the core is the grand coalition if n < r, local learning if n > r, and every "
         "partition if n = r.",
         draw=equal,
+        share=0.3,
     ),
     Claim(
         "stability.coarse_grand",
@@ -133,12 +134,14 @@ CLAIMS: list[AnyClaim] = [
         statement="Under coarse federation the grand coalition is individually stable, but need not be in the core.",
         methods=("coarse",),
         examples=(_NOT_IN_CORE,),
+        share=0.3,
     ),
     Claim(
         "stability.fine_grand",
         lambda game: stable(game, "grand", "core"),
         statement="Under fine federation the grand coalition is core-stable.",
         methods=("fine",),
+        share=0.3,
     ),
     Claim(
         "stability.large_core",

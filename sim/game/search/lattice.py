@@ -117,6 +117,23 @@ class Lattice(ABC):
                 for others in self.partitions(rest, without(left, coalition)):
                     yield (coalition, *others)
 
+    def first_of(self, shapes: Sequence[Sequence[int]]) -> tuple[int, Partition]:
+        """The first partition in tie order that has any of these shapes, and the index of its shape."""
+        left = self.members
+        rivals = {index: list(shape) for index, shape in enumerate(shapes)}
+        partition = []
+        while any(left):
+            pivot = first_kind(left)
+            vectors = {vector for shape in rivals.values() for vector in shape}
+            options = {vector: self.lowest(vector, left) for vector in vectors if self.present[vector, pivot]}
+            chosen = min(options, key=lambda vector: tie_order([options[vector]]))
+            rivals = {index: shape for index, shape in rivals.items() if chosen in shape}
+            for shape in rivals.values():
+                shape.remove(chosen)
+            partition.append(options[chosen])
+            left = without(left, options[chosen])
+        return min(rivals), tuple(partition)
+
     def lowest(self, vector: int, left: list[list[int]]) -> Coalition:
         """The coalition of this vector with the lowest indices among the players left."""
         pairs = zip(left, self.counts[vector].tolist(), strict=True)

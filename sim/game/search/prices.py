@@ -48,8 +48,10 @@ def stable_extremes(lattice: Lattice, notion: Notion, weighted: bool, budget: in
         cheapest = [_winner(lattice, cheapest + costed, CHEAPEST, weighted)]
     if not count:
         return Extremes(0)
-    worst = next(lattice.partitions(dearest[0].shape))
-    best = worst if cheapest == dearest else next(lattice.partitions(cheapest[0].shape))
+    _, worst = lattice.first_of([dearest[0].shape])
+    if cheapest == dearest:
+        return Extremes(count, worst, worst)
+    _, best = lattice.first_of([cheapest[0].shape])
     return Extremes(count, worst, best)
 
 
@@ -62,7 +64,8 @@ def _winner(lattice: Lattice, shapes: list[_CostedShape], sign: int, weighted: b
     totals = [sign * sum(lattice.total(vector, weighted) for vector in shape) for _, shape in close]
     least = min(totals)
     tied = [each for each, total in zip(close, totals, strict=True) if total == least]
-    return min(tied, key=lambda each: tie_order(next(lattice.partitions(each.shape))))
+    first, _ = lattice.first_of([each.shape for each in tied])
+    return tied[first]
 
 
 def listed_extremes(stable: Iterable[Partition], cost: Callable[[Partition], mpq]) -> Extremes:

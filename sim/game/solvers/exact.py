@@ -63,7 +63,8 @@ class ExactSolver(Solver[Never]):
 
     def find_worst_and_best(self, notion: Notion) -> Extremes:
         if len(self.errors.sizes) <= _MOST_TRIED_ONE_BY_ONE:
-            stable = (partition for partition in self.partitions if self.deviation(partition, notion) is None)
+            moves = self.space.moves
+            stable = (partition for partition in self.partitions if moves.deviation(partition, notion) is None)
             return listed_extremes(stable, self._cost_of)
         if self.cost.adds_up:
             return stable_extremes(self.space.lattice, notion, self.cost.is_weighted, self.budget)

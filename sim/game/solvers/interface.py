@@ -8,7 +8,7 @@ from typing import Generic, cast
 
 import numpy as np
 
-from sim.game.concepts.answers import Deviation, Notion, Open, Optimum, Question, Stability, StableExtremes
+from sim.game.concepts.answers import Deviation, LimitError, Notion, Open, Optimum, Question, Stability, StableExtremes
 from sim.game.concepts.costs import Cost
 from sim.game.concepts.limits import check_listed
 from sim.game.errors.interface import Errors
@@ -27,7 +27,7 @@ class Solver(ABC, Generic[Open]):
         self.cost = cost
         self.budget = budget
         self.space = search_space(errors)
-        self._extremes: dict[Notion, StableExtremes[Open]] = {}
+        self._extremes: dict[Notion, StableExtremes[Open] | LimitError] = {}
 
     @abstractmethod
     def exact_cost(self, partition: Partition) -> Fraction: ...
@@ -50,9 +50,16 @@ class Solver(ABC, Generic[Open]):
         """The optimal partition, then all that are not shown to cost more."""
 
     def extremes(self, notion: Notion) -> StableExtremes[Open]:
+        """A search is made once, even if it uses up its budget."""
         if notion not in self._extremes:
-            self._extremes[notion] = self._find_extremes(notion)
-        return self._extremes[notion]
+            try:
+                self._extremes[notion] = self._find_extremes(notion)
+            except LimitError as refusal:
+                self._extremes[notion] = refusal
+        extremes = self._extremes[notion]
+        if isinstance(extremes, LimitError):
+            raise extremes
+        return extremes
 
     @abstractmethod
     def _find_extremes(self, notion: Notion) -> StableExtremes[Open]: ...
