@@ -15,7 +15,7 @@ LEAD = """# Python reference
 These are the names in `sim.__all__`, besides `sim.__version__`. `python .ci/reference.py` writes this page from their
 docstrings, which `help()` also shows."""
 MADE_FOR_YOU = ("InputError", "LimitError", "Members", "Outcome", "Run")
-INTERNAL = {"sim.Claim": ("share", "draw", "examples", "expected"), "Game": ("check_limits", "checked")}
+INTERNAL = {"sim.Claim": ("share", "draw", "examples", "witnesses", "expected"), "Game": ("check_limits", "checked")}
 
 
 def signature(name: str, target: Any) -> str:

@@ -8,7 +8,19 @@ from pathlib import Path
 
 import psutil
 
-NAMES = ("speed", "memory", "games", "sweeps", "sites", "learners", "startup", "evaluate", "release", "calibration")
+NAMES = (
+    "speed",
+    "memory",
+    "games",
+    "claims",
+    "sweeps",
+    "sites",
+    "learners",
+    "startup",
+    "evaluate",
+    "release",
+    "calibration",
+)
 
 if unknown := set(sys.argv[1:]) - set(NAMES):
     sys.exit(f"There is no benchmark {min(unknown)}. Choose from {', '.join(NAMES)}.")

@@ -1,4 +1,4 @@
-(* Side payments can always hold the optimum. docs/payments.md has the argument in words. *)
+(* Side payments can always hold the optimum. docs/proofs.md has the idea in words. *)
 
 Require Import Optimum.
 

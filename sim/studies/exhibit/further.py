@@ -16,8 +16,10 @@ from sim.model.sizes import check_sizes
 from sim.report.findings import Chart, Item, Layer, Mark
 from sim.report.words import number
 from sim.studies.exhibit.exhibit_run import MEASURES, ExhibitRun
+from sim.studies.shared.setups import R_LABEL
 
 _MOST_CHECKED_PLAYERS = 10
+_AXES = {"m": "small players beside the giant, m", "r": R_LABEL}
 
 
 def move_cycle(run: ExhibitRun) -> Iterator[Item]:
@@ -97,7 +99,9 @@ def _approach(
         Layer(Mark.LEVEL, axis, "limit", label=str(limit), dashed=True),
     ]
     caption = f"{setting} At {axis} = {data[axis].iloc[-1]:,} the ratio is {number(data['ratio'].iloc[-1], 6)}."
-    return Item(name, title, caption, data, Chart(axis, "cost over the optimal cost", layers, "x"), kind=MEASURES)
+    return Item(
+        name, title, caption, data, Chart(_AXES[axis], "cost over the optimal cost", layers, "x"), kind=MEASURES
+    )
 
 
 def side_payments(run: ExhibitRun, sizes: object, r: object) -> Iterator[Item]:

@@ -1,0 +1,27 @@
+"""Every claim, as `sharesim study=claims` checks it, beside release 0.2; and the proved charges for many players."""
+
+import statistics
+import time
+
+import numpy as np
+
+import sim
+from benchmarks.release import ROOT, seconds, timer, timer_of_release
+from benchmarks.timing import header, row, target
+
+_ROUNDS = 3
+_TARGET_SECONDS = 40
+
+
+def main() -> None:
+    header("Case", "Now", "Release 0.2", "Target")
+    call = "main(['study=claims', fresh()])"
+    with timer(ROOT) as here, timer_of_release("0.2") as release:
+        for side in (here, release):
+            seconds(side, "main(['study=claims', 'games=1', fresh()])")
+        rounds = [(seconds(here, call), seconds(release, call)) for _ in range(_ROUNDS)]
+    now, then = map(statistics.median, zip(*rounds, strict=True))
+    row("study=claims", f"{now:.0f} s", f"{then:.0f} s", target(f"{_TARGET_SECONDS} s", now < _TARGET_SECONDS))
+    start = time.perf_counter()
+    sim.Game(np.arange(1, 10_001), r=5000).charges()
+    row("Exact charges for 10,000 different sizes", f"{time.perf_counter() - start:.1f} s", "none", "none")
