@@ -1,5 +1,5 @@
-# The hunts among games of many players that docs/claims.md reports: for one with no individually stable partition,
-# and for one that no side payments hold together.
+# Hunts among games of many players: for one with no individually stable partition, which docs/claims.md reports;
+# and, as a control, for one that no side payments hold together, which the theorem payments.core rules out.
 study: search
 players: 60
 budget: 20000
