@@ -49,7 +49,9 @@ def test_a_stored_folder_loads_redraws_and_repeats(run, name):
     assert len(stored) and run("redraw=run", None).status == 0 and sim.load("run").equals(stored)
     for again in (run(), run(calls.RUNS[name], "fresh")):
         assert again.status == 0
-        kept = stored.drop(columns=["advice", "statement", "command", "replay", "instances"], errors="ignore")
+        kept = stored.drop(
+            columns=["advice", "statement", "command", "replay", "instances", "witness"], errors="ignore"
+        )
         pd.testing.assert_frame_equal(again.table[kept.columns], kept, rtol=CLOSE.get(name, 0) * 100, atol=0)
 
 

@@ -22,7 +22,9 @@ CLOSE = {"learner": 1e-7, "advise": 1e-7, "estimates": 1e-7, "evaluate": 1e-7, "
 CLOSE |= {"validate": 1e-10, "estimated": 1e-10, "proximal": 1e-10, "exhibit": 1e-10}
 # Their keys cover Python's byte code or a library's version.
 KEYED_BY_VERSIONS = ("plugin", "plugin_learner", "plugin_game", "evaluate", "plugin_metric")
-WORDS = ["advice", "statement", "command", "replay"]
+WORDS = ["advice", "statement", "command", "replay", "witness"]
+# Claims are now also tried on the games that approach their bounds.
+GROWN = ["instances"]
 
 
 def stored_keys(folder):
@@ -41,6 +43,10 @@ def restore(name):
 
 def assert_same(table, expected, name):
     pd.testing.assert_frame_equal(table, expected, check_exact=name not in CLOSE, rtol=CLOSE.get(name, 0), atol=0)
+
+
+def witnessed_games(table):
+    return [witness.partition(":")[0] for witness in table["witness"].fillna("")]
 
 
 def test_every_call_key_and_attribute_is_still_there():
@@ -72,10 +78,13 @@ def test_a_stored_folder_loads_redraws_and_repeats_under_its_own_keys(run, name)
     assert len(stored)
     assert run("redraw=run", None).status == 0
     assert sim.load("run").equals(stored)
-    kept = stored.drop(columns=WORDS, errors="ignore")
+    kept = stored.drop(columns=[*WORDS, *GROWN], errors="ignore")
     for again in (run(), run(calls.RUNS[name], "fresh")):
         assert again.status == 0
         assert_same(again.table[kept.columns], kept, name)
+        if name == "claims":
+            assert (again.table[GROWN] >= stored[GROWN]).all(axis=None)
+            assert witnessed_games(again.table) == witnessed_games(stored)
         if keys_apply:
             assert stored_keys(again.folder) == keys
 
