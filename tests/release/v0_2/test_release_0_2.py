@@ -78,6 +78,10 @@ def test_a_stored_folder_loads_redraws_and_repeats_under_its_own_keys(run, name)
     assert len(stored)
     assert run("redraw=run", None).status == 0
     assert sim.load("run").equals(stored)
+    if name == "claims":
+        # fairness.tight, the last, has been proved since.
+        stored.loc[2, "evidence"] = "proved"
+        stored = stored.drop(columns="proof")
     kept = stored.drop(columns=[*WORDS, *GROWN], errors="ignore")
     for again in (run(), run(calls.RUNS[name], "fresh")):
         assert again.status == 0
