@@ -6,11 +6,16 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
+from scipy.special import expit, logit
 from scipy.stats import beta
 from sklearn.linear_model import LinearRegression
 
 import sim
 from benchmarks.timing import header, row
+from sim.sites.advice.estimates import site_estimates
+from sim.sites.advice.fits import fit_sites
+from sim.sites.data.layout import make_layout
+from sim.sites.data.records import gather
 
 SKEWED = {"noise": "exponential", "noise_variance": "exponential"}
 HEAVY = {"noise": "student_t", "noise_df": 5}
@@ -99,7 +104,33 @@ def intervals() -> None:
         row(name, *(f"{column.mean():.1%} ± {column.std() / len(column) ** 0.5:.1%}" for column in found.T))
 
 
+def rare_rates(seed: int, spread: float, largest: int) -> tuple[float, bool, bool]:
+    """Twenty sites whose rates are logit-normal near 1%.
+
+    It gives the share of sites that are covered, and whether the highest observed rate and the mean rate are.
+    """
+    rng = np.random.default_rng(seed)
+    n = np.geomspace(30, largest, 20).astype(int)
+    truth = expit(rng.normal(logit(0.01), spread, len(n)))
+    frame = pd.DataFrame({"site": range(len(n)), "n": n, "events": rng.binomial(n, truth)})
+    records = gather(frame, make_layout("site", summary={"n": "n", "events": "events"}))
+    found = site_estimates(records, fit_sites(records))
+    covered = (found.sites["estimate_low"] <= truth) & (truth <= found.sites["estimate_high"])
+    low, high = found.overall_interval
+    mean = expit(rng.normal(logit(0.01), spread, 10**5)).mean()
+    return covered.mean(), covered[found.sites["mean"].idxmax()], low <= mean <= high
+
+
+def rates() -> None:
+    header("400 data sets of 20 sites", "A site is covered", "The highest observed is", "The overall rate is")
+    for spread, largest in ((0.25, 2000), (0.5, 2000), (1, 2000), (0.5, 300)):
+        found = over_seeds(lambda seed, spread=spread, largest=largest: rare_rates(seed, spread, largest), 400)
+        name = f"30 to {largest:,} records, logits of standard deviation {spread}"
+        row(name, *(f"{column.mean():.1%} ± {column.std() / len(column) ** 0.5:.1%}" for column in found.T))
+
+
 def main() -> None:
     verdicts()
     ties()
     intervals()
+    rates()

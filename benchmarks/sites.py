@@ -9,7 +9,7 @@ import pandas as pd
 from benchmarks.timing import command, header, process, row, target
 
 CASES = [(160, 7000, False, 10), (160, 7000, True, 10), (20, 10**6, False, 60), (160, 10**6, True, 60)]
-CASES += [(10_000, 10**6, False, 60)]
+CASES += [(10_000, 10**6, False, 25)]
 
 
 def write_table(path: Path, sites: int, rows: int) -> None:

@@ -121,3 +121,25 @@ class Findings:
         self.warnings += warnings
         if alert:
             self.alerts += warnings
+
+    def warn_first(self, *warnings: str) -> None:
+        """Warn of something without which the answer must not be read. It opens the text as well."""
+        self.warnings[:0] = warnings
+        self.text[:0] = map(as_paragraph, warnings)
+
+    @property
+    def first_warnings(self) -> list[str]:
+        return [warning for warning in self.warnings if as_paragraph(warning) in self.text]
+
+    @property
+    def later_warnings(self) -> list[str]:
+        return [warning for warning in self.warnings if as_paragraph(warning) not in self.text]
+
+    @property
+    def answer(self) -> list[str]:
+        """The text without the warnings that open it."""
+        return self.text[len(self.first_warnings) :]
+
+
+def as_paragraph(warning: str) -> str:
+    return f"Warning: {warning}"

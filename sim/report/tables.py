@@ -75,9 +75,9 @@ def write_xlsx(sheets: dict[str, pd.DataFrame], path: Path) -> None:
                 if isinstance(value, str) or (isinstance(value, float) and math.isinf(value)):
                     cell = WriteOnlyCell(sheet, printable(str(value)))
                     cell.data_type = "s"
+                    cells.append(cell)
                 else:
-                    cell = WriteOnlyCell(sheet, None if pd.isna(value) else value)
-                cells.append(cell)
+                    cells.append(None if pd.isna(value) else value)
             sheet.append(cells)
     with atomic(path) as draft:
         book.save(draft)

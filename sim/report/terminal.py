@@ -9,7 +9,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
-from sim.report.findings import Findings
+from sim.report.findings import Findings, as_paragraph
 from sim.report.words import cell_text
 from sim.support.checks import printable
 
@@ -19,12 +19,14 @@ _WIDTH = 100
 
 def show(findings: Findings) -> None:
     console = Console(width=min(Console().width, _WIDTH) if sys.stdout.isatty() else _WIDTH)
+    for warning in findings.first_warnings:
+        _say(console, as_paragraph(warning), "yellow")
     if findings.brief is not None and len(findings.brief):
         console.print(_table(findings.brief))
-    for paragraph in findings.text:
+    for paragraph in findings.answer:
         _say(console, paragraph)
-    for warning in findings.warnings:
-        _say(console, f"Warning: {warning}", "yellow")
+    for warning in findings.later_warnings:
+        _say(console, as_paragraph(warning), "yellow")
     for error in findings.errors:
         _say(Console(stderr=True), error, "red")
     sys.stdout.flush()

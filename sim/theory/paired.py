@@ -73,7 +73,7 @@ def standard_error(values: Floats, overlap: float = 0.0) -> Floats:
     return np.asarray(values.std(axis=-1, ddof=1) / np.sqrt(repeats) * widening(repeats, overlap))
 
 
-def widening(repeats: int, overlap: Floats | float) -> Floats:
+def widening(repeats: int | Ints, overlap: Floats | float) -> Floats:
     """The factor on a standard error, where the repeats reuse the same records.
 
     Following Nadeau and Bengio, the variance of a mean over J random splits is their variance times 1/J + overlap,

@@ -22,7 +22,9 @@ from sim.support.tables.columns import Columns, Wanted, from_frame, text_of, tex
 from sim.support.tables.files import FileFormat, find_files, read_file
 from sim.support.tables.numbers import read_numbers
 
-_WANTED = Wanted(("coalition", "player", "error"), ("n", "repeat"))
+_WANTED = Wanted(
+    ("coalition", "player", "error"), ("n", "repeat"), note="Less is better there: give a score such as AUC as 1 − AUC"
+)
 _MOST_PLAYERS = 60
 
 

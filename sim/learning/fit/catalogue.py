@@ -120,6 +120,24 @@ def _linear_estimator(estimator: "BaseEstimator", name: str, task: Task, params:
 
 
 def seeded(estimator: "BaseEstimator") -> "BaseEstimator":
-    """The estimator with a fixed seed wherever it, or a part of it, has none."""
-    unseeded = [key for key, value in estimator.get_params().items() if key.endswith("random_state") and value is None]
+    """The estimator with a fixed seed wherever it, or a part of it, has none. It is changed in place."""
+    params = estimator.get_params()
+    for value in params.values():
+        _seed_hidden(value)
+    unseeded = [key for key, value in params.items() if key.endswith("random_state") and value is None]
     return estimator.set_params(**dict.fromkeys(unseeded, 0))
+
+
+def _seed_hidden(value: Any) -> None:
+    """`get_params` shows neither a splitter's seed, nor those of the estimators among which a search chooses."""
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            _seed_hidden(item)
+    elif isinstance(value, type):
+        return
+    elif hasattr(value, "get_params"):
+        seeded(value)
+    elif (
+        hasattr(value, "get_n_splits") and getattr(value, "shuffle", True) and getattr(value, "random_state", 0) is None
+    ):
+        value.random_state = 0

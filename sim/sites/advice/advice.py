@@ -10,23 +10,21 @@ import pandas as pd
 from sim.model.partition import Partition, all_together
 from sim.sites.advice.arrangement import BestArrangement, arrange, optimum, site_game
 from sim.sites.advice.backtest import backtest
-from sim.sites.advice.blended import blended
 from sim.sites.advice.blends import Blend
+from sim.sites.advice.estimates import LEAST_FOR_VARIANCE, site_estimates
 from sim.sites.advice.estimation import Estimate, estimate_from
 from sim.sites.advice.fits import SiteFits
 from sim.sites.advice.weight_cost import weight_cost
 from sim.sites.data.records import SiteRecords
 from sim.support.labels import Word
-from sim.support.numeric import Flags, Floats
+from sim.support.numeric import Flags, Floats, Objects
+from sim.theory.paired import bonferroni_bar
 from sim.theory.weights import COARSE, FINE, LOCAL, UNIFORM, WEIGHTINGS, coalition_shares, pool_error, pool_terms
 
 # A gain or a loss under this share of a site's error is not worth advice.
 WORTH_NOTING = 0.01
 # The name of uniform federation within the best arrangement's coalitions, beside those of the methods.
 OPTIMAL = "optimal"
-# A mean of one row is a patient's record, and a mean and variance give both rows of two away.
-_LEAST_FOR_MEAN = 2
-_LEAST_FOR_VARIANCE = 3
 
 
 class Recommendation(Word):
@@ -35,12 +33,20 @@ class Recommendation(Word):
     FEDERATE = "federate"
     OWN_DATA_DOUBTS = "federate with care: its own data suggests a loss"
     DEPENDS_ON_R = "federate with care: it loses if sites differ more"
+    UNCHECKED = "federate with care: too few records to check"
+    UNSURE = "federate with care: the gain is not clear"
     LITTLE_TO_GAIN = "little to gain"
+    STAY_ALONE = "stay alone: it may lose"
     UNFITTED = "cannot be fitted alone; use its blended estimate"
     TOO_FEW_FITTED = "too few sites can be fitted alone to compare; use its blended estimate"
 
 
-FEDERATING = (Recommendation.FEDERATE, Recommendation.OWN_DATA_DOUBTS, Recommendation.DEPENDS_ON_R)
+FEDERATING = (
+    Recommendation.FEDERATE,
+    Recommendation.OWN_DATA_DOUBTS,
+    Recommendation.DEPENDS_ON_R,
+    Recommendation.UNCHECKED,
+)
 
 
 class OptimumAt(NamedTuple):
@@ -76,6 +82,8 @@ class Advice:
     sites: pd.DataFrame
     coefficients: pd.DataFrame | None
     overall: float
+    overall_interval: tuple[float, float]
+    warnings: list[str]
     game: GameAdvice | None
     train: int
     backtest: pd.DataFrame | None
@@ -91,8 +99,7 @@ class _Theory(NamedTuple):
 
 def advise(records: SiteRecords, fits: SiteFits, train: int, splits: int, seed: int) -> Advice:
     estimate = estimate_from(records, fits)
-    sites, coefficients = _estimates(records, fits)
-    overall = fits.centre + float(fits.model.solve(fits.model.ratio).shared[0])
+    sites, coefficients, overall, overall_interval, warnings = site_estimates(records, fits)
     game = None
     if len(fits.theta) < 2:
         sites["advice"] = Recommendation.TOO_FEW_FITTED.value
@@ -114,7 +121,19 @@ def advise(records: SiteRecords, fits: SiteFits, train: int, splits: int, seed: 
         sites = sites.join(fitted.set_index(np.flatnonzero(fits.fitted)))
         _fill_unfitted(sites, ~fits.fitted, theory)
     tested = backtest(fits, estimate, train, splits, seed)
-    return Advice(records, fits, estimate, sites, coefficients, overall, game, train, tested)
+    return Advice(
+        records,
+        fits,
+        estimate,
+        sites,
+        coefficients,
+        overall,
+        overall_interval,
+        [*estimate.warnings, *warnings],
+        game,
+        train,
+        tested,
+    )
 
 
 def _noise(fits: SiteFits, estimate: Estimate) -> float:
@@ -122,33 +141,13 @@ def _noise(fits: SiteFits, estimate: Estimate) -> float:
     return estimate.mu_e if fits.has_sizes else 1.0
 
 
-def _estimates(records: SiteRecords, fits: SiteFits) -> tuple[pd.DataFrame, pd.DataFrame | None]:
-    """Each site's own mean and blended estimate; and in a regression, all its blended coefficients."""
-    layout = records.layout
-    values = np.array(blended(fits.model, fits.terms))
-    values[:, :, 0] += fits.centre
-    if records.event is not None and not layout.features and not layout.adjust:
-        values = values.clip(0, 1)
-    columns = dict(zip(("estimate", "estimate_low", "estimate_high"), values, strict=True))
-    may_show = (fits.n >= _LEAST_FOR_MEAN) | (not fits.has_sizes)
-    sites = pd.DataFrame({"site": fits.names, "n": fits.n.astype(np.int64) if fits.has_sizes else np.nan})
-    sites["mean"] = np.where(may_show, fits.means, np.nan)
-    if fits.dim == 1 and layout.adjust:
-        sites["adjusted_mean"] = np.where(may_show, fits.centre + fits.theta[:, 0], np.nan)
-    sites = sites.assign(**{name: by_term[:, 0] for name, by_term in columns.items()})
-    if fits.dim == 1:
-        return sites.assign(own_weight=1 - 1 / (1 + fits.model.ratio * fits.n)), None
-    terms = {"site": np.repeat(fits.names, fits.dim), "term": ["at the average features", *records.x] * len(fits.names)}
-    return sites, pd.DataFrame(terms | {name: by_term.ravel() for name, by_term in columns.items()})
-
-
 def named_errors(fits: SiteFits, mu_e: float, blend: Blend, yes_no: bool = False) -> Floats:
     """Σ v_ji²·s_i²/n_i + (Σ v_ji·θ_i − θ_j)², for the sites as they are.
 
     The observed fits stand for θ, so their noise is taken out of the second term, which is kept from going
-    below 0. A site with no variance of its own has μ_e; so has one whose yes/no outcome happens never to vary.
+    below 0. A site too small for a variance of its own has μ_e; so has one whose yes/no outcome never varies.
     """
-    has_own_variance = (fits.df > 0) & fits.has_sizes
+    has_own_variance = (fits.df + 1 >= LEAST_FOR_VARIANCE) & fits.has_sizes
     if yes_no:
         has_own_variance &= ~np.isin(fits.means[fits.fitted], (0, 1))
     variance = np.where(has_own_variance, fits.squares / fits.df.clip(1), mu_e)
@@ -185,18 +184,40 @@ def _fitted_rows(
     least_sigma2, most_sigma2 = estimate.sigma2_interval
     rows["gain_low"] = 1 - blends[FINE.name].errors(e, fits.dim * most_sigma2) / e
     rows["gain_high"] = 1 - blends[FINE.name].errors(e, fits.dim * least_sigma2) / e
-    may_show = (fits.df + 1 >= _LEAST_FOR_VARIANCE) | (not fits.has_sizes)
-    for name, blend in blends.items():
-        errors = named_errors(fits, mu_e, blend, yes_no=estimate.event is not None)
-        rows[f"named_{name}_error"] = np.where(may_show, errors, np.nan)
-    # The first that applies decides.
-    reasons = {
-        Recommendation.LITTLE_TO_GAIN.value: rows["fine_gain"] - 2 * rows["fine_gain_se"] <= WORTH_NOTING,
-        Recommendation.OWN_DATA_DOUBTS.value: harmed(rows, FINE.name),
-        Recommendation.DEPENDS_ON_R.value: rows["gain_low"] < -WORTH_NOTING,
+    named = {
+        f"named_{name}_error": named_errors(fits, mu_e, blend, estimate.event is not None)
+        for name, blend in blends.items()
     }
-    rows["advice"] = np.select(list(reasons.values()), list(reasons), Recommendation.FEDERATE.value)
+    rows = rows.assign(**named)
+    is_tiny = fits.has_sizes & (fits.df + 1 < LEAST_FOR_VARIANCE)
+    rows["advice"] = _recommendations(rows, is_tiny)
+    rows.loc[is_tiny, list(named)] = np.nan
     return rows
+
+
+def noise_bar(sites: pd.DataFrame) -> float:
+    """The standard errors that a simulated gain may stray, at one of so many sites."""
+    return float(bonferroni_bar(0.05, len(sites)))
+
+
+def _loses_by_estimating(sites: pd.DataFrame) -> pd.Series:
+    """Which sites are shown to lose, once it is allowed for that the weights are estimated."""
+    return sites["fine_gain"] + noise_bar(sites) * sites["fine_gain_se"] < 0
+
+
+def _recommendations(rows: pd.DataFrame, is_too_small_to_check: Flags) -> Objects:
+    """The first reason that applies decides."""
+    is_unproven = rows["fine_gain"] - 2 * rows["fine_gain_se"] <= WORTH_NOTING
+    is_harmed = harmed(rows, FINE.name)
+    reasons = {
+        Recommendation.STAY_ALONE.value: _loses_by_estimating(rows) | (is_unproven & is_harmed),
+        Recommendation.UNSURE.value: is_unproven & (rows["fine_gain"] > 2 * WORTH_NOTING),
+        Recommendation.LITTLE_TO_GAIN.value: is_unproven,
+        Recommendation.OWN_DATA_DOUBTS.value: is_harmed,
+        Recommendation.DEPENDS_ON_R.value: rows["gain_low"] < -WORTH_NOTING,
+        Recommendation.UNCHECKED.value: is_too_small_to_check,
+    }
+    return np.select(list(reasons.values()), list(reasons), Recommendation.FEDERATE.value)
 
 
 def _group_names(optimal: Partition | None, sites: int) -> list[str]:

@@ -5,13 +5,14 @@ import pandas as pd
 
 from sim.sites.advice.estimation import Estimate
 from sim.sites.advice.fits import SiteFits, can_fit
-from sim.support.numeric import Floats
+from sim.support.numeric import Floats, Ints
 from sim.support.progress import progress
 from sim.theory.errors import coalition_errors
 from sim.theory.weights import FINE, LOCAL, UNIFORM, coalition_shares
 
 # With equal sizes, coarse federation is fine federation.
 _WEIGHTINGS = (LOCAL, UNIFORM, FINE)
+_MOST_CHOSEN_AT_ONCE = 30
 
 
 def default_train(dim: int) -> int:
@@ -39,13 +40,16 @@ def backtest(fits: SiteFits, estimate: Estimate, train: int, splits: int, seed: 
     held_out = np.array([len(rows) for rows in sites]) - train
     local_error = fits.task.local_error(float(train), estimate.mu_e)
     bias = fits.dim * estimate.sigma2
+    every_row = np.concatenate(sites)
+    sizes = held_out + train
+    first_rows = (sizes.cumsum() - sizes)[:, None]
     rng = np.random.default_rng(seed)
     measured = np.zeros((len(_WEIGHTINGS), len(sites)))
     predicted = np.zeros_like(measured)
     counts = np.zeros(len(sites), dtype=int)
     with progress("Back-test", splits) as advance:
         for _ in range(splits):
-            picked = np.array([rows[rng.choice(len(rows), train, replace=False)] for rows in sites])
+            picked = every_row[first_rows + choose_rows(rng, sizes, train)]
             trained = picked.swapaxes(1, 2) @ picked
             fitted = can_fit(trained[:, :-1, :-1], train)
             if fitted.sum() >= 2:
@@ -68,13 +72,30 @@ def backtest(fits: SiteFits, estimate: Estimate, train: int, splits: int, seed: 
     return pd.concat(parts, ignore_index=True).query("splits > 0")
 
 
+def choose_rows(rng: np.random.Generator, sizes: Ints, count: int) -> Ints:
+    """[site, k]: so many different rows of each site, the same as `rng.choice` would give site by site.
+
+    A few are chosen for all sites at once, by Floyd's algorithm as in NumPy.
+    """
+    if count > _MOST_CHOSEN_AT_ONCE:
+        return np.array([rng.choice(size, count, replace=False) for size in sizes])
+    tops = sizes[:, None] - count + np.arange(count)
+    # NumPy goes on to shuffle its choice. The order does not matter here, but those draws move the stream.
+    shuffling = np.tile(np.arange(count - 1, 0, -1), (len(sizes), 1))
+    chosen = rng.integers(0, np.hstack([tops, shuffling]), endpoint=True)[:, :count]
+    for k in range(1, count):
+        is_taken = (chosen[:, :k] == chosen[:, [k]]).any(axis=1)
+        chosen[is_taken, k] = tops[is_taken, k]
+    return chosen
+
+
 def _scores(trained: Floats, tested: Floats, held_out: Floats, e: Floats, bias: float) -> Floats:
     """[method, site], from each site's sums of products of [X y] over its training rows and over the rest."""
     theta = np.linalg.solve(trained[:, :-1, :-1], trained[:, :-1, -1:])[:, :, 0]
     gram = tested[:, :-1, :-1]
     moment = tested[:, :-1, -1]
     squares = tested[:, -1, -1]
-    inverse = np.linalg.pinv(gram, 1e-10, hermitian=True)
+    inverse = 1 / gram if gram.shape[1] == 1 else np.linalg.pinv(gram, 1e-10, hermitian=True)
     rank = np.einsum("mde,med->m", inverse, gram).round()
     noise = (squares - np.einsum("md,mde,me->m", moment, inverse, moment)) / (held_out - rank)
     scores = []

@@ -1,21 +1,22 @@
 """Each site's blended estimate, which is the mixed model's best linear unbiased prediction, and its interval."""
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, ndtri, stdtrit
 
-from sim.sites.advice.mixed import LEVEL, MixedModel
+from sim.sites.advice.mixed import MixedModel
+from sim.sites.advice.mixtures import mixture_interval
 from sim.support.numeric import Floats
 
 _POINTS = 41
 # Values of g whose log posterior is further than this below its peak are left out.
 _NEGLIGIBLE = 8
-_BISECTIONS = 24
 
 
 class Blended(NamedTuple):
-    """Each is [site, term]."""
+    """Estimates with their intervals. Those of sites are [site, term]."""
 
     estimate: Floats
     low: Floats
@@ -23,17 +24,33 @@ class Blended(NamedTuple):
 
 
 def blended(model: MixedModel, terms: Floats) -> Blended:
-    """The predictions of terms·(β + b_i). The 95% interval averages over g, by its restricted likelihood."""
+    """The predictions of terms·(β + b_i)."""
+    return _with_interval(model, lambda g: _predictions(model, g, terms))
+
+
+def overall(model: MixedModel) -> Blended:
+    """The first of the shared coefficients, which is the mean over sites like these."""
+
+    def at(g: float) -> tuple[Floats, Floats]:
+        solution = model.solve(g)
+        return solution.shared[:1], model.noise(solution.rss) * solution.covariance[0, :1]
+
+    return _with_interval(model, at)
+
+
+def _with_interval(model: MixedModel, mean_and_variance: Callable[[float], tuple[Floats, Floats]]) -> Blended:
+    """The mean at REML's g. Its 95% interval averages over g, by the restricted likelihood."""
     ratios, weights = _posterior(model)
-    at_each = [_predictions(model, g, terms) for g in ratios]
+    at_each = list(map(mean_and_variance, ratios))
     means = np.array([mean for mean, _ in at_each])
     spreads = np.sqrt([variance for _, variance in at_each])
     if model.count is not None:
         # Student's t for the estimated μ_e, as a normal with the same 95% interval.
         spreads = stdtrit(model.df, 0.975) / ndtri(0.975) * spreads
-    estimate, _ = _predictions(model, model.ratio, terms)
-    low = _mixture_quantile(weights, means, spreads, (1 - LEVEL) / 2)
-    high = _mixture_quantile(weights, means, spreads, (1 + LEVEL) / 2)
+    estimate, _ = mean_and_variance(model.ratio)
+    low, high = mixture_interval(
+        weights, lambda x: ndtr((x - means) / spreads), lambda level: means + ndtri(level) * spreads
+    )
     return Blended(estimate, np.minimum(low, estimate), np.maximum(high, estimate))
 
 
@@ -71,16 +88,3 @@ def _predictions(model: MixedModel, g: float, terms: Floats) -> tuple[Floats, Fl
     of_site = (turned**2 * (g * shrinkage)[:, None]).sum(axis=2)
     of_shared = ((on_shared @ solution.covariance) * on_shared).sum(axis=2)
     return prediction, model.noise(solution.rss) * (of_site + of_shared)
-
-
-def _mixture_quantile(weights: Floats, means: Floats, spreads: Floats, level: float) -> Floats:
-    """Of a mixture of normals along the first axis, by bisection between its parts' own quantiles."""
-    own = means + ndtri(level) * spreads
-    low = own.min(axis=0)
-    high = own.max(axis=0)
-    for _ in range(_BISECTIONS):
-        middle = (low + high) / 2
-        is_below = np.tensordot(weights, ndtr((middle - means) / spreads), 1) < level
-        low = np.where(is_below, middle, low)
-        high = np.where(is_below, high, middle)
-    return np.asarray((low + high) / 2)

@@ -16,12 +16,30 @@ _UNEQUAL_VARIANCES = 4
 _SKEWED = 2
 
 
+def misleading(records: SiteRecords) -> Iterator[str]:
+    """The warnings that stand before the answer."""
+    yield from records.misleading
+    is_lopsided = records.summary_table.lopsided()
+    if is_lopsided.any():
+        is_ratio = "ratio" in records.layout.summary
+        remedy = (
+            "is no ratio, give it as estimate" if is_ratio else "is a ratio, such as a hazard ratio, give it as ratio"
+        )
+        scale = " on the log scale" if is_ratio else ""
+        yield (
+            f"the interval at {_those(records.rows.names, is_lopsided)} is lopsided{scale}, "
+            f"so its standard error is a guess. If {records.layout.main} {remedy} in summary."
+        )
+
+
 def cautions(records: SiteRecords, fits: SiteFits) -> Iterator[str]:
+    yield from misleading(records)
     layout = records.layout
     is_yes_no = records.event is not None
     # Of a summary, only the means are in the outcome's unit.
     numbers = {layout.main: records.numbers[layout.main]} if layout.summary else records.numbers
-    yield from suspected_codes(numbers, layout.main)
+    if "exposure" not in layout.summary:
+        yield from suspected_codes(numbers, layout.main)
     if not is_yes_no and not layout.summary:
         yield from _skew(records, fits)
     yield from misread_rows(records.rows, layout.site)
@@ -84,7 +102,7 @@ def _variances(fits: SiteFits) -> Iterator[str]:
 
 
 def _skew(records: SiteRecords, fits: SiteFits) -> Iterator[str]:
-    gaps = records.y - fits.means[records.rows.site]
+    gaps = records.y - fits.means[records.site]
     skewness = (gaps**3).mean() / (gaps**2).mean() ** 1.5
     if abs(skewness) > _SKEWED:
         logarithm_helps = skewness > 0 and records.y.min() > 0 and len(np.unique(records.y)) > 2

@@ -32,6 +32,8 @@ class Estimate:
         What a yes/no outcome counted as the event.
     warnings : list of str
         Signs that the data were misread, or that the model fits them badly. They are the command's.
+    patients : int or None
+        With `patient`, the number of people. One who was seen at two sites counts at each.
     """
 
     mu_e: float
@@ -44,6 +46,7 @@ class Estimate:
     sigma2_interval: tuple[float, float] = (math.nan, math.nan)
     event: str | None = None
     warnings: list[str] = field(default_factory=list)
+    patients: int | None = None
 
 
 def estimate(
@@ -54,7 +57,8 @@ def estimate(
     features: Iterable[str] | None = None,
     adjust: Iterable[str] | None = None,
     categories: Iterable[str] | None = None,
-    positive: str | float | None = None,
+    positive: str | float | Iterable[str | float] | None = None,
+    patient: str | None = None,
     summary: Iterable[str] | Mapping[str, str] | None = None,
     missing: Iterable[str | float] | None = None,
     columns: Iterable[str] | None = None,
@@ -78,10 +82,13 @@ def estimate(
     categories : list of str, optional
         Columns whose numbers are codes. A column of words is a category anyway.
     positive : optional
-        The outcome's value that counts as the event.
+        The outcome's value, or a list of values, that counts as the event.
+    patient : str, optional
+        The column that says which rows are one person's. A person then counts once, by the mean of their rows.
     summary : list or dict, optional
         In place of `outcome`: the columns of each site's count, mean and standard deviation; or a dict
-        from the roles n, mean and se; n and events; or estimate and se, to their columns.
+        from roles to columns. The roles are n, mean and se; n and events; events and exposure; estimate with se,
+        with variance, or with low and high; or ratio, low and high. Low and high end a 95% interval.
     missing : list, optional
         More values that mean missing. A number applies to the outcome, and "age:-99" to that column.
     columns, decimal, sheet, encoding : optional
@@ -93,7 +100,7 @@ def estimate(
     """
     layout = make_layout(
         site, outcome, summary, positive, features=features, adjust=adjust, categories=categories, missing=missing,
-        columns=columns, decimal=decimal, sheet=sheet, encoding=encoding,
+        columns=columns, decimal=decimal, sheet=sheet, encoding=encoding, patient=patient,
     )  # fmt: skip
     records = gather(data, layout)
     return estimate_from(records, fit_sites(records))
@@ -114,10 +121,11 @@ def estimate_from(records: SiteRecords, fits: SiteFits) -> Estimate:
         sigma2=float(model.ratio * noise),
         r=as_r(model.ratio),
         r_interval=(as_r(most), as_r(least)),
-        rows_used=int(fits.n.sum()) if fits.has_sizes else len(fits.n),
+        rows_used=int(fits.n.sum()) if fits.has_sizes and records.layout.summary else len(records.rows.site),
         sites=len(fits.n),
         left_out=records.rows.left_out,
         sigma2_interval=(float(least * noise), float(most * noise)),
         event=records.event,
         warnings=list(cautions(records, fits)),
+        patients=None if records.layout.patient is None else len(records.site),
     )

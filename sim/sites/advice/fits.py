@@ -15,7 +15,6 @@ from sim.model.task import Task
 from sim.sites.advice import mixed
 from sim.sites.advice.mixed import MixedModel
 from sim.sites.data.records import SiteRecords
-from sim.sites.data.summaries import check_not_total, counts_means_squares
 from sim.support.checks import InputError, shown
 from sim.support.numeric import Flags, Floats
 
@@ -113,7 +112,7 @@ def _check_variation(model: MixedModel, n: Floats, means: Floats) -> None:
 
 
 def _from_records(records: SiteRecords) -> SiteFits:
-    site = records.rows.site
+    site = records.site
     n = np.bincount(site)
     means = np.bincount(site, records.y) / n
     dim = records.x.shape[1] + 1
@@ -147,9 +146,9 @@ def _from_records(records: SiteRecords) -> SiteFits:
 
 def _from_summaries(records: SiteRecords) -> SiteFits:
     names = records.rows.names
-    columns = {role: records.numbers[name] for role, name in records.layout.summary.items()}
-    n, means, squares = counts_means_squares(names, columns)
-    check_not_total(names, columns, n, means)
+    table = records.summary_table
+    n, means, squares = summaries = table.summaries()
+    table.check_not_total(summaries)
     centre = float(n @ means / n.sum())
     model = mixed.from_means(n, means - centre, None if squares is None else squares.sum())
     if squares is not None:

@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from sim.sites.data.records import UsableRows
-from sim.sites.data.table import level_key
+from sim.sites.data.levels import loose_key
+from sim.sites.data.rows import UsableRows
 from sim.support.checks import shown
 from sim.support.numeric import Floats
 from sim.support.tables.columns import folded
@@ -31,6 +31,8 @@ def quoted(names: Sequence[str]) -> str:
 def misread_rows(rows: UsableRows, site_column: str | None) -> Iterator[str]:
     if rows.passed_over:
         yield f"the folder also holds {quoted(rows.passed_over)}, which is not a table and was not read."
+    for column, files in rows.lacking.items():
+        yield f"there is no column {shown(column)} in {quoted(files)}, so it is taken as blank there."
     if rows.emptied:
         yield f"no row is usable at {quoted(rows.emptied)}, so the advice leaves that out."
     lost = sum(rows.left_out.values())
@@ -51,7 +53,7 @@ def misread_rows(rows: UsableRows, site_column: str | None) -> Iterator[str]:
 
 def _alike(names: list[str]) -> list[str]:
     """Those that differ from another only in case, spacing, a last stop or comma, or how a number is written."""
-    keys = [level_key(name.rstrip(".,;: ")) for name in names]
+    keys = list(map(loose_key, names))
     counts = Counter(keys)
     return [name for name, key in zip(names, keys, strict=True) if counts[key] > 1]
 

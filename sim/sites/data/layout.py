@@ -11,7 +11,17 @@ from sim.support.tables.files import FileFormat, make_format
 from sim.support.tables.numbers import reading
 
 MAX_FEATURES = 50
-SUMMARIES = (("n", "mean", "sd"), ("n", "mean", "se"), ("n", "events"), ("estimate", "se"))
+SUMMARIES = (
+    ("n", "mean", "sd"),
+    ("n", "mean", "se"),
+    ("n", "events"),
+    ("estimate", "se"),
+    ("estimate", "variance"),
+    ("estimate", "low", "high"),
+    ("ratio", "low", "high"),
+    ("events", "exposure"),
+)
+_MAIN_ROLES = ("mean", "events", "estimate", "ratio")
 _STANDARD_ERROR = re.compile(r"(^|[^a-z])(s\.? ?e\.?m?|st(an)?d(ard)?[ ._]*err(or)?s?)($|[^a-z])")
 
 
@@ -25,19 +35,20 @@ class Layout:
     features: tuple[str, ...]
     adjust: tuple[str, ...]
     categories: tuple[str, ...]
-    positive: str | None
+    positive: tuple[str, ...]
     missing: tuple[str, ...]
     form: FileFormat
+    patient: str | None = None
 
     @property
     def values(self) -> list[str]:
-        """The columns in use, but for that of the site."""
+        """The columns in use, but for those of the site and the patient."""
         return [*filter(None, [self.outcome]), *self.summary.values(), *self.features, *self.adjust]
 
     @property
     def main(self) -> str:
         """The column of the outcome, or of what a summary gives of it."""
-        return self.outcome or self.summary.get("mean") or self.summary.get("events") or self.summary["estimate"]
+        return self.outcome or next(self.summary[role] for role in _MAIN_ROLES if role in self.summary)
 
     def is_category(self, column: str) -> bool:
         return folded(column) in map(folded, self.categories)
@@ -75,6 +86,7 @@ def make_layout(
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
+    patient: object = None,
 ) -> Layout:
     """The layout for a user's arguments, which are checked."""
     if (outcome is None) == (summary is None):
@@ -83,9 +95,11 @@ def make_layout(
             "count, mean and standard deviation"
         )
     # An iterator can be read only once.
-    features, adjust, categories = map(_texts, (features, adjust, categories))
-    if summary is not None and (features or adjust or categories or positive is not None):
-        raise InputError("summary takes no features, adjust, categories or positive, which need the records")
+    features, adjust, categories, events = map(_texts, (features, adjust, categories, positive))
+    if positive is not None and not events:
+        raise InputError("positive is an empty list; name the values that count as the event")
+    if summary is not None and (features or adjust or categories or events or patient is not None):
+        raise InputError("summary takes no features, adjust, categories, positive or patient, which need the records")
     count = len(features) + len(adjust)
     if count > MAX_FEATURES:
         raise InputError(f"features and adjust have {count} columns; the limit is {MAX_FEATURES}")
@@ -97,11 +111,12 @@ def make_layout(
         features,
         adjust,
         categories,
-        _text(positive),
+        events,
         _texts(missing),
         form,
+        _text(patient),
     )
-    roles = Counter([*_texts(layout.site), *layout.values])
+    roles = Counter([*_texts(layout.site), *_texts(layout.patient), *layout.values])
     column, uses = roles.most_common(1)[0]
     if uses > 1:
         raise InputError(f"the column {shown(column)} is given for two roles")

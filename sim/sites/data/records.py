@@ -1,4 +1,4 @@
-"""The usable rows of a user's table, by site, as numbers."""
+"""The usable rows of a user's table as numbers, with one record for each person."""
 
 from dataclasses import dataclass
 
@@ -6,68 +6,36 @@ import numpy as np
 import pandas as pd
 
 from sim.sites.data.layout import MAX_FEATURES, Layout
-from sim.sites.data.table import Column, DataSource, SiteTable, event_of, read_table
+from sim.sites.data.levels import check_events, events_of
+from sim.sites.data.misleading import misleading_columns
+from sim.sites.data.rows import UsableRows, usable_rows
+from sim.sites.data.summaries import SummaryTable
+from sim.sites.data.table import Column, DataSource, Sample, SiteTable, read_table
 from sim.support.checks import InputError, shown
-from sim.support.numeric import Flags, Floats, Ints, Objects
-from sim.support.tables.columns import folded
-
-MAX_SITES = 10_000
-_TOTALS = ("total", "totals", "grand total", "sum", "overall", "all sites")
-
-
-@dataclass(frozen=True)
-class UsableRows:
-    """Usable row k is of the site `names[site[k]]`. `emptied` names the sites with no usable row.
-
-    `levels` has the values of each column that is a category.
-    """
-
-    names: list[str]
-    site: Ints
-    usable: Flags
-    left_out: dict[str, int]
-    emptied: list[str]
-    passed_over: list[str]
-    levels: dict[str, list[str]]
+from sim.support.numeric import Floats, Ints, Objects
 
 
 @dataclass(frozen=True)
 class SiteRecords:
-    """`numbers` has the columns that were numbers, by name. `event` is the value that a yes/no outcome counts as 1.
+    """`numbers` has the usable rows of the columns that were numbers. `event` is what a yes/no outcome counts as 1.
 
-    With records, `y` is the outcome, and `x` and `z` the features and the case mix, with a column for each term.
+    Record k is of the site `site[k]`. It is a row, or with `patient` the mean of one person's rows. `y` is the outcome,
+    and `x` and `z` are the features and the case mix, with a column for each term. A summary has none of those three.
     """
 
     layout: Layout
     rows: UsableRows
     numbers: dict[str, Floats]
+    site: Ints
     y: Floats
     x: pd.DataFrame
     z: pd.DataFrame
     event: str | None
+    misleading: list[str]
 
-
-def usable_rows(table: SiteTable, needed: list[str], sites: Objects | None = None) -> UsableRows:
-    """Those that have a site and the `needed` columns."""
-    labels = table.sites if sites is None else sites
-    left_out = table.left_out.copy()
-    usable = np.ones(len(labels), dtype=bool)
-    gaps = {
-        "the site is missing": labels == "",
-        **{f"{name} is missing": pd.isna(table.columns[name]) for name in needed},
-    }
-    for reason, gap in gaps.items():
-        left_out[reason] += int((gap & usable).sum())
-        usable &= ~gap
-    site, names = pd.factorize(labels[usable])
-    kept = {"", *names}
-    emptied = [name for name in pd.unique(labels) if name not in kept]
-    levels = {
-        name: list(cells.categories) for name, cells in table.columns.items() if isinstance(cells, pd.Categorical)
-    }
-    rows = UsableRows(list(names), site, usable, dict(+left_out), emptied, table.passed_over, levels)
-    _check_sites(rows)
-    return rows
+    @property
+    def summary_table(self) -> SummaryTable:
+        return SummaryTable(self.rows.names, {role: self.numbers[name] for role, name in self.layout.summary.items()})
 
 
 def gather(data: DataSource, layout: Layout) -> SiteRecords:
@@ -81,29 +49,70 @@ def gather(data: DataSource, layout: Layout) -> SiteRecords:
     if x.shape[1] + z.shape[1] > MAX_FEATURES:
         raise InputError(f"the categories make {x.shape[1] + z.shape[1]} terms in all, and the limit is {MAX_FEATURES}")
     if layout.outcome is None:
-        if (counts := np.bincount(rows.site)).max() > 1:
-            raise InputError(
-                f"the site {shown(rows.names[counts.argmax()])} has {counts.max()} rows, "
-                "but a summary has one for each site"
-            )
-        return SiteRecords(layout, rows, numbers, np.empty(0), x, z, layout.summary.get("events"))
-    y, event = _outcome(layout.outcome, columns[layout.outcome], layout.positive)
-    return SiteRecords(layout, rows, numbers, y, x, z, event)
+        _check_one_row_each(rows, table.sample)
+        event = layout.summary["events"] if {"n", "events"} == set(layout.summary) else None
+        return SiteRecords(layout, rows, numbers, rows.site, np.empty(0), x, z, event, [])
+    y, event, doubts = _outcome(layout, columns[layout.outcome], table.sites[rows.usable])
+    misleading = [*misleading_columns(table, layout, rows.usable, y, event is not None), *doubts]
+    if table.patients is None:
+        return SiteRecords(layout, rows, numbers, rows.site, y, x, z, event, misleading)
+    person = _people(table, rows)
+    site = pd.Series(rows.site).groupby(person).first().to_numpy()
+    y = np.bincount(person, y) / np.bincount(person)
+    return SiteRecords(
+        layout, rows, numbers, site, y, x.groupby(person).mean(), z.groupby(person).mean(), event, misleading
+    )
 
 
-def _outcome(name: str, column: Column, positive: str | None) -> tuple[Floats, str | None]:
-    """The outcome as numbers; and for a yes/no outcome, the value that counts as 1."""
+def _people(table: SiteTable, rows: UsableRows) -> Ints:
+    """Each usable row's person. One who was seen at two sites counts once at each."""
+    assert table.patients is not None
+    patient = pd.factorize(table.patients[rows.usable])[0]
+    return np.asarray(pd.factorize(patient * len(rows.names) + rows.site)[0])
+
+
+def _check_one_row_each(rows: UsableRows, sample: Sample) -> None:
+    counts = np.bincount(rows.site)
+    if counts.max() == 1:
+        return
+    fault = (
+        f"the site {shown(rows.names[counts.argmax()])} has {counts.max()} rows, but a summary has one for each site"
+    )
+    cells = sample.cells.astype(str)
+    telling = [name for name in cells if not pd.MultiIndex.from_arrays([sample.sites, cells[name]]).has_duplicates]
+    if not telling:
+        raise InputError(fault)
+    column = min(telling, key=lambda name: cells[name].nunique())
+    values = ", ".join(map(shown, cells[column].unique()[:5]))
+    raise InputError(f"{fault}. The column {shown(column)} tells them apart: keep the rows of one of {values}")
+
+
+def _outcome(layout: Layout, column: Column, sites: Objects) -> tuple[Floats, str | None, list[str]]:
+    """The outcome as numbers; for a yes/no outcome, what counts as 1; and any doubts about that."""
+    name = layout.main
     if isinstance(column, np.ndarray):
-        return column, "1" if np.isin(column, (0, 1)).all() else None
-    levels = list(column.remove_unused_categories().categories)
-    if len(levels) > 2 and positive is None:
+        values = np.unique(column)
+        if np.isin(values, (0, 1)).all():
+            return column, "1", []
+        return column, None, [_two_values(name, *values)] if len(values) == 2 else []
+    column = column.remove_unused_categories()
+    levels = list(column.categories)
+    if len(levels) > 2 and not layout.positive:
         raise InputError(
             f"the outcome {shown(name)} is not a number, and has {len(levels)} values where a yes/no outcome has two: "
             f"{', '.join(map(shown, levels[:6]))}. Name the event with positive=, "
             "or list what means missing in missing=[…]"
         )
-    event = event_of(name, levels, positive)
-    return np.asarray(column == event, dtype=float), event
+    events = events_of(name, levels, layout.positive)
+    doubts = check_events(name, column, events, sites) if layout.positive else []
+    return column.isin(events).astype(float), " or ".join(events), doubts
+
+
+def _two_values(name: str, low: float, high: float) -> str:
+    return (
+        f"{shown(name)} has just the two values {low:.15g} and {high:.15g}, and their mean was taken. Two values make "
+        f"a rate: for that, name the event with positive={high:.15g} or positive={low:.15g}."
+    )
 
 
 def _terms(columns: dict[str, Column], rows: int) -> pd.DataFrame:
@@ -122,18 +131,3 @@ def _terms(columns: dict[str, Column], rows: int) -> pd.DataFrame:
         else:
             terms[name] = column
     return pd.DataFrame(terms, index=pd.RangeIndex(rows))
-
-
-def _check_sites(rows: UsableRows) -> None:
-    if len(rows.names) < 2:
-        reasons = "".join(f". {count:,} rows were left out because {reason}" for reason, count in rows.left_out.items())
-        count = f"a single site, {shown(rows.names[0])}" if rows.names else "no usable row"
-        raise InputError(f"the data has {count}, and it takes two sites to see how sites differ{reasons}")
-    if len(rows.names) > MAX_SITES:
-        raise InputError(
-            f"the data has {len(rows.names):,} sites, and the limit is {MAX_SITES:,}. Does the site column "
-            "name patients?"
-        )
-    for name, size in zip(rows.names, np.bincount(rows.site), strict=True):
-        if size == 1 and folded(name).rstrip(":") in _TOTALS:
-            raise InputError(f"the site {shown(name)} looks like a row of totals. Remove that row, or rename the site")

@@ -1,6 +1,7 @@
 """A table with one row for each site: its forms, and the row of totals that it must not end in."""
 
 from decimal import Decimal
+from typing import NamedTuple
 
 import numpy as np
 
@@ -8,54 +9,139 @@ from sim.model.sizes import MAX_SIZE
 from sim.support.checks import InputError, shown
 from sim.support.numeric import Flags, Floats
 
+# The half-width of a 95% interval, in standard errors.
+Z_95 = 1.959963984540054
+# An interval is lopsided if its two sides differ by this share of its width, beyond rounding.
+_LOPSIDED = 0.1
 
-def counts_means_squares(names: list[str], columns: dict[str, Floats]) -> tuple[Floats, Floats, Floats | None]:
-    """Each site's n, mean and sum of squared deviations. An estimate with a standard error has 1/se², and no sum."""
 
-    def require(holds: Flags, what: str, values: Floats, rule: str) -> None:
+class Summaries(NamedTuple):
+    """Each site's n, mean and sum of squared deviations.
+
+    An estimate of known variance has the inverse of that as n, and no sum. The mean of a ratio is its logarithm.
+    """
+
+    n: Floats
+    means: Floats
+    squares: Floats | None
+
+
+class SummaryTable:
+    """`columns` has each role's numbers."""
+
+    def __init__(self, names: list[str], columns: dict[str, Floats]) -> None:
+        self.names = names
+        self.columns = columns
+
+    def summaries(self) -> Summaries:
+        if "exposure" in self.columns:
+            return self._of_exposures()
+        if "events" in self.columns:
+            n = self._counts()
+            events = self._events(n, "to its total")
+            return Summaries(n, events / n, events * (n - events) / n)
+        if "n" in self.columns:
+            return self._of_means()
+        centre = self._on_scale("ratio" if "ratio" in self.columns else "estimate")
+        return Summaries(self._standard_errors() ** -2.0, centre, None)
+
+    def _require(self, holds: Flags, what: str, values: Floats, rule: str) -> None:
         if not holds.all():
             k = holds.argmin()
+            value = "missing" if np.isnan(values[k]) else f"{values[k]:g}"
+            raise InputError(f"the {what} of site {shown(self.names[k])} is {value}; {rule}")
+
+    def _counts(self) -> Floats:
+        n = self.columns["n"]
+        self._require((n % 1 == 0) & (n >= 1) & (n <= MAX_SIZE), "count", n, "it must be a whole number from 1 to 10¹²")
+        return n
+
+    def _events(self, most: Floats | int, limit: str) -> Floats:
+        events = self.columns["events"]
+        is_count = (events % 1 == 0) & (events >= 0) & (events <= most)
+        self._require(is_count, "count of events", events, f"it must be a whole number from 0 {limit}")
+        return events
+
+    def _of_means(self) -> Summaries:
+        n = self._counts()
+        role, what = ("sd", "standard deviation") if "sd" in self.columns else ("se", "standard error")
+        spread = self.columns[role]
+        self._require((n == 1) | (spread >= 0), what, spread, "it must not be missing or negative")
+        squares = (n - 1) * spread**2
+        if role == "se":
+            squares *= n
+        return Summaries(n, self.columns["mean"], np.where(n > 1, squares, 0.0))
+
+    def _of_exposures(self) -> Summaries:
+        """A Poisson rate has the variance rate/exposure. The pooled rate stands in, as a site may have no event."""
+        exposure = self.columns["exposure"]
+        self._require(exposure > 1e-20, "exposure", exposure, "it must be above 0")
+        events = self._events(MAX_SIZE, "to 10¹²")
+        if not events.any():
+            raise InputError("no site has an event, so there is nothing to show how the sites differ")
+        return Summaries(exposure * exposure.sum() / events.sum(), events / exposure, None)
+
+    def _on_scale(self, role: str) -> Floats:
+        """A column on the scale on which it is blended."""
+        values = self.columns[role]
+        if "ratio" not in self.columns:
+            return values
+        what = "ratio" if role == "ratio" else f"interval's {role} end"
+        self._require(values > 0, what, values, "it must be above 0. For a logarithm, use the role estimate")
+        return np.log(values)
+
+    def _standard_errors(self) -> Floats:
+        columns = self.columns
+        if "se" in columns:
+            self._require(columns["se"] > 1e-20, "standard error", columns["se"], "it must be above 0")
+            return columns["se"]
+        if "variance" in columns:
+            self._require(columns["variance"] > 1e-40, "variance", columns["variance"], "it must be above 0")
+            return np.sqrt(columns["variance"])
+        role = "ratio" if "ratio" in columns else "estimate"
+        low, centre, high = columns["low"], columns[role], columns["high"]
+        self._require(high - low > 1e-20, "interval's high end", high, "it must be above the low end")
+        self._require((low <= centre) & (centre <= high), role, centre, "it must lie within its interval")
+        return np.asarray((self._on_scale("high") - self._on_scale("low")) / (2 * Z_95))
+
+    def lopsided(self) -> Flags:
+        """Which sites' intervals are not centred on their values, on the scale on which they are blended."""
+        if "low" not in self.columns:
+            return np.zeros(len(self.names), dtype=bool)
+        is_ratio = "ratio" in self.columns
+        roles = ("low", "ratio" if is_ratio else "estimate", "high")
+        low, centre, high = map(self._on_scale, roles)
+        rounding = _rounding(np.concatenate([self.columns[role] for role in roles]))
+        blur = 2 * rounding / (self.columns["low"] if is_ratio else 1)
+        return np.asarray(abs(high + low - 2 * centre) > _LOPSIDED * (high - low) + blur)
+
+    def check_not_total(self, summaries: Summaries) -> None:
+        """A total has the others' size and their mean, as far as the table's rounding shows."""
+        n, means, _ = summaries
+        k = int(n.argmax())
+        others = np.arange(len(n)) != k
+        blur = 0 if "events" in self.columns else _rounding(self.columns.get("ratio", means))
+        if "ratio" in self.columns:
+            blur /= self.columns["ratio"].min()
+        same_mean = abs(means[k] - n[others] @ means[others] / n[others].sum()) <= blur + 1e-12 * abs(means[k])
+        if len(n) > 2 and same_mean and self._has_size_of(k, others, n):
             raise InputError(
-                f"the {what} of site {shown(names[k])} is "
-                f"{'missing' if np.isnan(values[k]) else f'{values[k]:g}'}; {rule}"
+                f"the site {shown(self.names[k])} looks like a row of totals: its size and mean are those of the other "
+                "rows together, so their records would count twice. Remove that row"
             )
 
-    if "estimate" in columns:
-        require(columns["se"] > 1e-20, "standard error", columns["se"], "it must be above 0")
-        return columns["se"] ** -2.0, columns["estimate"], None
-    n = columns["n"]
-    require((n % 1 == 0) & (n >= 1) & (n <= MAX_SIZE), "count", n, "it must be a whole number from 1 to 10¹²")
-    if (events := columns.get("events")) is not None:
-        require(
-            (events % 1 == 0) & (events >= 0) & (events <= n),
-            "count of events",
-            events,
-            "it must be a whole number from 0 to its total",
-        )
-        return n, events / n, events * (n - events) / n
-    what, spread = ("standard deviation", columns["sd"]) if "sd" in columns else ("standard error", columns["se"])
-    require((n == 1) | (spread >= 0), what, spread, "it must not be missing or negative")
-    squares = (n - 1) * spread**2
-    if "sd" not in columns:
-        squares *= n
-    return n, columns["mean"], np.where(n > 1, squares, 0.0)
-
-
-def check_not_total(names: list[str], columns: dict[str, Floats], n: Floats, means: Floats) -> None:
-    """A total has the others' n and their mean, as far as the table's rounding shows."""
-    k = int(n.argmax())
-    others = np.arange(len(n)) != n.argmax()
-    if "estimate" in columns:
-        same_size = abs(columns["se"][k] - n[others].sum() ** -0.5) <= _rounding(columns["se"])
-    else:
-        same_size = n[k] == n[others].sum()
-    blur = 0 if "events" in columns else _rounding(means)
-    same_mean = abs(means[k] - n[others] @ means[others] / n[others].sum()) <= blur + 1e-12 * abs(means[k])
-    if len(n) > 2 and same_size and same_mean:
-        raise InputError(
-            f"the site {shown(names[k])} looks like a row of totals: its size and mean are those of the other rows "
-            "together, so their records would count twice. Remove that row"
-        )
+    def _has_size_of(self, k: int, others: Flags, n: Floats) -> bool:
+        columns = self.columns
+        if "n" in columns:
+            return bool(n[k] == n[others].sum())
+        if "exposure" in columns:
+            return bool(np.isclose(n[k], n[others].sum(), rtol=1e-6, atol=0))
+        if "variance" in columns:
+            return bool(abs(1 / n[k] - 1 / n[others].sum()) <= _rounding(columns["variance"]))
+        blur = _rounding(columns["se"] if "se" in columns else columns["low"])
+        if "ratio" in columns:
+            blur /= columns["low"][k]
+        return bool(abs(n[k] ** -0.5 - n[others].sum() ** -0.5) <= blur)
 
 
 def _rounding(values: Floats) -> float:

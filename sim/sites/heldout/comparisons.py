@@ -29,7 +29,8 @@ from sim.theory.paired import ROUNDING, Difference, Sign, bonferroni_bar, wideni
 class AgainstAlone:
     """One method, or for None the constant guess, with an entry for each site.
 
-    `reach` is half the width of the interval for the difference from learning alone. `mishaps` is [mishap, site].
+    `measured` and `difference` are losses. `reach` is half the width of the interval for the difference from learning
+    alone, and `splits` counts those on which that is defined. `mishaps` is [mishap, site].
     """
 
     method: Method | None
@@ -39,6 +40,7 @@ class AgainstAlone:
     reach: Floats
     gain: Floats
     signs: Ints
+    splits: Ints
     mishaps: Ints
 
     @property
@@ -65,24 +67,28 @@ class Compared(NamedTuple):
 def compare_methods(evaluation: Evaluation, scores: Scores, alpha: float) -> Compared:
     """The intervals hold together at 1 − alpha, by Bonferroni's correction."""
     local = scores.methods[0]
-    sites, splits = local.shape
-    local_mean = local.mean(axis=1)
-    wider = widening(splits, evaluation.overlap)
-    # However many splits there are, a site has only so many records. The constant takes the baseline's comparisons.
-    bar = bonferroni_bar(alpha, sites * len(evaluation.methods), np.minimum(splits, evaluation.cohort.n) - 1)
+    # The constant takes the baseline's share of the comparisons.
+    comparisons = len(local) * len(evaluation.methods)
+
+    def mean_and_se(values: Floats) -> tuple[Floats, Floats]:
+        mean, se = moments.mean_and_se(moments.summarise(values))
+        return mean, se * widening(np.isfinite(values).sum(axis=1), evaluation.overlap)
 
     def compared(method: Method | None, losses: Floats) -> AgainstAlone:
-        measured, se = moments.mean_and_se(moments.summarise(losses))
         gaps, _ = moments.differences(losses, local)
-        diff, diff_se = moments.mean_and_se(moments.summarise(gaps))
-        difference = Difference(diff, wider * diff_se)
+        splits = np.isfinite(gaps).sum(axis=1)
+        difference = Difference(*mean_and_se(gaps))
+        diff, diff_se, _ = difference
+        # However many splits there are, a site has only so many people.
+        bar = bonferroni_bar(alpha, comparisons, np.minimum(splits, evaluation.cohort.head_counts) - 1)
         # Differences that never vary, as a discrete loss at a tiny site may give, say nothing of their spread.
         signs = difference.signs(np.where(diff_se > ROUNDING * abs(diff), bar, np.inf))
-        signs[~gaps.any(axis=1)] = Sign.SAME
+        signs[(splits > 0) & ~np.nan_to_num(gaps).any(axis=1)] = Sign.SAME
+        size = abs(mean_and_se(local)[0])
         # Subtracting from 0 keeps a gain of nothing from being written as -0.
-        gain = 0 - diff / np.where(local_mean > 0, local_mean, np.nan)
+        gain = 0 - diff / np.where(size > 0, size, np.nan)
         mishaps = scores.mishaps[:, _fit_roles(method)].sum(axis=(1, 3)).astype(int)
-        return AgainstAlone(method, measured, wider * se, difference, bar * wider * diff_se, gain, signs, mishaps)
+        return AgainstAlone(method, *mean_and_se(losses), difference, bar * diff_se, gain, signs, splits, mishaps)
 
     alone, *others = map(compared, evaluation.methods, scores.methods)
     return Compared(alone, others, compared(None, scores.constant))
@@ -97,6 +103,7 @@ def _fit_roles(method: Method | None) -> list[FitRole]:
         FitRole.OWN: Reads.OWN | Reads.AVERAGE | Reads.EVERY_MODEL,
         FitRole.CROSS_VALIDATION: Reads.CROSS_VALIDATED,
         FitRole.POOLED: Reads.POOLED,
+        FitRole.VISITING: Reads.AVERAGE | Reads.EVERY_MODEL,
     }
     return [role for role, parts in roles.items() if reads & parts]
 
@@ -111,7 +118,7 @@ class MishapCount(NamedTuple):
 def count_mishaps(evaluation: Evaluation, scores: Scores, mishap: Mishap) -> MishapCount:
     by_role = scores.mishaps[mishap].sum(axis=-1)
     # Every site counts the one pooled fit.
-    fits = by_role[[FitRole.OWN, FitRole.CROSS_VALIDATION]].sum() + by_role[FitRole.POOLED, 0]
+    fits = np.delete(by_role, FitRole.POOLED, axis=0).sum() + by_role[FitRole.POOLED].max()
     return MishapCount(int(fits), [evaluation.cohort.names[site] for site in np.flatnonzero(by_role.any(axis=0))])
 
 
@@ -138,13 +145,18 @@ class SiteGame:
 
 
 def site_game(evaluation: Evaluation, scores: Scores, alpha: float) -> SiteGame | None:
-    """None where coalitions were not scored, or where a user's metric falls below 0."""
-    if not evaluation.has_game or scores.coalitions.min() < 0:
+    """A score's loss is its shortfall from a perfect score. The game takes the splits on which all losses are defined.
+
+    None where coalitions were not scored, where under two splits are left, or where a loss falls below 0.
+    """
+    every_loss = scores.coalitions - evaluation.perfect_loss
+    every_loss = every_loss[:, :, ~np.isnan(every_loss).any(axis=(0, 1))]
+    if not evaluation.has_game or every_loss.shape[-1] < 2 or every_loss.min() < -ROUNDING:
         return None
     cohort = evaluation.cohort
     members_losses: dict[tuple[int, ...], list[Floats]] = {}
     for site, coalitions in enumerate(evaluation.coalitions):
-        for coalition, losses in zip(coalitions, scores.coalitions[site], strict=True):
+        for coalition, losses in zip(coalitions, every_loss[site].clip(0), strict=True):
             members_losses.setdefault(coalition, []).append(losses)
     values = {coalition: np.array(losses) for coalition, losses in members_losses.items()}
     table = ErrorTable(tuple(cohort.n.tolist()), tuple(cohort.names), values)

@@ -2,13 +2,11 @@
 
 import functools
 import operator
-import warnings
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from sim.learning.fit.estimators import WARNINGS
 from sim.learning.methods.pooled import Pooled
 from sim.learning.methods.weighted import Coarse, Local, Uniform
 from sim.model.held_out import Reads
@@ -17,23 +15,28 @@ from sim.model.partition import Coalition, all_coalitions
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.metrics import Metric
 from sim.sites.heldout.models import SiteModel
+from sim.sites.heldout.rows import tested_people
 from sim.support.checks import InputError
 from sim.support.identity import digest
-from sim.support.numeric import Floats, Ints
+from sim.support.numeric import Floats
 
 # The name of the reference that ignores all features. It is scored in every run.
 CONSTANT = "constant"
-# These stand in every stored split, in this order, whether they were asked for or not.
+# These come first in the table, in this order.
 STANDARD_METHODS: tuple[Method, ...] = (Local(), Uniform(), Coarse(), Pooled())
+# Change this whenever a split's fits or its stored form change.
+_STORED_AS = "evaluate, split by site"
 MOST_IN_A_GAME = 10
 # The most predictions that are held at once, for methods that read every site's model: 800 MB.
 MAX_PREDICTIONS = 10**8
-_ROWS_TRIED = 500
 
 
 @dataclass(frozen=True)
 class Evaluation:
-    """`asked` has the methods as the user listed them. `names_constant` says whether that list had the constant."""
+    """`asked` has the methods as the user listed them.
+
+    `perfect_loss` is the metric's loss for predictions that are exactly right, where it is a score.
+    """
 
     cohort: Cohort
     model: SiteModel
@@ -41,7 +44,7 @@ class Evaluation:
     asked: tuple[Method, ...]
     test_share: float
     seed: int
-    names_constant: bool = False
+    perfect_loss: float = 0.0
 
     @cached_property
     def own_methods(self) -> list[Method]:
@@ -63,27 +66,15 @@ class Evaluation:
         """It covers the data's content, so a changed record never meets an old result."""
         from sklearn import __version__
 
-        standard = [method.name for method in self.asked if method in STANDARD_METHODS]
-        if self.names_constant:
-            standard.append(CONSTANT)
-        # The user's own are stored in the order in which they were asked for.
-        methods = [*sorted(standard), *(method.key for method in self.own_methods)]
+        methods = [method.key for method in self.methods]
         content = self.cohort.content
-        return digest(["evaluate", content, self.model, self.metric, methods, self.test_share, self.seed, __version__])
-
-    @cached_property
-    def test_sizes(self) -> Ints:
-        """Each site's test rows: at least one, leaving at least two."""
-        return np.asarray(np.round(self.test_share * self.cohort.n).clip(1, self.cohort.n - 2).astype(int))
-
-    @property
-    def train_sizes(self) -> Ints:
-        return self.cohort.n - self.test_sizes
+        return digest([_STORED_AS, content, self.model, self.metric, methods, self.test_share, self.seed, __version__])
 
     @property
     def overlap(self) -> Floats:
-        """Each site's n_test/n_train, by which the splits fall short of being independent."""
-        return np.asarray(self.test_sizes / self.train_sizes)
+        """Each site's n_test/n_train in people, by which the splits fall short of being independent."""
+        tested = tested_people(self.cohort, self.test_share)
+        return np.asarray(tested / (self.cohort.head_counts - tested))
 
     @cached_property
     def has_game(self) -> bool:
@@ -98,26 +89,8 @@ class Evaluation:
         every = list(all_coalitions(sites)) if self.has_game else []
         return [[coalition for coalition in every if site in coalition] for site in range(sites)]
 
-    def check(self) -> None:
-        """Try the model and the metric once, so that a fault is refused before any work."""
-        cohort = self.cohort
-        self._check_memory()
-        rng = np.random.default_rng(0)
-        rows = rng.permutation(len(cohort.y))[:_ROWS_TRIED]
-        if cohort.classes:
-            _, first_of_each_class = np.unique(cohort.y, return_index=True)
-            rows = np.union1d(rows, first_of_each_class)
-        try:
-            with WARNINGS, warnings.catch_warnings(action="ignore"):
-                predicted = self.model.fit(cohort, rows)(rows)
-        except Exception as error:
-            raise InputError(
-                f"learner {self.model.name} cannot be fitted to these records: {str(error).splitlines()[0][:300]}"
-            ) from error
-        self.metric(cohort.y[rows], predicted[None])
-
-    def _check_memory(self) -> None:
-        predictions = len(self.cohort.n) * int(self.test_sizes.sum()) * self.cohort.width
+    def check_memory(self) -> None:
+        predictions = len(self.cohort.n) * round(self.test_share * len(self.cohort.y)) * self.cohort.width
         if Reads.EVERY_MODEL in self.reads and predictions > MAX_PREDICTIONS:
             raise InputError(
                 f"method {self.own_methods[0].name} needs every site's predictions for all test rows, which are "

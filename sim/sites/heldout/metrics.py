@@ -1,11 +1,16 @@
-"""Losses of predictions [..., row, class] on a site's test rows. Lower is better."""
+"""How predictions [..., row, class] are scored on a site's test rows: the interface, and the losses."""
 
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Any, ClassVar
 
 import numpy as np
 
+from sim.sites.heldout.cohort import Cohort
 from sim.support import plugins
-from sim.support.checks import InputError, UsersFunction, shown
+from sim.support.checks import UsersFunction
 from sim.support.identity import stored_as
 from sim.support.numeric import Floats
 
@@ -18,7 +23,7 @@ def targets(y: Floats, width: int) -> Floats:
     return y[:, None] if width == 1 else (y[:, None] == np.arange(width)).astype(float)
 
 
-@stored_as("sim.sites.heldout.metrics", "squared_error")
+@stored_as("metrics", "squared_error")
 def squared_error(y: Floats, predicted: Floats) -> Floats:
     """For classes it is Brier's score: summed over them, and halved if there are two."""
     width = predicted.shape[-1]
@@ -26,57 +31,97 @@ def squared_error(y: Floats, predicted: Floats) -> Floats:
     return error / 2 if width == 2 else error
 
 
-@stored_as("sim.sites.heldout.metrics", "log_loss")
+@stored_as("metrics", "log_loss")
 def log_loss(y: Floats, predicted: Floats) -> Floats:
     chances = predicted[..., np.arange(len(y)), y.astype(int)]
     return np.asarray(-np.log(chances.clip(LEAST_CHANCE)).mean(axis=-1))
 
 
-@stored_as("sim.sites.heldout.metrics", "error_rate")
+@stored_as("metrics", "error_rate")
 def error_rate(y: Floats, predicted: Floats) -> Floats:
     return np.asarray((predicted.argmax(axis=-1) != y).mean(axis=-1))
 
 
-METRICS = {"squared_error": squared_error, "brier": squared_error, "log_loss": log_loss, "error_rate": error_rate}
-_WORDS = {"squared_error": "squared error", "brier": "Brier score", "log_loss": "log loss", "error_rate": "error rate"}
+class Metric(ABC):
+    """It gives losses, so that less is better. A user sees them times `sign`, which is −1 for a score."""
+
+    name: str
+    sign: ClassVar[int] = 1
+
+    @abstractmethod
+    def losses(self, cohort: Cohort, y: Floats, predicted: Floats) -> Floats:
+        """One for each of several predictions [k, row, class], or NaN where the metric is undefined."""
+
+    def check(self, cohort: Cohort, y: Floats, predicted: Floats) -> None:  # noqa: B027
+        """Refuse a metric that fails on one model's predictions for rows of every class."""
+
+    def perfect_loss(self, cohort: Cohort, y: Floats) -> float:
+        return float(self.losses(cohort, y, targets(y, cohort.width)[None])[0])
+
+    @property
+    def needs_classes(self) -> bool | None:
+        """Whether it scores classes alone; None if that is not known."""
+        return None
+
+    def reads_chances(self, cohort: Cohort) -> bool:
+        """Whether it may look at more than the likeliest class."""
+        return True
 
 
-@stored_as("Metric")
+@stored_as("BuiltInLoss")
 @dataclass(frozen=True)
-class Metric:
+class BuiltInLoss(Metric):
+    code: Callable[[Floats, Floats], Floats]
+    name: str
+    for_classes: bool = True
+
+    def losses(self, cohort: Cohort, y: Floats, predicted: Floats) -> Floats:
+        return self.code(y, predicted)
+
+    @property
+    def needs_classes(self) -> bool:
+        return self.for_classes
+
+    def reads_chances(self, cohort: Cohort) -> bool:
+        return self.code is not error_rate
+
+
+@stored_as("OwnLoss")
+@dataclass(frozen=True)
+class OwnLoss(Metric):
+    """A user's function gets a number for each row, the event's chance, or a row of chances."""
+
     code: UsersFunction
     name: str
 
-    def __call__(self, y: Floats, predicted: Floats) -> Floats:
-        """One loss for each of several predictions [k, row, class]."""
-        if self.code in METRICS.values():
-            return np.asarray(self.code(y, predicted))
-        return np.array([self._own(y, each) for each in predicted])
+    def losses(self, cohort: Cohort, y: Floats, predicted: Floats) -> Floats:
+        return np.array([self._loss_if_defined(y, each) for each in predicted])
 
-    def _own(self, y: Floats, predicted: Floats) -> float:
-        """A user's function gets a number for each row, the event's chance, or a row of chances."""
-        who = f"metric {self.name}"
+    def check(self, cohort: Cohort, y: Floats, predicted: Floats) -> None:
+        self._mean(y, self._call(y, predicted))
+
+    def _loss_if_defined(self, y: Floats, predicted: Floats) -> float:
+        try:
+            returned = self._call(y, predicted)
+        except plugins.PluginError as error:
+            if isinstance(error.__cause__, ValueError | ArithmeticError):
+                return math.nan
+            raise
+        return self._mean(y, returned) if np.isfinite(returned).all() else math.nan
+
+    def _call(self, y: Floats, predicted: Floats) -> Any:
         width = predicted.shape[1]
-        scores = plugins.invoke(
-            who,
-            self.code,
-            y.copy() if width == 1 else y.astype(int),
-            predicted[:, -1].copy() if width <= 2 else predicted.copy(),
-        )
-        return float(plugins.checked(who, (len(y),) if np.ndim(scores) else (), scores).mean())
+        outcomes = y.copy() if width == 1 else y.astype(int)
+        scores = predicted[:, -1] if width <= 2 else predicted
+        return plugins.invoke(f"metric {self.name}", self.code, outcomes, scores.copy())
+
+    def _mean(self, y: Floats, returned: Any) -> float:
+        return float(plugins.checked(f"metric {self.name}", (len(y),) if np.ndim(returned) else (), returned).mean())
 
 
-def needs_classes(metric: object) -> bool | None:
-    """Whether a metric scores classes alone; None for a user's own."""
-    return metric != "squared_error" if isinstance(metric, str) and metric in METRICS else None
-
-
-def resolve_metric(metric: object, classify: bool) -> Metric:
-    if metric is None or metric == "squared_error":
-        metric = "brier" if classify else "squared_error"
-    code = plugins.resolve("metric", metric, METRICS)
-    if not callable(code):
-        raise InputError(
-            f"metric must be one of {', '.join(METRICS)}, or a function (y, prediction); not {shown(metric)}"
-        )
-    return Metric(code, _WORDS[metric] if isinstance(metric, str) and metric in METRICS else plugins.name_of(code))
+LOSSES = {
+    "squared_error": BuiltInLoss(squared_error, "squared error", for_classes=False),
+    "brier": BuiltInLoss(squared_error, "Brier score"),
+    "log_loss": BuiltInLoss(log_loss, "log loss"),
+    "error_rate": BuiltInLoss(error_rate, "error rate"),
+}

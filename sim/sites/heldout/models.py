@@ -1,15 +1,18 @@
 """Any scikit-learn estimator as a model of a cohort, behind an encoding that is fitted on its training rows alone."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sim.learning.fit.catalogue import seeded
 from sim.sites.heldout.cohort import Cohort
+from sim.sites.heldout.encoding import FeatureForm, encoder
+from sim.sites.heldout.tuning import folds_out_of_reach, keep_patients_together
 from sim.support import plugins
-from sim.support.checks import InputError
+from sim.support.checks import InputError, shown
 from sim.support.identity import stored_as
 from sim.support.numeric import Floats, Ints
 
@@ -30,6 +33,7 @@ _SHORT_NAMES = {
     "neighbours": ("neighbors.KNeighborsRegressor", "neighbors.KNeighborsClassifier"),
 }
 _ALIASES = {"random_forest": "forest", "knn": "neighbours", "neighbors": "neighbours"}
+_LONGEST_REASON = 300
 
 # Predictions [row, class], or [row, 1] for a number.
 Predict = Callable[[Ints], Floats]
@@ -38,30 +42,55 @@ Predict = Callable[[Ints], Floats]
 @stored_as("Model")
 @dataclass(frozen=True)
 class SiteModel:
-    """`code` is an unfitted estimator. A Pipeline gets the columns as they are; only a short name has them `scaled`."""
+    """`code` is an unfitted estimator. With `numbered` it gets the classes as 0, 1, … in place of their labels."""
 
     code: "BaseEstimator"
     name: str
-    scaled: bool
+    form: FeatureForm
+    numbered: bool = False
+
+    @property
+    def only_votes(self) -> bool:
+        """Whether it is a classifier that gives no probabilities."""
+        from sklearn.base import is_classifier
+
+        return is_classifier(self.code) and not hasattr(self.code, "predict_proba")
 
     def fit(self, cohort: Cohort, rows: Ints) -> Predict:
         from sklearn.base import clone
 
-        encode = cohort.frame if hasattr(self.code, "steps") else _encoder(cohort, rows, self.scaled)
-        y = cohort.y[rows] if cohort.classes is None else cohort.y[rows].astype(int)
-        fitted = clone(self.code).fit(encode(rows), y)
+        encode = encoder(cohort, rows, self.form)
+        labels = np.arange(cohort.width) if self.numbered or cohort.classes is None else cohort.labels
+        y = cohort.y[rows] if cohort.classes is None else labels[cohort.y[rows].astype(int)]
+        estimator = clone(self.code)
+        if cohort.patients is not None:
+            keep_patients_together(estimator, cohort.people[rows], y)
+        estimator.fit(encode(rows), y)
+        number_of = {label: number for number, label in enumerate(labels.tolist())}
 
         def predict(at: Ints) -> Floats:
+            x = encode(at)
             if cohort.classes is None:
-                return np.asarray(fitted.predict(encode(at)), dtype=float).reshape(len(at), 1)
-            chances = np.zeros((len(at), len(cohort.classes)))
-            if hasattr(fitted, "predict_proba"):
-                chances[:, fitted.classes_] = fitted.predict_proba(encode(at))
+                return np.asarray(estimator.predict(x), dtype=float).reshape(len(at), 1)
+            chances = np.zeros((len(at), cohort.width))
+            if hasattr(estimator, "predict_proba"):
+                chances[:, [number_of[label] for label in estimator.classes_]] = estimator.predict_proba(x)
             else:
-                chances[np.arange(len(at)), fitted.predict(encode(at))] = 1
+                chances[np.arange(len(at)), [number_of[label] for label in estimator.predict(x)]] = 1
             return chances
 
         return predict
+
+    def ways_to_fit(self) -> Iterator["SiteModel"]:
+        """Itself, and then itself with other inputs, for an estimator that needs arrays or numbered classes."""
+        forms = [self.form]
+        if self.form is FeatureForm.NAMED:
+            forms += [FeatureForm.ARRAY, FeatureForm.AS_WRITTEN]
+        elif self.form is FeatureForm.AS_WRITTEN and not hasattr(self.code, "steps"):
+            forms.append(FeatureForm.ARRAY)
+        for numbered in (False, True):
+            for form in forms:
+                yield replace(self, form=form, numbered=numbered)
 
 
 def constant_guess(cohort: Cohort, rows: Ints) -> Predict:
@@ -74,25 +103,45 @@ def constant_guess(cohort: Cohort, rows: Ints) -> Predict:
     return lambda at: np.tile(guess, (len(at), 1))
 
 
-def _encoder(cohort: Cohort, rows: Ints, scaled: bool) -> Callable[[Ints], Floats]:
-    """A missing number becomes the training mean, and a category one column for each level seen in training."""
-    categories = [cohort.features.index(name) for name in cohort.levels]
-    numbers = [k for k in range(len(cohort.features)) if k not in categories]
-    x = cohort.x[rows]
-    known = ~np.isnan(x[:, numbers])
-    mean = np.where(known, x[:, numbers], 0).sum(axis=0) / known.sum(axis=0).clip(1)
-    spread = np.where(known, x[:, numbers], mean).std(axis=0)
-    spread[spread <= 1e-12 * abs(mean)] = 1
-    seen = [(k, np.unique(x[~np.isnan(x[:, k]), k])) for k in categories]
+def fitting_model(model: SiteModel, cohort: Cohort, rows: Ints) -> tuple[SiteModel, list[str]]:
+    """The first of its ways that can be fitted to these rows, with any warnings. If none can, it is refused."""
+    errors = []
+    for way in model.ways_to_fit():
+        try:
+            way.fit(cohort, rows)(rows)
+        except Exception as error:
+            errors.append(error)
+        else:
+            return way, list(_concessions(model, way, cohort, errors))
+    raise InputError(f"learner {model.name} cannot be fitted to these records: {reason(errors[0])}") from errors[0]
 
-    def encode(at: Ints) -> Floats:
-        part = cohort.x[at]
-        filled = np.where(np.isnan(part[:, numbers]), mean, part[:, numbers])
-        return np.hstack(
-            [(filled - mean) / spread if scaled else filled, *(part[:, [k]] == levels for k, levels in seen)]
+
+def _concessions(model: SiteModel, way: SiteModel, cohort: Cohort, errors: list[Exception]) -> Iterator[str]:
+    if way.numbered and cohort.classes:
+        numbers = ", ".join(f"{number} for {shown(name)}" for number, name in enumerate(cohort.classes[:5]))
+        yield f"{model.name} failed on the labels as they are ({reason(errors[0])}), so it was given {numbers}."
+    if model.form is FeatureForm.AS_WRITTEN and way.form is not model.form:
+        yield (
+            f"{model.name} failed on the columns as they are ({reason(errors[0])}), so it was given an array, "
+            "with gaps filled in and categories one-hot encoded."
         )
+    if cohort.patients is not None and (keys := folds_out_of_reach(model.code)):
+        yield f"the folds of {keys[0]} lie too deep inside {model.name} to keep a patient's rows together."
 
-    return encode
+
+def reason(error: BaseException) -> str:
+    """An error in one line. A search's own message lists its fits' errors last."""
+    lines = [line.strip() for line in str(error).splitlines() if line.strip()]
+    if "Traceback" in str(error):
+        lines = [line for line in lines if re.match(r"[\w.]+(Error|Exception)\b", line)] or lines[-1:]
+        return lines[0][:_LONGEST_REASON]
+    return ": ".join([type(error).__name__, *lines[:1]])[:_LONGEST_REASON]
+
+
+def _usual_form(estimator: "BaseEstimator") -> FeatureForm:
+    """An estimator that prepares its own columns gets them as they are."""
+    parts = [estimator, *estimator.get_params().values()]
+    return FeatureForm.AS_WRITTEN if any(hasattr(part, "steps") for part in parts) else FeatureForm.NAMED
 
 
 def wants_classes(learner: object) -> bool | None:
@@ -121,6 +170,8 @@ def resolve_model(learner: object, classify: bool) -> SiteModel:
     if not hasattr(code, "__sklearn_tags__") or not (is_classifier(code) or is_regressor(code)):
         raise InputError(f"learner {name} is not a scikit-learn regressor, classifier, or Pipeline that ends in one")
     try:
-        return SiteModel(seeded(clone(code).set_params(**params)), name, pair is not None)
+        # The second clone copies the parameters too, so that the user's own objects stay unseeded.
+        estimator = seeded(clone(clone(code).set_params(**params)))
     except (ValueError, TypeError) as error:
         raise InputError(f"learner {name} could not be set up: {error}") from None
+    return SiteModel(estimator, name, FeatureForm.SCALED if pair else _usual_form(estimator))

@@ -12,7 +12,7 @@ import numpy as np
 from sim.learning.fit.estimators import WARNINGS
 from sim.runtime.execution import Execution, each
 from sim.runtime.store import Store
-from sim.sites.heldout.evaluation import STANDARD_METHODS, Evaluation
+from sim.sites.heldout.evaluation import Evaluation
 from sim.sites.heldout.methods import predictions_of
 from sim.sites.heldout.models import constant_guess
 from sim.sites.heldout.split import FitRole, Mishap, SiteInSplit, Split
@@ -27,7 +27,7 @@ _MOST_VALUES_AT_ONCE = 2**22
 
 
 class Scores(NamedTuple):
-    """Held-out losses. Those of many splits have one more axis, at the end.
+    """Held-out losses, with NaN where the metric is undefined. Those of many splits have one more axis, at the end.
 
     `methods` is [method, site], for the evaluation's methods; `constant` is [site]; `mishaps` is
     [mishap, role, site]; and `coalitions` is [site, coalition that holds it].
@@ -37,6 +37,13 @@ class Scores(NamedTuple):
     constant: Floats
     mishaps: Floats
     coalitions: Floats
+
+
+class _ScoredSplit(NamedTuple):
+    """One split's scores as they are stored, and the reason for its first failed fit, if any."""
+
+    packed: Floats
+    failure: str
 
 
 def stored_splits(evaluation: Evaluation, splits: int, store: Store | None) -> dict[int, Floats]:
@@ -51,12 +58,21 @@ def measure_splits(evaluation: Evaluation, splits: int, execution: Execution, st
     packed = stored_splits(evaluation, splits, store)
     missing = [number for number in range(splits) if number not in packed]
     with closing(_scored(evaluation, missing, execution)) as results:
-        for number, scores in results:
+        for number, (scores, failure) in results:
             packed[number] = scores
+            if failure:
+                store.remember(f"{evaluation.key}/{number}/failure", failure)
             store.put(f"{evaluation.key}/{number}", 1, scores, keep=True)
             store.commit_if_due()
     every = [_unpacked(evaluation, packed[number]) for number in range(splits)]
     return Scores(*(np.stack(part, axis=-1) for part in zip(*every, strict=True)))
+
+
+def first_failure(evaluation: Evaluation, splits: int, store: Store) -> str:
+    """The reason for the first fit that failed, or nothing."""
+    store.commit()
+    reasons = (store.recall(f"{evaluation.key}/{number}/failure") for number in range(splits))
+    return str(next(filter(None, reasons), ""))
 
 
 def try_methods(evaluation: Evaluation) -> None:
@@ -67,8 +83,8 @@ def try_methods(evaluation: Evaluation) -> None:
 
 def _scored(
     evaluation: Evaluation, numbers: list[int], execution: Execution
-) -> Generator[tuple[int, Floats], None, None]:
-    """These splits' packed scores, in order. The first is timed, to choose how to run the rest."""
+) -> Generator[tuple[int, _ScoredSplit], None, None]:
+    """These splits' scores, in order. The first is timed, to choose how to run the rest."""
     if not numbers:
         return
     first, *rest = numbers
@@ -84,9 +100,14 @@ def _scored(
             yield from zip(task, result, strict=True)
 
 
-def _score_splits(evaluation: Evaluation, numbers: list[int]) -> list[Floats]:
+def _score_splits(evaluation: Evaluation, numbers: list[int]) -> list[_ScoredSplit]:
+    scored = []
     with _fitting() as caught:
-        return [_packed(evaluation, _score(evaluation, Split(evaluation, number, caught))) for number in numbers]
+        for number in numbers:
+            split = Split(evaluation, number, caught)
+            scores = _score(evaluation, split)
+            scored.append(_ScoredSplit(np.concatenate([part.ravel() for part in scores])[:, None], split.failure))
+    return scored
 
 
 @contextmanager
@@ -108,14 +129,16 @@ def _thread_pools() -> "ThreadpoolController":
 def _score(evaluation: Evaluation, split: Split) -> Scores:
     cohort = evaluation.cohort
     sites = len(split.rows)
-    methods = np.empty((len(evaluation.methods), sites))
-    constant = np.empty(sites)
-    coalitions = np.empty((sites, len(evaluation.coalitions[0])))
-    for site, (train, test, _) in enumerate(split.rows):
+    methods = np.full((len(evaluation.methods), sites), np.nan)
+    constant = np.full(sites, np.nan)
+    coalitions = np.full((sites, len(evaluation.coalitions[0])), np.nan)
+    for site, (train, test) in enumerate(split.rows):
+        if not len(test):
+            continue
         held_out = SiteInSplit(split, site)
         predictions = [predictions_of(method, held_out, cohort) for method in evaluation.methods]
         predictions.append(constant_guess(cohort, train)(test))
-        *methods[:, site], constant[site] = evaluation.metric(cohort.y[test], np.array(predictions))
+        *methods[:, site], constant[site] = evaluation.metric.losses(cohort, cohort.y[test], np.array(predictions))
         if evaluation.has_game:
             coalitions[site] = _coalition_losses(evaluation, held_out, cohort.y[test])
     return Scores(methods, constant, split.mishaps, coalitions)
@@ -130,34 +153,13 @@ def _coalition_losses(evaluation: Evaluation, held_out: SiteInSplit, outcomes: F
     weights /= weights.sum(axis=1, keepdims=True)
     step = max(_MOST_VALUES_AT_ONCE // predictions[0].size, 1)
     averages = (np.tensordot(weights[at : at + step], predictions, 1) for at in range(0, len(weights), step))
-    return np.concatenate([evaluation.metric(outcomes, some) for some in averages])
-
-
-def _stored_rows(evaluation: Evaluation) -> tuple[list[int], int]:
-    """The rows of the methods and of the constant, in a stored split's losses.
-
-    The standard methods come first, then the constant, and then the user's own methods.
-    """
-    constant = len(STANDARD_METHODS)
-    standard = [row for row, method in enumerate(STANDARD_METHODS) if method in evaluation.methods]
-    own = range(constant + 1, constant + 1 + len(evaluation.own_methods))
-    return [*standard, *own], constant
-
-
-def _packed(evaluation: Evaluation, scores: Scores) -> Floats:
-    """One split's scores as the single column in which they are stored. A method that was not asked for has NaN."""
-    methods, constant = _stored_rows(evaluation)
-    losses = np.full((max(*methods, constant) + 1, len(scores.constant)), np.nan)
-    losses[methods] = scores.methods
-    losses[constant] = scores.constant
-    return np.concatenate([losses.ravel(), scores.mishaps.ravel(), scores.coalitions.ravel()])[:, None]
+    return np.concatenate([evaluation.metric.losses(evaluation.cohort, outcomes, some) for some in averages])
 
 
 def _unpacked(evaluation: Evaluation, packed: Floats) -> Scores:
-    methods, constant = _stored_rows(evaluation)
+    """A split is stored as one column: the parts of `Scores`, end to end."""
     sites = len(evaluation.cohort.n)
-    lengths = [(max(*methods, constant) + 1) * sites, len(Mishap) * len(FitRole) * sites]
-    losses, mishaps, coalitions = np.split(packed.ravel(), np.cumsum(lengths))
-    losses = losses.reshape(-1, sites)
+    lengths = [len(evaluation.methods) * sites, sites, len(Mishap) * len(FitRole) * sites]
+    methods, constant, mishaps, coalitions = np.split(packed.ravel(), np.cumsum(lengths))
     by_role = mishaps.reshape(len(Mishap), len(FitRole), sites)
-    return Scores(losses[methods], losses[constant], by_role, coalitions.reshape(sites, -1))
+    return Scores(methods.reshape(-1, sites), constant, by_role, coalitions.reshape(sites, -1))

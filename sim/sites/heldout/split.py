@@ -1,22 +1,22 @@
 """One random split: each site's training and test rows, and the predictions of the models trained on them.
 
-No test row can leak, as every fit goes through `Split._fit_and_predict`, and every call of that is given `train`
+No test row can leak, as every fit goes through `Split._fit`, and every call of that is given `train`
 rows alone. Test rows are only ever predicted.
 """
 
-import itertools
 import warnings
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from sim.model.held_out import CrossValidated, Reads
-from sim.montecarlo.sampling.streams import stream
 from sim.sites.heldout.evaluation import Evaluation
 from sim.sites.heldout.metrics import targets
-from sim.sites.heldout.models import constant_guess
+from sim.sites.heldout.models import Predict, constant_guess, reason
+from sim.sites.heldout.rows import draw_rows
 from sim.support.numeric import Floats, Ints
 
 FOLDS = 3
@@ -38,49 +38,47 @@ class Mishap(IntEnum):
 
 
 class FitRole(IntEnum):
-    """What a model was fitted for."""
+    """What a model is to the site for which it predicts."""
 
     OWN = 0
     CROSS_VALIDATION = 1
     POOLED = 2
+    # It is another site's model, whose predictions are wanted for this site's rows.
+    VISITING = 3
 
 
-class SiteRows(NamedTuple):
-    """One site's rows in the cohort. `validated` are the first of its training rows, if any are cross-validated."""
+class _Fitted(NamedTuple):
+    """A model, and the constant guess from the same rows, which stands in where it fails."""
 
-    train: Ints
-    test: Ints
-    validated: Ints
+    predict: Predict
+    guess: Predict
 
-
-def draw_rows(evaluation: Evaluation, number: int) -> list[SiteRows]:
-    """Each site's rows, shuffled and cut in two."""
-    rng = stream(evaluation.seed, 0, number)
-    most_validated = _MOST_CROSS_VALIDATED if Reads.CROSS_VALIDATED in evaluation.reads else 0
-    sites = []
-    for (start, stop), test_size in zip(
-        itertools.pairwise(evaluation.cohort.edges), evaluation.test_sizes, strict=True
-    ):
-        shuffled = rng.permutation(np.arange(start, stop))
-        test, train = shuffled[:test_size], shuffled[test_size:]
-        sites.append(SiteRows(train, test, train[:most_validated]))
-    return sites
+    def checked(self, rows: Ints) -> Floats:
+        predicted = self.predict(rows)
+        if not (abs(predicted) < _LARGEST_PREDICTION).all():
+            raise ValueError("a prediction is NaN or has overflowed")
+        return predicted
 
 
 class Split:
     """Fits the models of one split, and keeps those of their predictions that the methods read.
 
-    `caught` is the list to which warnings go. `mishaps` counts them and failed fits, as [mishap, role, site].
+    `caught` is the list to which warnings go. `mishaps` counts them and failed fits, as [mishap, role, site], and
+    `failure` is the reason for the first that failed.
     """
 
     def __init__(self, evaluation: Evaluation, number: int, caught: list[warnings.WarningMessage]) -> None:
-        self.rows = draw_rows(evaluation, number)
-        self.sizes = evaluation.train_sizes.astype(float)
+        self.rows = draw_rows(evaluation.cohort, evaluation.test_share, evaluation.seed, number)
+        self.sizes = np.array([len(rows.train) for rows in self.rows], dtype=float)
         self.shares = self.sizes / self.sizes.sum()
         self.mishaps = np.zeros((len(Mishap), len(FitRole), len(self.rows)))
+        self.failure = ""
         self._evaluation = evaluation
+        self._cohort = evaluation.cohort
         self._caught = caught
         # Each of these has an entry for every site.
+        most_validated = _MOST_CROSS_VALIDATED if Reads.CROSS_VALIDATED in evaluation.reads else 0
+        self._validated = [rows.train[:most_validated] for rows in self.rows]
         self.own: list[Floats] = []
         self.average: list[Floats] = []
         self.every_model: list[Floats] = []
@@ -90,84 +88,99 @@ class Split:
         if evaluation.reads & _READS_OTHER_SITES:
             self._predict_at_every_site()
         else:
-            self._predict_at_home()
+            self.own = [self._own_model(site)[1] for site in range(len(self.rows))]
         if Reads.POOLED in evaluation.reads:
             self._predict_pooled()
 
     def cross_validate(self, site: int) -> CrossValidated:
-        """Predict each of a site's validated rows by a model of its other training rows."""
-        train, _, validated = self.rows[site]
+        """Predict each of a site's validated rows by a model of the training rows of other people."""
+        train, validated = self.rows[site].train, self._validated[site]
+        people = self._cohort.people
+        folds = pd.factorize(people[validated])[0] % FOLDS
         others = self._others_on_validated[site]
         own = np.empty_like(others)
-        for fold in range(min(FOLDS, len(validated))):
-            # The validated rows are the first of the training rows, so they have the same places in both.
-            places = np.arange(fold, len(validated), FOLDS)
-            rest = np.delete(train, places)
-            own[places] = self._fit_and_predict(rest, validated[places], FitRole.CROSS_VALIDATION, [site])
-        truth = targets(self._evaluation.cohort.y[validated], own.shape[-1])
+        for fold in np.unique(folds):
+            held = validated[folds == fold]
+            rest = train[~np.isin(people[train], people[held])]
+            model = self._fit(rest, FitRole.CROSS_VALIDATION, [site])
+            own[folds == fold] = self._predict(model, held, FitRole.CROSS_VALIDATION, site)
+        truth = targets(self._cohort.y[validated], own.shape[-1])
         return CrossValidated(own, others + self.shares[site] * own, truth)
 
-    def _predict_at_home(self) -> None:
-        for site, rows in enumerate(self.rows):
-            self.own.append(self._fit_and_predict(rows.train, rows.test, FitRole.OWN, [site]))
+    def _own_model(self, site: int) -> tuple[_Fitted, Floats]:
+        """It predicts its own test rows first and apart, so that nothing else in the run can bear on them."""
+        train, test = self.rows[site]
+        model = self._fit(train, FitRole.OWN, [site])
+        return model, self._predict(model, test, FitRole.OWN, site)
 
     def _predict_at_every_site(self) -> None:
-        """Each site's model predicts, in one call, all sites' test rows and then all sites' validated rows."""
-        evaluation = self._evaluation
-        sites = len(self.rows)
-        parts = [*(rows.test for rows in self.rows), *(rows.validated for rows in self.rows)]
-        places = _places(parts)
-        tests, validated = places[:sites], places[sites:]
-        everywhere = np.concatenate(parts)
-        test_rows = tests[-1].stop
-        keeps_every_model = Reads.EVERY_MODEL in evaluation.reads or evaluation.has_game
-        every_model = np.empty((sites if keeps_every_model else 0, test_rows, evaluation.cohort.width))
+        sites = range(len(self.rows))
+        width = self._cohort.width
+        tested = [len(rows.test) for rows in self.rows]
+        # Each site's test rows, and then its validated rows.
+        wanted = [np.append(rows.test, validated) for rows, validated in zip(self.rows, self._validated, strict=True)]
+        keeps_every_model = Reads.EVERY_MODEL in self._evaluation.reads or self._evaluation.has_game
+        self.every_model = [np.empty((len(sites) if keeps_every_model else 0, count, width)) for count in tested]
         # The average is built up a model at a time, so that many sites need little memory.
-        average = np.zeros((len(everywhere), evaluation.cohort.width))
-        for site, rows in enumerate(self.rows):
-            predicted = self._fit_and_predict(rows.train, everywhere, FitRole.OWN, [site])
-            self.own.append(predicted[tests[site]].copy())
-            if keeps_every_model:
-                every_model[site] = predicted[:test_rows]
+        averages = [np.zeros((len(rows), width)) for rows in wanted]
+        for home in sites:
+            model, own = self._own_model(home)
+            self.own.append(own)
+            away = {site: wanted[site] for site in sites if site != home}
+            predictions = self._predict_at_sites(model, away, FitRole.VISITING)
             # A model has seen its own validated rows, and would be flattered on them.
-            predicted[validated[site]] = 0
-            average += self.shares[site] * predicted
-        self.average = [average[place] for place in tests]
-        self.every_model = [every_model[:, place] for place in tests]
-        self._others_on_validated = [average[place] for place in validated]
+            predictions[home] = np.vstack([own, np.zeros((len(self._validated[home]), width))])
+            for site, predicted in predictions.items():
+                averages[site] += self.shares[home] * predicted
+                if keeps_every_model:
+                    self.every_model[site][home] = predicted[: tested[site]]
+        self.average = [average[:count] for average, count in zip(averages, tested, strict=True)]
+        self._others_on_validated = [average[count:] for average, count in zip(averages, tested, strict=True)]
 
     def _predict_pooled(self) -> None:
-        train = np.concatenate([rows.train for rows in self.rows])
-        tests = [rows.test for rows in self.rows]
-        everyone = list(range(len(self.rows)))
-        predicted = self._fit_and_predict(train, np.concatenate(tests), FitRole.POOLED, everyone)
-        self.pooled = [predicted[place] for place in _places(tests)]
+        tests = {site: rows.test for site, rows in enumerate(self.rows)}
+        model = self._fit(np.concatenate([rows.train for rows in self.rows]), FitRole.POOLED, list(tests))
+        self.pooled = list(self._predict_at_sites(model, tests, FitRole.POOLED).values())
 
-    def _fit_and_predict(self, train: Ints, rows: Ints, role: FitRole, sites: list[int]) -> Floats:
-        """What a model of the `train` rows predicts for `rows`. Any mishap is counted for these sites."""
+    def _fit(self, train: Ints, role: FitRole, sites: list[int]) -> _Fitted:
+        """A model of these rows. Any mishap is counted for these sites."""
         from sklearn.exceptions import ConvergenceWarning
 
-        cohort = self._evaluation.cohort
-        if cohort.classes is not None and np.ptp(cohort.y[train]) == 0:
+        guess = constant_guess(self._cohort, train)
+        if self._cohort.classes is not None and np.ptp(self._cohort.y[train]) == 0:
             self.mishaps[Mishap.ONE_CLASS, role, sites] += 1
-            return constant_guess(cohort, train)(rows)
+            return _Fitted(guess, guess)
         self._caught.clear()
         try:
-            predicted = self._evaluation.model.fit(cohort, train)(rows)
-        except Exception:
-            predicted = None
-        if predicted is None or not (abs(predicted) < _LARGEST_PREDICTION).all():
-            self.mishaps[Mishap.FAILED, role, sites] += 1
-            return constant_guess(cohort, train)(rows)
+            predict = self._evaluation.model.fit(self._cohort, train)
+        except Exception as error:
+            self._count_failure(error, role, sites)
+            return _Fitted(guess, guess)
         if any(issubclass(warning.category, ConvergenceWarning) for warning in self._caught):
             self.mishaps[Mishap.UNCONVERGED, role, sites] += 1
-        return predicted
+        return _Fitted(predict, guess)
 
+    def _predict(self, model: _Fitted, rows: Ints, role: FitRole, site: int) -> Floats:
+        if not len(rows):
+            return model.guess(rows)
+        try:
+            return model.checked(rows)
+        except Exception as error:
+            self._count_failure(error, role, [site])
+            return model.guess(rows)
 
-def _places(parts: list[Ints]) -> list[slice]:
-    """Where each part lies, once they are joined end to end."""
-    edges = np.cumsum([0, *map(len, parts)]).tolist()
-    return [slice(start, stop) for start, stop in itertools.pairwise(edges)]
+    def _predict_at_sites(self, model: _Fitted, rows: dict[int, Ints], role: FitRole) -> dict[int, Floats]:
+        """In one call, which is quicker. If that fails, site by site, so that one site's rows spoil no other's."""
+        try:
+            predicted = model.checked(np.concatenate(list(rows.values())))
+        except Exception:
+            return {site: self._predict(model, some, role, site) for site, some in rows.items()}
+        ends = np.cumsum(list(map(len, rows.values())))
+        return dict(zip(rows, np.split(predicted, ends[:-1]), strict=True))
+
+    def _count_failure(self, error: Exception, role: FitRole, sites: list[int]) -> None:
+        self.mishaps[Mishap.FAILED, role, sites] += 1
+        self.failure = self.failure or reason(error)
 
 
 @dataclass(frozen=True)

@@ -8,7 +8,7 @@ import pandas as pd
 from sim.report.findings import Chart, Item, Layer, Mark
 from sim.report.words import number
 from sim.sites.advice.advice import OPTIMAL, Advice, GameAdvice
-from sim.studies.advise.words import in_words
+from sim.studies.advise.words import in_words, quantity
 from sim.studies.shared.setups import R_LABEL
 from sim.theory.errors import egalitarian_bound
 from sim.theory.weights import FINE, LOCAL, UNIFORM, WEIGHTINGS
@@ -41,17 +41,23 @@ def _each_site(advice: Advice, mean: str) -> Item:
     headers = {
         "estimate_low": "95% from",
         "estimate_high": "to",
+        "own_low": "its own 95% from",
+        "own_high": "its own to",
         "fine_gain": "expected gain",
         "gain_low": "gain if r is at its low end" if has_r else "gain if sites differ most",
         "gain_high": "gain if r is at its high end" if has_r else "gain if sites differ least",
     }
-    estimates = [mean, "estimate", "estimate_low", "estimate_high", "own_weight"]
+    estimates = ["estimate", "estimate_low", "estimate_high", mean, "own_low", "own_high", "own_weight"]
+    if mean != "mean":
+        estimates.insert(4, "mean")
     table = advice.sites.filter(["site", "advice", "n", *estimates, "fine_gain", "gain_low", "gain_high"])
     if advice.coefficients is None:
         caption = (
             f"A site's estimate is own weight × its own {mean.replace('_', ' ')} + (1 − own weight) × "
             f"{number(advice.overall, 6)}, the overall estimate."
         )
+        if "ratio" in advice.records.layout.summary:
+            caption += " That is on the log scale, as are the errors."
     else:
         caption = (
             "A site's estimate is its blended model's outcome at the average features. "
@@ -77,6 +83,8 @@ def _coefficients(advice: Advice, coefficients: pd.DataFrame) -> Item:
 def _estimates(advice: Advice, mean: str) -> Item:
     sites = advice.sites
     own = sites[["site"]].assign(value=sites[mean], kind="its own")
+    if mean == "mean":
+        own = own.assign(low=sites["own_low"], high=sites["own_high"])
     blended = own.assign(
         value=sites["estimate"], kind="blended", low=sites["estimate_low"], high=sites["estimate_high"]
     )
@@ -85,7 +93,7 @@ def _estimates(advice: Advice, mean: str) -> Item:
         Layer(Mark.POINTS, "value", "site", "kind", between=("low", "high")),
         Layer(Mark.UPRIGHT, "overall", "site", label="overall", dashed=True),
     ]
-    chart = Chart(advice.records.layout.main, "", layers)
+    chart = Chart(quantity(advice), "", layers, "x" if "ratio" in advice.records.layout.summary else "")
     return Item("estimates", "Each site's own and blended estimate", "Bars are 95% intervals.", data, chart, _EACH)
 
 

@@ -6,7 +6,9 @@ from sim.studies.shared.keys import RECORDS, REPLICATES, Key, Kind
 KEYS = (
     *RECORDS,
     Key(
-        "summary", "in place of outcome: [n,mean,sd], {n:,mean:,se:}, {n:,events:} or {estimate:,se:}", kind=Kind.TEXTS
+        "summary",
+        "in place of outcome: [n,mean,sd], {n:,events:}, {events:,exposure:}, {estimate:,se:}, and more",
+        kind=Kind.TEXTS,
     ),
     Key("adjust", "columns of case mix, whose slopes all sites share", kind=Kind.TEXTS),
     Key("train", "the back-test's rows for training"),

@@ -7,6 +7,7 @@ from sim.runtime.store import Store
 from sim.sites.advice.advice import Advice, advise
 from sim.sites.advice.arrangement import BestArrangement
 from sim.sites.advice.backtest import default_train
+from sim.sites.advice.cautions import misleading
 from sim.sites.advice.fits import fit_sites
 from sim.sites.data.example import example_records
 from sim.sites.data.records import gather
@@ -44,16 +45,19 @@ class AdviseStudy(Study):
             title += " (synthetic example)"
             text.append(SYNTHETIC)
         tables = {"sites": advice.sites, "coefficients": advice.coefficients, "backtest": advice.backtest}
-        return Findings(
+        first = list(misleading(self.records))
+        findings = Findings(
             title,
             text,
             advice.sites,
             _summary(advice, synthetic),
             list(advice_items(advice)),
             advice.sites[_BRIEF].dropna(axis="columns", how="all"),
-            list(advice.estimate.warnings),
+            [warning for warning in advice.warnings if warning not in first],
             sheets={name: table for name, table in tables.items() if table is not None},
         )
+        findings.warn_first(*first)
+        return findings
 
 
 def _summary(advice: Advice, synthetic: bool) -> dict[str, object]:
@@ -61,7 +65,9 @@ def _summary(advice: Advice, synthetic: bool) -> dict[str, object]:
     players = advice.fits.fitted_names
     return dataclasses.asdict(advice.estimate) | {
         "synthetic": synthetic,
+        "warnings": advice.warnings,
         "overall": advice.overall,
+        "overall_interval": advice.overall_interval,
         "partition": best.optimal and [[players[i] for i in coalition] for coalition in best.optimal],
         "stable": best.optimal and best.deviation is None,
         "price_of_anarchy": best.price_of_anarchy,

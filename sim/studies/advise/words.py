@@ -3,16 +3,34 @@
 import math
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from sim.model.partition import Partition
 from sim.report.words import counted, names, number
-from sim.sites.advice.advice import FEDERATING, OPTIMAL, WORTH_NOTING, Advice, GameAdvice, harmed
+from sim.sites.advice.advice import (
+    FEDERATING,
+    OPTIMAL,
+    WORTH_NOTING,
+    Advice,
+    GameAdvice,
+    Recommendation,
+    harmed,
+    noise_bar,
+)
 from sim.studies.shared.partitions import arrangement_words, move_words
 from sim.studies.shared.real_data import left_out_words
 from sim.theory.weights import FINE, LOCAL, UNIFORM, WEIGHTINGS
 
 _WAYS = {LOCAL.name: "alone", UNIFORM.name: "under uniform federation", FINE.name: "under fine"}
+
+_EXCEPTIONS = {
+    Recommendation.OWN_DATA_DOUBTS: "Their own data suggest a loss for {}.",
+    Recommendation.UNCHECKED: "There are too few records to check that for {}.",
+    Recommendation.UNSURE: "The gain is not clear for {}.",
+    Recommendation.LITTLE_TO_GAIN: "There is little or nothing to gain for {}.",
+    Recommendation.STAY_ALONE: "Staying alone is safer for {}.",
+}
 
 
 def advice_text(advice: Advice) -> list[str]:
@@ -51,34 +69,45 @@ def _change(share: float) -> str:
 
 
 def _verdict(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    should_federate = sites["advice"].isin(FEDERATING)
-    gaining, rest = sites[should_federate], sites[~should_federate]
+    gaining = sites[sites["advice"].isin(FEDERATING)]
     if gaining.empty:
-        yield "Federating is not worth it for these sites: none is shown to save even 1% of its error."
-        return
+        yield "Federating is not shown to be worth it for these sites: none is shown to save even 1% of its error."
+    else:
+        yield from _gains(advice, sites, gaining)
+    for recommendation, words in _EXCEPTIONS.items():
+        if some := list(sites.loc[sites["advice"] == recommendation, "site"]):
+            yield words.format(names(some))
+
+
+def _gains(advice: Advice, sites: pd.DataFrame, gaining: pd.DataFrame) -> Iterator[str]:
     interval = "r's 95% interval" if advice.fits.has_sizes else "the 95% interval for how much sites differ"
-    who = "every site" if rest.empty else f"{len(gaining):,} of {len(sites):,} sites"
+    who = "every site" if len(gaining) == len(sites) else f"{len(gaining):,} of {len(sites):,} sites"
     risky = gaining[gaining["gain_low"] < -WORTH_NOTING]
-    if risky.empty:
+    if (gaining["advice"] == Recommendation.FEDERATE).all():
         yield f"Federate: {who} can expect to gain, and none of them loses anywhere in {interval}."
     else:
-        worst = risky.loc[risky["gain_low"].idxmin()]
-        yield (
-            f"Federating is likely to pay, but that is not sure: {who} can expect to gain. At one end of {interval}, "
-            f"{counted(len(risky), 'site')} would lose, and for {worst['site']} it {_change(worst['gain_low'])}."
-        )
-    least = f"{gaining['fine_gain'].min():.0%}"
-    most = f"{gaining['fine_gain'].max():.0%}"
-    fall = most if least == most else f"{least} to {most}, most for {gaining['site'][gaining['fine_gain'].idxmax()]}"
-    yield f"Each blends its own estimate with the others' (fine federation), and the error falls by {fall}."
-    if len(rest):
-        yield f"There is little or nothing to gain for {names(list(rest['site']))}."
+        yield f"Federating is likely to pay, but that is not sure: {who} can expect to gain."
+    if len(risky):
+        worst = _change(risky["gain_low"].min())
+        yield f"At one end of {interval}, {counted(len(risky), 'site')} would lose: at worst it {worst}."
+    yield f"Each blends its own estimate with the others' (fine federation), and the error falls by {_fall(gaining)}."
     cost = sites["estimation_cost"].max()
     added = "under 1%" if cost < 0.01 else f"up to {cost:.0%}"
     yield f"This allows for the weights being estimated, which adds {added} to a site's error."
-    losing = sites[sites["fine_gain"] + 2 * sites["fine_gain_se"] < 0]
-    if len(losing):
-        yield f"For {names(list(losing['site']))} that turns the promised gain into a loss."
+
+
+def _fall(gaining: pd.DataFrame) -> str:
+    """The range of the gains. They are simulated, so a range or a leader within that noise is not named."""
+    ranked = gaining.sort_values("fine_gain", ascending=False)
+    gains, ses = ranked["fine_gain"].to_numpy(), ranked["fine_gain_se"].to_numpy()
+    # Sites of one size have one expected gain.
+    sizes = ranked["local_error"].to_numpy()
+    is_behind = (gains[0] - gains > noise_bar(gaining) * np.hypot(ses[0], ses)) & (sizes != sizes[0])
+    least, most = f"{gains[-1]:.0%}", f"{gains[0]:.0%}"
+    if least == most or not is_behind.any():
+        return f"about {gains.mean():.0%}"
+    leader = f", most for {ranked['site'].iloc[0]}" if is_behind[1:].all() else ""
+    return f"{least} to {most}{leader}"
 
 
 def _named(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
@@ -88,6 +117,23 @@ def _named(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
         worse = list(sites.loc[harmed(sites, weighting.name), "site"])
         parts.append(f"{weighting.name} federation of all would harm {names(worse, 6) if worse else 'no site'}")
     yield "; ".join(parts) + "."
+    if unjudged := list(sites.loc[sites["named_local_error"].isna(), "site"]):
+        yield f"That leaves out the sites of one or two records: {names(unjudged, 6)}."
+
+
+def quantity(advice: Advice) -> str:
+    """What is estimated."""
+    layout = advice.records.layout
+    if "exposure" in layout.summary:
+        return f"{layout.main} per unit of {layout.summary['exposure']}"
+    return layout.main if advice.estimate.event is None else f"rate of {layout.main}"
+
+
+def _overall(advice: Advice) -> str:
+    low, high = (number(end) for end in advice.overall_interval)
+    return (
+        f"The overall value ({quantity(advice)}) is {number(advice.overall)}, with a 95% interval of {low} to {high}."
+    )
 
 
 def _data(advice: Advice) -> Iterator[str]:
@@ -99,11 +145,18 @@ def _data(advice: Advice) -> Iterator[str]:
     regressed = f", regressed on {names(layout.features)}" if layout.features else ""
     adjusted = f", adjusted for {names(layout.adjust)}" if layout.adjust else ""
     yield f"The data: {estimate.rows_used:,} {subject} at {estimate.sites:,} sites{regressed}{adjusted}."
+    if estimate.patients is not None:
+        yield f"Each of the {estimate.patients:,} patients counts once, by the mean of their rows."
+    if "low" in layout.summary:
+        yield "The intervals given are taken as 95% intervals."
+    if "ratio" in layout.summary:
+        yield "The ratios are blended on the log scale, and their errors and spread are on that scale."
     if estimate.event is not None:
         value = "1 (or TRUE)" if estimate.event == "1" else estimate.event
         event = f"{layout.outcome} = {value}" if layout.outcome else f"the column {estimate.event}"
         yield f"The outcome is yes or no, and {event} counts as the event, so a mean is a rate."
     yield left_out_words(estimate.left_out)
+    yield _overall(advice)
     yield from _differences(advice)
 
 

@@ -1,5 +1,7 @@
 """The table of an `evaluate` run, with its summary, words and warnings."""
 
+from collections.abc import Iterator
+
 import pandas as pd
 
 from sim.report.findings import Findings
@@ -8,6 +10,7 @@ from sim.sites.heldout.comparisons import AgainstAlone, compare_methods, count_m
 from sim.sites.heldout.evaluation import CONSTANT, Evaluation
 from sim.sites.heldout.scores import Scores
 from sim.sites.heldout.split import Mishap
+from sim.sites.heldout.trial import TriedModel
 from sim.studies.evaluate.figures import game_items, method_items
 from sim.studies.evaluate.words import evaluation_text
 from sim.studies.shared.real_data import SYNTHETIC
@@ -20,7 +23,10 @@ _MISHAPS = {
 }
 
 
-def evaluation_findings(evaluation: Evaluation, scores: Scores, alpha: float, synthetic: bool) -> Findings:
+def evaluation_findings(
+    evaluation: Evaluation, tried: TriedModel, scores: Scores, failure: str, alpha: float, synthetic: bool
+) -> Findings:
+    """`failure` is the reason for the first fit that failed."""
     cohort = evaluation.cohort
     splits = scores.constant.shape[-1]
     compared = compare_methods(evaluation, scores, alpha)
@@ -37,15 +43,21 @@ def evaluation_findings(evaluation: Evaluation, scores: Scores, alpha: float, sy
     if synthetic:
         title += " (synthetic example)"
         text.append(SYNTHETIC)
-    items = list(method_items(shown, compared, evaluation.metric.name, alpha))
+    items = list(method_items(shown, compared, evaluation.metric, alpha))
     if game:
-        items += game_items(cohort, game)
+        items += game_items(cohort, game, evaluation.metric)
     brief = shown[["site", "n", "method", "measured", "diff", "diff_se", "comparison"]]
-    findings = Findings(title, text, table, {}, items, brief, list(cohort.warnings), sheets={"sites": table})
+    findings = Findings(
+        title, text, table, {}, items, brief, [*cohort.warnings, *tried.warnings], sheets={"sites": table}
+    )
+    findings.warn_first(*cohort.misleading, *tried.misleading)
+    findings.warn(*_undefined(shown, evaluation.metric.name, splits))
     for mishap, what in _MISHAPS.items():
         fits, sites = count_mishaps(evaluation, scores, mishap)
         if fits:
-            words = f"{counted(fits, 'fit')} for {names(sites, 5)} {what} (column `{mishap.column}`)."
+            words = f"{counted(fits, 'fit')} for {names(sites, 5)} {what} (column {mishap.column})."
+            if mishap is Mishap.FAILED:
+                words += f" The first reason: {failure}"
             findings.warn(words, alert=mishap is Mishap.FAILED)
 
     rivals = [*compared.others, compared.constant]
@@ -55,6 +67,7 @@ def evaluation_findings(evaluation: Evaluation, scores: Scores, alpha: float, sy
         "left_out": cohort.left_out,
         "learner": evaluation.model.name,
         "metric": evaluation.metric.name,
+        "higher_is_better": evaluation.metric.sign < 0,
         "classes": cohort.classes,
         "alpha": alpha,
         "synthetic": synthetic,
@@ -70,13 +83,15 @@ def evaluation_findings(evaluation: Evaluation, scores: Scores, alpha: float, sy
 
 def _rows(evaluation: Evaluation, result: AgainstAlone, splits: int) -> pd.DataFrame:
     """One method's row for each site."""
-    method, diff = result.method, result.difference.mean
+    method, sign = result.method, evaluation.metric.sign
+    # Adding 0 keeps a difference of nothing from being written as -0.
+    diff = sign * result.difference.mean + 0.0
     columns = {
         "site": evaluation.cohort.names,
         "n": evaluation.cohort.n,
         "method": method.name if method else CONSTANT,
         "method_settings": method.label if method else "",
-        "measured": result.measured,
+        "measured": sign * result.measured,
         "se": result.se,
         "diff": diff,
         "diff_se": result.difference.se,
@@ -84,6 +99,17 @@ def _rows(evaluation: Evaluation, result: AgainstAlone, splits: int) -> pd.DataF
         "diff_high": diff + result.reach,
         "gain": result.gain,
         "comparison": comparison_words(result.signs),
-        "splits": splits,
+        "splits": result.splits,
     }
-    return pd.DataFrame(columns | {mishap.column: result.mishaps[mishap] for mishap in Mishap})
+    mishaps = {mishap.column: result.mishaps[mishap] for mishap in Mishap}
+    return pd.DataFrame(columns | mishaps | {"undefined": splits - result.splits})
+
+
+def _undefined(table: pd.DataFrame, metric: str, splits: int) -> Iterator[str]:
+    rows = table[table["undefined"] > 0]
+    if len(rows):
+        yield (
+            f"{metric} is undefined on up to {rows['undefined'].max():,} of {splits:,} splits at "
+            f"{names(rows['site'].unique(), 5)}, as on test rows of one class. Those splits are left out there "
+            "(column undefined)."
+        )

@@ -19,7 +19,7 @@ KEYS = (
         "some of these, or any function of the sites' predictions, as file.py:name",
         ["local", "uniform", "coarse", "pooled"],
     ),
-    Key("metric", "squared_error, brier, log_loss, error_rate or your own function"),
+    Key("metric", "squared_error, brier, log_loss, error_rate, a scorer's name such as roc_auc, or your own loss"),
     Key("splits", "random splits into training and test rows", 50),
     Key("test_share", "of each site's rows", 0.2),
     ALPHA._replace(default=0.05),

@@ -3,17 +3,24 @@
 from sim.report.findings import Findings
 from sim.runtime.store import Store
 from sim.sites.data.example import example_patients
-from sim.sites.heldout.cohort import Cohort, make_cohort
-from sim.sites.heldout.evaluation import CONSTANT, Evaluation
+from sim.sites.heldout.cohort import Cohort
+from sim.sites.heldout.evaluation import Evaluation
 from sim.sites.heldout.methods import methods_for_records
-from sim.sites.heldout.metrics import needs_classes, resolve_metric
 from sim.sites.heldout.models import resolve_model, wants_classes
-from sim.sites.heldout.scores import measure_splits, stored_splits, try_methods
+from sim.sites.heldout.reading import make_cohort
+from sim.sites.heldout.scorers import resolve_metric
+from sim.sites.heldout.scores import first_failure, measure_splits, stored_splits, try_methods
+from sim.sites.heldout.trial import try_model
 from sim.studies.evaluate.findings import evaluation_findings
 from sim.studies.shared.grid import with_settings
 from sim.studies.shared.real_data import is_synthetic, real_data
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError, check_seed, proportion, whole
+
+_RESPLIT = (
+    "sharesim 0.2 stored splits here in which one site's rows depended on the other sites. "
+    "They are not merged with this version's, so they were computed afresh."
+)
 
 
 class EvaluateStudy(Study):
@@ -25,12 +32,11 @@ class EvaluateStudy(Study):
         methods = methods_for_records(entries)
         test_share = proportion("test_share", config.test_share)
         seed = check_seed(config.seed)
-        cohort = self._cohort(seed)
-        classify = cohort.classes is not None
-        model = resolve_model(config.learner, classify)
-        metric = resolve_metric(config.metric, classify)
-        self.evaluation = Evaluation(cohort, model, metric, methods, test_share, seed, CONSTANT in entries)
-        self.evaluation.check()
+        metric = None if config.metric is None else resolve_metric(config.metric)
+        cohort = self._cohort(seed, None if metric is None else metric.needs_classes)
+        self.tried = tried = try_model(cohort, resolve_model(config.learner, cohort.classes is not None), metric)
+        self.evaluation = Evaluation(cohort, tried.model, tried.metric, methods, test_share, seed, tried.perfect_loss)
+        self.evaluation.check_memory()
         try_methods(self.evaluation)
 
     def preview(self, store: Store | None) -> Findings:
@@ -40,19 +46,24 @@ class EvaluateStudy(Study):
             f"{len(cohort.y):,} rows at {len(cohort.names):,} sites. {self.splits:,} splits, "
             f"of which {stored:,} are already stored."
         )
-        return Findings("Dry run", [text])
+        findings = Findings("Dry run", [text], warnings=list(cohort.warnings))
+        findings.warn_first(*cohort.misleading, *self.tried.misleading)
+        return findings
 
     def run(self, store: Store) -> Findings:
         scores = measure_splits(self.evaluation, self.splits, self.execution, store)
-        return evaluation_findings(self.evaluation, scores, self.alpha, is_synthetic(self.config))
+        failure = first_failure(self.evaluation, self.splits, store)
+        return evaluation_findings(self.evaluation, self.tried, scores, failure, self.alpha, is_synthetic(self.config))
 
-    def _cohort(self, seed: int) -> Cohort:
+    def changes_since(self, version: str | None) -> list[str]:
+        return [_RESPLIT] if version == "0.2.0" else []
+
+    def _cohort(self, seed: int, metric_needs_classes: bool | None) -> Cohort:
         """The records. The learner says whether the outcome is a class; failing that the metric, and then the data."""
         config = self.config
         if config.outcome is None and config.data is not None and not is_synthetic(config):
             raise InputError("study=evaluate needs outcome, the column to predict")
         classify = wants_classes(config.learner)
-        metric_needs_classes = needs_classes(config.metric)
         is_regressor = classify is False
         if is_regressor and metric_needs_classes:
             raise InputError(f"metric={config.metric} scores a classifier, and the learner is a regressor")

@@ -28,10 +28,10 @@ def evaluation_text(
     if game is None:
         yield (
             f"The game over all coalitions needs uniform among the methods, up to {MOST_IN_A_GAME} sites, "
-            "and no loss below 0."
+            "no loss below 0, and two splits on which the metric is defined at every site."
         )
     else:
-        yield " ".join(_game(game, sites))
+        yield " ".join(_game(game, sites, "loss" if evaluation.metric.sign > 0 else "shortfall from a perfect score"))
     yield " ".join(_data(evaluation, splits, alpha))
 
 
@@ -65,12 +65,12 @@ def beyond_chance(arrangement: SiteArrangement, sites: list[str]) -> str:
     return "undecided" if arrangement.shown is UNDECIDED else f"decided: {move_words(arrangement.shown, sites)}"
 
 
-def _game(game: SiteGame, sites: list[str]) -> Iterator[str]:
+def _game(game: SiteGame, sites: list[str], loss: str) -> Iterator[str]:
     best, alone = game.best, game.alone
     against = "" if best.partition == alone.partition else f" against {number(alone.cost)} all alone"
     yield (
         f"Under uniform federation the best arrangement as measured is {arrangement_words(best.partition, sites)}, "
-        f"with a mean loss of {number(best.cost)}{against}."
+        f"with a mean {loss} of {number(best.cost)}{against}."
     )
     if game.rivals:
         yield f"It is too close to call against {counted(game.rivals, 'other')}."
@@ -90,6 +90,8 @@ def _data(evaluation: Evaluation, splits: int, alpha: float) -> Iterator[str]:
         yield f"The event is {cohort.classes[1]}."
     elif cohort.classes is not None:
         yield f"There are {len(cohort.classes)} classes."
+    if cohort.patients is not None:
+        yield f"The rows are those of {cohort.people.max() + 1:,} patients, each on one side of every split."
     yield left_out_words(cohort.left_out)
     yield (
         f"{evaluation.model.name} was scored by {evaluation.metric.name} on {splits:,} random splits, "

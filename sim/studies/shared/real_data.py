@@ -45,6 +45,7 @@ def real_data(config: SimpleNamespace, example: Callable[[], pd.DataFrame], exam
         decimal=config.decimal,
         sheet=config.sheet,
         encoding=config.encoding,
+        patient=config.patient,
     )
     return RealData(example() if is_synthetic(config) else config.data, layout)
 

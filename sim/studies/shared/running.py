@@ -17,11 +17,6 @@ from sim.studies.shared.result import Run, open_run, write_answer, write_page
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError
 
-_REFITTED = (
-    "sharesim 0.1 stored results here that came from scikit-learn's ridge, lasso or Huber, from the logistic task, or "
-    "from a plug-in. They are not merged with this version's, so they were computed afresh."
-)
-
 # It has other processes fill a run's store, and returns a warning for each that failed.
 Launch = Callable[[Path, Store], list[str]]
 
@@ -58,8 +53,7 @@ def _run_in_folder(study: Study, caller: Caller, launch: Launch | None, folder: 
             occupancy = folders.Occupancy(folder, name, caller.command, recipe)
             warnings = launch(folder, store) if launch else []
             warnings += occupancy.version_warnings()
-            if occupancy.earlier_version == "0.1.0" and study.changed_since_0_1():
-                warnings.append(_REFITTED)
+            warnings += study.changes_since(occupancy.earlier_version)
             findings = _findings(study, store, caller)
         findings.warn(*warnings, alert=True)
         write_answer(name, findings, folder, occupancy)

@@ -16,6 +16,10 @@ from sim.studies.shared.keys import EVERY_RUN, names, root
 from sim.support.checks import Failure, InputError, suggestion
 
 _MOST_FAILURES_SHOWN = 3
+_REFITTED = (
+    "sharesim 0.1 stored results here that came from scikit-learn's ridge, lasso or Huber, from the logistic task, or "
+    "from a plug-in. They are not merged with this version's, so they were computed afresh."
+)
 
 
 class Study(ABC):
@@ -64,6 +68,10 @@ class Study(ABC):
     def table_so_far(cls, store: Store) -> pd.DataFrame:
         """What can be read of an unfinished run."""
         return pd.DataFrame()
+
+    def changes_since(self, version: str | None) -> list[str]:
+        """Warnings of results that this release stored in the folder, and that are now computed otherwise."""
+        return [_REFITTED] if version == "0.1.0" and self.changed_since_0_1() else []
 
     def changed_since_0_1(self) -> bool:
         """Whether it has results that sharesim 0.1 computed otherwise, and that are therefore computed afresh."""

@@ -11,6 +11,12 @@ import pandas as pd
 from sim.support.checks import InputError, shown, suggestion
 
 MAX_ROWS = 5_000_000
+# A sample has the first rows of a table, and then a run of neighbouring rows at every such distance.
+SAMPLE_HEAD = 10_000
+_SAMPLE_RUN = 100
+SUMMARIES_HINT = (
+    "study=advise can take each site's count, mean and standard deviation instead, with summary=[n,mean,sd]"
+)
 
 Row = tuple[int, Sequence[object]]
 # Spaces that look like a plain one, and marks that cannot be seen at all.
@@ -19,11 +25,17 @@ _SPREADSHEET_ERRORS = frozenset(["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"
 
 
 class Wanted(NamedTuple):
-    """The columns to read: those that must be there, those that may be, and with `rest` all the others."""
+    """The columns to read: those that must be there, those that may be, and with `rest` all the others.
+
+    A table `of_records` comes with a sample, and its messages may name the keys that records have, such as `missing`.
+    """
 
     required: Sequence[str]
     optional: Sequence[str] = ()
     rest: bool = False
+    of_records: bool = False
+    # It is added to the message where a required column is not there.
+    note: str = ""
 
     def among(self, header: Sequence[object]) -> list[str]:
         found = [*self.required, *(name for name in self.optional if has_all(header, [name]))]
@@ -39,7 +51,10 @@ class Uncomputed(str):
 
 @dataclass
 class Columns:
-    """`cells` holds each wanted column: text as it was typed, or values that the source had already typed."""
+    """`cells` holds each wanted column: text as it was typed, or values that the source had already typed.
+
+    `sample` has some rows of every column, wanted or not.
+    """
 
     source: str
     cells: dict[str, list[object]]
@@ -47,6 +62,11 @@ class Columns:
     delimiter: str | None = None
     left_out: Counter[str] = field(default_factory=Counter)
     units: dict[str, str] = field(default_factory=dict)
+    sample: pd.DataFrame | None = None
+
+    @property
+    def of_records(self) -> bool:
+        return self.sample is not None
 
     def place(self, index: int) -> str:
         return f"{self.source}, row {self.lines[index]:,}"
@@ -76,10 +96,10 @@ def has_all(header: Sequence[object], wanted: Sequence[str]) -> bool:
     return set(map(folded, wanted)) <= set(map(folded, header))
 
 
-def locate(source: str, header: Sequence[object], wanted: Sequence[str]) -> list[int]:
+def locate(source: str, header: Sequence[object], asked: Wanted) -> list[int]:
     """The place of each wanted column."""
     places = []
-    for name in wanted:
+    for name in asked.among(header):
         alike = [k for k, found in enumerate(header) if folded(found) == folded(name)]
         same = [k for k in alike if str(header[k]).strip() == name] or alike
         if len(same) > 1:
@@ -87,9 +107,12 @@ def locate(source: str, header: Sequence[object], wanted: Sequence[str]) -> list
         if not same:
             names = [str(found).strip() for found in header if not is_blank(found)]
             listing = ", ".join(map(shown, names[:20])) + (", …" if len(names) > 20 else "")
+            if asked.of_records:
+                hint = "If the file has no header, name its columns with columns=[…]"
+            else:
+                hint = f"Its header must have {', '.join(asked.required)}. {asked.note}".rstrip(". ")
             raise InputError(
-                f"{source} has no column {shown(name)}.{suggestion(name, names)} Its columns are {listing}. "
-                "If the file has no header, name its columns with columns=[…]"
+                f"{source} has no column {shown(name)}.{suggestion(name, names)} Its columns are {listing}. {hint}"
             )
         places += same
     return places
@@ -104,13 +127,14 @@ def from_rows(
 ) -> Columns:
     """Blank rows and repeats of the header are skipped. Without a delimiter, rows may be of any length."""
     wanted = asked.among(header)
-    places = locate(source, header, wanted)
+    places = locate(source, header, asked)
     width = len(header)
     names = list(map(folded, wanted))
     found = Columns(source, {name: [] for name in wanted}, [], delimiter)
     columns = list(found.cells.values())
     reach = max(places)
     first_width = None
+    sampled = []
     for line, row in rows:
         if not row or (is_blank(row[0]) and all(map(is_blank, row))):
             continue
@@ -128,24 +152,39 @@ def from_rows(
         may_be_header = isinstance(cells[-1], str) and not cells[-1][-1:].isdigit()
         if may_be_header and list(map(folded, cells)) == names:
             continue
+        if asked.of_records and _is_sampled(len(found.lines)):
+            sampled.append(row)
         found.lines.append(line)
         for column, cell in zip(columns, cells, strict=True):
             column.append(cell)
-        check_rows(source, len(found.lines))
+        check_rows(source, len(found.lines), asked)
+    if asked.of_records:
+        found.sample = sample_of(pd.DataFrame(sampled, dtype=object).reindex(columns=range(width)), header)
     return found
 
 
+def _is_sampled(index: int) -> bool:
+    return index < SAMPLE_HEAD or index % SAMPLE_HEAD < _SAMPLE_RUN
+
+
+def sample_of(rows: pd.DataFrame, header: Sequence[object]) -> pd.DataFrame:
+    """Rows under their columns' names, with None for a gap. Of two columns of one name, the first is kept."""
+    named = rows.astype(object).where(rows.notna(), None).set_axis(list(map(text_of, header)), axis="columns")
+    return named.loc[:, ~named.columns.map(folded).duplicated() & (named.columns != "")]
+
+
 def from_frame(source: str, frame: pd.DataFrame, asked: Wanted) -> Columns:
-    wanted = asked.among(list(frame.columns))
-    check_rows(source, len(frame))
-    parts = (frame.iloc[:, k].astype(object) for k in locate(source, list(frame.columns), wanted))
-    cells = {name: part.where(part.notna(), None).tolist() for name, part in zip(wanted, parts, strict=True)}
-    return Columns(source, cells, list(range(1, len(frame) + 1)))
+    header = list(frame.columns)
+    check_rows(source, len(frame), asked)
+    parts = (frame.iloc[:, k].astype(object) for k in locate(source, header, asked))
+    cells = [part.where(part.notna(), None).tolist() for part in parts]
+    found = Columns(source, dict(zip(asked.among(header), cells, strict=True)), list(range(1, len(frame) + 1)))
+    if asked.of_records:
+        found.sample = sample_of(frame.iloc[list(filter(_is_sampled, range(len(frame))))], header)
+    return found
 
 
-def check_rows(source: str, rows: int) -> None:
+def check_rows(source: str, rows: int, asked: Wanted) -> None:
     if rows > MAX_ROWS:
-        raise InputError(
-            f"{source} has over {MAX_ROWS:,} rows, which is the limit. Give each site's count, mean and "
-            "standard deviation instead, with summary=[n,mean,sd]"
-        )
+        hint = f". {SUMMARIES_HINT}" if asked.of_records else ""
+        raise InputError(f"{source} has over {MAX_ROWS:,} rows, which is the limit{hint}")

@@ -52,7 +52,7 @@ def decoded(path: Path, raw: bytes, encoding: str | None) -> str:
 
 def read_delimited(path: Path, text: str, wanted: Wanted, names: Sequence[str] | None) -> Columns:
     """`names` stands for the header of a file that has none."""
-    check_rows(str(path), max(text.count("\n"), text.count("\r")) - HEADER_WITHIN)
+    check_rows(str(path), max(text.count("\n"), text.count("\r")) - HEADER_WITHIN, wanted)
     lines = io.StringIO(text, newline=None)
     top = list(itertools.islice(lines, HEADER_WITHIN))
     filled = [(k, line) for k, line in enumerate(top) if line.strip()]

@@ -7,7 +7,16 @@ from typing import NamedTuple
 from pandas.io.common import get_handle
 
 from sim.support.checks import InputError, choice, listed, shown
-from sim.support.tables.columns import Columns, Wanted, check_rows, from_frame, locate
+from sim.support.tables.columns import (
+    SAMPLE_HEAD,
+    SUMMARIES_HINT,
+    Columns,
+    Wanted,
+    check_rows,
+    from_frame,
+    locate,
+    sample_of,
+)
 from sim.support.tables.delimited import decoded, read_delimited
 
 MAX_BYTES = 500 * 10**6
@@ -78,9 +87,10 @@ def find_files(data: object, key: str = "data") -> list[Path]:
     if len({path.resolve() for path in paths}) < len(paths):
         raise InputError("data names one file twice, which would count its rows twice")
     if (size := sum(path.stat().st_size for path in paths)) > MAX_BYTES:
+        hint = f". {SUMMARIES_HINT}" if key == "data" else ""
         raise InputError(
-            f"data is {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES // 10**6} MB. Keep only the columns "
-            "needed, or give each site's count, mean and standard deviation with summary=[n,mean,sd]"
+            f"{key} is {size / 1e6:,.0f} MB, and the limit is {MAX_BYTES // 10**6} MB. "
+            f"Keep only the columns needed{hint}"
         )
     return paths
 
@@ -117,7 +127,11 @@ def _read_parquet(path: Path, wanted: Wanted) -> Columns:
     from pyarrow import parquet
 
     with parquet.ParquetFile(path) as file:
-        check_rows(str(path), file.metadata.num_rows)
+        check_rows(str(path), file.metadata.num_rows, wanted)
         header = file.schema_arrow.names
-        table = file.read([header[k] for k in locate(str(path), header, wanted.among(header))])
-    return from_frame(str(path), table.to_pandas(ignore_metadata=True, integer_object_nulls=True), wanted)
+        table = file.read([header[k] for k in locate(str(path), header, wanted)])
+        head = next(file.iter_batches(SAMPLE_HEAD), None)
+    found = from_frame(str(path), table.to_pandas(ignore_metadata=True, integer_object_nulls=True), wanted)
+    if wanted.of_records and head is not None:
+        found.sample = sample_of(head.to_pandas(ignore_metadata=True, integer_object_nulls=True), header)
+    return found

@@ -92,7 +92,8 @@ def read_numbers(table: Columns, missing: Mapping[str, Sequence[str]], decimal: 
             raise InputError(
                 f"the units are mixed: {'; '.join(_where(table, name, cell) for cell in list(units.values())[:2])}"
             )
-        table.units[name] = next(iter(units), "")
+        if units:
+            table.units[name] = next(iter(units))
     mark = _decimal_mark(table, texts, decimal)
     return {name: _column(table, name, texts[name], missing[name], mark) for name in missing}
 
@@ -122,10 +123,8 @@ def _decimal_mark(table: Columns, texts: dict[str, dict[str, str]], given: str |
                 )
             if not marks:
                 under = f" with decimal={given}" if given else ""
-                raise InputError(
-                    f"{_where(table, name, cell)}, which is not a number{under}. If it means missing, "
-                    "list it in missing=[…]"
-                )
+                hint = ". If it means missing, list it in missing=[…]" if table.of_records else ""
+                raise InputError(f"{_where(table, name, cell)}, which is not a number{under}{hint}")
             if len(marks) == 1:
                 needs.setdefault(marks[0], (name, cell))
             elif "." in text or "," in text:

@@ -1,15 +1,19 @@
 """What commit 396686b promised: its calls, keys, columns and numbers, and the folders that it stored."""
 
+import itertools
 import json
 import shutil
 import sqlite3
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
 import sim
+from sim.montecarlo.sampling.streams import stream
+from sim.sites.heldout import rows, split
 from sim.studies.shared.catalogue import KEYS
 from sim.studies.shared.folder import versions
 from tests.release.v0_1.calls import signatures
@@ -21,7 +25,9 @@ PINNED = json.loads((HERE / "pinned.json").read_bytes())
 CLOSE = {"learner": 1e-7, "advise": 1e-7, "estimates": 1e-7, "evaluate": 1e-7, "plugin_metric": 1e-7, "game": 1e-10}
 CLOSE |= {"validate": 1e-10, "estimated": 1e-10, "proximal": 1e-10, "exhibit": 1e-10}
 # Their keys cover Python's byte code or a library's version.
-KEYED_BY_VERSIONS = ("plugin", "plugin_learner", "plugin_game", "evaluate", "plugin_metric")
+KEYED_BY_VERSIONS = ("plugin", "plugin_learner", "plugin_game")
+# Each site now has splits of its own. These are the first values of `measured` since then.
+RESPLIT = {"evaluate": [0.7055650, 0.6036936, 0.6036936], "plugin_metric": [7.835214, 8.686274, 7.773438]}
 WORDS = ["advice", "statement", "command", "replay", "witness"]
 # Claims are now also tried on the games that approach their bounds.
 GROWN = ["instances"]
@@ -49,6 +55,29 @@ def witnessed_games(table):
     return [witness.partition(":")[0] for witness in table["witness"].fillna("")]
 
 
+def rows_as_released(cohort, test_share, seed, number):
+    """0.2 split all sites from one stream, so that a site's rows depended on the sites before it."""
+    rng = stream(seed, 0, number)
+    shuffled = [rng.permutation(np.arange(start, stop)) for start, stop in itertools.pairwise(cohort.edges)]
+    tested = rows.tested_people(cohort, test_share)
+    return [rows.SiteRows(own[count:], own[:count]) for own, count in zip(shuffled, tested, strict=True)]
+
+
+@pytest.mark.parametrize("name", RESPLIT)
+def test_only_the_splits_of_an_evaluation_have_changed(run, monkeypatch, name):
+    restore(name)
+    stored = sim.load("run")
+    keys = stored_keys("run")
+    assert run("redraw=run", None).status == 0
+    assert sim.load("run").equals(stored)
+    again = run()
+    assert list(again.table["measured"][:3]) == pytest.approx(RESPLIT[name], rel=1e-6)
+    assert stored_keys("run") > keys
+    assert "computed afresh" in again.out
+    monkeypatch.setattr(split, "draw_rows", rows_as_released)
+    assert_same(run(calls.RUNS[name], "fresh").table[stored.columns], stored, name)
+
+
 def test_every_call_key_and_attribute_is_still_there():
     ours = signatures()
     for name, parameters in PINNED["signatures"].items():
@@ -70,7 +99,7 @@ def test_games_and_claims_give_the_released_answers():
     assert calls.answers() == PINNED["answers"]
 
 
-@pytest.mark.parametrize("name", calls.RUNS)
+@pytest.mark.parametrize("name", [name for name in calls.RUNS if name not in RESPLIT])
 def test_a_stored_folder_loads_redraws_and_repeats_under_its_own_keys(run, name):
     keys_apply = restore(name)
     stored = sim.load("run")

@@ -1,0 +1,118 @@
+"""The levels of a column of categories, and which of an outcome's levels count as the event."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pandas as pd
+
+from sim.support.checks import InputError, shown
+from sim.support.numeric import Flags, Objects
+from sim.support.tables.columns import folded, texts_of
+from sim.support.tables.numbers import MISSING, reading
+
+_YES = (1.0, "true", "yes", "y", "t", "positive", "pos", "present", "event", "dead", "died", "death")
+_NO = (0.0, "false", "no", "n", "f", "negative", "neg", "absent")
+# The levels of each group are spellings of one thing.
+_SPELLINGS = (
+    (1.0, "true", "yes", "y"),
+    (0.0, "false", "no", "n"),
+    ("true", "t"),
+    ("false", "f"),
+    ("positive", "pos"),
+    ("negative", "neg"),
+    ("dead", "died", "death", "deceased", "expired"),
+)
+
+
+def level_key(text: str) -> str | float:
+    """Spellings of one level have one key: Yes and yes, or 1 and 1.0."""
+    number = reading(folded(text), ".")
+    return folded(text) if number is None else number
+
+
+def loose_key(text: str) -> str | float:
+    """It is blind to a last stop or comma as well."""
+    return level_key(text.rstrip(".,;: "))
+
+
+def category(cells: list[object], codes: list[str]) -> pd.Categorical:
+    """Among words, "none" is a level like "mild" or "severe"."""
+    places, spellings = pd.factorize(np.array(texts_of(cells), dtype=object))
+    gaps = {*(MISSING - {"none"}), *map(level_key, codes)}
+    levels = dict[str | float, str]()
+    for text in spellings:
+        if level_key(text) not in gaps:
+            levels.setdefault(level_key(text), text)
+    order = {key: k for k, key in enumerate(sorted(levels, key=lambda key: (isinstance(key, str), key)))}
+    numbers = np.array([order.get(level_key(text), -1) for text in spellings], dtype=np.int64)
+    return pd.Categorical.from_codes(numbers[places], [levels[key] for key in order])
+
+
+def events_of(outcome: str, levels: list[str], positive: Sequence[str]) -> list[str]:
+    """The levels that count as the event: those named, or one such as yes, or else the last."""
+    if not positive:
+        return [next((level for level in levels if level_key(level) in _YES), levels[-1])]
+    by_key = {level_key(level): level for level in levels}
+    for value in positive:
+        if level_key(value) not in by_key:
+            raise InputError(f"positive={value} is not a value of {shown(outcome)}, which has {_listing(levels)}")
+    return list(dict.fromkeys(by_key[level_key(value)] for value in positive))
+
+
+def check_one_coding(outcome: str, levels: list[str]) -> None:
+    """Refuse an outcome with no event named, if it spells yes or no in two ways."""
+    for level in levels:
+        if others := [other for other in levels if _are_spellings(level, other)]:
+            events = [each for each in levels if loose_key(each) in _YES] or [level, *others]
+            raise InputError(
+                f"the outcome {shown(outcome)} is coded in more than one way: it has {_listing(levels)}. "
+                f"Name every spelling of the event, as in {_as_key(events)}"
+            )
+
+
+def check_events(outcome: str, column: pd.Categorical, events: list[str], sites: Objects) -> list[str]:
+    """Refuse `positive` where it would turn a spelling of the event into a non-event; warn where it might."""
+    for level in column.categories:
+        if level not in events and any(_are_spellings(level, event) for event in events):
+            site = sites[np.asarray(column == level).argmax()]
+            where = f" at {shown(site)}" if site else ""
+            raise InputError(
+                f"the outcome {shown(outcome)} is coded in more than one way: it has {_listing(column.categories)}. "
+                f"{_as_key(events)} would not count {shown(level)}{where} as the event. "
+                f"To count it, give {_as_key([*events, level])}"
+            )
+    return list(_strange_levels(outcome, column, events, sites))
+
+
+def _strange_levels(outcome: str, column: pd.Categorical, events: list[str], sites: Objects) -> Iterator[str]:
+    """A site with no event, and with levels that no site with events has, may call the event something else."""
+    at_site_with_events: Flags = pd.Series(sites).isin(set(sites[column.isin(events)])).to_numpy()
+    usual = list(column[at_site_with_events].remove_unused_categories().categories)
+    means_no = all(loose_key(event) not in _NO for event in events)
+    harmless = [level for level in column.categories if means_no and loose_key(level) in _NO]
+    is_strange = ~column.isin([*usual, *harmless]) & column.notna()
+    if not is_strange.any():
+        return
+    site = sites[is_strange.argmax()]
+    own = list(column[sites == site].remove_unused_categories().categories)
+    words = (
+        f"{shown(site)} has no event, and writes {shown(outcome)} as {_listing(own)} where other sites write "
+        f"{_listing(usual)}. If one of its values is the event, list that too, as in positive=[{events[0]},…]"
+    )
+    is_yes_no_elsewhere = len(set(usual) - set(events)) <= 1
+    if is_yes_no_elsewhere and len(own) > 1 and not set(own) & set(usual):
+        raise InputError(words)
+    yield f"{words}."
+
+
+def _are_spellings(first: str, second: str) -> bool:
+    keys = {loose_key(first), loose_key(second)}
+    return first != second and (len(keys) == 1 or any(keys <= set(group) for group in _SPELLINGS))
+
+
+def _listing(levels: Sequence[str]) -> str:
+    return ", ".join(map(shown, levels[:10]))
+
+
+def _as_key(events: list[str]) -> str:
+    return f"positive={events[0]}" if len(events) == 1 else f"positive=[{','.join(events)}]"
