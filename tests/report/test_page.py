@@ -30,7 +30,7 @@ def test_the_papers_report(run, tmp_path, monkeypatch):
     result = run("experiment=paper")
     assert "printed numbers and answers match ours" in result.out
     table = result.table
-    assert result.status == 0 and set(table["status"]) == {"done"} and table["recipe"].nunique() == 13
+    assert result.status == 0 and set(table["status"]) == {"done"} and table["recipe"].nunique() == 16
     assert set(table["kind"]) == {"reproduces printed numbers", "illustrates a statement"}
     monkeypatch.delattr(Measurer, "summaries")
     assert run("redraw=run", None, figures=True).status == 0
