@@ -62,22 +62,19 @@ def read_csv(source: Path | bytes, texts: list[str]) -> pd.DataFrame:
 
 def write_xlsx(sheets: dict[str, pd.DataFrame], path: Path) -> None:
     """A workbook can mark a cell as text, so 007 and =1+1 need no guard in it."""
-    from openpyxl import Workbook
-    from openpyxl.cell import WriteOnlyCell
+    from xlsxwriter import Workbook
 
-    book = Workbook(write_only=True)
-    for title, frame in sheets.items():
-        sheet = book.create_sheet(title)
-        sheet.freeze_panes = "B2"
-        for row in [tuple(frame.columns), *frame.itertuples(index=False, name=None)]:
-            cells = []
-            for value in row:
-                if isinstance(value, str) or (isinstance(value, float) and math.isinf(value)):
-                    cell = WriteOnlyCell(sheet, printable(str(value)))
-                    cell.data_type = "s"
-                    cells.append(cell)
-                else:
-                    cells.append(None if pd.isna(value) else value)
-            sheet.append(cells)
+    content = io.BytesIO()
+    with Workbook(content, {"in_memory": True}) as book:
+        for title, frame in sheets.items():
+            sheet = book.add_worksheet(title)
+            sheet.freeze_panes(1, 1)
+            for column, name in enumerate(frame):
+                sheet.write_string(0, column, printable(str(name)))
+                for row, value in frame[name].reset_index(drop=True).dropna().items():
+                    if isinstance(value, str) or math.isinf(value):
+                        sheet.write_string(row + 1, column, printable(str(value)))
+                    else:
+                        sheet.write(row + 1, column, value)
     with atomic(path) as draft:
-        book.save(draft)
+        draft.write_bytes(content.getvalue())
