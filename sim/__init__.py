@@ -29,6 +29,7 @@ if TYPE_CHECKING:
     from sim.sites.advice.estimation import estimate
     from sim.studies.shared.result import Run, load, open_run
     from sim.support.checks import InputError
+    from sim.support.plugin_files import DataFile
 
 _HOMES = {
     "claims.checking": ["check_claims"],
@@ -49,12 +50,13 @@ _HOMES = {
     "sites.advice.estimation": ["estimate"],
     "studies.shared.result": ["Run", "load", "open_run"],
     "support.checks": ["InputError"],
+    "support.plugin_files": ["DataFile"],
     "learning.tasks.logistic": ["Logistic"],
     "learning.tasks.regression": ["Regression"],
 }
 __all__ = [
-    "UNDECIDED", "Altruism", "Claim", "FedAvg", "Game", "Inequality", "InputError", "LimitError", "Logistic",
-    "Members", "Outcome", "Refutation", "Regression", "Run", "__version__", "check_claims", "estimate",
+    "UNDECIDED", "Altruism", "Claim", "DataFile", "FedAvg", "Game", "Inequality", "InputError", "LimitError",
+    "Logistic", "Members", "Outcome", "Refutation", "Regression", "Run", "__version__", "check_claims", "estimate",
     "expected_errors", "load", "losses", "measure_game", "open_run", "prove", "run", "search", "simulate",
     "stable_range",
 ]  # fmt: skip

@@ -5,13 +5,13 @@ import atexit
 import contextlib
 import gc
 import io
-import shlex
 import signal
 import sys
 import textwrap
 from pathlib import Path
 from typing import TYPE_CHECKING, NoReturn
 
+from sim.support.commands import command_line
 from sim.version import __version__
 
 if TYPE_CHECKING:
@@ -47,6 +47,8 @@ def main(arguments: list[str] | None = None) -> int:
     parser.add_argument("--resolve", action="store_true")
     parser.add_argument("--version", action="version", version=f"sharesim {__version__}")
     options = parser.parse_intermixed_args(words)
+    if options.resolve and not options.cfg:
+        parser.error("--resolve goes with --cfg job")
     if options.help:
         print(_help(options.overrides))
         parser.exit()
@@ -79,14 +81,14 @@ def _run(options: argparse.Namespace, words: list[str]) -> int:
     from sim.studies.shared.caller import Terminal
     from sim.support.checks import InputError
 
-    caller = Terminal(shlex.join(["sharesim", *words]), always_writes=True)
+    caller = Terminal(command_line(["sharesim", *words]), always_writes=True)
     flags = ["dry_run=true"] if options.dry_run else []
     if options.config_dir:
         flags.append(f"config_dir={options.config_dir}")
     try:
         request = parse_overrides(options.overrides + flags, options.multirun)
         if options.cfg:
-            return _print_config(request)
+            return _print_config(request, options.resolve)
         status = carry_out(request, caller).status
         caller.finish()
         return status
@@ -100,18 +102,19 @@ def _run(options: argparse.Namespace, words: list[str]) -> int:
         if caller.folder is not None:
             again = [word for word in words if not word.lstrip("+").startswith("out=")]
             resume = words if "redraw" in request.keys else [*again, f"out={caller.folder}"]
-            message += f"\nWhat was stored is kept. Resume with:\n  {shlex.join(['sharesim', *resume])}"
+            message += f"\nWhat was stored is kept. Resume with:\n  {command_line(['sharesim', *resume])}"
         return _fail(message, _INTERRUPTED if interrupted else _CANNOT_WRITE)
 
 
-def _print_config(request: "Request") -> int:
+def _print_config(request: "Request", resolve: bool) -> int:
     from sim.config.entry import design_of
     from sim.studies.shared.catalogue import study_class
     from sim.studies.shared.folder import config_text
 
     design = design_of(request)
     config = design.first.config
-    keys = design.as_recipe(study_class(config.study)(design).keys())
+    used = study_class(config.study)(design).keys()
+    keys = design.resolved_recipe(used) if resolve else design.as_recipe(used)
     print(config_text(keys | ({} if config.out is None else {"out": config.out})), end="")
     return 0
 

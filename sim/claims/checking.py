@@ -1,6 +1,5 @@
 """Check claims of every kind."""
 
-import shlex
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -20,6 +19,7 @@ from sim.claims.shrinking import shrink
 from sim.claims.trial import GameByMethod, attempt, confirm, refutes
 from sim.runtime.execution import Execution, resolve_execution
 from sim.support.checks import InputError, check_seed, whole
+from sim.support.commands import command_line
 from sim.theory.weights import WEIGHTINGS
 
 DEFAULT_GAMES = 10_000
@@ -219,4 +219,4 @@ def _of_formula(claim: Formula, seed: int, execution: Execution, only: Instance 
 
 def _command(study: str, game: Instance, *words: str) -> str:
     sizes = ",".join(map(str, game.sizes))
-    return shlex.join(["sharesim", f"study={study}", *words, f"sizes=[{sizes}]", f"r={game.r}"])
+    return command_line(["sharesim", f"study={study}", *words, f"sizes=[{sizes}]", f"r={game.r}"])

@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING
 
 from omegaconf import OmegaConf
 
-from sim.config.composing import Composed, with_recipe
+from sim.config.composing import Composed
 from sim.config.interpolation import unwrapped
+from sim.config.layering import with_recipe
 from sim.config.request import Request
 from sim.config.source import hydras_errors
 from sim.studies.shared import folder as folders
@@ -16,7 +17,8 @@ from sim.studies.shared.caller import Caller
 from sim.studies.shared.catalogue import KEYS
 from sim.studies.shared.keys import GRID, names, root
 from sim.studies.shared.replay import command
-from sim.support.checks import InputError
+from sim.support.checks import InputError, raise_if_interrupted
+from sim.support.plugin_files import forget_imports
 
 if TYPE_CHECKING:
     from sim.studies.shared.result import Run
@@ -56,6 +58,8 @@ def run(config: Mapping[str, object] | None = None, /, **keys: object) -> "Run":
     request = Request.of({key: unwrapped(value) for key, value in keys.items()}).over(Request.of(config or {}))
     result = carry_out(request, Caller(command(request.hydra | request.values, request.sweeps)))
     if result.status == ExitStatus.BAD_INPUT:
+        for words in result.findings.alerts:
+            warnings.warn(words, stacklevel=2)
         raise InputError(result.summary["failures"][0]["error"])
     for words in result.alerts:
         warnings.warn(words, stacklevel=2)
@@ -63,6 +67,7 @@ def run(config: Mapping[str, object] | None = None, /, **keys: object) -> "Run":
 
 
 def carry_out(request: Request, caller: Caller) -> "Run":
+    forget_imports()
     if "redraw" in request.keys:
         return _redraw(request, caller)
     design = design_of(request)
@@ -71,18 +76,23 @@ def carry_out(request: Request, caller: Caller) -> "Run":
     from sim.studies.shared.study import make_study
 
     study = make_study(design)
-    if "hydra/launcher" not in design.request.hydra:
-        return execute(study, caller)
-    from sim.config.launching import launcher
+    launch = None
+    if "hydra/launcher" in design.request.hydra:
+        from sim.config.launching import launcher
 
-    return execute(study, caller, launcher(design))
+        launch = launcher(design)
+    try:
+        return execute(study, caller, launch)
+    except SystemError as error:
+        raise_if_interrupted(error)
+        raise
 
 
 def _redraw(request: Request, caller: Caller) -> "Run":
     from sim.studies.shared.running import redraw
 
     other_keys = set(map(root, request.keys)) - {"redraw", "figure"}
-    if request.hydra or other_keys or request.values["redraw"] is None:
+    if request.hydra or request.deleted or other_keys or request.values["redraw"] is None:
         raise InputError("redraw takes a run's folder, and no other keys but figure.width, figure.formats and the like")
     config = Composed(request).first.config
     return redraw(Path(config.redraw).expanduser(), config.figure, caller)
@@ -100,7 +110,8 @@ def _chooses_a_subject(request: Request) -> bool:
         choosing = set(_MODEL_KEYS)
     else:
         choosing = {name for name, key in KEYS.items() if key.chooses}
-    return bool(request.picks) or not choosing.isdisjoint(map(root, request.keys))
+    picks = any(request.picks.values()) or bool(request.swept_picks or request.points)
+    return picks or not choosing.isdisjoint(map(root, request.keys))
 
 
 def _implied_recipe(request: Request) -> str | None:
@@ -117,8 +128,9 @@ def _implied_recipe(request: Request) -> str | None:
 def _folder(request: Request) -> Path | None:
     """The folder that a request names by itself, before any recipe is known."""
     plain = {key: value for key, value in request.values.items() if "." not in key}
+    folders_only = {key: value for key, value in request.hydra.items() if key.endswith(".dir")}
     try:
-        out = Composed(Request(plain, {}, request.hydra, request.multirun)).first.config.out
+        out = Composed(Request(plain, {}, folders_only, request.multirun)).first.config.out
     except InputError:
         return None
     return None if out is None else Path(out).expanduser()

@@ -1,6 +1,7 @@
 """A name in a group, such as `task=regression`, with the defaults that its file gives it."""
 
 import re
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +18,13 @@ class GroupFiles:
     def __init__(self, folder: Path | None) -> None:
         self.folder = folder
         self.applied: set[str] = set()
-        self.defaults = cache(self._defaults)
+        self.as_written = cache(self._defaults)
+        # It fills in the `${…}` of a group's keys, for the point that is being composed.
+        self.resolved: Callable[[str, Keys], Keys] = lambda group, keys: keys
+
+    def defaults(self, group: str, name: object) -> Keys | None:
+        keys = self.as_written(group, name)
+        return self.resolved(group, keys) if keys and self.folder else keys
 
     def _defaults(self, group: str, name: object) -> Keys | None:
         """The keys in the file of this name, if there is one. A user's file that names one of ours builds on it."""

@@ -5,19 +5,20 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus, setup_globals
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
-from sim.config.composing import Composed, config_dir
-from sim.config.interpolation import escaped, escaped_values
+from sim.config.composing import Composed
+from sim.config.hydra_internals import Callbacks, failure_of
+from sim.config.layering import config_dir
 from sim.config.request import Request
 from sim.config.source import hydras_errors, loader
 from sim.runtime import transport
 from sim.runtime.store import FILE, Store, open_store
 from sim.studies.shared.caller import Caller
+from sim.studies.shared.escapes import escaped, escaped_values
 from sim.studies.shared.keys import Keys
 from sim.studies.shared.replay import written
 from sim.studies.shared.running import execute
@@ -49,6 +50,7 @@ class Launcher:
         if not design.request.multirun:
             raise InputError(f"hydra/launcher={name} runs the jobs of a multirun, so add -m")
         self._config(Path())
+        self._subdirs = self._folders_of_jobs()
 
     def __call__(self, folder: Path, store: Store) -> list[str]:
         """Run the jobs, and gather their results into the run's store. It returns a warning for each that failed."""
@@ -58,26 +60,32 @@ class Launcher:
                 with open_store(Path(job.return_value).parent) as theirs:
                     store.absorb(theirs.contents())
             else:
-                cause = repr(job._return_value)
+                cause = repr(failure_of(job))
                 failures.append(f"the launcher's job {number} failed ({cause}), so its work was done here.")
         return failures
+
+    def _folders_of_jobs(self) -> list[str]:
+        """A job's Hydra config has none of its keys, so `hydra.sweep.subdir` is resolved here."""
+        pattern = self._design.request.hydra.get("hydra.sweep.subdir", "jobs/${hydra.job.num}")
+        subdirs = []
+        for number, setting in enumerate(self._design.settings()):
+            swept = sorted(f"{key.removesuffix('.name')}={written(value)}" for key, value in setting.swept.items())
+            job = {"num": number, "id": number, "override_dirname": escaped(",".join(swept))}
+            subdirs.append(self._design.resolved_at(setting, pattern, job))
+        if len(set(subdirs)) < len(subdirs):
+            raise InputError(f"hydra.sweep.subdir={pattern} gives two jobs one folder. Put ${{hydra.job.num}} in it")
+        return subdirs
 
     def _config(self, folder: Path) -> DictConfig:
         keys = self._design.request.hydra
         own = [key for key in keys if key.startswith(("hydra/", "hydra.launcher"))]
         overrides = [f"{key}={written(keys[key])}" for key in own]
-        places = {
-            "hydra.sweep.dir": escaped(str(folder.absolute())),
-            "hydra.sweep.subdir": keys.get("hydra.sweep.subdir", "jobs/${hydra.job.num}"),
-        }
-        overrides += [f"{key}={QuotedString(str(text), Quote.single).with_quotes()}" for key, text in places.items()]
+        overrides.append(f"hydra.sweep.dir={written(escaped(str(folder.absolute())))}")
         overrides.append("hydra.job.name=sharesim")
         with hydras_errors(f"hydra/launcher={self._name}"):
             return self._loader.load_configuration("config", overrides, RunMode.MULTIRUN)
 
     def _launch(self, config: DictConfig) -> Sequence[JobReturn]:
-        from hydra._internal.callbacks import Callbacks
-
         with transport.users_code_by_value():
             calls = [transport.pack(_run_job, _job_keys(setting.given)) for setting in self._design.settings()]
         with _logging_restored():
@@ -86,7 +94,9 @@ class Launcher:
                 task_function=lambda job: transport.run(calls[job.point]),
                 config=config,
             )
-            return plugin.launch([[f"+point={number}"] for number in range(len(calls))], initial_job_idx=0)
+            subdirs = [f"hydra.sweep.subdir={written(escaped(subdir))}" for subdir in self._subdirs]
+            jobs = [[f"+point={number}", subdir] for number, subdir in enumerate(subdirs)]
+            return plugin.launch(jobs, initial_job_idx=0)
 
 
 @contextmanager

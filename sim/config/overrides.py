@@ -2,31 +2,37 @@
 
 import itertools
 import re
+from pathlib import Path
 from typing import NamedTuple
 
 from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import QuotedString
+from hydra.core.override_parser.types import Glob, QuotedString
 from hydra.errors import HydraException
 
 from sim.config.request import Request
-from sim.config.values import is_text, takes_texts
+from sim.config.source import group_names
+from sim.config.values import takes_texts
 from sim.model.scale import MAX_CELLS
+from sim.studies.shared.catalogue import is_text
 from sim.studies.shared.keys import AXES
-from sim.studies.shared.replay import LONG_DECIMAL
+from sim.studies.shared.replay import LONG_DECIMAL, loses_digits
 from sim.support.checks import InputError, shown
+from sim.support.commands import in_quotes
 
 # Left bare, a long decimal would be rounded to a float, and a path might not parse.
 _KEPT_AS_TEXT = re.compile(
     rf"""
+    (?<![^,\[:]) \s* (?P<quote>['"]) (?: \\. | (?!(?P=quote)) . )* (?P=quote)    # a text in quotes is passed over
+    |
     (?: (?<![^,\[]) | (?<=name:) ) \s*    # at the start of a value
-    ( {LONG_DECIMAL}
-    | (?!name:) [^,\[\]'"{{}}]+ \.py:\w+  # a function in a file
+    (?: (?P<decimal> {LONG_DECIMAL} )
+    | (?P<function> (?!name:) [^,\[\]'"{{}}]+ \.py:\w+ )
     )
     (?![^,\]}}])                          # up to its end
     """,
-    re.VERBOSE,
+    re.VERBOSE | re.DOTALL,
 )
-_TEXT = r"""\s*("[^"]*"|'[^']*'|[^,]*?)\s*,"""
+_TEXT = r"""\s*("(?s:.*?)"|'(?s:.*?)'|[^,]*?)\s*,"""
 _NAMED_TEXT = rf"\s*([^:,]*?)\s*:{_TEXT}"
 _TAKE_A_LIST = ("r", "sigma2", "mu_e", "sizes", "tasks", "profiles", "methods", "questions", "claims")
 
@@ -39,18 +45,27 @@ class _Parsed(NamedTuple):
     is_range: bool = False
 
 
-def parse_overrides(words: list[str], multirun: bool) -> Request:
+def parse_overrides(words: list[str], multirun: bool, folder: Path | None = None) -> Request:
+    """`folder` holds the user's groups, unless the words name one."""
+    for word in words:
+        key, _, text = word.lstrip("+").partition("=")
+        multirun |= (key, text) == ("hydra.mode", "MULTIRUN")
+        if key == "config_dir":
+            folder = Path(_unquoted(text)).expanduser()
     request = Request(multirun=multirun)
     parser = OverridesParser.create()
     for word in words:
-        key, equals, text = word.lstrip("+").partition("=")
-        if not equals:
+        key, equals, text = word.lstrip("+~").partition("=")
+        if not equals and not word.startswith("~"):
             raise InputError(f"{shown(word)} is not key=value. A list has no spaces, as in sizes=[10,20,30]")
-        if is_text(key):
-            request.set(key, _as_text(key, text))
-            continue
-        values, is_choice, is_range = _parse(parser, key, text)
-        if multirun and (is_choice or is_range):
+        if is_text(key) or not equals:
+            parsed = _Parsed([_as_text(key, text) if equals else None])
+        else:
+            parsed = _parse(parser, key, text, folder)
+        values, is_choice, is_range = parsed
+        if word.startswith("~"):
+            request.delete(key, values[0])
+        elif multirun and (is_choice or is_range):
             request.sweep(key, values)
         elif is_choice:
             raise InputError(f"{key}={text} has several values. {_how_to_give_several(key, text)}")
@@ -80,19 +95,29 @@ def _how_to_give_several(key: str, text: str) -> str:
     return "To sweep them, add -m"
 
 
-def _parse(parser: OverridesParser, key: str, text: str) -> _Parsed:
-    quoted = text if text[:1] in "'\"" else _KEPT_AS_TEXT.sub(r"'\1'", text)
+def _quoted(match: re.Match[str]) -> str:
+    if match["decimal"] and loses_digits(match["decimal"]):
+        return f"'{match['decimal']}'"
+    return in_quotes(match["function"], "'") if match["function"] else match[0]
+
+
+def _parse(parser: OverridesParser, key: str, text: str, folder: Path | None) -> _Parsed:
+    quoted = _KEPT_AS_TEXT.sub(_quoted, text)
     try:
         (override,) = parser.parse_overrides([f"key={quoted}"])
         if not override.is_sweep_override():
             return _Parsed([_plain(override.value())])
-        values = list(itertools.islice(override.sweep_iterator(), MAX_CELLS + 1))
+        glob = override.value()
+        options = glob.filter(group_names(key, folder)) if isinstance(glob, Glob) else override.sweep_iterator()
+        values = list(itertools.islice(options, MAX_CELLS + 1))
     except (HydraException, RecursionError, ValueError, ArithmeticError) as error:
         cause = str(error).strip().splitlines()[0].removeprefix("key=")
         hint = "A list has no spaces, as in [10,20,30]"
         if "range(" in text:
             hint = "Write range(start,stop,step), with a step other than 0"
         raise InputError(f"cannot read the value of {key}, {shown(text)} ({cause[:200]}). {hint}") from None
+    if isinstance(glob, Glob) and not values:
+        raise InputError(f"{key}={text} matches no file of a group {key}, of ours or under --config-dir")
     if not 0 < len(values) <= MAX_CELLS:
         raise InputError(f"{key}={text} must have from 1 to {MAX_CELLS:,} values")
     is_range = override.is_range_sweep()

@@ -3,42 +3,71 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
-from sim.config.values import HYDRAS_FOLDERS, as_in_a_recipe, checked_value, is_text
-from sim.studies.shared.catalogue import KEYS
-from sim.studies.shared.keys import SCALE, Keys, Kind, names, root
+from sim.config.values import as_in_a_recipe, checked_value
+from sim.studies.shared.catalogue import KEYS, is_text
+from sim.studies.shared.keys import HYDRAS_FOLDERS, SCALE, Keys, Kind, names, root
 from sim.support.checks import InputError, shown, suggestion
 
 GROUPS = tuple(name for name, key in KEYS.items() if key.kind == Kind.GROUP)
+SWEEPER_PARAMS = "hydra.sweeper.params"
+_HYDRAS_KEYS = (*HYDRAS_FOLDERS, "hydra.mode", SWEEPER_PARAMS, "hydra/launcher")
+# These ask for what is so anyway.
+_HYDRAS_HARMLESS = {
+    "hydra.job.chdir": (False,),
+    "hydra.output_subdir": (None,),
+    "hydra/job_logging": ("disabled", "none"),
+    "hydra/hydra_logging": ("disabled", "none"),
+    "hydra/sweeper": ("basic",),
+}
 # The keys of each set are ways of saying the same.
 _RIVALS = ({"sizes", "profile.name", "profiles"}, {"task.name", "tasks"})
 
 
 @dataclass
 class Request:
-    """Dotted keys with their values; those of a multirun with their lists; and those that are Hydra's to compose."""
+    """Dotted keys with their values; those of a multirun with their lists; and those that are Hydra's to compose.
+
+    A multirun may also list `points`, each with the keys that set it apart and the labels by which it goes.
+    `deleted` has the keys that `~key` takes out of the recipe, each with the value that it must have there, if any.
+    """
 
     values: Keys = field(default_factory=dict)
     sweeps: dict[str, list[object]] = field(default_factory=dict)
     hydra: Keys = field(default_factory=dict)
     multirun: bool = False
+    points: list[Keys] = field(default_factory=list)
+    deleted: Keys = field(default_factory=dict)
 
     @classmethod
     def of(cls, keys: Mapping[str, object]) -> "Request":
         """From the keys of a recipe, in which `sweep` does what -m does."""
         request = cls()
         for key, value in keys.items():
-            if key != "sweep":
+            if key not in ("sweep", "points"):
                 request.set(str(key), as_in_a_recipe(key, value))
         lists = as_in_a_recipe("sweep", keys.get("sweep") or {})
         if not isinstance(lists, dict) or not all(isinstance(values, list) and values for values in lists.values()):
             raise InputError("sweep must give a list of values for each of its keys")
         for key, values in lists.items():
             request.sweep(key, values)
+        points = keys.get("points") or []
+        if not isinstance(points, list) or not all(isinstance(point, Mapping) for point in points):
+            raise InputError("points must be a list of mappings, each with the keys of one point")
+        for point in map(cls.of, points):
+            request.add_point(point.values | point.picks)
         return request
 
     @property
     def keys(self) -> list[str]:
-        return [*self.values, *self.sweeps]
+        return [
+            *self.values,
+            *self.sweeps,
+            *dict.fromkeys(key for point in self.points for key in without_labels(point)),
+        ]
+
+    @property
+    def swept_picks(self) -> dict[str, list[object]]:
+        return {key: names for key, names in self.sweeps.items() if is_label(key)}
 
     @property
     def picks(self) -> Keys:
@@ -51,7 +80,7 @@ class Request:
             for name, item in value.items():
                 self.set(f"{key}.{name}", item)
         elif group.partition("/")[0] == "hydra":
-            _check_hydras_key(key)
+            _check_hydras_key(key, value)
             self.hydra[key] = value
         elif group == "summary" and dotted:
             roles = self.values.get("summary", {})
@@ -63,22 +92,52 @@ class Request:
             self.values[key] = checked_value(key, value)
 
     def sweep(self, key: str, values: list[object]) -> None:
-        if key not in KEYS and "." not in key and "/" not in key:
-            raise no_such_key(key)
-        is_for_whole_run = root(key) in KEYS and KEYS[root(key)].whole_run
-        if is_for_whole_run or is_text(key) or key.startswith("hydra"):
-            raise InputError(f"{key} holds for a whole run, so it cannot be swept; start one run for each value")
+        _check_sweepable(key)
         key = self._new_key(key)
         self.multirun = True
         self.sweeps[key] = [None if value is None else checked_value(key, value) for value in values]
+
+    def add_point(self, point: Keys) -> None:
+        for key in point:
+            _check_sweepable(key)
+        self.multirun = True
+        self.points.append(point)
+
+    def delete(self, key: str, value: object) -> None:
+        """`~key`. It takes out what the same command has set, or else what the recipe has."""
+        if is_label(key):
+            self.hydra[key] = None
+        elif not self._take_out(key, value):
+            self.deleted[key] = value
+
+    def without(self, deleted: Keys) -> "Request":
+        """This recipe less those keys."""
+        kept = Request(dict(self.values), dict(self.sweeps), dict(self.hydra), self.multirun, self.points)
+        for key, value in deleted.items():
+            if not kept._take_out(key, value):
+                raise InputError(f"~{key} has nothing to delete: no recipe sets {key}")
+        return kept
+
+    def _take_out(self, key: str, value: object) -> bool:
+        """Whether it had the key, or any part of it."""
+        found = False
+        for keys in (self.values, self.sweeps, self.hydra):
+            for name in [name for name in keys if f"{name}.".startswith(f"{key}.")]:
+                held = keys.pop(name)
+                if value is not None and name in (key, f"{key}.name") and held != checked_value(name, value):
+                    raise InputError(f"~{key}={value} deletes nothing: {key} is {shown(held)}")
+                found = True
+        return found
 
     def over(self, recipe: "Request") -> "Request":
         """This request on top of a recipe."""
         displaced = self._displaced(recipe)
         values = {key: value for key, value in recipe.values.items() if key not in displaced}
         sweeps = {key: value for key, value in recipe.sweeps.items() if key not in displaced}
-        multirun = self.multirun or bool(sweeps)
-        return Request(values | self.values, sweeps | self.sweeps, recipe.hydra | self.hydra, multirun)
+        points = self.points or [{key: point[key] for key in point if key not in displaced} for point in recipe.points]
+        multirun = self.multirun or bool(sweeps or points)
+        hydras = recipe.hydra | self.hydra
+        return Request(values | self.values, sweeps | self.sweeps, hydras, multirun, points, self.deleted)
 
     def _displaced(self, recipe: "Request") -> Set[str]:
         """The keys of this request, and the recipe's other ways of saying the same."""
@@ -112,6 +171,21 @@ class Request:
         return full
 
 
+def is_label(key: str) -> bool:
+    """Whether it can only be the name of a group of the user's own, or a point's label."""
+    return key not in KEYS and "." not in key and not key.startswith("hydra")
+
+
+def without_labels(keys: Keys) -> Keys:
+    return {key: value for key, value in keys.items() if not is_label(key)}
+
+
+def _check_sweepable(key: str) -> None:
+    is_for_whole_run = root(key) in KEYS and KEYS[root(key)].whole_run
+    if is_for_whole_run or is_text(key) or key.startswith("hydra"):
+        raise InputError(f"{key} holds for a whole run, so it cannot be swept; start one run for each value")
+
+
 def no_such_key(key: str) -> InputError:
     return InputError(f"there is no key {shown(key)}.{suggestion(root(key), KEYS)} See sharesim --help")
 
@@ -120,15 +194,19 @@ def _has_parts(key: str) -> bool:
     """A word that is not declared may be a method with its settings."""
     if key in KEYS:
         return KEYS[key].has_parts
-    return "." not in key or root(key) == "hydra"
+    return "." not in key or (root(key) == "hydra" and key != SWEEPER_PARAMS)
 
 
-def _check_hydras_key(key: str) -> None:
-    if key not in (*HYDRAS_FOLDERS, "hydra/launcher") and not key.startswith("hydra.launcher."):
-        raise InputError(
-            f"{key} does not apply. Of Hydra's own keys, these do: {', '.join(HYDRAS_FOLDERS)}, hydra/launcher, "
-            "hydra.launcher.*"
-        )
+def _check_hydras_key(key: str, value: object) -> None:
+    if key == "hydra.mode" and value not in ("RUN", "MULTIRUN", None):
+        raise InputError(f"hydra.mode must be RUN or MULTIRUN, not {shown(value)}")
+    if key == SWEEPER_PARAMS and not isinstance(value, dict | None):
+        raise InputError(f"{key} must be a mapping, as in {{r: '1,10'}}")
+    if key in _HYDRAS_KEYS or key.startswith("hydra.launcher.") or value in _HYDRAS_HARMLESS.get(key, ()):
+        return
+    raise InputError(
+        f"{key} does not apply. Of Hydra's own keys, these do: {', '.join(_HYDRAS_KEYS)}, hydra.launcher.*"
+    )
 
 
 def _check_key(key: str) -> None:

@@ -6,26 +6,24 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
-from hydra import version
-from hydra._internal.config_loader_impl import ConfigLoaderImpl
-from hydra._internal.core_plugins.file_config_source import FileConfigSource
-from hydra._internal.sources_registry import SourcesRegistry
-from hydra._internal.utils import create_config_search_path
+from hydra.core.config_loader import ConfigLoader
 from hydra.core.object_type import ObjectType
-from hydra.core.singleton import Singleton
 from hydra.errors import HydraException
 from hydra.plugins.config_source import ConfigResult
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from sim.config.interpolation import escaped_names, unescaped_names
-from sim.config.reader import read_file, read_recipe, with_self
+from sim.config.hydra_internals import FileConfigSource, config_loader
+from sim.config.reader import FROM_ITS_FILE, pick_in, read_file, read_recipe, with_self
 from sim.config.request import GROUPS
 from sim.config.shipped import recipe_names, shipped
 from sim.config.values import is_yaml
+from sim.studies.shared.escapes import escaped_names, unescaped_names
 from sim.studies.shared.keys import Keys
+from sim.studies.shared.replay import written
 from sim.support.checks import InputError, shown, suggestion
+from sim.support.plugins import is_place
 
 _HEADER = re.compile(rb"^#\s*@package\s+(\S+)", re.M)
 _GLOBAL = "_global_"
@@ -69,7 +67,22 @@ class RecipeSource(FileConfigSource):
         return file_in(Path(self.path), name) or file_in(Path(self.path), name.removeprefix("experiment/"))
 
     def is_config(self, config_path: str) -> bool:
-        return self._file(config_path) is not None
+        return self._file(config_path) is not None or self._pick(config_path) is not None
+
+    def _pick(self, config_path: str) -> Keys | None:
+        """A pick from one of our groups as a config. The keys of its file overrule earlier ones, and are read later."""
+        pick = pick_in(config_path)
+        if pick is None:
+            return None
+        group, name = pick
+        folder = Path(self.path)
+        is_last_resort = folder == shipped("conf")
+        if not is_last_resort and not (isinstance(name, str) and file_in(folder / group, name)):
+            return None
+        if group not in GROUPS or not isinstance(name, str):
+            return {group: name}
+        filed = None if is_place(name) else group_keys(group, name, folder)
+        return {group: dict.fromkeys(filed or (), FROM_ITS_FILE) | {"name": name}}
 
     def is_group(self, config_path: str) -> bool:
         return config_path == "experiment" or super().is_group(config_path)
@@ -79,7 +92,9 @@ class RecipeSource(FileConfigSource):
 
     def load_config(self, config_path: str) -> ConfigResult:
         path = self._file(config_path)
-        assert path is not None
+        address = f"{self.scheme()}://{self.path}"
+        if path is None:
+            return ConfigResult(self.provider, address, OmegaConf.create(self._pick(config_path)), {"package": _GLOBAL})
         package = _package_in_header(path)
         is_of_a_group = config_path.split("/")[0] in (*GROUPS, "method", "hydra")
         if package is None and not is_of_a_group:
@@ -88,7 +103,7 @@ class RecipeSource(FileConfigSource):
         if "defaults" in keys:
             keys["defaults"] = with_self(keys["defaults"])
         config = OmegaConf.create(escaped_names(keys))
-        return ConfigResult(self.provider, f"{self.scheme()}://{self.path}", config, {"package": package})
+        return ConfigResult(self.provider, address, config, {"package": package})
 
 
 def _package_in_header(path: Path) -> str | None:
@@ -110,14 +125,9 @@ def hydras_errors(what: str) -> Iterator[None]:
         raise InputError(f"{what}: {' '.join(cause.split())[:400]}") from None
 
 
-def loader(folders: Sequence[Path]) -> ConfigLoaderImpl:
-    if version.VersionBase not in Singleton._instances or version.getbase() is None:
-        version.setbase("1.3")
-    search = create_config_search_path(None)
-    SourcesRegistry.instance().register(RecipeSource)
-    for folder in reversed(dict.fromkeys([*folders, shipped("conf"), shipped("experiments")])):
-        search.prepend("sharesim", f"sharesim://{folder.absolute()}")
-    return ConfigLoaderImpl(search)
+def loader(folders: Sequence[Path]) -> ConfigLoader:
+    distinct = dict.fromkeys([*folders, shipped("conf"), shipped("experiments")])
+    return config_loader(RecipeSource, [f"{RecipeSource.scheme()}://{folder.absolute()}" for folder in distinct])
 
 
 def compose(name: str, folders: Sequence[Path], overrides: list[str]) -> Keys:
@@ -127,31 +137,61 @@ def compose(name: str, folders: Sequence[Path], overrides: list[str]) -> Keys:
 
 
 def recipe_keys(path: Path, config_dir: Path | None, picks: Keys) -> Keys:
-    """The recipe with all that its `defaults` list brings in, and the user's own groups that were picked."""
+    """The recipe with all that its `defaults` list brings in, and the user's own groups that were picked.
+
+    A pick of None takes its group out of the list.
+    """
     keys = read_recipe(path)
     if "defaults" not in keys and not picks:
         return keys
-    entries = [entry for entry in keys.get("defaults", ()) if isinstance(entry, dict)]
-    listed = {str(group).split()[-1].lstrip("/") for entry in entries for group in entry}
-    overrides = [f"{group}={name}" if group in listed else f"+{group}={name}" for group, name in picks.items()]
+    folders = [path.parent, *filter(None, [config_dir])]
     with hydras_errors(str(path)):
-        composed = compose(path.name, [path.parent, *filter(None, [config_dir])], overrides)
-    hydras = composed.pop("hydra")
-    return unescaped_names(composed) | _changed_folders(hydras) | _launcher_keys(hydras, keys)
+        listed = _groups_in(path, folders) if picks else set()
+        overrides = [_as_override(group, name, group in listed) for group, name in picks.items()]
+        composed = compose(path.name, folders, overrides)
+        hydras = _changed(composed.pop("hydra"), folders)
+    for group in set(GROUPS).intersection(composed):
+        if isinstance(composed[group], dict):
+            composed[group] = {key: value for key, value in composed[group].items() if value != FROM_ITS_FILE}
+    return unescaped_names(composed) | hydras
 
 
-def _changed_folders(hydras: Keys) -> Keys:
-    usual = compose("config", [], [])["hydra"]
-    changed = [part for part in ("run", "sweep") if hydras[part]["dir"] != usual[part]["dir"]]
-    return {f"hydra.{part}.dir": hydras[part]["dir"] for part in changed}
+def _groups_in(path: Path, folders: Sequence[Path]) -> set[str]:
+    """Those that the recipe's defaults name, at any depth. In a multirun, Hydra passes over one that is `???`."""
+    defaults = loader(folders).compute_defaults_list(path.name, [], RunMode.MULTIRUN)
+    entries = [entry for entry in read_recipe(path).get("defaults", ()) if isinstance(entry, dict)]
+    own = {str(group).split()[-1].lstrip("/") for entry in entries for group in entry}
+    return own | {group.partition("@")[0] for group in defaults.overrides.known_choices}
 
 
-def _launcher_keys(hydras: Keys, recipe: Keys) -> Keys:
-    launcher = hydras["runtime"]["choices"]["hydra/launcher"]
-    if launcher == "basic":
-        return {}
-    settings = recipe.get("hydra", {}).get("launcher", {})
-    return {"hydra/launcher": launcher} | {f"hydra.launcher.{key}": value for key, value in settings.items()}
+def _as_override(group: str, name: object, is_listed: bool) -> str:
+    if name is None:
+        return f"~{group}"
+    return f"{'' if is_listed else '+'}{group}={written(name)}"
+
+
+def _changed(hydras: Keys, folders: Sequence[Path]) -> Keys:
+    """What a recipe has changed of Hydra's own config. That includes its choices, such as `hydra/launcher`."""
+    choices = {group: name for group, name in hydras["runtime"]["choices"].items() if group.startswith("hydra/")}
+    usual_choices = compose("config", [], [])["hydra"]["runtime"]["choices"]
+    chosen = {group: name for group, name in choices.items() if name != usual_choices.get(group)}
+    overrides = [f"{group}={written(name)}" for group, name in chosen.items()]
+    usual = compose("config", [shipped("conf"), *folders], overrides)["hydra"]
+    for part in ("runtime", "overrides", "searchpath"):
+        del hydras[part]
+    for part in ("config_name", "override_dirname"):
+        hydras["job"].pop(part, None)
+    if hydras["mode"] is not None:
+        hydras["mode"] = hydras["mode"].name
+    return {"hydra": _difference(hydras, usual)} | chosen
+
+
+def _difference(new: Keys, old: Keys) -> Keys:
+    changed = {key: value for key, value in new.items() if key not in old or value != old[key]}
+    return {
+        key: _difference(value, old[key]) if isinstance(value, dict) and isinstance(old.get(key), dict) else value
+        for key, value in changed.items()
+    }
 
 
 def group_keys(group: str, name: str, config_dir: Path | None) -> Keys | None:

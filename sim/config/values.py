@@ -7,17 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from sim.studies.shared.catalogue import KEYS
+from sim.studies.shared.catalogue import KEYS, is_text
 from sim.studies.shared.keys import AXES, EXAMPLE, Kind, root
 from sim.support.checks import InputError, as_list, shown
 
-HYDRAS_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
 _FUNCTION_IN_A_FILE = re.compile(r"(?P<file>.+\.py):(?P<function>\w+)")
-
-
-def is_text(key: str) -> bool:
-    """Whether its value is never read as a number or a sweep."""
-    return key in ("backend.address", *HYDRAS_FOLDERS) or (root(key) in KEYS and KEYS[root(key)].is_text)
 
 
 def takes_texts(key: str) -> bool:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Iterable
 from fractions import Fraction
+from functools import partial
 from typing import TYPE_CHECKING, Generic, Literal, overload
 
 from sim.game.concepts.answers import (
@@ -18,7 +19,7 @@ from sim.game.concepts.answers import (
 from sim.game.concepts.costs import ratio_of
 from sim.game.concepts.dynamics import DEFAULT_STEPS, Dynamics, run_dynamics
 from sim.game.concepts.fairness import Fairness
-from sim.game.errors.interface import Value
+from sim.game.errors.interface import Errors, Value
 from sim.game.errors.preferences import player_number
 from sim.game.search.payments import LeastCore
 from sim.game.solvers.interface import Solver
@@ -113,12 +114,7 @@ class BaseGame(Generic[Open]):
         self._check_forms(members)
         values = dict(zip(members, source.of(members), strict=True))
 
-        def sign(new: Value, old: Value) -> int:
-            return Sign.UNKNOWN if source.doubts(members) else int(source.signs([new], old)[0])
-
-        def compare_totals(small: int, large: int) -> int:
-            return sign(self.sizes[small] * values[small], self.sizes[large] * values[large])
-
+        sign = partial(_sign, source, members)
         against_alone = {sign(values[i], source.of((i,))[0]) for i in members if len(members) > 1}
         rational: bool | Undecided = Sign.WORSE not in against_alone
         if rational and Sign.UNKNOWN in against_alone:
@@ -131,7 +127,7 @@ class BaseGame(Generic[Open]):
             float(ratio_of(max(errors), min(errors))),
             source.fairness_bound(members),
             rational,
-            compare_totals,
+            partial(_compare_totals, source, members, values),
         )
 
     # Every partition.
@@ -201,6 +197,14 @@ class BaseGame(Generic[Open]):
         if not self.source.can_form(coalition):
             label = "+".join(self.names[i] for i in coalition)
             raise InputError(f"the coalition {label} cannot form: it is over max_size, or has no rows in the table")
+
+
+def _sign(source: Errors, members: Coalition, new: Value, old: Value) -> int:
+    return Sign.UNKNOWN if source.doubts(members) else int(source.signs([new], old)[0])
+
+
+def _compare_totals(source: Errors, members: Coalition, values: dict[int, Value], small: int, large: int) -> int:
+    return _sign(source, members, source.sizes[small] * values[small], source.sizes[large] * values[large])
 
 
 def _value_of(price: Price | Open | None) -> float | Open | None:

@@ -1,10 +1,13 @@
 """The interface of a learner: how one player's records become an estimate."""
 
 from abc import ABC, abstractmethod
-from typing import ClassVar
+from typing import TYPE_CHECKING, ClassVar
 
 from sim.model.fits import Fit, Records
 from sim.support.numeric import Floats
+
+if TYPE_CHECKING:
+    from sim.model.cell import Cell
 
 
 class Learner(ABC):
@@ -21,6 +24,10 @@ class Learner(ABC):
     @abstractmethod
     def fit(self, records: Records) -> Fit:
         """The coefficients of each replicate's records."""
+
+    def edition(self, cell: "Cell") -> int:
+        """Raised for the cells whose results have changed, so that old and new ones are never merged."""
+        return 0
 
     def fit_sums(self, sums: Floats, n: int) -> Fit:
         """The same from the sums [d, e, replicate] of n records, which may be overwritten."""

@@ -103,6 +103,8 @@ class Job:
         setting = [self.statistics[0].family, self.seed, self.cell, self.learner, self.partition]
         if self.cell.task.edition:
             setting.append(self.cell.task.edition)
+        if edition := self.fitter.edition(self.cell):
+            setting.append(["learner", edition])
         base = digest(setting)
         methods = [f"{method.key}/{self.pilot}" if self._needs_pilot(method) else method.key for method in self.methods]
         suffix = SECOND_LOOK_SUFFIX if self.purpose is Purpose.SECOND_LOOK else ""

@@ -12,7 +12,7 @@ from sim.game.errors.measured import MeasuredErrors
 from sim.game.errors.preferences import PreferenceSpec, Rules, make_rules
 from sim.game.measured import MeasuredGame
 from sim.learning.fit.catalogue import LearnerSpec
-from sim.learning.methods.catalogue import MethodSpec
+from sim.learning.methods.catalogue import MethodSpec, unswept_lists
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import Draws, make_cell
 from sim.model.partition import all_coalitions
@@ -27,6 +27,7 @@ from sim.montecarlo.statistics.verdicts import Thresholds
 from sim.montecarlo.tally import Tally
 from sim.runtime.execution import resolve_execution
 from sim.support.checks import Code, InputError, Scalar, proportion
+from sim.support.plugin_files import forget_imports
 
 
 def measure_game(
@@ -61,6 +62,9 @@ def measure_game(
     MeasuredGame
         It has the calls of `Game`. An answer that rests on a comparison too close to call is `UNDECIDED`.
     """
+    forget_imports()
+    for words in unswept_lists([method]):
+        warnings.warn(words, stacklevel=2)
     scale = resolve_scale(ratio_or_default(r, mu_e), sigma2, mu_e)
     cell = make_cell(sizes, scale, resolve_task(task), **draws)
     job = assemble_game(cell, [method], learner=learner, replicates=replicates, seed=seed, pilot=pilot)

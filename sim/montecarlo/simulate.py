@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from sim.learning.fit.catalogue import LearnerSpec, resolve_learner
-from sim.learning.methods.catalogue import MethodSpec
+from sim.learning.methods.catalogue import MethodSpec, method_entries, unswept_lists
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import Draws, make_cell
 from sim.model.partition import Grouping
@@ -25,6 +25,7 @@ from sim.montecarlo.table import simulate_table
 from sim.runtime.execution import resolve_execution
 from sim.support.checks import InputError, Matrix, Numbers, Scalar
 from sim.support.numeric import Floats
+from sim.support.plugin_files import forget_imports
 from sim.theory.weights import CLOSED_FORM
 
 MAX_LOSS_BYTES = 4 * 10**9
@@ -94,7 +95,9 @@ def simulate(
     DataFrame
         One row for each cell, method and player, with the columns of a `validate` run.
     """
+    forget_imports()
     thresholds = Thresholds(alpha, tolerance)
+    methods = _checked_for_lists(methods)
     also = Quantiles.asked_for(quantiles)
     execution = resolve_execution(backend, jobs, address)
     chosen_task = resolve_task(task)
@@ -122,6 +125,13 @@ def simulate(
     if words := failure_warning(table):
         warnings.warn(words, stacklevel=2)
     return table
+
+
+def _checked_for_lists(methods: MethodSpec | Iterable[MethodSpec]) -> list[MethodSpec]:
+    entries = method_entries(methods)
+    for words in unswept_lists(entries):
+        warnings.warn(words, stacklevel=3)
+    return entries
 
 
 def failure_warning(table: pd.DataFrame) -> str | None:
@@ -168,6 +178,8 @@ def losses(
     ndarray [method, player, replicate]
         NaN where a fit failed. A method that is named twice appears once.
     """
+    forget_imports()
+    methods = _checked_for_lists(methods)
     cell = make_cell(sizes, resolve_scale(ratio_or_default(r, mu_e), sigma2, mu_e), resolve_task(task), **draws)
     job = assemble(
         cell,

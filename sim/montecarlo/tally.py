@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -128,11 +129,13 @@ class Tally:
         for k, part in zip(span.wanted, parts, strict=True):
             done, before = self._prefixes[k]
             assert done == span.start
-            merged = part if before is None else self.job.measurements[k].statistic.merge(before, part)
+            statistic = self.job.measurements[k].statistic
+            merged = part if before is None else statistic.merge(before, part)
             self._take(k, span.stop, merged)
             if store is not None:
                 # The last whole step and the final count stay in the store, for a top-up and a rerun.
-                store.put(self.job.keys[k], span.stop, merged, keep=span.stop + self.job.step > self.replicates)
+                keep = span.stop + self.job.step > self.replicates
+                store.put(self.job.keys[k], span.stop, partial(statistic.stored, merged), keep)
 
     def _take(self, k: int, done: int, summary: Vector | None) -> None:
         if done % self.job.step == 0:

@@ -13,8 +13,8 @@ from sim.support.files import atomic
 
 # A spreadsheet runs a CSV field that starts so as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
-# Before pandas 3, the usual parser could be off in a float's last digit.
-_EXACT = {"float_precision": "round_trip"} if int(pd.__version__.partition(".")[0]) < 3 else {}
+# Before pandas 3.1, the usual parser could be off in a float's last digit.
+_EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 
 
 def text_columns(frame: pd.DataFrame) -> list[str]:

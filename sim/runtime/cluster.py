@@ -2,12 +2,14 @@
 
 import itertools
 import logging
+import sys
 import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from importlib.machinery import ModuleSpec
 from typing import TYPE_CHECKING
 
 from sim.runtime import transport
@@ -74,6 +76,7 @@ def open_cluster(jobs: int, address: str | None) -> Iterator[Cluster]:
         ) from None
     with ExitStack() as stack:
         if address is None:
+            stack.enter_context(_main_left_out())
             cluster = distributed.LocalCluster(
                 n_workers=jobs,
                 threads_per_worker=1,
@@ -88,6 +91,21 @@ def open_cluster(jobs: int, address: str | None) -> Iterator[Cluster]:
             client = stack.enter_context(_join(address))
             _check_workers(client, address)
         yield Cluster(client)
+
+
+@contextmanager
+def _main_left_out() -> Iterator[None]:
+    """Keep new workers from running the user's script again, which they need nothing of.
+
+    A spawned process imports its parent's main module, unless that module's spec is named `__main__`.
+    """
+    main = sys.modules["__main__"]
+    spec = getattr(main, "__spec__", None)
+    main.__spec__ = ModuleSpec("__main__", None)
+    try:
+        yield
+    finally:
+        main.__spec__ = spec
 
 
 def _join(address: str) -> "Client":

@@ -1,7 +1,9 @@
 """Threads and worker processes on this machine, through joblib."""
 
+import contextlib
 import os
 import signal
+import sys
 import threading
 import time
 import warnings
@@ -12,6 +14,8 @@ from typing import Any, ClassVar
 from sim.runtime import transport
 from sim.runtime.workers import Result, Work, WorkerLost, Workers
 
+_RESULTS_A_THREAD = 5
+
 
 @dataclass(frozen=True)
 class Threads(Workers):
@@ -21,8 +25,40 @@ class Threads(Workers):
     def map(self, function: Callable[[Work], Result], items: Iterable[Work]) -> Generator[Result, None, None]:
         if self.jobs == 1:
             yield from map(function, items)
-        else:
-            yield from _in_order(((function, (item,), {}) for item in items), backend="threading", n_jobs=self.jobs)
+            return
+        gate = _Gate(_RESULTS_A_THREAD * self.jobs)
+        calls = ((gate.call, (place, function, item), {}) for place, item in enumerate(items))
+        with contextlib.closing(_in_order(calls, backend="threading", n_jobs=self.jobs)) as results:
+            try:
+                for result in results:
+                    gate.move_on()
+                    yield result
+            finally:
+                gate.close()
+
+
+class _Gate:
+    """Holds back the calls that are too far ahead of their reader. joblib would let unread results pile up."""
+
+    def __init__(self, room: int) -> None:
+        self._room = room
+        self._is_closed = False
+        self._changed = threading.Condition()
+
+    def call(self, place: int, function: Callable[[Work], Result], item: Work) -> Result | None:
+        with self._changed:
+            self._changed.wait_for(lambda: place < self._room or self._is_closed)
+        return None if self._is_closed else function(item)
+
+    def move_on(self) -> None:
+        with self._changed:
+            self._room += 1
+            self._changed.notify_all()
+
+    def close(self) -> None:
+        with self._changed:
+            self._is_closed = True
+            self._changed.notify_all()
 
 
 @dataclass(frozen=True)
@@ -67,8 +103,19 @@ def _follow(parent: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
     def watch() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
+        _wait_for_end_of(parent)
         os._exit(1)
 
     threading.Thread(target=watch, daemon=True).start()
+
+
+def _wait_for_end_of(parent: int) -> None:
+    if sys.platform == "win32":
+        # There an orphan keeps its parent's number.
+        import _winapi
+
+        with contextlib.suppress(OSError):
+            _winapi.WaitForSingleObject(_winapi.OpenProcess(_winapi.SYNCHRONIZE, False, parent), _winapi.INFINITE)
+    else:
+        while os.getppid() == parent:
+            time.sleep(0.2)

@@ -9,7 +9,7 @@ import io
 import json
 import sqlite3
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -40,6 +40,8 @@ _DELETE_SUPERSEDED = """
 # Any SQLite takes 999 values in a statement.
 _ROWS_IN_A_STATEMENT = 240
 _COMMIT_SECONDS = 0.5
+# Large commits are spaced further apart, so that on average no more than this is written.
+_BYTES_A_SECOND = 5e6
 _LOCKED_SECONDS = 10
 _SCHEMA = f"""
     PRAGMA application_id = {_APPLICATION};
@@ -57,12 +59,19 @@ class Stored(NamedTuple):
     summary: Floats | None
 
 
+class Contents(NamedTuple):
+    """The rows of a store's summaries and answers."""
+
+    moments: list[tuple[str, int, int, bytes]]
+    answers: list[tuple[str, str]]
+
+
 class Store:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
         self._path, self._db = path, connection
-        self._waiting: dict[tuple[str, int], tuple[int, Floats]] = {}
+        self._waiting: dict[tuple[str, int], tuple[int, Callable[[], Floats]]] = {}
         self._answers: dict[str, str] = {}
-        self._committed = time.monotonic()
+        self._next_commit = time.monotonic() + _COMMIT_SECONDS
         self._empty = connection.execute("SELECT 1 FROM moments LIMIT 1").fetchone() is None
 
     def best(self, key: str, replicates: int, step: int = 1, width: int = 4) -> Stored:
@@ -78,9 +87,13 @@ class Store:
             return Stored(0, None)
         return Stored(row[0], np.frombuffer(row[1], "<f8").reshape(-1, width).copy())
 
-    def put(self, key: str, replicates: int, moments: Floats, keep: bool) -> None:
-        """Add a summary at the next commit. One that is not to be kept replaces the key's last checkpoint."""
-        self._waiting[key, replicates if keep else 0] = replicates, moments
+    def put(self, key: str, replicates: int, summary: Callable[[], Floats], keep: bool) -> None:
+        """Add a summary at the next commit, which is when it is asked for.
+
+        One that is not to be kept replaces the key's last checkpoint.
+        """
+        self._waiting.pop((key, 0), None)
+        self._waiting[key, replicates if keep else 0] = replicates, summary
 
     def recall(self, key: str) -> Any:
         """The answer that was remembered under this key, or None."""
@@ -93,23 +106,25 @@ class Store:
 
     def commit_if_due(self) -> None:
         """Commit, unless the last commit was a moment ago."""
-        if time.monotonic() - self._committed > _COMMIT_SECONDS:
+        if time.monotonic() > self._next_commit:
             self.commit()
 
     def commit(self) -> None:
         if not (self._waiting or self._answers):
             return
         rows = [
-            (key, replicates, bool(keep), moments.astype("<f8", copy=False).tobytes())
-            for (key, keep), (replicates, moments) in self._waiting.items()
+            (key, replicates, bool(keep), summary().astype("<f8", copy=False).tobytes())
+            for (key, keep), (replicates, summary) in self._waiting.items()
         ]
         with self._writing():
-            self._execute_in_bulk(_INSERT_MOMENTS, rows)
+            # Deleting comes first, so that the new rows take the old ones' place in the file.
             self._execute_in_bulk(_DELETE_SUPERSEDED, [row[:2] for row in rows])
+            self._execute_in_bulk(_INSERT_MOMENTS, rows)
             self._db.executemany("INSERT OR REPLACE INTO answers VALUES (?, ?)", self._answers.items())
         self._waiting = {}
         self._answers = {}
-        self._committed = time.monotonic()
+        written = sum(len(data) for *_, data in rows)
+        self._next_commit = time.monotonic() + max(_COMMIT_SECONDS, written / _BYTES_A_SECOND)
         self._empty = False
 
     def _execute_in_bulk(self, statement: str, rows: Sequence[tuple[object, ...]]) -> None:
@@ -132,18 +147,15 @@ class Store:
         row = self._db.execute("SELECT settings, parquet FROM plan").fetchone()
         return None if row is None else (json.loads(row[0]), pd.read_parquet(io.BytesIO(row[1])))
 
-    def contents(self) -> bytes:
+    def contents(self) -> Contents:
         self.commit()
-        return self._db.serialize()
+        return Contents(*(self._db.execute(f"SELECT * FROM {table}").fetchall() for table in Contents._fields))
 
-    def absorb(self, contents: bytes) -> None:
+    def absorb(self, contents: Contents) -> None:
         """Add what another store holds."""
-        with closing(sqlite3.connect(":memory:")) as other, self._writing():
-            other.deserialize(contents)
-            self._db.executemany(
-                "INSERT OR IGNORE INTO moments VALUES (?, ?, ?, ?)", other.execute("SELECT * FROM moments")
-            )
-            self._db.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?)", other.execute("SELECT * FROM answers"))
+        with self._writing():
+            self._db.executemany("INSERT OR IGNORE INTO moments VALUES (?, ?, ?, ?)", contents.moments)
+            self._db.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?)", contents.answers)
         self._empty = False
 
     @contextmanager
@@ -165,9 +177,11 @@ def open_store(folder: Path | None) -> Iterator[Store]:
     """Open the folder's store, making it if there is none; or one in memory. What waits is written on any way out."""
     path = Path(":memory:") if folder is None else folder / FILE
     if folder is not None and not path.exists():
-        with atomic(path) as draft, closing(sqlite3.connect(":memory:")) as blank:
-            blank.executescript(_SCHEMA)
-            draft.write_bytes(blank.serialize())
+        with atomic(path) as draft, closing(sqlite3.connect(draft)) as blank:
+            try:
+                blank.executescript(f"PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF; {_SCHEMA}")
+            except sqlite3.OperationalError as error:
+                raise OSError(f"cannot write {path}: {error}. Is the disk full?") from error
     with closing(sqlite3.connect(path, timeout=_LOCKED_SECONDS)) as connection:
         if folder is None:
             connection.executescript(_SCHEMA)

@@ -39,12 +39,22 @@ class Failure(NamedTuple):
 
     @classmethod
     def of(cls, error: Exception) -> "Failure":
+        raise_if_interrupted(error)
         if isinstance(error, InputError):
             return cls(str(error), bad_input=True)
         return cls(f"{type(error).__name__}: {error}", bad_input=False)
 
     def as_error(self) -> Exception:
         return InputError(self.message) if self.bad_input else RuntimeError(self.message)
+
+
+def raise_if_interrupted(error: BaseException) -> None:
+    """Ctrl-C that arrives while a compiled kernel calls back into Python comes out as the cause of a SystemError."""
+    cause: BaseException | None = error
+    while cause is not None:
+        if isinstance(cause, KeyboardInterrupt):
+            raise KeyboardInterrupt from None
+        cause = cause.__cause__
 
 
 def shown(value: object) -> str:

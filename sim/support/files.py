@@ -16,6 +16,8 @@ DRAFT = ".sharesim-draft"
 def atomic(path: Path) -> Iterator[Path]:
     """Yield a hidden path to write to, which takes the place of `path` once the writing has succeeded."""
     draft = path.with_name(f".{path.name}{DRAFT}")
+    # A run that was killed may have left one.
+    draft.unlink(missing_ok=True)
     try:
         yield draft
         draft.replace(path)

@@ -2,7 +2,7 @@
 
 The rule: an object is what pickle would save of it, and a function or class is its code with everything that the
 code names. Installed code is its name, version and file. What cannot be described never matches a stored result.
-Nothing is imported, registered or changed on the way.
+A class of ours may say what counts of it in `__fingerprint__`. Nothing is imported, registered or changed on the way.
 """
 
 import dis
@@ -70,6 +70,8 @@ def _parts(value: Any, editable: str) -> list[object]:
         return [*sorted(map(fingerprint, value))]
     if kind is np.ndarray:
         return [str(value.dtype), value.shape, value.tolist() if value.dtype.hasobject else value.tobytes()]
+    if hasattr(kind, "__fingerprint__"):
+        return list(value.__fingerprint__())
     if kind is CodeType:
         return [value.co_code, value.co_consts, value.co_names, value.co_varnames, *_imported(value)]
     if issubclass(kind, property):
@@ -105,9 +107,10 @@ def _pickled(value: object) -> list[object]:
 def _definition(value: Any, editable: str) -> list[object]:
     """The parts of a module, a class or a function."""
     is_module = isinstance(value, ModuleType)
+    # A plug-in's neighbour has no place in `sys.modules`.
     home = value if is_module else sys.modules.get(value.__module__ or "")
     # The module of a `file.py:name` plug-in is named after its text, so any edit of that file counts.
-    name = [home and home.__name__, None if is_module else value.__qualname__]
+    name = [home.__name__ if home else value.__module__, None if is_module else value.__qualname__]
     closure = [_held(cell) for cell in value.__closure__ or ()] if inspect.isfunction(value) else []
     if home is not None and is_installed(home) and home.__name__ != editable:
         package = sys.modules.get(home.__name__.partition(".")[0], home)
@@ -151,7 +154,8 @@ def _imported(code: CodeType) -> Iterator[str]:
         if instruction.opname != "IMPORT_NAME":
             continue
         name = instruction.argval.partition(".")[0]
-        if name in ("", "sim", "__main__"):
+        # A plug-in's `__neighbours__` stand for the files that they hold.
+        if name in ("", "sim", "__main__") or "__neighbours__" in code.co_names:
             continue
         spec = vars(sys.modules[name]).get("__spec__") if name in sys.modules else importlib.util.find_spec(name)
         if spec is not None and spec.has_location and not _in_library(name, spec.origin):

@@ -1,20 +1,22 @@
 """Find a user's code by name, and call it with its results checked."""
 
 import functools
-import hashlib
 import importlib
 import inspect
+import itertools
 import re
-import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numpy as np
 
-from sim.support.checks import InputError, UsersFunction, choice, shown
+from sim.support.checks import InputError, UsersFunction, choice, listed, raise_if_interrupted, shown
 from sim.support.numeric import Floats, Ints
+from sim.support.plugin_files import import_file
+
+# What a user's code may raise. Its `sys.exit` must not end the run as if all were well.
+FAULTS = (Exception, SystemExit)
 
 
 class PluginError(InputError):
@@ -30,6 +32,13 @@ def split(spec: object) -> tuple[object, dict[str, object]]:
     if "name" not in spec:
         raise InputError(f"{shown(dict(spec))} needs a name, as in {{name:ridge,alpha:2}}")
     return spec["name"], {key: value for key, value in spec.items() if key != "name"}
+
+
+def variants(spec: object, settings: Mapping[str, object]) -> list[dict[str, object]]:
+    """A name with its settings, once for each combination of these further ones, any of which may be a list."""
+    name, own = split(spec)
+    combinations = itertools.product(*(listed(key, value) for key, value in settings.items()))
+    return [{"name": name, **own, **dict(zip(settings, values, strict=True))} for values in combinations]
 
 
 def resolve(key: str, value: object, known: Mapping[str, object], params: dict[str, object] | None = None) -> Any:
@@ -52,8 +61,8 @@ def resolve(key: str, value: object, known: Mapping[str, object], params: dict[s
         return functools.partial(code, **params)
     except InputError:
         raise
-    except Exception as error:
-        raise InputError(f"{key} {name_of(code)} could not be set up: {error}") from error
+    except FAULTS as error:
+        raise InputError(f"{key} {name_of(code)} could not be set up: {type(error).__name__}: {error}") from error
 
 
 def is_place(name: str) -> bool:
@@ -67,29 +76,10 @@ def load(key: str, reference: str) -> Any:
         raise InputError(f"{key} {reference} names a file; add what to take from it, as in {reference}:name")
     place, _, name = reference.rpartition(":" if ":" in reference else ".")
     try:
-        module = _import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
+        module = import_file(Path(place)) if place.endswith(".py") else importlib.import_module(place)
         return getattr(module, name)
-    except (Exception, SystemExit) as error:
+    except FAULTS as error:
         raise InputError(f"{key} {reference} cannot be imported: {type(error).__name__}: {error}") from error
-
-
-def _import_file(path: Path) -> ModuleType:
-    path = path.expanduser().resolve()
-    source = path.read_bytes()
-    name = f"sharesim_plugin_{hashlib.sha256(source).hexdigest()[:16]}"
-    if name not in sys.modules:
-        module = ModuleType(name)
-        module.__file__ = str(path)
-        sys.modules[name] = module
-        sys.path.insert(0, str(path.parent))
-        try:
-            exec(compile(source, path, "exec"), vars(module))
-        except BaseException:
-            del sys.modules[name]
-            raise
-        finally:
-            sys.path.remove(str(path.parent))
-    return sys.modules[name]
 
 
 def name_of(code: object) -> str:
@@ -110,7 +100,8 @@ def invoke(who: str, function: UsersFunction, *arguments: object) -> Any:
     """Call a user's code. Any error that it raises names `who`."""
     try:
         return function(*arguments)
-    except Exception as error:
+    except FAULTS as error:
+        raise_if_interrupted(error)
         raise PluginError(f"{who} raised {type(error).__name__}: {error}") from error
 
 

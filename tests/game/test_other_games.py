@@ -2,6 +2,7 @@
 
 import itertools
 import math
+import pickle
 import random
 from fractions import Fraction
 from pathlib import Path
@@ -230,3 +231,22 @@ def test_past_a_limit_comes_a_refusal():
     for question in (sim.Game(range(1, 18), 10, fee=1).prices, sim.Game(range(1, 16), 10).shapley):
         with pytest.raises(sim.LimitError):
             question()
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda: sim.Game([1, 8, 15, 20], 10),
+        lambda: sim.Game([1, 8, 15, 20], 10, fee=0.1, max_size=3, preference=sim.Altruism(0.5, [[0, 1]])),
+        lambda: sim.Game([1, 8, 15, 20], 10, noise_spread=3),
+        lambda: sim.Game.from_table(sim.Game([1, 8, 15], 10).to_table(), fee=0.1),
+        lambda: sim.measure_game([1, 8, 15], 10, replicates=1000, fee=0.1),
+    ],
+)
+def test_a_game_and_its_answers_can_be_pickled_before_and_after_use(make):
+    game = make()
+    fresh = pickle.dumps(game)
+    answers = [game.prices("core"), game.dynamics(), game.deviation("local"), game.fairness([0, 1]), game.stability()]
+    assert repr(pickle.loads(pickle.dumps(answers))) == repr(answers)
+    for again in map(pickle.loads, (fresh, pickle.dumps(game))):
+        assert again.prices("core") == answers[0]

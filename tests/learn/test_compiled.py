@@ -6,11 +6,13 @@ from scipy import optimize
 from sklearn import linear_model
 
 import sim
-from sim.learning.fit import log_loss
+from sim.learning.fit import linear, log_loss
 from sim.learning.fit.catalogue import resolve_learner
 from sim.learning.fit.huber import Huber
 from sim.learning.fit.linear import Lasso, Ridge
+from sim.model.cell import make_cell
 from sim.model.fits import Records
+from sim.model.scale import resolve_scale
 
 pytestmark = pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
 CASES = [(40, 2, 0), (30, 5, 0.95), (4, 2, 0), (3, 6, 0.5), (12, 1, 0)]
@@ -81,3 +83,22 @@ def test_the_table_of_log_losses_matches_its_quadrature():
         log_loss._averages(0 * variance, variance, log_loss._table()),
     )
     np.testing.assert_allclose(tabled, exact, atol=1e-10, rtol=0)
+
+
+@pytest.mark.parametrize("scales", [[1e9] * 6, [1e12, 1e9, 1e6, 1e3, 1, 1]])
+def test_ridge_with_fewer_records_than_features_on_a_large_scale(scales):
+    rng = np.random.default_rng(0)
+    x = rng.standard_normal((50, 3, 6)) * np.sqrt(scales)
+    y = x.sum(axis=2) + rng.standard_normal((50, 3))
+    left, singular, right = np.linalg.svd(x, full_matrices=False)
+    expected = np.einsum("rkd,rk,rnk,rn->dr", right, singular / (singular**2 + 1e-6), left, y)
+    np.testing.assert_allclose(linear.Ridge(1e-6).fit(Records(x, y)).estimates, expected, atol=1e-4)
+
+
+def test_such_a_ridge_fit_is_not_merged_with_stored_ones():
+    def edition(scale, sizes):
+        return linear.Ridge(1e-3).edition(
+            make_cell(sizes, resolve_scale(1e9, None, None), sim.Regression(covariance=scale * np.eye(6)))
+        )
+
+    assert [edition(1e9, [3, 9]), edition(1e9, [6, 9]), edition(1, [3, 9])] == [1, 0, 0]

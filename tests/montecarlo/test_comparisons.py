@@ -1,3 +1,5 @@
+import functools
+
 import numpy as np
 import pytest
 from scipy.stats import binom, chi2
@@ -57,9 +59,10 @@ def test_quantiles_merge_exactly_over_any_range_and_sign():
     values = np.random.default_rng(0).standard_cauchy((2, 5000)) ** 9
     values[0, :2000], values[1, :10] = 0, np.nan
     whole, levels = histogram.summarise(values), [0.01, 0.3, 0.5, 0.99]
-    assert np.array_equal(
-        whole, histogram.merge(*(histogram.summarise(part.copy()) for part in np.hsplit(values, [77])))
-    )
+    first, *others = (histogram.summarise(part.copy()) for part in np.hsplit(values, [77, 80, 3000, 3001]))
+    merged = functools.reduce(histogram.merge, others, histogram.stored(first))
+    assert histogram.stored(merged).tobytes() == histogram.stored(whole).tobytes()
+    assert histogram.stored(whole).nbytes < 3 * values.size
     np.testing.assert_allclose(
         histogram.quantiles(whole, 2, levels), np.nanquantile(values, levels, axis=1).T, rtol=1 / 128
     )

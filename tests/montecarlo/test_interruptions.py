@@ -1,6 +1,8 @@
 import itertools
 import os
 import signal
+import subprocess
+import sys
 import time
 
 import pytest
@@ -100,3 +102,24 @@ def test_work_is_stored_twice_a_second(run, monkeypatch):
     monkeypatch.setattr(Store, "commit_if_due", commit)
     run("sizes=[100,200] replicates=300000")
     assert len(moments) > 12 and all(map(any, itertools.pairwise(moments[:-2])))
+
+
+@pytest.mark.parametrize("sign", ["SIGINT", "SIGTERM"])
+def test_a_signal_inside_a_compiled_fit_stops_the_run(tmp_path, sign):
+    folder = tmp_path / "run"
+    with start(
+        "sizes=[200,400] r=[1,10] task=regression learner=huber methods=[local] replicates=1e9 jobs=1", folder
+    ) as process:
+        wait_for_progress(process, folder)
+        # Soon after a commit, the next fit is under way.
+        time.sleep(0.05)
+        os.kill(process.pid, getattr(signal, sign))
+        err = process.communicate(timeout=30)[1]
+    assert process.returncode == 130
+    assert "SystemError" not in err
+
+
+def test_dask_needs_no_guard_in_a_script(tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text("import sim\nprint(len(sim.simulate([5, 9], 10, replicates=100, backend='dask', jobs=1)))\n")
+    assert subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120).stdout == "8\n"

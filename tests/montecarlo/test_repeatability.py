@@ -131,7 +131,7 @@ def test_the_store_drops_what_a_longer_run_supersedes(tmp_path):
     with open_store(tmp_path) as store:
         for replicates, keep in ((64, True), (128, False), (192, False)):
             for key in keys:
-                store.put(key, replicates, np.full((1, 4), replicates), keep)
+                store.put(key, replicates, np.full((1, 4), replicates).copy, keep)
             store.commit()
     with contextlib.closing(sqlite3.connect(tmp_path / FILE)) as database:
         rows = database.execute("SELECT key, replicates FROM moments").fetchall()

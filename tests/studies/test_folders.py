@@ -1,5 +1,6 @@
 """No result is stale, mixed or lost."""
 
+import functools
 import json
 import shutil
 import sqlite3
@@ -83,3 +84,14 @@ def test_results_of_the_earlier_fits_are_computed_afresh_and_it_says_so(run, nam
     shutil.copytree(Path(__file__).parents[1] / "release" / "v0_1" / "folders" / name, "run")
     assert "; 0 are already stored" in run("--dry-run").out
     assert "computed afresh" in run().out and "computed afresh" not in run().out
+
+
+def test_the_store_needs_no_serialize(run, monkeypatch):
+    class Plain(sqlite3.Connection):
+        serialize = deserialize = None
+
+    monkeypatch.setattr(sqlite3, "connect", functools.partial(sqlite3.connect, factory=Plain))
+    sim.run(sizes=[5, 9], replicates=100, report=False).save("saved")
+    sim.open_run("saved").save("again")
+    monkeypatch.delattr("sim.montecarlo.measuring.Measurer.summaries")
+    assert run(out="again").status == 0

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
 
@@ -50,3 +52,19 @@ def test_a_large_game_answers_what_is_within_reach(run):
 def test_measured_games_without_a_closed_form(run, words):
     table = run(f"study=game errors=measured sizes=[20,30] replicates=4000 {words}").table
     assert table["grand_status"][0] == "stable" and table["price_of_anarchy"][0] == 1
+
+
+def test_a_table_past_the_limit_is_not_asked_for_an_optimum(run):
+    rows = [f"p{i},p{i},2" for i in range(17)] + ["p0+p1,p0,1", "p0+p1,p1,1"]
+    Path("t.csv").write_text("\n".join(["coalition,player,error", *rows]))
+    result = run("study=game table=t.csv questions=[partition,dynamics]")
+    assert result.status == 0
+    assert list(result.table.loc[0, ["local_status", "dynamics_moves"]]) == ["unstable", 1]
+    assert "only all alone was examined" in result.out
+
+
+@pytest.mark.parametrize(
+    ("words", "is_said"), [("r=[10,11]", True), ("r=11 fee=[0,0.1]", False), ("r=10 method=[uniform,fine]", False)]
+)
+def test_thresholds_are_given_only_if_they_hold_for_every_game(run, words, is_said):
+    assert ("365/36" in run(f"study=game sizes=[1,8,15] {words}").out) == is_said

@@ -182,7 +182,7 @@ class Preferred(Errors):
         for i in coalition:
             try:
                 value = plugins.call_exactly(partial(code, i, dict(given)), partial(_in_floats, code, i, given))
-            except Exception as error:
+            except plugins.FAULTS as error:
                 raise self._fault(i, coalition, f"raised {type(error).__name__}: {error}") from error
             if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
                 raise self._fault(i, coalition, f"returned {shown(value)}, and must return a finite number")

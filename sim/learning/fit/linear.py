@@ -1,11 +1,14 @@
 """The learners that need only sufficient statistics: least squares, ridge and lasso, compiled."""
 
+import math
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 
+from sim.learning.fit.cholesky import solve_one
 from sim.learning.fit.kernels import accumulate, solve
+from sim.model.cell import Cell
 from sim.model.fits import Fit, Records
 from sim.model.learner import Learner
 from sim.support.compiled import compiled
@@ -13,6 +16,9 @@ from sim.support.identity import stored_as
 from sim.support.numeric import Floats
 
 _MOST_SWEEPS = 200_000
+# With fewer records than features, XᵀX has zero eigenvalues, which rounding moves by about 10⁻¹⁶ of its trace.
+# Past this ratio of the trace to alpha, that would show in a ridge fit.
+_DELICATE = 1e8
 
 
 @stored_as("LeastSquares")
@@ -42,9 +48,24 @@ class Ridge(LeastSquares):
     alpha: float = 1.0
 
     def fit_sums(self, sums: Floats, n: int) -> Fit:
-        for d in range(len(sums) - 1):
+        dim = len(sums) - 1
+        is_delicate = np.zeros(sums.shape[2], dtype=bool)
+        if n < dim:
+            is_delicate = np.trace(sums[:-1, :-1]) > _DELICATE * self.alpha
+        in_row_space = _ridge_of_low_rank(sums[:, :, is_delicate], n, self.alpha) if is_delicate.any() else None
+        for d in range(dim):
             sums[d, d] += self.alpha
-        return super().fit_sums(sums, n)
+        fit = super().fit_sums(sums, n)
+        if in_row_space is not None:
+            fit.estimates[:, is_delicate] = in_row_space
+        return fit
+
+    def edition(self, cell: Cell) -> int:
+        """Release 0.2 was wrong where the fit is delicate. A record may have a hundred times the usual square."""
+        dim = cell.task.dim
+        if min(cell.sizes) >= dim:
+            return 0
+        return int(cell.features_differ or 100 * dim * (cell.task.factor**2).sum() > _DELICATE * self.alpha)
 
 
 @stored_as("Lasso")
@@ -58,6 +79,36 @@ class Lasso(LeastSquares):
 
     def fit_sums(self, sums: Floats, n: int) -> Fit:
         return Fit(*_descend(sums, self.alpha * n))
+
+
+@compiled
+def _ridge_of_low_rank(sums: Floats, rank: int, alpha: float) -> Floats:
+    """t = L·(LᵀL + alpha)⁻¹·c, where Cholesky's method with pivoting gives XᵀX = L·Lᵀ and Xᵀy = L·c."""
+    dim = len(sums) - 1
+    out = np.zeros((dim, sums.shape[2]))
+    left = np.empty((dim + 1, dim + 1))
+    # The last row of the factor is c.
+    factor = np.empty((dim + 1, rank))
+    small = np.empty((rank, rank))
+    for lane in range(sums.shape[2]):
+        for d in range(dim + 1):
+            for e in range(d + 1):
+                left[d, e] = left[e, d] = sums[d, e, lane]
+        for k in range(rank):
+            pivot = np.argmax(np.diag(left)[:dim])
+            factor[:, k] = left[pivot] / math.sqrt(left[pivot, pivot])
+            left -= np.outer(factor[:, k], factor[:, k])
+            left[pivot] = 0
+            left[:, pivot] = 0
+        for j in range(rank):
+            for k in range(j + 1):
+                small[j, k] = (factor[:dim, j] * factor[:dim, k]).sum()
+            small[j, j] += alpha
+        weights = factor[dim].copy()
+        solve_one(small, weights)
+        for k in range(rank):
+            out[:, lane] += weights[k] * factor[:dim, k]
+    return out
 
 
 @compiled

@@ -2,10 +2,13 @@
 
 import dataclasses
 import importlib
+import inspect
+import numbers
 import pkgutil
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
+from typing import Any
 
 import sim.learning.methods
 from sim.learning.methods.own import OwnMethod
@@ -48,11 +51,35 @@ def _with_settings(method: Method, settings: dict[str, object]) -> Method:
     return dataclasses.replace(method, **settings)  # type: ignore[type-var]
 
 
+def method_entries(methods: object) -> list[Any]:
+    """One `MethodSpec` or several, as a list."""
+    several = is_list(methods) and not callable(methods)
+    return listed("methods", methods) if several else [methods]
+
+
+def unswept_lists(entries: Iterable[object]) -> Iterator[str]:
+    """Warnings of lists in `{"name": f, "p": […]}` that were more likely meant to be swept than handed over whole."""
+    for entry in entries:
+        name, settings = plugins.split(entry)
+        lists = {key: value for key, value in settings.items() if is_list(value)}
+        if not lists or (isinstance(name, str) and not plugins.is_place(name)):
+            continue
+        code = plugins.load("methods", name) if isinstance(name, str) else name
+        parameters = inspect.signature(code).parameters if callable(code) else {}
+        for key in lists:
+            default = parameters[key].default if key in parameters else None
+            if isinstance(default, numbers.Real):
+                who, values = plugins.name_of(code), shown(lists[key])
+                yield (
+                    f"method {who} gets {key}={values} as one list, though its default is the number {default}. "
+                    f"To sweep it, write {who}.{key}={values.replace(' ', '')}, or {who}={{'{key}': {values}}} in "
+                    "sim.run; in sim.simulate, give an entry for each value."
+                )
+
+
 def resolve_methods(methods: object, partition: Partition = (), w: object = None, v: object = None) -> list[Method]:
     """Distinct methods, with the user's w in coarse federation and v in fine federation."""
-    several = is_list(methods) and not callable(methods)
-    entries = listed("methods", methods) if several else [methods]
-    resolved = (resolve_method(entry, "methods") for entry in entries)
+    resolved = (resolve_method(entry, "methods") for entry in method_entries(methods))
     by_key = {method.key: method for method in resolved}
     for key, value, name in (("w", w, Coarse.name), ("v", v, Fine.name)):
         if value is not None and name not in by_key:

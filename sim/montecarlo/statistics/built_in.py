@@ -121,11 +121,14 @@ class Quantiles(Statistic):
         distinct = tuple(dict.fromkeys(proportion("quantiles", level) for level in given))
         return [cls(distinct)] if distinct else []
 
-    def summarise(self, step: Step, method: int) -> Floats:
+    def summarise(self, step: Step, method: int) -> Objects:
         return histogram.summarise(np.ascontiguousarray(step.losses(method).values))
 
-    def merge(self, first: Floats, second: Floats) -> Floats:
+    def merge(self, first: Vector, second: Vector) -> Objects:
         return histogram.merge(first, second)
+
+    def stored(self, summary: Vector) -> Floats:
+        return histogram.stored(summary)
 
     def key(self, method: int, method_keys: Sequence[str]) -> str:
         return f"{method_keys[method]}/{self.name}"

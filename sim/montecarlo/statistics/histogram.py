@@ -1,85 +1,231 @@
 """Quantiles from counts on a fixed grid, which merge exactly.
 
 A value's bucket is the first 18 bits of its double: the sign, the exponent and six binary digits. So there are 2¹⁸
-buckets whatever the number of replicates, and a bucket's middle is within 1/128 of any value in it. A summary lists
-(row·2¹⁸ + bucket, count) for the buckets that hold anything, in ascending order of value: some 1,500 a row.
+buckets whatever the number of replicates, and a bucket's middle is within 1/128 of any value in it.
+
+A *tally* lists, row by row, the buckets that hold anything, in about a byte each. The byte's halves are the step from
+the last bucket and the count. A half of 15 means that the true number follows, seven bits to a byte, and a byte of 0
+ends the row. A summary is a list of tallies, which are added up only now and then, so a short step costs little.
 """
 
 from collections.abc import Sequence
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.montecarlo.statistics.moments import OVERFLOW
 from sim.support.compiled import compiled
-from sim.support.numeric import Floats
+from sim.support.numeric import Floats, Ints, Objects, Vector
+
+Bytes = NDArray[np.uint8]
 
 _BUCKETS = 2**18
 _ZERO = 2**17
 _DROPPED = 46
+_LONG = 15
+# The most bytes that one bucket can take.
+_WIDEST = 14
+# With fewer values in a row than this, they are listed as they come, which is quicker than counting them.
+_FEW_VALUES = 128
+_MOST_WAITING = 2
+# A stored summary is rows of two floats, of which the first is [NaN, the length of the tally].
+_STORED_ROW = 16
+
+
+def summarise(values: Floats) -> Objects:
+    """Count values[row, replicate], leaving out those of failed fits."""
+    return _as_summary([_tally(values)])
+
+
+def merge(first: Vector, second: Objects) -> Objects:
+    """The counts of two summaries together. The later tallies join the first once they are much longer than it is."""
+    rows = _rows_in(second)
+    tallies = [*_tallies(first, rows), *second]
+    if sum(map(len, tallies[1:])) >= _MOST_WAITING * len(tallies[0]):
+        tallies = [_added(tallies, rows)]
+    return _as_summary(tallies)
+
+
+def stored(summary: Objects) -> Floats:
+    """A summary as the store holds it."""
+    tally = _added(list(summary), _rows_in(summary))
+    padded = np.pad(tally, (0, -len(tally) % _STORED_ROW))
+    return np.vstack([[np.nan, len(tally)], padded.view("<f8").reshape(-1, 2)])
+
+
+def _rows_in(summary: Objects) -> int:
+    """No byte is 0 but those that end a row."""
+    return int(len(summary[-1]) - np.count_nonzero(summary[-1]))
+
+
+def quantiles(summary: Vector, rows: int, levels: Sequence[float]) -> Floats:
+    """The quantiles [row, level], between neighbouring order statistics as NumPy takes them."""
+    buckets, shares = _order_statistics(_added(_tallies(summary, rows), rows), rows, np.array(levels, dtype=float))
+    # A bucket's middle is its 18 bits, followed by a 1 and then zeros.
+    magnitudes = ((abs(buckets - _ZERO) << _DROPPED) + (1 << (_DROPPED - 1))).view(np.float64)
+    below, above = np.sign(buckets - _ZERO) * magnitudes
+    return np.asarray(below + (above - below) * shares)
+
+
+def _as_summary(tallies: list[Bytes]) -> Objects:
+    return np.fromiter(tallies, dtype=object)
+
+
+def _tallies(summary: Vector, rows: int) -> list[Bytes]:
+    """Those of a summary in any form. Release 0.2 stored pairs (row·2¹⁸ + bucket, count), in ascending order."""
+    if summary.dtype == object:
+        return list(summary)
+    if len(summary) and np.isnan(summary[0, 0]):
+        return [summary[1:].reshape(-1).view(np.uint8)[: int(summary[0, 1])]]
+    return [_from_pairs(summary.astype(np.int64), rows)]
+
+
+def _added(tallies: list[Bytes], rows: int) -> Bytes:
+    starts = np.cumsum([0, *map(len, tallies[:-1])])
+    return _add(np.concatenate(tallies), starts, rows)
 
 
 @compiled
-def summarise(values: Floats) -> Floats:
-    """Count values[row, replicate], leaving out those of failed fits."""
+def _write_number(out: Bytes, at: int, number: int) -> int:
+    """A number above 0, so that its last byte is not 0."""
+    while number >= 128:
+        out[at] = 128 | (number & 127)
+        number >>= 7
+        at += 1
+    out[at] = number
+    return at + 1
+
+
+@compiled
+def _read_number(data: Bytes, at: int) -> tuple[int, int]:
+    number = shift = 0
+    while True:
+        byte = int(np.int64(data[at]))
+        number |= (byte & 127) << shift
+        shift += 7
+        at += 1
+        if byte < 128:
+            return number, at
+
+
+@compiled
+def _write(out: Bytes, at: int, step: int, count: int) -> int:
+    short_step = step if 0 <= step < _LONG else _LONG
+    out[at] = 16 * short_step + min(count, _LONG)
+    at += 1
+    if short_step == _LONG:
+        at = _write_number(out, at, 2 * step if step > 0 else -2 * step - 1)
+    return _write_number(out, at, count) if count >= _LONG else at
+
+
+@compiled
+def _read(data: Bytes, at: int) -> tuple[int, int, int]:
+    """The step, the count, and where the next begins."""
+    byte = int(np.int64(data[at]))
+    step, count = byte >> 4, byte & 15
+    at += 1
+    if step == _LONG:
+        folded, at = _read_number(data, at)
+        step = (folded >> 1) ^ -(folded & 1)
+    if count == _LONG:
+        count, at = _read_number(data, at)
+    return step, count, at
+
+
+@compiled
+def _flush(counts: Ints, low: int, high: int, out: Bytes, at: int) -> int:
+    """Write the row whose buckets lie from `low` to `high`, and clear its counts."""
+    last = 0
+    for bucket in range(low, high + 1):
+        if counts[bucket]:
+            at = _write(out, at, bucket - last, counts[bucket])
+            counts[bucket] = 0
+            last = bucket
+    out[at] = 0
+    return at + 1
+
+
+@compiled
+def _tally(values: Floats) -> Bytes:
     rows, count = values.shape
     bits = values.view(np.int64)
-    buckets = np.empty(count, dtype=np.int32)
-    out = np.empty((rows * min(count, _BUCKETS), 2))
-    filled = 0
+    is_few = count < _FEW_VALUES
+    counts = np.zeros(0 if is_few else _BUCKETS, dtype=np.int64)
+    out = np.empty(rows * (min(count, _BUCKETS) * _WIDEST + 1), dtype=np.uint8)
+    at = 0
     for row in range(rows):
-        low, high = _BUCKETS, 0
+        low, high, last = _BUCKETS, 0, 0
         for k in range(count):
+            if not abs(values[row, k]) < OVERFLOW:
+                continue
             size = (bits[row, k] >> _DROPPED) & (_ZERO - 1)
             bucket = _ZERO - size if bits[row, k] < 0 else _ZERO + size
-            fitted = abs(values[row, k]) < OVERFLOW
-            buckets[k] = bucket if fitted else 0
-            low = min(low, bucket if fitted else _BUCKETS)
-            high = max(high, bucket if fitted else 0)
-        tally = np.zeros(max(high - low + 1, 0), dtype=np.int32)
-        for k in range(count):
-            if buckets[k]:
-                tally[np.uint32(buckets[k] - low)] += 1
-        for at in range(len(tally)):
-            if tally[at]:
-                out[filled, 0], out[filled, 1] = row * _BUCKETS + low + at, tally[at]
-                filled += 1
-    return out[:filled].copy()
+            if is_few:
+                at = _write(out, at, bucket - last, 1)
+                last = bucket
+            else:
+                counts[bucket] += 1
+                low, high = min(low, bucket), max(high, bucket)
+        at = _flush(counts, low, high, out, at)
+    return out[:at].copy()
 
 
 @compiled
-def merge(first: Floats, second: Floats) -> Floats:
-    """The counts of two summaries together, still in ascending order."""
-    out = np.zeros((len(first) + len(second), 2))
-    i = j = filled = 0
-    while i < len(first) or j < len(second):
-        left = first[i, 0] if i < len(first) else np.inf
-        right = second[j, 0] if j < len(second) else np.inf
-        out[filled, 0] = min(left, right)
-        if left <= right:
-            out[filled, 1] += first[i, 1]
-            i += 1
-        if right <= left:
-            out[filled, 1] += second[j, 1]
-            j += 1
-        filled += 1
-    return out[:filled].copy()
+def _add(data: Bytes, starts: Ints, rows: int) -> Bytes:
+    """One tally in ascending order, from those that begin at these places."""
+    cursors = starts.copy()
+    counts = np.zeros(_BUCKETS, dtype=np.int64)
+    out = np.empty(len(data) * _WIDEST, dtype=np.uint8)
+    at = 0
+    for _ in range(rows):
+        low, high = _BUCKETS, 0
+        for k in range(len(cursors)):
+            cursor, bucket = cursors[k], 0
+            while data[cursor]:
+                step, count, cursor = _read(data, cursor)
+                bucket += step
+                counts[bucket] += count
+                low, high = min(low, bucket), max(high, bucket)
+            cursors[k] = cursor + 1
+        at = _flush(counts, low, high, out, at)
+    return out[:at].copy()
 
 
-def quantiles(summary: Floats, rows: int, levels: Sequence[float]) -> Floats:
-    """The quantiles [row, level], between neighbouring order statistics as NumPy takes them."""
-    codes = summary[:, 0].astype(np.int64)
-    row = codes // _BUCKETS
-    bucket = codes % _BUCKETS
-    # A bucket's middle is its 18 bits, followed by a 1 and then zeros.
-    magnitudes = ((abs(bucket - _ZERO) << _DROPPED) + (1 << (_DROPPED - 1))).view(np.float64)
-    middles = np.sign(bucket - _ZERO) * magnitudes
-    edges = np.searchsorted(row, np.arange(rows + 1))
-    out = np.full((rows, len(levels)), np.nan)
-    for k in np.flatnonzero(np.diff(edges)):
-        own = slice(edges[k], edges[k + 1])
-        running = summary[own, 1].cumsum()
-        place = np.array(levels) * (running[-1] - 1)
-        below = middles[own][np.searchsorted(running, np.floor(place), "right")]
-        above = middles[own][np.searchsorted(running, np.ceil(place), "right")]
-        out[k] = below + (above - below) * (place % 1)
-    return out
+@compiled
+def _from_pairs(pairs: Ints, rows: int) -> Bytes:
+    out = np.empty(len(pairs) * _WIDEST + rows, dtype=np.uint8)
+    at = k = 0
+    for row in range(rows):
+        last = row * _BUCKETS
+        while k < len(pairs) and pairs[k, 0] // _BUCKETS == row:
+            at = _write(out, at, pairs[k, 0] - last, pairs[k, 1])
+            last = pairs[k, 0]
+            k += 1
+        out[at] = 0
+        at += 1
+    return out[:at].copy()
+
+
+@compiled
+def _order_statistics(tally: Bytes, rows: int, levels: Floats) -> tuple[Ints, Floats]:
+    """The buckets [below or above, row, level] on either side of each quantile, and how far between them it lies."""
+    sides = np.zeros((2, rows, len(levels)), dtype=np.int64)
+    shares = np.full((rows, len(levels)), np.nan)
+    buckets = np.empty(_BUCKETS, dtype=np.int64)
+    running = np.empty(_BUCKETS)
+    at = 0
+    for row in range(rows):
+        filled = bucket = total = 0
+        while tally[at]:
+            step, count, at = _read(tally, at)
+            bucket += step
+            total += count
+            buckets[filled], running[filled] = bucket, total
+            filled += 1
+        at += 1
+        if filled:
+            places = levels * (total - 1)
+            sides[0, row] = buckets[np.searchsorted(running[:filled], np.floor(places), side="right")]
+            sides[1, row] = buckets[np.searchsorted(running[:filled], np.ceil(places), side="right")]
+            shares[row] = places % 1
+    return sides, shares

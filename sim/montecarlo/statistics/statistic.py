@@ -57,6 +57,10 @@ class Statistic(ABC):
         """The summary of two runs of replicates together."""
         return moments.merge(first, second)
 
+    def stored(self, summary: Vector) -> Floats:
+        """The summary as floats in `width` columns. `merge` and `read` get it back from the store in that form."""
+        return summary
+
     def applies_to(self, method: int) -> bool:
         return True
 

@@ -10,7 +10,7 @@ from sim.sites.data.levels import check_events, events_of
 from sim.sites.data.misleading import misleading_columns
 from sim.sites.data.rows import UsableRows, usable_rows
 from sim.sites.data.summaries import SummaryTable
-from sim.sites.data.table import Column, DataSource, Sample, SiteTable, read_table
+from sim.sites.data.table import Column, DataSource, SampledRows, SiteTable, read_table
 from sim.support.checks import InputError, shown
 from sim.support.numeric import Floats, Ints, Objects
 
@@ -71,7 +71,7 @@ def _people(table: SiteTable, rows: UsableRows) -> Ints:
     return np.asarray(pd.factorize(patient * len(rows.names) + rows.site)[0])
 
 
-def _check_one_row_each(rows: UsableRows, sample: Sample) -> None:
+def _check_one_row_each(rows: UsableRows, sample: SampledRows) -> None:
     counts = np.bincount(rows.site)
     if counts.max() == 1:
         return

@@ -27,7 +27,7 @@ DataSource: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Sequence[str | o
 
 
 @dataclass(frozen=True)
-class Sample:
+class SampledRows:
     """Some rows as they were written, in every column but those of the site, the patient and the outcome."""
 
     cells: pd.DataFrame
@@ -49,7 +49,7 @@ class SiteTable:
     sites: Objects
     patients: Objects | None
     columns: dict[str, Column]
-    sample: Sample
+    sample: SampledRows
     no_features: dict[str, NoFeature]
     lacking: dict[str, list[str]]
     left_out: Counter[str]
@@ -171,7 +171,7 @@ def _is_category(name: str, layout: Layout, tables: list[Columns], codes: list[s
     return named or is_words((cell for table in tables for cell in table.cells[name]), codes)
 
 
-def _sample(tables: list[Columns], paths: list[Path], layout: Layout) -> Sample:
+def _sample(tables: list[Columns], paths: list[Path], layout: Layout) -> SampledRows:
     """The tables' own samples, cut short where there are many."""
     most = max(10 * SAMPLE_HEAD // len(tables), 10)
     spellings: dict[str, str] = {}
@@ -187,7 +187,7 @@ def _sample(tables: list[Columns], paths: list[Path], layout: Layout) -> Sample:
         sites = np.array(texts_of(cells[spellings[folded(layout.site)]].tolist()), dtype=object)
     roles = {folded(name) for name in (layout.site, layout.patient, layout.outcome, *layout.summary.values()) if name}
     plain = [name for name in cells if folded(name) not in roles and cells[name].map(pd.api.types.is_scalar).all()]
-    return Sample(cells[plain], sites)
+    return SampledRows(cells[plain], sites)
 
 
 def _labels(tables: list[Columns], column: str, gaps: list[str]) -> Objects:

@@ -105,18 +105,18 @@ def constant_guess(cohort: Cohort, rows: Ints) -> Predict:
 
 def fitting_model(model: SiteModel, cohort: Cohort, rows: Ints) -> tuple[SiteModel, list[str]]:
     """The first of its ways that can be fitted to these rows, with any warnings. If none can, it is refused."""
-    errors = []
+    errors: list[BaseException] = []
     for way in model.ways_to_fit():
         try:
             way.fit(cohort, rows)(rows)
-        except Exception as error:
+        except plugins.FAULTS as error:
             errors.append(error)
         else:
             return way, list(_concessions(model, way, cohort, errors))
     raise InputError(f"learner {model.name} cannot be fitted to these records: {reason(errors[0])}") from errors[0]
 
 
-def _concessions(model: SiteModel, way: SiteModel, cohort: Cohort, errors: list[Exception]) -> Iterator[str]:
+def _concessions(model: SiteModel, way: SiteModel, cohort: Cohort, errors: list[BaseException]) -> Iterator[str]:
     if way.numbered and cohort.classes:
         numbers = ", ".join(f"{number} for {shown(name)}" for number, name in enumerate(cohort.classes[:5]))
         yield f"{model.name} failed on the labels as they are ({reason(errors[0])}), so it was given {numbers}."

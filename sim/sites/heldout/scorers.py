@@ -65,7 +65,7 @@ class Scorer(Metric):
     def check(self, cohort: Cohort, y: Floats, predicted: Floats) -> None:
         try:
             self._score(self._stand_in(cohort), y, predicted)
-        except Exception as error:
+        except plugins.FAULTS as error:
             kind = f"has {cohort.width} classes" if cohort.classes else "is a number"
             raise InputError(f"metric {self.name} fails on this outcome, which {kind}: {reason(error)}") from error
 
@@ -81,7 +81,10 @@ class Scorer(Metric):
 
     def _score(self, stand_in: BaseEstimator, y: Floats, predicted: Floats) -> float:
         outcomes = y if predicted.shape[1] == 1 else stand_in.labels[y.astype(int)]
-        return float(self.code(stand_in, predicted, outcomes))
+        try:
+            return float(self.code(stand_in, predicted, outcomes))
+        except SystemExit as error:
+            raise InputError(f"metric {self.name} raised SystemExit: {error}") from error
 
     def _score_if_defined(self, cohort: Cohort, y: Floats, predicted: Floats) -> float:
         never_varies = np.ptp(y) == 0
@@ -91,6 +94,8 @@ class Scorer(Metric):
             warnings.simplefilter("always")
             try:
                 score = self._score(self._stand_in(cohort), y, predicted)
+            except InputError:
+                raise
             except ValueError:
                 return math.nan
         # On rows of one class, some metrics say only with a plain warning that they made a value up.

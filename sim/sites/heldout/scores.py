@@ -62,7 +62,7 @@ def measure_splits(evaluation: Evaluation, splits: int, execution: Execution, st
             packed[number] = scores
             if failure:
                 store.remember(f"{evaluation.key}/{number}/failure", failure)
-            store.put(f"{evaluation.key}/{number}", 1, scores, keep=True)
+            store.put(f"{evaluation.key}/{number}", 1, scores.copy, keep=True)
             store.commit_if_due()
     every = [_unpacked(evaluation, packed[number]) for number in range(splits)]
     return Scores(*(np.stack(part, axis=-1) for part in zip(*every, strict=True)))

@@ -17,6 +17,8 @@ from sim.sites.heldout.evaluation import Evaluation
 from sim.sites.heldout.metrics import targets
 from sim.sites.heldout.models import Predict, constant_guess, reason
 from sim.sites.heldout.rows import draw_rows
+from sim.support import plugins
+from sim.support.checks import raise_if_interrupted
 from sim.support.numeric import Floats, Ints
 
 FOLDS = 3
@@ -153,7 +155,7 @@ class Split:
         self._caught.clear()
         try:
             predict = self._evaluation.model.fit(self._cohort, train)
-        except Exception as error:
+        except plugins.FAULTS as error:
             self._count_failure(error, role, sites)
             return _Fitted(guess, guess)
         if any(issubclass(warning.category, ConvergenceWarning) for warning in self._caught):
@@ -165,7 +167,7 @@ class Split:
             return model.guess(rows)
         try:
             return model.checked(rows)
-        except Exception as error:
+        except plugins.FAULTS as error:
             self._count_failure(error, role, [site])
             return model.guess(rows)
 
@@ -173,12 +175,13 @@ class Split:
         """In one call, which is quicker. If that fails, site by site, so that one site's rows spoil no other's."""
         try:
             predicted = model.checked(np.concatenate(list(rows.values())))
-        except Exception:
+        except plugins.FAULTS:
             return {site: self._predict(model, some, role, site) for site, some in rows.items()}
         ends = np.cumsum(list(map(len, rows.values())))
         return dict(zip(rows, np.split(predicted, ends[:-1]), strict=True))
 
-    def _count_failure(self, error: Exception, role: FitRole, sites: list[int]) -> None:
+    def _count_failure(self, error: BaseException, role: FitRole, sites: list[int]) -> None:
+        raise_if_interrupted(error)
         self.mishaps[Mishap.FAILED, role, sites] += 1
         self.failure = self.failure or reason(error)
 

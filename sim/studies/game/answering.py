@@ -5,7 +5,15 @@ from fractions import Fraction
 from typing import Literal
 
 from sim.game.base import BaseGame
-from sim.game.concepts.answers import UNDECIDED, Notion, PricedPartition, Question, StableExtremes, Undecided
+from sim.game.concepts.answers import (
+    UNDECIDED,
+    LimitError,
+    Notion,
+    PricedPartition,
+    Question,
+    StableExtremes,
+    Undecided,
+)
 from sim.model.partition import Partition, all_alone, all_together, partition_label
 from sim.studies.game.answers import (
     MOST_DETAILED,
@@ -62,10 +70,10 @@ def answer(game: AnyGame, asked: GameQuestions) -> GameAnswer:
     players = len(game.sizes)
     fixed = {Role.LOCAL: all_alone(players), Role.GRAND: all_together(players)}
     partitions = {role: partition for role, partition in fixed.items() if game.can_form(partition)}
-    to_examine = asked.partition
-    # Where the grand coalition cannot form, the optimum is examined in its place.
+    to_examine: PartitionOrOptimal | None = asked.partition
+    # Where the grand coalition cannot form, the optimum is examined in its place, if it is within reach.
     if to_examine == fixed[Role.GRAND] and Role.GRAND not in partitions:
-        to_examine = "optimal"
+        to_examine = "optimal" if is_within_reach(game, Question.OPTIMUM, asked.notion) else None
 
     rivals = None
     if to_examine == "optimal" or not asked.needs.isdisjoint((Question.OPTIMUM, Question.PRICES)):
@@ -79,19 +87,27 @@ def answer(game: AnyGame, asked: GameQuestions) -> GameAnswer:
             if priced is not None and priced is not UNDECIDED:
                 partitions[role] = priced.partition
 
-    examined = partitions[Role.OPTIMAL] if to_examine == "optimal" else game.checked(to_examine)
+    examined = partitions[Role.OPTIMAL] if to_examine == "optimal" else to_examine and game.checked(to_examine)
     start = partitions[Role.OPTIMAL] if asked.start == "optimal" else game.checked(asked.start)
-    if asked.any_of(Question.PARTITION, Question.FAIRNESS):
+    if examined and asked.any_of(Question.PARTITION, Question.FAIRNESS):
         partitions[Role.GIVEN] = examined
     return GameAnswer(
         {role: _arrangement(game, role, partition, asked) for role, partition in partitions.items()},
         rivals,
         prices,
         _dynamics(game, start, asked.notion) if asked.any_of(Question.DYNAMICS) else None,
-        _fairness(game, examined, asked.measure) if asked.any_of(Question.FAIRNESS) else None,
+        _fairness(game, examined, asked.measure) if examined and asked.any_of(Question.FAIRNESS) else None,
         _payments(game) if asked.any_of(Question.PAYMENTS) else None,
         game.source.repeats,
     )
+
+
+def is_within_reach(game: AnyGame, question: Question, notion: Notion) -> bool:
+    try:
+        game.solver.check_limits([question], notion)
+    except LimitError:
+        return False
+    return True
 
 
 def _label(game: AnyGame, partition: Partition) -> str:

@@ -18,8 +18,9 @@ from sim.model.method import Method
 from sim.model.partition import Grouping, Partition, check_partition
 from sim.model.sizes import Sizes, sizes_label
 from sim.model.task import Task
-from sim.studies.game.answering import AnyGame, GameQuestions, PartitionOrOptimal
+from sim.studies.game.answering import AnyGame, GameQuestions, PartitionOrOptimal, is_within_reach
 from sim.studies.shared.design import Setting
+from sim.studies.shared.escapes import escaped_values
 from sim.studies.shared.grid import Point, points, swept_labels, with_settings
 from sim.studies.shared.keys import Keys
 from sim.studies.shared.replay import command, written
@@ -117,9 +118,9 @@ def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> C
         noise = {} if config.noise_spread is None else {"noise_spread": config.noise_spread}
         errors = {"sizes": sizes, "r": scale, "method": method.key, "task": task, "budget": None} | noise
         budget = _budget(config)
-        make_game = partial(
-            Game, sizes, scale, method=method, task=task, cost=cost, budget=budget, **noise, **rule_keys
-        )
+        # A worker is sent the preference itself, and not the name of its file.
+        loaded: Keys = rule_keys | {"preference": rules and rules.code}
+        make_game = partial(Game, sizes, scale, method=method, task=task, cost=cost, budget=budget, **noise, **loaded)
         _check_limits(make_game(), asked)
         if not noise and not rules:
             uniform_game = _uniform_game(point, method, asked.notion)
@@ -186,7 +187,7 @@ def _from_table(settings: Iterable[Setting]) -> Iterator[Case]:
                 Problem(make_game, asked),
                 game.sizes,
                 _settings(model, swept_labels(setting), rule_keys, asked, cost, source.value),
-                partial(command, given | {"replay": True}),
+                partial(command, escaped_values(given) | {"replay": True}),
                 names=game.names,
             )
 
@@ -242,15 +243,12 @@ def _settings(model: Keys, swept: Keys, rule_keys: Keys, asked: GameQuestions, c
 def _check_limits(game: AnyGame, asked: GameQuestions) -> None:
     """Refuse a game that is past a limit, and say which of its questions can still be asked."""
 
-    def is_within_reach(question: Question) -> bool:
-        try:
-            game.solver.check_limits([question], asked.notion)
-        except LimitError:
-            return False
-        return True
-
     try:
         game.solver.check_limits(asked.needs, asked.notion)
     except LimitError as error:
-        reachable = [question for question in Question if asked.any_of(question) and is_within_reach(question)]
+        reachable = [
+            question
+            for question in Question
+            if asked.any_of(question) and is_within_reach(game, question, asked.notion)
+        ]
         raise LimitError(f"{error}. For this game, ask questions=[{','.join(reachable) or 'fairness'}]") from None

@@ -206,5 +206,5 @@ def ranges_table(ranges: list[StableRanges]) -> Item:
         for game, grand, local in ranges
     ]
     columns = ["task", "sizes", "stability", "all together is stable for", "all alone is stable for"]
-    caption = "Exact values of r, under uniform federation. `sim.stable_range` gives them for any partition."
-    return Item("thresholds", "For which r is it stable?", caption, pd.DataFrame(rows, columns=columns))
+    caption = "Exact values of r, only for uniform federation with no fee, preference, largest size or unequal noise."
+    return Item("thresholds", "For which r is the papers' game stable?", caption, pd.DataFrame(rows, columns=columns))

@@ -2,9 +2,11 @@
 
 import pandas as pd
 
+from sim.game.concepts.answers import Question
 from sim.report.findings import Findings
 from sim.report.words import counted
 from sim.studies.game import figures
+from sim.studies.game.answers import Role
 from sim.studies.game.results import SolvedGame, StableRanges
 from sim.studies.game.stored import COLUMNS, undecided_columns
 from sim.studies.game.words import game_text, ranges_text, sweep_text
@@ -42,7 +44,8 @@ def game_findings(games: list[SolvedGame], ranges: list[StableRanges]) -> Findin
     findings.items += figures.member_lists(games, rows)
     if ranges:
         findings.items.append(figures.ranges_table(ranges))
-    if len(ranges) <= _MOST_RANGES_IN_WORDS:
+    # The thresholds are those of the papers' game, and must not be read as those of any other in the run.
+    if len(ranges) <= _MOST_RANGES_IN_WORDS and all(game.case.uniform_game for game in games):
         findings.text += map(ranges_text, ranges)
     return findings
 
@@ -54,12 +57,22 @@ def _counts(counts: list[int | None]) -> pd.Series:
     return pd.Series(counts, dtype=object).astype(float)
 
 
+def _has_nothing_to_examine(game: SolvedGame) -> bool:
+    is_asked = game.case.problem.asked.any_of(Question.PARTITION, Question.FAIRNESS)
+    return is_asked and game.failure is None and Role.GIVEN not in game.answer.arrangements
+
+
 def _warn(findings: Findings, games: list[SolvedGame]) -> None:
     undecided = sum(any(undecided_columns(game.answer)) for game in games)
     if undecided:
         findings.warn(
             f"some answers of {counted(undecided, 'game')} are undecided (column `undecided`). More replicates "
             "settle a near tie; nothing settles a true tie, or a game with too heavy a tail."
+        )
+    if any(_has_nothing_to_examine(game) for game in games):
+        findings.warn(
+            "all together cannot form, and the optimum is past the limit, so only all alone was examined. "
+            "Name another with partition=."
         )
     repeats = [game.answer.repeats for game in games if game.answer.repeats]
     failed = max((each.failed / each.replicates for each in repeats), default=0)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 import sim.studies
 from sim.report.vocabulary import Vocabulary
-from sim.studies.shared.keys import EVERY_RUN, Key
+from sim.studies.shared.keys import EVERY_RUN, HYDRAS_FOLDERS, Key, root
 from sim.studies.shared.vocabulary import SHARED_VOCABULARY
 
 if TYPE_CHECKING:
@@ -37,6 +37,16 @@ KEYS = {key.name: key for keys in (*reversed(STUDIES.values()), EVERY_RUN) for k
 VOCABULARY = functools.reduce(
     operator.or_, (getattr(module, "VOCABULARY", Vocabulary()) for module in _DECLARATIONS.values()), SHARED_VOCABULARY
 )
+
+
+def is_text(key: str) -> bool:
+    """Whether its value is never read as a number or a sweep."""
+    return key in ("backend.address", *HYDRAS_FOLDERS) or (root(key) in KEYS and KEYS[root(key)].is_text)
+
+
+def is_setting_of_method(key: str) -> bool:
+    """Whether a dotted key, or one with parts, is about a method. Any that is not declared is."""
+    return root(key) not in KEYS or KEYS[root(key)].is_method
 
 
 def study_class(name: str) -> "type[Study]":

@@ -27,6 +27,7 @@ class Design(ABC):
     values: Keys
     sweeps: dict[str, list[object]]
     first: Setting
+    cautions: list[str]
 
     @property
     def keys(self) -> list[str]:

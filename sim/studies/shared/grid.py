@@ -16,7 +16,9 @@ from sim.model.learner import Learner
 from sim.model.scale import MAX_CELLS, Scale, scale_grid
 from sim.model.sizes import PROFILES, Sizes, check_sizes, size_lists
 from sim.model.task import Task
+from sim.studies.shared.catalogue import is_setting_of_method
 from sim.studies.shared.design import Setting
+from sim.studies.shared.escapes import escaped_values
 from sim.studies.shared.keys import CELL, GRID, Keys, names, root
 from sim.studies.shared.replay import FROM_PYTHON, command, written
 from sim.support import plugins
@@ -68,7 +70,10 @@ class Point:
         kept = {key: value for key, value in self.setting.given.items() if root(key) not in (*names(*GRID), "out")}
         sigma2, mu_e = self.scale.sigma2, self.scale.mu_e
         scale: dict[str, Fraction] = {"r": mu_e} if sigma2 == 1 else {"sigma2": sigma2, "mu_e": mu_e}
-        return command(kept | self.keys | scale | changes | {"replay": True})
+        if "method" in changes:
+            # The method comes with its settings.
+            kept = {key: value for key, value in kept.items() if not is_setting_of_method(key)}
+        return command(escaped_values(kept | self.keys | scale | changes) | {"replay": True})
 
 
 def swept_labels(setting: Setting) -> Keys:
@@ -137,12 +142,7 @@ def with_settings(key: str, methods: object, by_method: dict[str, Keys]) -> list
     variants: list[object] = []
     for entry in entries:
         settings = by_method.get(plugins.called(entry), {})
-        if not settings:
-            variants.append(entry)
-            continue
-        code, own = plugins.split(entry)
-        for values in itertools.product(*(listed(name, value) for name, value in settings.items())):
-            variants.append({"name": code, **own, **dict(zip(settings, values, strict=True))})
+        variants += plugins.variants(entry, settings) if settings else [entry]
     return variants
 
 

@@ -53,6 +53,7 @@ class Key(NamedTuple):
 
 
 EXAMPLE = "example"
+HYDRAS_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
 # The groups of which a list may be given, and the key of that list.
 AXES = {"task": "tasks", "profile": "profiles"}
 

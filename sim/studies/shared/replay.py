@@ -3,15 +3,19 @@
 import dataclasses
 import json
 import re
-import shlex
 from fractions import Fraction
 
+from sim.studies.shared.catalogue import is_text
 from sim.studies.shared.keys import Keys
 from sim.support import plugins
+from sim.support.commands import command_line, in_quotes
 from sim.support.labels import Word
 
 # Left bare, a decimal of over 15 digits would be rounded to a float.
 LONG_DECIMAL = r"-?(?=[\d.]{17})\d*\.\d+(?:[eE][-+]?\d+)?"
+_BARE = re.compile(r"[\w./:+-]+", re.ASCII)
+# Left bare, these would be read as a number, a truth value or nothing.
+_NO_TEXT = re.compile(r"[-+]?([\d_.]+(e[-+]?[\d_]+)?|inf|nan)|true|false|null", re.IGNORECASE)
 # What stands in a command or a stored config for an object that no text can give.
 FROM_PYTHON = "<given from Python: "
 
@@ -34,8 +38,15 @@ def plain(value: object) -> object:
     return f"{FROM_PYTHON}{plugins.name_of(value)}>"
 
 
+def loses_digits(text: str) -> bool:
+    """Whether it is a decimal that no float is written as. Such a number is kept as text."""
+    return re.fullmatch(LONG_DECIMAL, text) is not None and repr(float(text)) != text
+
+
 def written(value: object) -> str:
     """A value as it is typed after `key=`."""
+    if isinstance(value, Fraction):
+        return str(value)
     value = plain(value)
     if isinstance(value, list):
         return f"[{','.join(map(written, value))}]"
@@ -43,19 +54,32 @@ def written(value: object) -> str:
         return "{" + ",".join(f"{key}:{written(item)}" for key, item in value.items()) + "}"
     if value is None or isinstance(value, bool):
         return json.dumps(value)
-    text = str(value)
-    needs_no_quotes = re.fullmatch(r"[\w./:+-]+", text, re.ASCII) and not re.fullmatch(LONG_DECIMAL, text)
-    if needs_no_quotes or not isinstance(value, str):
-        return text
-    return '"' + text.replace('"', '\\"') + '"'
+    if isinstance(value, str) and (not _BARE.fullmatch(value) or _NO_TEXT.fullmatch(value)):
+        return in_quotes(value, '"')
+    return str(value)
+
+
+def _as_text(value: object) -> str:
+    """The value of a key that is never read as a number. Its quotes are taken off, and nothing else is done."""
+    if type(value) is list:
+        return f"[{','.join(map(_as_text, value))}]"
+    if type(value) is dict:
+        return "{" + ",".join(f"{key}:{_as_text(item)}" for key, item in value.items()) + "}"
+    if not isinstance(value, str):
+        return written(value)
+    if _BARE.fullmatch(value) and value != "null":
+        return value
+    # In a list, an item ends at its quote followed by a comma.
+    quote = "'" if re.search(r'"\s*,', value) else '"'
+    return f"{quote}{value}{quote}"
 
 
 def command(keys: Keys, sweeps: Keys | None = None) -> str:
     """The command that gives these keys, quoted for a shell."""
-    texts = {key: written(value) for key, value in keys.items()}
+    texts = {key: _as_text(value) if is_text(key) else written(value) for key, value in keys.items()}
     words = ["sharesim"]
     if sweeps:
         words.append("-m")
         texts |= {key: ",".join(map(written, values)) for key, values in sweeps.items()}
     words += [f"{key.removesuffix('.name')}={text}" for key, text in texts.items()]
-    return shlex.join(words)
+    return command_line(words)

@@ -2,7 +2,6 @@
 
 import json
 import os
-import shlex
 import warnings
 from collections.abc import Sequence
 from functools import cached_property
@@ -14,10 +13,11 @@ import pandas as pd
 from sim.report.findings import ExitStatus, Findings, Item
 from sim.report.stored import read_report, write_figure_data, write_layout
 from sim.report.tables import csv_text, read_csv, text_columns, write_csv, write_xlsx
-from sim.runtime.store import FILE, open_store
+from sim.runtime.store import FILE, Contents, open_store
 from sim.studies.shared import folder as folders
 from sim.studies.shared.catalogue import STUDIES, VOCABULARY, study_class
 from sim.support.checks import InputError, choice
+from sim.support.commands import command_line
 from sim.support.files import strict, write_json, write_text
 
 if TYPE_CHECKING:
@@ -46,7 +46,12 @@ class Run:
     """
 
     def __init__(
-        self, study: str, findings: Findings, recipe: str = "", store: bytes | None = None, folder: Path | None = None
+        self,
+        study: str,
+        findings: Findings,
+        recipe: str = "",
+        store: Contents | None = None,
+        folder: Path | None = None,
     ) -> None:
         self.study = study
         self.findings = findings
@@ -135,7 +140,7 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
     path = Path(folder).expanduser()
     record = folders.existing_record(path)
     if not record.finished:
-        raise InputError(f"the run in {path} is unfinished. Finish it with {shlex.join(['sharesim', f'out={path}'])}")
+        raise InputError(f"the run in {path} is unfinished. Finish it with {command_line(['sharesim', f'out={path}'])}")
     findings = read_report(path)
     findings.vocabulary = VOCABULARY
     findings.table = _finished_table(path, record)

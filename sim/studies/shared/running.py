@@ -39,6 +39,7 @@ def _dry_run(study: Study, caller: Caller, out: Path | None) -> Run:
     with open_store(out) if out and (out / FILE).exists() else nullcontext() as store:
         findings = study.preview(store)
     findings.vocabulary = VOCABULARY
+    findings.warn(*study.cautions(), alert=True)
     caller.answered(findings)
     if findings.brief is not None:
         findings.table = findings.brief
@@ -65,6 +66,7 @@ def _run_in_folder(study: Study, caller: Caller, launch: Launch | None, folder: 
 
 def _findings(study: Study, store: Store, caller: Caller) -> Findings:
     findings = study.run(store)
+    findings.warn(*study.cautions(), alert=True)
     findings.command = caller.command
     findings.style = study.style
     findings.vocabulary = VOCABULARY

@@ -6,6 +6,7 @@ from typing import ClassVar, NamedTuple
 
 import pandas as pd
 
+from sim.learning.methods.catalogue import method_entries, unswept_lists
 from sim.report.findings import ExitStatus, Findings
 from sim.report.style import make_style
 from sim.runtime.execution import resolve_execution
@@ -68,6 +69,12 @@ class Study(ABC):
     def table_so_far(cls, store: Store) -> pd.DataFrame:
         """What can be read of an unfinished run."""
         return pd.DataFrame()
+
+    def cautions(self) -> list[str]:
+        """Warnings of keys that are obeyed, but may not mean what their user thinks."""
+        given = [self.design.values.get(key) for key in ("methods", "method", "baseline")]
+        entries = [entry for value in given if value for entry in method_entries(value)]
+        return [*self.design.cautions, *unswept_lists(entries)]
 
     def changes_since(self, version: str | None) -> list[str]:
         """Warnings of results that this release stored in the folder, and that are now computed otherwise."""

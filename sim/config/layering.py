@@ -1,0 +1,109 @@
+"""A request over its recipe, and over the files that it picks from groups of the user's own."""
+
+import dataclasses
+import itertools
+from pathlib import Path
+
+from sim.config.overrides import parse_overrides
+from sim.config.request import GROUPS, SWEEPER_PARAMS, Request, no_such_key, without_labels
+from sim.config.shipped import shipped
+from sim.config.source import find_recipe, group_keys, recipe_keys
+from sim.studies.shared.catalogue import KEYS
+from sim.studies.shared.keys import Keys
+from sim.studies.shared.replay import written
+from sim.support.checks import InputError
+
+
+def config_dir(values: Keys) -> Path | None:
+    if values.get("config_dir") is None:
+        return None
+    folder = Path(values["config_dir"])
+    if not folder.is_dir():
+        raise InputError(f"--config-dir: there is no folder {folder}")
+    return folder
+
+
+def with_recipe(request: Request, name: str | None) -> Request:
+    folder = config_dir(request.values)
+    path = None if name is None else find_recipe(name, folder)
+    if not request.swept_picks:
+        layered = _over_recipe(request, path, folder)
+        if not layered.swept_picks:
+            return layered
+        # The recipe itself sweeps a group.
+        request = dataclasses.replace(request, sweeps=layered.swept_picks | request.sweeps)
+    swept = request.swept_picks
+    variants = []
+    for names in itertools.product(*swept.values()):
+        picks = dict(zip(swept, names, strict=True))
+        one = dataclasses.replace(request, sweeps=without_labels(request.sweeps), hydra=request.hydra | picks)
+        variants.append((picks, _over_recipe(one, path, folder)))
+    return _as_points(variants)
+
+
+def _as_points(variants: list[tuple[Keys, Request]]) -> Request:
+    """One multirun, with a point for what each choice of files sets apart."""
+    _, first = variants[0]
+    sweeps = without_labels(first.sweeps)
+    if any(without_labels(each.sweeps) != sweeps or each.points for _, each in variants):
+        raise InputError(
+            f"the files of {', '.join(variants[0][0])} are swept, so they cannot have a sweep of their own"
+        )
+    shared = {
+        key: value
+        for key, value in first.values.items()
+        if all(key in each.values and (each.values[key] is value or each.values[key] == value) for _, each in variants)
+    }
+    request = Request(shared, sweeps, first.hydra)
+    for picks, each in variants:
+        request.add_point(picks | {key: value for key, value in each.values.items() if key not in shared})
+    return request
+
+
+def _over_recipe(request: Request, path: Path | None, folder: Path | None) -> Request:
+    for key in request.picks:
+        if not any((home / key).is_dir() for home in (folder, path and path.parent) if home):
+            raise no_such_key(key)
+    recipe = Request()
+    if path is not None or request.picks:
+        recipe = _read(path or shipped("conf") / "config.yaml", folder, request.picks)
+    hydras = recipe.hydra | request.hydra
+    is_multirun = request.multirun or recipe.multirun or hydras.get("hydra.mode") == "MULTIRUN"
+    if is_multirun and hydras.get(SWEEPER_PARAMS):
+        words = [
+            f"{key}={value if isinstance(value, str) else written(value)}"
+            for key, value in hydras[SWEEPER_PARAMS].items()
+        ]
+        recipe = parse_overrides(words, True, folder).over(recipe)
+    # A pick on the command line wins over the recipe's sweep of that group.
+    recipe.sweeps = {key: values for key, values in recipe.sweeps.items() if key not in request.picks}
+    in_files = _defaults_for_deleted(request, recipe, folder)
+    layered = request.over(
+        recipe.without({key: value for key, value in request.deleted.items() if key not in in_files})
+    )
+    return dataclasses.replace(layered, values=layered.values | in_files, multirun=is_multirun, deleted={})
+
+
+def _read(path: Path, folder: Path | None, picks: Keys) -> Request:
+    keys = recipe_keys(path, folder, picks)
+    try:
+        recipe = Request.of(keys)
+        if recipe.picks:
+            raise no_such_key(next(iter(recipe.picks)))
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    return recipe
+
+
+def _defaults_for_deleted(request: Request, recipe: Request, folder: Path | None) -> Keys:
+    """Where `~task.dim` deletes a key of a group's file, the value that sharesim's own file gives it."""
+    values = recipe.values | request.values
+    defaults = {}
+    for key in request.deleted:
+        group, _, part = key.partition(".")
+        name = values.get(f"{group}.name", KEYS[group].default) if group in GROUPS else None
+        filed = group_keys(group, name, folder) if isinstance(name, str) and part != "name" else None
+        ours = filed and part in filed and group_keys(group, filed["name"], None)
+        if ours and part in ours:
+            defaults[key] = ours[part]
+    return defaults
