@@ -27,7 +27,7 @@ class Threads(Workers):
             yield from map(function, items)
             return
         gate = _Gate(_RESULTS_A_THREAD * self.jobs)
-        calls = ((gate.call, (place, function, item), {}) for place, item in enumerate(items))
+        calls: Iterable[object] = ((gate.call, (place, function, item), {}) for place, item in enumerate(items))
         with contextlib.closing(_in_order(calls, backend="threading", n_jobs=self.jobs)) as results:
             try:
                 for result in results:
