@@ -1,5 +1,6 @@
 import json
 import shlex
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -9,6 +10,9 @@ from hypothesis import settings
 import sim
 from sim.cli import main
 from sim.report import charts
+
+# A shell starts a job in the background with Ctrl-C ignored, and the tests that send it would wait in vain.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 settings.register_profile("seeded", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("seeded")
