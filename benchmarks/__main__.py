@@ -16,6 +16,7 @@ NAMES = (
     "sweeps",
     "sites",
     "learners",
+    "own_model",
     "startup",
     "evaluate",
     "release",

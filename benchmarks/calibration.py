@@ -61,6 +61,24 @@ def verdicts() -> None:
     row("All", "", *rate(everything))
 
 
+def as_local(members: sim.Members) -> Any:
+    return members.estimates
+
+
+# It is true, and as tight as a bound can be.
+as_local.bound = lambda sizes, local_errors, bias: local_errors
+
+
+def bounds() -> None:
+    def trial(seed: int, keys: dict[str, Any]) -> bool:
+        table = sim.simulate([1] * 20, r=1, methods=[as_local], replicates=1000, seed=seed, jobs=1, **keys)
+        return bool((table["verdict"] == "disagree").any())
+
+    header("A bound that is met exactly, 20 players", "Runs with `disagree`", "Its rate is under")
+    for name, keys in (("Normal noise", {}), ("Exponential noise and noise variance", SKEWED)):
+        row(name, *rate(over_seeds(lambda seed, keys=keys: trial(seed, keys), 3000)))
+
+
 def simulated_tie(seed: int) -> bool:
     table = sim.simulate([10] * 3, r=10, methods=["uniform"], baseline="local", replicates=2000, seed=seed, jobs=1)
     return bool(table["comparison"].isin(["better", "worse"]).any())
@@ -131,6 +149,7 @@ def rates() -> None:
 
 def main() -> None:
     verdicts()
+    bounds()
     ties()
     intervals()
     rates()

@@ -40,6 +40,8 @@ class Counts:
     """A task: estimate the logarithm of a Poisson rate, which is `base` + θ."""
 
     dim = 1
+    # `fit` then takes many replicates at once.
+    batched = True
 
     def __init__(self, base: float = 1.0) -> None:
         self.base = base
@@ -49,7 +51,7 @@ class Counts:
         return np.ones((*y.shape, 1)), y
 
     def fit(self, x: Any, y: Any) -> Any:
-        return [np.log((y.sum() + 0.5) / len(y)) - self.base]
+        return np.log((y.sum(axis=1, keepdims=True) + 0.5) / y.shape[1]) - self.base
 
     def loss(self, models: Any, theta: Any) -> Any:
         return ((models - theta) ** 2).sum(axis=1)
@@ -62,3 +64,18 @@ small_price = sim.Claim("mine.small_price", lambda game: (game.prices().anarchy,
 def dislikes_crowds(player: int, errors: dict[int, Any]) -> Any:
     """A preference: a player counts its error a tenth more for each partner."""
     return errors[player] * (9 + len(errors)) / 10
+
+
+def private(members: sim.Members) -> Any:
+    """A method with a trait and noise of its own: each member sends its estimate with Laplace noise of scale 1/ε."""
+    scales = 1 / members.traits["epsilon"][:, None]
+    sent = members.estimates + members.rng.laplace(0, scales, members.estimates.shape)
+    return np.broadcast_to(sent.mean(axis=1, keepdims=True), sent.shape)
+
+
+def private_bound(sizes: Any, local_errors: Any, bias: Any, epsilon: Any) -> Any:
+    """A theorem that is only a bound: as if every member were as noisy as the noisiest."""
+    return np.full(len(sizes), max(local_errors + 2 / epsilon**2) / len(sizes) + bias)
+
+
+private.bound = private_bound  # type: ignore[attr-defined]

@@ -1,15 +1,18 @@
 """Every built-in claim, in the papers' order, and the choice among them."""
 
 from collections.abc import Iterator
+from fractions import Fraction
 from typing import NamedTuple
 
 from sim.claims.claim import AnyClaim, Claim
 from sim.claims.games import FEW_PLAYERS
 from sim.claims.proving.inequality import Inequality
 from sim.claims.statements import anarchy, fairness, optimality, payments, stability
+from sim.claims.subjects import name_of
+from sim.game.game import game_of
+from sim.learning.methods.catalogue import method_entries
 from sim.support import plugins
-from sim.support.checks import InputError, choice, listed, shown, suggestion, whole
-from sim.theory.weights import CLOSED_FORM
+from sim.support.checks import InputError, listed, shown, suggestion, whole
 
 _GROUPS = (stability.CLAIMS, optimality.CLAIMS, anarchy.CLAIMS, fairness.CLAIMS, anarchy.CONJECTURES, payments.CLAIMS)
 CLAIMS = {claim.id: claim for group in _GROUPS for claim in group}
@@ -69,13 +72,19 @@ def _checked(claim: object) -> Claim:
         raise InputError(f"claim {claim.id}: proof must be a sim.Inequality")
     if isinstance(claim.check, Inequality):
         _check_inequality(claim, claim.check)
-    for method in listed("methods", claim.methods):
-        choice(f"methods of claim {claim.id}", method, CLOSED_FORM)
+    if claim.loss is not None and (claim.methods != Claim.methods or isinstance(claim.check, Inequality)):
+        raise InputError(f"claim {claim.id}: loss takes the place of methods, and an inequality has its own")
+    try:
+        for subject in claim.subjects:
+            game_of(subject, (1,) * fewest, Fraction(1))
+    except InputError as error:
+        raise InputError(f"methods of claim {claim.id}: {error}") from error
     return claim
 
 
 def _check_inequality(claim: Claim, inequality: Inequality) -> None:
     if claim.proof is not None:
         raise InputError(f"claim {claim.id}: its check is an inequality, which is its own proof. Leave out proof")
-    if tuple(listed("methods", claim.methods)) not in (Claim.methods, (inequality.method,)):
-        raise InputError(f"claim {claim.id}: its inequality is about the method {inequality.method}. Leave out methods")
+    if tuple(method_entries(claim.methods)) not in (Claim.methods, (inequality.method,)):
+        about = name_of(inequality.subject)
+        raise InputError(f"claim {claim.id}: its inequality is about the method {about}. Leave out methods")

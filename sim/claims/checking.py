@@ -16,11 +16,12 @@ from sim.claims.proving.prover import ProofCheck, ProofStatus
 from sim.claims.proving.theorems import COMMAND, THEOREMS
 from sim.claims.sampling import Sample, examine, sample, wanted_games
 from sim.claims.shrinking import shrink
+from sim.claims.subjects import name_of
 from sim.claims.trial import GameByMethod, attempt, confirm, refutes
 from sim.runtime.execution import Execution, resolve_execution
 from sim.support.checks import InputError, check_seed, whole
 from sim.support.commands import command_line
-from sim.theory.weights import WEIGHTINGS
+from sim.theory.weights import UNIFORM
 
 DEFAULT_GAMES = 10_000
 MAX_GAMES = 10**6
@@ -116,6 +117,9 @@ def _of_inequality(claim: Claim, inequality: Inequality, name: str | None, tried
     # A false step of a refuted claim is no news.
     if outcome.status == ClaimStatus.REFUTED and check.status != ProofStatus.PROVED:
         return outcome
+    if check.status == ProofStatus.PROVED and not inequality.covers_any_number and inequality.players is None:
+        words = f"z3 checked it for up to {inequality.most_players} players only"
+        return replace(outcome, proof=words, proof_status=ProofStatus.UNKNOWN)
     return _with_proof(outcome, check, Evidence.PROVED)
 
 
@@ -172,13 +176,15 @@ def _with_counterexample(outcome: Outcome, claim: Claim, name: str | None, game:
         words = "the fast game refutes it, and the plain game, which lists every partition in fractions, does not"
         return replace(outcome, status=ClaimStatus.FAULT, evidence=Evidence.NONE, witness=f"{game}: {words}")
     # Uniform federation goes without saying.
-    under = "" if WEIGHTINGS[trial.method].is_average else f" under {trial.method}"
+    under = "" if trial.method == UNIFORM.name else f" under {name_of(trial.method)}"
+    if not replay and isinstance(trial.method, str):
+        replay = _command("game", game, f"method={trial.method}")
     return replace(
         outcome,
         status=ClaimStatus.REFUTED,
         evidence=Evidence.WITNESS,
         witness=f"{game}{under}: {trial.fault}",
-        replay=replay or _command("game", game, f"method={trial.method}"),
+        replay=replay,
     )
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -10,14 +11,17 @@ from sim.claims.games import Draw, Instance, anywhere
 from sim.claims.outcome import Expectation
 from sim.claims.proving.inequality import Inequality
 from sim.claims.proving.prover import Proof
+from sim.claims.subjects import Subject, subject_of
 from sim.game.errors.by_size import ErrorsBySize
+from sim.game.errors.function import LossSpec
 from sim.game.game import Game
+from sim.learning.methods.catalogue import MethodSpec, method_entries
 from sim.support.numeric import Floats
 
 
 @dataclass(frozen=True)
 class Claim:
-    """A statement about every game of the mean task.
+    """A statement about every game of the mean task, or of a loss of your own.
 
     Parameters
     ----------
@@ -32,8 +36,10 @@ class Claim:
     statement : str
     players : (int, int)
         The fewest and the most players in a game; at most 12.
-    methods : tuple of str
-        Each game is checked under each of these.
+    methods : tuple of methods
+        Each game is checked under each of these: the papers', or your own with a `theory`.
+    loss : function, optional
+        In place of methods: a loss as for `Game.from_function`, or `{"name": f, setting: value}`.
     many : bool
         Also try games of a few sizes with many players of each, up to 200 in all: one for every 25 of the others.
         One whose search would be long is passed over.
@@ -46,7 +52,8 @@ class Claim:
     premise: Callable[[Game], bool] | None = None
     statement: str = ""
     players: tuple[int, int] = (2, 6)
-    methods: tuple[str, ...] = ("uniform",)
+    methods: tuple[MethodSpec, ...] = ("uniform",)
+    loss: LossSpec | None = field(default=None, kw_only=True, repr=False)
     many: bool = field(default=False, kw_only=True)
     proof: Proof | None = field(default=None, kw_only=True, repr=False)
     # A claim that is slow to check takes this fraction of the games, where they are over 500.
@@ -61,9 +68,14 @@ class Claim:
     def check_of_a_game(self) -> Callable[[Game], object]:
         return self.check.holds_in if isinstance(self.check, Inequality) else self.check
 
-    @property
-    def methods_tried(self) -> tuple[str, ...]:
-        return (self.check.method,) if isinstance(self.check, Inequality) else self.methods
+    @cached_property
+    def subjects(self) -> list[Subject]:
+        """What each game is played under."""
+        if isinstance(self.check, Inequality):
+            return [self.check.subject]
+        if self.loss is not None:
+            return [subject_of(loss=self.loss)]
+        return list(map(subject_of, method_entries(self.methods)))
 
     def admits(self, game: Instance) -> bool:
         """Whether the game has a number of players that this claim is tried with."""

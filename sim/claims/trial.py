@@ -10,11 +10,12 @@ import numpy as np
 from sim.claims.claim import Claim
 from sim.claims.games import Instance
 from sim.claims.outcome import Bounded, Refutation
+from sim.claims.subjects import Subject
 from sim.game.concepts.answers import LimitError
-from sim.game.game import Game, PlainGame
+from sim.game.game import Game, game_of
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
 from sim.support import plugins
-from sim.support.checks import InputError, listed, shown
+from sim.support.checks import InputError, shown
 
 # In a hurry, a crowded game gets this many steps of search, which is some hundredths of a second.
 HURRIED_BUDGET = 10**6
@@ -27,23 +28,24 @@ class Trial(NamedTuple):
     """`fault` says what failed under `method`, and is None if nothing did. `bounds` has the closest of each name."""
 
     fault: str | None
-    method: str
+    method: Subject
     bounds: dict[str, Bounded]
 
 
 class GameByMethod:
     """One instance's game under each method. It is made once, so that several claims share what it has solved."""
 
-    def __init__(self, instance: Instance, kind: type[Game] = Game, hurried: bool = False) -> None:
+    def __init__(self, instance: Instance, plain: bool = False, hurried: bool = False) -> None:
         self.instance = instance
-        self._kind = kind
+        self._plain = plain
         self._budget = HURRIED_BUDGET if hurried and instance.is_crowded else DEFAULT_BUDGET
-        self._games: dict[str, Game] = {}
+        self._games: dict[str | int, Game] = {}
 
-    def under(self, method: str) -> Game:
-        if method not in self._games:
-            self._games[method] = self._kind(*self.instance, method=method, budget=self._budget)
-        return self._games[method]
+    def under(self, subject: Subject) -> Game:
+        key = subject if isinstance(subject, str) else id(subject)
+        if key not in self._games:
+            self._games[key] = game_of(subject, *self.instance, plain=self._plain, budget=self._budget)
+        return self._games[key]
 
 
 def attempt(claim: Claim, games: GameByMethod) -> Trial | None:
@@ -58,7 +60,7 @@ def attempt(claim: Claim, games: GameByMethod) -> Trial | None:
 
 def confirm(claim: Claim, game: Instance) -> Trial | None:
     """The trial with every partition and every move listed in fractions."""
-    return attempt(claim, GameByMethod(game, PlainGame))
+    return attempt(claim, GameByMethod(game, plain=True))
 
 
 def refutes(trial: Trial | None) -> bool:
@@ -73,7 +75,7 @@ def closeness(value: Fraction | float, bound: Fraction | float) -> float:
 def _attempt(claim: Claim, games: GameByMethod) -> Trial | None:
     who = f"claim {claim.id}"
     trial = None
-    for method in listed("methods", claim.methods_tried):
+    for method in claim.subjects:
         game = games.under(method)
         if claim.premise is not None and not plugins.invoke(who, claim.premise, game):
             continue

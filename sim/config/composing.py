@@ -14,7 +14,7 @@ from sim.config.layering import config_dir, with_recipe
 from sim.config.request import GROUPS, SWEEPER_PARAMS, Request, is_label, no_such_key, without_labels
 from sim.config.values import is_table, with_absolute_paths
 from sim.model.scale import MAX_CELLS, ratio_or_default
-from sim.studies.shared.catalogue import KEYS, STUDIES, is_setting_of_method
+from sim.studies.shared.catalogue import KEYS, STUDIES, is_recent, is_setting_of_method
 from sim.studies.shared.design import Design, Setting
 from sim.studies.shared.escapes import escaped_values
 from sim.studies.shared.keys import AXES, EVERY_RUN, GRID, Keys, names, root
@@ -108,6 +108,7 @@ class Composed(Design):
         if roots.intersection(names(*GRID)):
             roots.update(names(*GRID))
         roots.update(root(key) for key in self.values if root(key) not in KEYS)
+        roots.update(self.methods_like_keys)
         if self._groups.folder and (roots - KEYS.keys() or "method" in roots):
             roots.update(_METHOD_KEYS)
         return roots.difference(_NOT_STORED)
@@ -121,6 +122,14 @@ class Composed(Design):
         methods = set(_method_names(entries))
         if self._groups.folder:
             methods.update(_method_names([self._groups.method(name) for name in methods]))
+        # A method that bears the name of a recent key keeps its settings.
+        with_parts = {root(key) for key in self.keys if "." in key and is_recent(key)}
+        self.methods_like_keys = {name for name in with_parts & methods if f"{name}.name" not in self.keys}
+        for name in with_parts - self.methods_like_keys:
+            if not KEYS[name].has_parts:
+                raise InputError(f"{name} has no settings, and no method is called {name}")
+        if clash := self.methods_like_keys.intersection(self.keys):
+            raise InputError(f"{min(clash)} is given as a key, and also has settings as a method. Rename the method")
         for key in self.keys:
             if root(key) not in KEYS and root(key) not in methods and not is_label(key):
                 raise no_such_key(key)
@@ -151,7 +160,7 @@ class Composed(Design):
         for key, value in given.items():
             group, dotted, name = key.partition(".")
             if dotted and not (name == "name" and value is None):
-                config.setdefault(group, {})[name] = value
+                config[group] = (config.get(group) or {}) | {name: value}
             elif value is not None:
                 config[key] = value
         config["r"] = ratio_or_default(config["r"], config["mu_e"])
@@ -171,6 +180,10 @@ class Composed(Design):
         nested = self._nested(given)
         config = SimpleNamespace(**{key: nested[key] for key in KEYS})
         config.by_method = {key: nested[key] for key in nested if is_setting_of_method(key) and nested[key]}
+        for name in self.methods_like_keys:
+            config.by_method[name] = nested[name]
+            nested[name] = {} if KEYS[name].has_parts else self._defaults[name]
+            setattr(config, name, nested[name])
         for key, check in _CHECKS.items():
             if nested[key] is not None:
                 check(key, nested[key])

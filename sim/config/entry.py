@@ -9,7 +9,7 @@ from omegaconf import OmegaConf
 
 from sim.config.composing import Composed
 from sim.config.interpolation import unwrapped
-from sim.config.layering import with_recipe
+from sim.config.layering import with_groups_like_keys, with_recipe
 from sim.config.request import Request
 from sim.config.source import hydras_errors
 from sim.studies.shared import folder as folders
@@ -99,6 +99,7 @@ def _redraw(request: Request, caller: Caller) -> "Run":
 
 
 def design_of(request: Request) -> Composed:
+    request = with_groups_like_keys(request)
     recipe = request.values.pop("experiment", None)
     if recipe is None and not _chooses_a_subject(request):
         recipe = _implied_recipe(request)
@@ -111,7 +112,7 @@ def _chooses_a_subject(request: Request) -> bool:
     else:
         choosing = {name for name, key in KEYS.items() if key.chooses}
     picks = any(request.picks.values()) or bool(request.swept_picks or request.points)
-    return picks or not choosing.isdisjoint(map(root, request.keys))
+    return picks or "loss.name" in request.keys or not choosing.isdisjoint(map(root, request.keys))
 
 
 def _implied_recipe(request: Request) -> str | None:

@@ -7,11 +7,12 @@ from pathlib import Path
 from sim.config.overrides import parse_overrides
 from sim.config.request import GROUPS, SWEEPER_PARAMS, Request, no_such_key, without_labels
 from sim.config.shipped import shipped
-from sim.config.source import find_recipe, group_keys, recipe_keys
-from sim.studies.shared.catalogue import KEYS
-from sim.studies.shared.keys import Keys
+from sim.config.source import file_in, find_recipe, group_keys, recipe_keys
+from sim.studies.shared.catalogue import KEYS, is_recent
+from sim.studies.shared.keys import Keys, root
 from sim.studies.shared.replay import written
 from sim.support.checks import InputError
+from sim.support.plugins import is_place
 
 
 def config_dir(values: Keys) -> Path | None:
@@ -39,6 +40,20 @@ def with_recipe(request: Request, name: str | None) -> Request:
         one = dataclasses.replace(request, sweeps=without_labels(request.sweeps), hydra=request.hydra | picks)
         variants.append((picks, _over_recipe(one, path, folder)))
     return _as_points(variants)
+
+
+def with_groups_like_keys(request: Request) -> Request:
+    """`+privacy=strict` picks the user's file of that name, as it did before there was such a key."""
+    folder = config_dir(request.values)
+    values = dict(request.values)
+    picks = {}
+    for key, value in request.values.items():
+        if folder and is_recent(key) and isinstance(value, str) and file_in(folder / root(key), value):
+            keys = group_keys(root(key), value, folder) or {}
+            # A file of the group `loss` names a function.
+            if not is_place(str(keys.get("name"))):
+                picks[root(key)] = values.pop(key)
+    return dataclasses.replace(request, values=values, hydra=request.hydra | picks)
 
 
 def _as_points(variants: list[tuple[Keys, Request]]) -> Request:

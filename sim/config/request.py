@@ -4,7 +4,7 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
 from sim.config.values import as_in_a_recipe, checked_value
-from sim.studies.shared.catalogue import KEYS, is_text
+from sim.studies.shared.catalogue import KEYS, is_recent, is_text
 from sim.studies.shared.keys import HYDRAS_FOLDERS, SCALE, Keys, Kind, names, root
 from sim.support.checks import InputError, shown, suggestion
 
@@ -43,7 +43,8 @@ class Request:
         """From the keys of a recipe, in which `sweep` does what -m does."""
         request = cls()
         for key, value in keys.items():
-            if key not in ("sweep", "points"):
+            # A mapping under `points` has the settings of a method of that name.
+            if key != "sweep" and (key != "points" or isinstance(value, Mapping)):
                 request.set(str(key), as_in_a_recipe(key, value))
         lists = as_in_a_recipe("sweep", keys.get("sweep") or {})
         if not isinstance(lists, dict) or not all(isinstance(values, list) and values for values in lists.values()):
@@ -51,6 +52,7 @@ class Request:
         for key, values in lists.items():
             request.sweep(key, values)
         points = keys.get("points") or []
+        points = [] if isinstance(points, Mapping) else points
         if not isinstance(points, list) or not all(isinstance(point, Mapping) for point in points):
             raise InputError("points must be a list of mappings, each with the keys of one point")
         for point in map(cls.of, points):
@@ -193,7 +195,7 @@ def no_such_key(key: str) -> InputError:
 def _has_parts(key: str) -> bool:
     """A word that is not declared may be a method with its settings."""
     if key in KEYS:
-        return KEYS[key].has_parts
+        return KEYS[key].has_parts or is_recent(key)
     return "." not in key or (root(key) == "hydra" and key != SWEEPER_PARAMS)
 
 
@@ -218,7 +220,7 @@ def _check_key(key: str) -> None:
         parts = ", ".join(f"{group}.{name}" for name in declared.parts)
         raise InputError(f"there is no key {shown(key)}; {group} has {parts}")
     if dotted:
-        is_well_formed = part.isidentifier() and (declared is None or declared.has_parts)
+        is_well_formed = part.isidentifier() and (declared is None or declared.has_parts or declared.is_recent)
     else:
         is_well_formed = declared is None or declared.kind != Kind.NEST
     if not is_well_formed:

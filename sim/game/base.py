@@ -4,7 +4,7 @@ import math
 from collections.abc import Collection, Iterable
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, Generic, Literal, overload
+from typing import TYPE_CHECKING, Generic, Literal, cast, overload
 
 from sim.game.concepts.answers import (
     UNDECIDED,
@@ -60,7 +60,7 @@ class BaseGame(Generic[Open]):
     @property
     def exact_r(self) -> Fraction | float:
         """r as a fraction, unless it is infinite or NaN."""
-        return self.scale.mu_e / self.scale.sigma2 if self.scale and self.scale.sigma2 else self.r
+        return math.nan if self.scale is None else self.scale.exact_r
 
     # One partition.
 
@@ -124,7 +124,7 @@ class BaseGame(Generic[Open]):
             members,
             tuple(self.sizes[i] for i in members),
             tuple(source.numbers(members)),
-            float(ratio_of(max(errors), min(errors))),
+            math.nan if min(errors) < 0 else float(ratio_of(max(errors), min(errors))),
             source.fairness_bound(members),
             rational,
             partial(_compare_totals, source, members, values),
@@ -153,17 +153,19 @@ class BaseGame(Generic[Open]):
         extremes = self.solver.extremes(check_notion(notion))
         priced = extremes.worst if worst else extremes.best
         match priced:
-            case PricedPartition(partition, ratio, se):
+            case PricedPartition(ratio=None):
+                return None
+            case PricedPartition(partition, ratio, se) if ratio is not None:
                 return Price(float(ratio), se or 0.0, partition)
             case _:
-                return priced
+                return cast("Open | None", priced)
 
     def price_of_anarchy(self, notion: str = "individual") -> float | Open | None:
-        """The worst stable partition's cost over the optimal cost, or None if no partition is stable."""
+        """The worst stable partition's cost over the optimal cost, if there is one and the optimum is not below 0."""
         return _value_of(self.price(notion))
 
     def price_of_stability(self, notion: str = "individual") -> float | Open | None:
-        """The best stable partition's cost over the optimal cost, or None if no partition is stable."""
+        """The best stable partition's cost over the optimal cost, if there is one and the optimum is not below 0."""
         return _value_of(self.price(notion, worst=False))
 
     def shapley(self) -> Floats:

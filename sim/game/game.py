@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, ClassVar, Never
 import numpy as np
 
 from sim.game.base import BaseGame
-from sim.game.concepts.answers import Prices, check_notion
+from sim.game.concepts.answers import NO_RATIO, Prices, check_notion
 from sim.game.concepts.costs import Cost, resolve_cost
 from sim.game.errors.formulas import errors_from_formulas
+from sim.game.errors.function import FunctionErrors, Loss, LossSpec, resolve_loss
 from sim.game.errors.interface import Errors
 from sim.game.errors.preferences import PreferenceSpec, Rules, make_rules, under
 from sim.game.measured import MeasuredGame
@@ -24,7 +25,8 @@ from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import spread_factors
 from sim.model.partition import Partition
 from sim.model.scale import Scale, resolve_scale
-from sim.model.sizes import check_sizes
+from sim.model.sizes import Sizes, check_sizes
+from sim.model.traits import NO_TRAITS, Traits, TraitsSpec, make_traits
 from sim.support.checks import Code, InputError, Numbers, Scalar, proportion, whole
 from sim.support.numeric import fraction
 
@@ -53,9 +55,14 @@ class Game(BaseGame[Never]):
     max_size : int, optional
         The most members that a coalition may have.
     preference : Altruism, or a function (player, errors) -> number, optional
-        What a player minimises, given each member's error as a fraction. Costs and fairness stay about errors.
+        What a player minimises, given each member's error as a fraction. Costs and fairness stay about errors,
+        so the optimum does not move. For a loss of your own, use `from_function`.
     budget : int
         The steps after which a search gives up with a `LimitError`. The default is about a minute.
+    traits : dict, optional
+        Named numbers for your own code: one for all players, or one for each.
+    privacy, offsets : number or list, optional
+        The variance of the noise on each coefficient that a player sends, and the mean of its true coefficients.
 
     Notes
     -----
@@ -81,17 +88,21 @@ class Game(BaseGame[Never]):
         max_size: int | None = None,
         preference: PreferenceSpec | None = None,
         budget: int = DEFAULT_BUDGET,
+        traits: TraitsSpec | Traits | None = None,
+        privacy: Numbers | None = None,
+        offsets: Numbers | None = None,
     ) -> None:
         counts = check_sizes(sizes)
         chosen_method = resolve_method(method)
         scale = resolve_scale(r, sigma2, mu_e)
         chosen_task = resolve_task(task)
-        check_formulas(chosen_task, chosen_method, counts)
+        chosen_traits = make_traits(len(counts), traits, privacy, offsets)
+        check_formulas(chosen_task, chosen_method, counts, chosen_traits)
         noise_factors = spread_factors("noise_spread", noise_spread, len(counts))
-        errors = errors_from_formulas(counts, scale, chosen_task, chosen_method, noise_factors)
+        errors = errors_from_formulas(counts, scale, chosen_task, chosen_method, noise_factors, chosen_traits)
         # A search makes many thousands of games without rules.
         if (fee, max_size, preference) != (0, None, None):
-            errors = under(make_rules(fee, max_size, preference, len(counts)), errors)
+            errors = under(make_rules(fee, max_size, preference, len(counts), traits=chosen_traits), errors)
         solver = self._solver_class(errors, resolve_cost(cost), _check_budget(budget))
         super().__init__(solver, chosen_method.name, chosen_task, scale)
 
@@ -136,6 +147,46 @@ class Game(BaseGame[Never]):
         rules = make_rules(fee, max_size, preference, len(errors.sizes), errors.names)
         return game_on_table(errors, level, resolve_cost(cost), rules, budget)
 
+    @staticmethod
+    def from_function(
+        loss: LossSpec,
+        sizes: Iterable[int],
+        r: Scalar | None = None,
+        *,
+        cost: Code = "weighted",
+        traits: TraitsSpec | None = None,
+        fee: Scalar = 0,
+        max_size: int | None = None,
+        preference: PreferenceSpec | None = None,
+        budget: int = DEFAULT_BUDGET,
+        **settings: object,
+    ) -> "Game":
+        """The game on a loss of your own, which may be negative.
+
+        Parameters
+        ----------
+        loss : function
+            It takes a coalition as a tuple of players, and returns a number for each member. If it names `sizes` or
+            a trait, it gets that array for all players; and `r` likewise. If its arithmetic keeps fractions, it is
+            handed fractions. A float that it returns is taken as the simple fraction that rounds to it.
+        sizes, r, cost, traits, fee, max_size, preference, budget
+            As for `Game`.
+        **settings
+            The function's other arguments.
+
+        Returns
+        -------
+        Game
+        """
+        counts = check_sizes(sizes)
+        chosen = resolve_loss(loss, settings)
+        if r is not None and not chosen.names("r"):
+            raise InputError(f"r does not apply, as {chosen.who} has no argument r")
+        chosen_traits = make_traits(len(counts), traits)
+        rules = make_rules(fee, max_size, preference, len(counts), traits=chosen_traits)
+        scale = None if r is None else resolve_scale(r)
+        return FunctionGame(chosen, counts, scale, chosen_traits, resolve_cost(cost), rules, budget)
+
     def __repr__(self) -> str:
         return f"Game({len(self.sizes)} players, r={self.r:g}, method={self.method!r}, cost={self.solver.cost.name!r})"
 
@@ -151,7 +202,8 @@ class Game(BaseGame[Never]):
         worst, best = extremes.worst, extremes.best
         if worst is None or best is None:
             return Prices(self.optimal(), extremes.shown)
-        return Prices(self.optimal(), extremes.shown, worst.partition, best.partition, worst.ratio, best.ratio)
+        reason = NO_RATIO if worst.ratio is None else ""
+        return Prices(self.optimal(), extremes.shown, worst.partition, best.partition, worst.ratio, best.ratio, reason)
 
     def charges(self) -> Charges:
         """Side payments that are proved to hold the optimum together, in fractions and for any number of players.
@@ -186,6 +238,47 @@ class TableGame(Game):
 
     def __init__(self, errors: Errors, cost: Cost, budget: int = DEFAULT_BUDGET) -> None:
         BaseGame.__init__(self, ExactSolver(errors, cost, _check_budget(budget)))
+
+
+class FunctionGame(Game):
+    """A `Game` on a user's loss."""
+
+    def __init__(
+        self,
+        loss: Loss,
+        sizes: Sizes,
+        scale: Scale | None,
+        traits: Traits = NO_TRAITS,
+        cost: Code | Cost = "weighted",
+        rules: Rules | None = None,
+        budget: int = DEFAULT_BUDGET,
+    ) -> None:
+        errors = under(rules, FunctionErrors(loss, sizes, scale, traits))
+        BaseGame.__init__(
+            self, self._solver_class(errors, resolve_cost(cost), _check_budget(budget)), loss.name, None, scale
+        )
+
+
+class PlainFunctionGame(FunctionGame):
+    _solver_class = PlainSolver
+
+
+def game_of(
+    subject: MethodSpec | Loss,
+    sizes: Sizes,
+    r: Fraction,
+    *,
+    plain: bool = False,
+    task: TaskSpec = "mean",
+    cost: Code = "weighted",
+    budget: int = DEFAULT_BUDGET,
+) -> Game:
+    """The game of a method or of a loss, as a claim or a search tries it. A `plain` one takes no shortcut."""
+    if isinstance(subject, Loss):
+        return (PlainFunctionGame if plain else FunctionGame)(
+            subject, sizes, resolve_scale(r), cost=cost, budget=budget
+        )
+    return (PlainGame if plain else Game)(sizes, r, method=subject, task=task, cost=cost, budget=budget)
 
 
 def game_on_table(

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from gmpy2 import mpq
 
 from sim.game.concepts.answers import LimitError, Notion, check_notion
-from sim.game.concepts.limits import most_moving_players
+from sim.game.concepts.limits import MAX_MOVING_PLAYERS, MAX_TABLED_PLAYERS
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.search.moves import Move, single_moves
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
@@ -97,7 +97,7 @@ def stable_range(
     counts = check_sizes(sizes)
     chosen_task = resolve_task(task)
     chosen_notion = check_notion(notion)
-    most = most_moving_players(chosen_notion)
+    most = MAX_TABLED_PLAYERS if chosen_notion.by_groups else MAX_MOVING_PLAYERS
     if len(counts) > most:
         raise LimitError(f"the range of r for {notion} stability takes up to {most} players, not {len(counts):,}")
     if not chosen_task.linear_in_mu_e:

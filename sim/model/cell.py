@@ -10,6 +10,7 @@ from sim.model.distributions import Distribution, resolve_distribution
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes, check_sizes
 from sim.model.task import Task
+from sim.model.traits import NO_TRAITS, OFFSETS, Traits, TraitsSpec, make_traits
 from sim.support.checks import Code, InputError, Numbers, Scalar, choice, is_list, listed, real, suggestion, whole
 from sim.support.identity import stored_as
 from sim.support.numeric import Floats
@@ -27,7 +28,7 @@ SAMPLERS = ("records", "exact")
 class Cell:
     """What is drawn in every replicate.
 
-    The last five fields break the papers' assumptions. Each tuple has one value a player.
+    The fields from `noise_factors` on break the papers' assumptions. Each tuple has one value a player.
     """
 
     task: Task
@@ -42,6 +43,7 @@ class Cell:
     feature_shifts: tuple[float, ...] | None = None
     clusters: tuple[int, ...] | None = None
     correlation: float = 0.0
+    traits: Traits = NO_TRAITS
 
     @property
     def features_differ(self) -> bool:
@@ -73,6 +75,9 @@ class Draws(TypedDict, total=False):
     feature_shift: Numbers | None
     clusters: int | Iterable[int | str] | None
     correlation: Scalar | None
+    traits: TraitsSpec | None
+    privacy: Numbers | None
+    offsets: Numbers | None
 
 
 def make_cell(
@@ -91,6 +96,9 @@ def make_cell(
     feature_shift: object = None,
     clusters: object = None,
     correlation: object = None,
+    traits: object = None,
+    privacy: object = None,
+    offsets: object = None,
     **unknown: object,
 ) -> Cell:
     """A cell from a user's arguments, which are checked."""
@@ -116,9 +124,16 @@ def make_cell(
         _shifts(feature_shift, players),
         labels if rho else None,
         rho,
+        make_traits(players, traits, privacy, offsets),
     )
+    return checked_cell(cell)
+
+
+def checked_cell(cell: Cell) -> Cell:
     _check_limits(cell)
-    task.check(cell)
+    cell.task.check(cell)
+    if cell.traits.has(OFFSETS) and cell.task.uses_mu_e:
+        check_rounding(cell, float(max(map(abs, cell.traits.by_name[OFFSETS]))) ** 2)
     return cell
 
 

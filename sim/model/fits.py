@@ -1,5 +1,6 @@
 """What learners hand to federation methods, and how much of it a method needs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -59,7 +60,8 @@ class LocalFits:
     """All players' work on a run of replicates. `sums` and `records` are kept only if a method consumes them.
 
     `estimates` is [player, coefficient, replicate]; `sums` is [player, d, e, replicate], the sums of products of the
-    features and then the outcome, of which only the lower triangle is filled.
+    features and then the outcome, of which only the lower triangle is filled. `stream` gives the generator for a use,
+    such as one coalition's method; it is the same each time that it is asked for.
     """
 
     estimates: Floats
@@ -67,6 +69,7 @@ class LocalFits:
     sums: Floats | None = None
     records: list[Records] | None = None
     basis: Basis | None = None
+    stream: Callable[[object], np.random.Generator] | None = None
 
     def statistics(self, members: list[int]) -> tuple[Floats, Floats, Floats]:
         """XᵀX[member, d, e, replicate], Xᵀy[member, d, replicate] and yᵀy[member, replicate]."""

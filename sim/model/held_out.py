@@ -3,6 +3,8 @@
 from enum import Flag, auto
 from typing import NamedTuple, Protocol
 
+import numpy as np
+
 from sim.support.numeric import Floats
 
 
@@ -33,6 +35,9 @@ class HeldOut(Protocol):
     @property
     def sizes(self) -> Floats:
         """Every site's number of training rows."""
+
+    def stream(self, use: object) -> np.random.Generator:
+        """The same generator, each time that it is asked for this use at this site in this split."""
 
     def own(self) -> Floats:
         """The predictions of the site's own model."""

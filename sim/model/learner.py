@@ -18,6 +18,8 @@ class Learner(ABC):
     from_sums: ClassVar[bool] = False
     # Each fit is a call into Python, which is slow and holds the interpreter lock.
     slow: ClassVar[bool] = False
+    # It is a user's own code.
+    is_users: ClassVar[bool] = False
     # The work of a fit for each value drawn, roughly, in units of one normal draw.
     effort: ClassVar[int] = 1
 

@@ -13,6 +13,7 @@ from sim.model.held_out import HeldOut, Reads
 from sim.model.learner import Learner
 from sim.model.partition import Coalition, Partition
 from sim.model.task import Task
+from sim.model.traits import NO_PARTICULARS, NO_TRAITS, PRIVACY, Particulars, Traits
 from sim.model.weights import Weighting, Weights
 from sim.support.checks import InputError
 from sim.support.identity import digest
@@ -21,7 +22,7 @@ from sim.support.numeric import Arithmetic, Floats, Vector
 
 
 class Method(ABC):
-    """How a coalition's local fits become its members' models. A player alone keeps its own estimate.
+    """How a coalition's local fits become its members' models. A lone player usually keeps its own estimate.
 
     An instance is a frozen dataclass, whose fields are its settings. Only `name` and `federate` must be written.
     """
@@ -42,6 +43,27 @@ class Method(ABC):
     def needs(self, task: Task, learner: Learner) -> Consumes:
         """What `federate` needs of the members' data, for this task and learner."""
         return self.consumes
+
+    @property
+    def acts_alone(self) -> bool:
+        """Whether `federate` and the formula apply to a coalition of one as well."""
+        return False
+
+    @property
+    def has_fixed_weights(self) -> bool:
+        """Whether it offers `weights`."""
+        return False
+
+    def check_traits(self, task: Task, traits: Traits) -> None:
+        """Refuse traits that it cannot take."""
+        if traits.has(PRIVACY) and not self.has_fixed_weights:
+            raise InputError(
+                f"privacy does not apply to method {self.name}, which has no fixed weights on the estimates. Take "
+                "local, uniform, coarse or fine. A method of your own adds its noise itself, from members.rng and a "
+                "trait such as traits.noise_level"
+            )
+        if self.needs_local_errors and task.uncovered(traits) == PRIVACY:
+            raise InputError(f"method {self.name} cannot weigh privacy in task {task.name}, which has no formula")
 
     def check(self, cell: Cell, learner: Learner, coalitions: Partition) -> None:  # noqa: B027
         """Refuse, before any work, what it cannot do."""
@@ -73,17 +95,28 @@ class Method(ABC):
         """Whether it offers `coalition_errors` for this task."""
         return False
 
-    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
-        """Each member's expected error in one coalition of two or more."""
+    @property
+    def is_bounded(self) -> bool:
+        """Whether its formula is only an upper bound on the errors."""
+        return False
+
+    def uncovered(self, given: Particulars) -> str | None:
+        """What its formula does not allow for among these particulars, if anything."""
+        return None
+
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic, given: Particulars) -> Vector:
+        """Each member's expected error in one coalition. All that is passed is the members' own."""
         raise InputError(f"method {self.name} has no closed form")
 
-    def errors(self, partition: Partition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
+    def errors(
+        self, partition: Partition, n: Vector, e: Vector, b: Arithmetic, given: Particulars = NO_PARTICULARS
+    ) -> Vector:
         """Every player's expected error, in the type of number that `e` holds."""
-        errors = e.copy()
+        errors = (e if given.actual is None else given.actual).copy()
         for coalition in partition:
-            if len(coalition) > 1:
+            if len(coalition) > 1 or self.acts_alone:
                 at = np.array(coalition)
-                errors[at] = self.coalition_errors(coalition, n[at], e[at], b)
+                errors[at] = self.coalition_errors(coalition, n[at], e[at], b, given.of(coalition))
         return errors
 
     @property
@@ -102,12 +135,10 @@ class Method(ABC):
     def needs_local_errors(self) -> bool:
         return self.weighting is not None and self.weighting.needs_local_errors
 
-    def weights(self, partition: Partition, n: Floats, e: Floats, b: float) -> Weights | None:
+    def weights(
+        self, partition: Partition, n: Floats, e: Floats, b: float, sent: Floats | None = None
+    ) -> Weights | None:
         """Its weights on the local estimates, if they are the same in every replicate."""
-        return None
-
-    def errors_given(self, partition: Partition, n: Floats, e: Floats, b: float, actual: Floats) -> Floats | None:
-        """The errors if its weights are made from `e` while the local errors are really `actual`."""
         return None
 
     # On real records, a model's predictions are its estimate: a replicate is a test row, and a coefficient a class.
@@ -126,7 +157,7 @@ class Method(ABC):
 
     def predict(self, held_out: HeldOut) -> Floats:
         """One site's predictions [row, class] for its test rows, when all sites federate."""
-        fits = LocalFits(held_out.every_model().transpose(0, 2, 1))
+        fits = LocalFits(held_out.every_model().transpose(0, 2, 1), stream=held_out.stream)
         sites = _SizesOnly(self.name, held_out.sizes)
         everyone = list(range(len(held_out.sizes)))
         models = self.federate(cast(Cell, sites), cast(Learner, sites), fits, everyone).estimates
@@ -139,6 +170,7 @@ class _SizesOnly:
     def __init__(self, method: str, sizes: Floats) -> None:
         self._method = method
         self.sizes = tuple(map(int, sizes))
+        self.traits = NO_TRAITS
 
     def sizes_of(self, members: Iterable[int]) -> Floats:
         return np.array([self.sizes[i] for i in members], dtype=float)

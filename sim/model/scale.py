@@ -24,6 +24,11 @@ class Scale:
     def r(self) -> float:
         return float(self.mu_e / self.sigma2) if self.sigma2 else math.inf
 
+    @property
+    def exact_r(self) -> Fraction | float:
+        """r as a fraction, unless it is infinite."""
+        return self.mu_e / self.sigma2 if self.sigma2 else math.inf
+
 
 def resolve_scale(r: object = None, sigma2: object = None, mu_e: object = None) -> Scale:
     """The scale fixed by at most two of r, σ² and μ_e. σ² is 1 when nothing else fixes it."""

@@ -3,13 +3,15 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Sequence
+from fractions import Fraction
 from typing import TYPE_CHECKING, ClassVar
 
 import numpy as np
 
-from sim.model.fits import Consumes, LocalFits
+from sim.model.fits import Consumes, LocalFits, Records
 from sim.model.learner import Learner
 from sim.model.scale import Scale
+from sim.model.traits import NO_PARTICULARS, OFFSETS, PRIVACY, Particulars, Traits
 from sim.support.checks import InputError
 from sim.support.numeric import Arithmetic, Floats, Number, NumberType
 
@@ -97,6 +99,28 @@ class Task(ABC):
         """b, the expected loss of a player's θ about the mean of all, as this type of number."""
         raise NotImplementedError
 
+    def unit_losses(self) -> tuple[Fraction | None, Fraction | None]:
+        """The loss of noise of variance 1 in each coefficient, tr Σ; and of an error of 1 in each, the sum of Σ."""
+        return None, None
+
+    def particulars(self, traits: Traits, number: NumberType[Arithmetic]) -> Particulars:
+        """What these traits mean for this task's errors."""
+        if not traits:
+            return NO_PARTICULARS
+        arrays = traits.arrays(number)
+        if not traits.change_the_model:
+            return Particulars(arrays)
+        trace, total = (number(loss or Fraction(0)) for loss in self.unit_losses())
+        sent = arrays[PRIVACY] * trace if traits.has(PRIVACY) else None
+        return Particulars(arrays, sent, arrays[OFFSETS] if traits.has(OFFSETS) else None, total)
+
+    def uncovered(self, traits: Traits) -> str | None:
+        """The one of these traits that its formulas cannot allow for, if any."""
+        if not traits.change_the_model:
+            return None
+        losses = zip((PRIVACY, OFFSETS), self.unit_losses(), strict=True)
+        return next((name for name, loss in losses if traits.has(name) and loss is None), None)
+
     def check_sizes(self, sizes: Sequence[int]) -> None:
         if self.least_size > 1 and min(sizes) < self.least_size:
             raise InputError(
@@ -109,6 +133,17 @@ class Task(ABC):
     def is_quadratic(self, cell: "Cell") -> bool:
         """Whether every player has y = xᵀθ + noise with x ~ N(0, Σ) or x = 1, and the loss (t − θ)ᵀΣ(t − θ)."""
         return False
+
+    @property
+    def draws_records(self) -> bool:
+        """Whether it has `draw_records`."""
+        return False
+
+    def draw_records(
+        self, rng: np.random.Generator, cell: "Cell", theta: Floats, sd: Floats, lanes: int
+    ) -> list[Records]:
+        """Every player's records for whole blocks of `lanes` replicates, sooner than `draw` gives them."""
+        raise NotImplementedError
 
     def draw_estimates(self, rng: np.random.Generator, cell: "Cell", theta: Floats, sd: Floats) -> Floats:
         """The task's own fits from their sampling distribution, where `check` admits `sampler=exact`."""

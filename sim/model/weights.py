@@ -47,6 +47,11 @@ class Weights(ABC):
 
     @property
     @abstractmethod
+    def on_own(self) -> Floats:
+        """Each player's weight on its own estimate."""
+
+    @property
+    @abstractmethod
     def borrows(self) -> Flags:
         """Which players give weight to another."""
 

@@ -72,6 +72,7 @@ def assemble(
         cell.task.check_sizes(cell.sizes)
     may_form = coalitions or tuple(itertools.combinations(range(len(cell.sizes)), 2))
     for method in chosen:
+        method.check_traits(cell.task, cell.traits)
         method.check(cell, job.fitter, may_form)
     _check_sampler(job)
     return job
@@ -103,7 +104,7 @@ def resolve_partition(
 ) -> Partition:
     """A partition as given, or for "optimal" the optimum of the papers' game with the cell's sizes and scale."""
     if isinstance(partition, str) and choice("partition", partition, ("grand", "local", "optimal")) == "optimal":
-        return Game(cell.sizes, cell.scale, method=method, task=cell.task, cost=cost).optimal()
+        return Game(cell.sizes, cell.scale, method=method, task=cell.task, cost=cost, traits=cell.traits).optimal()
     return check_partition(partition, len(cell.sizes))
 
 

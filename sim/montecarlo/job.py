@@ -11,6 +11,7 @@ from sim.model.fits import Consumes
 from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Partition
+from sim.model.traits import NO_TRAITS
 from sim.montecarlo.sampling.streams import LANES, Purpose, chunk_length
 from sim.montecarlo.statistics.built_in import PilotErrors
 from sim.montecarlo.statistics.statistic import Measurement, Statistic
@@ -117,6 +118,8 @@ class Job:
         statistic = PilotErrors()
         return dataclasses.replace(
             self,
+            # The weights take no account of offsets.
+            cell=dataclasses.replace(self.cell, traits=NO_TRAITS),
             methods=(Local(),),
             statistics=(statistic,),
             measurements=(Measurement(statistic, 0),),
@@ -132,7 +135,7 @@ class Job:
 
     @property
     def _calls_python(self) -> bool:
-        return self.fitter.slow or any(method.slow for method in self.methods)
+        return self.fitter.is_users or any(method.slow for method in self.methods)
 
     def _needs_pilot(self, method: Method) -> bool:
         return method.needs_local_errors and not self.has_formula

@@ -70,7 +70,7 @@ def measure_game(
     job = assemble_game(cell, [method], learner=learner, replicates=replicates, seed=seed, pilot=pilot)
     chosen_cost = resolve_cost(cost)
     level = proportion("alpha", alpha)
-    rules = make_rules(fee, max_size, preference, len(cell.sizes))
+    rules = make_rules(fee, max_size, preference, len(cell.sizes), traits=cell.traits)
     (tally,) = measure([job], resolve_execution(backend, jobs, address))
     game = measured_game(tally, chosen_cost, level, rules)
     if game.failed:

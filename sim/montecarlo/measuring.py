@@ -2,7 +2,7 @@
 
 import dataclasses
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -10,7 +10,7 @@ from sim.model.fits import Basis
 from sim.montecarlo.job import Job
 from sim.montecarlo.sampling.local_fits import local_fits
 from sim.montecarlo.sampling.step import Federation, Step
-from sim.montecarlo.sampling.streams import Purpose, cell_key, chunk_length, stream
+from sim.montecarlo.sampling.streams import Purpose, cell_key, chunk_length, side_stream, stream
 from sim.support.numeric import Vector
 from sim.support.plugins import PluginError
 
@@ -40,7 +40,8 @@ class Measurer:
             with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
                 last = first + stop - start
                 theta, fits = local_fits(rng, job.cell, federation.learner, job.needs(used), first, last)
-                fits = dataclasses.replace(fits, basis=federation.basis)
+                streams = partial(side_stream, job.seed, self._stream_key, start, job.purpose)
+                fits = dataclasses.replace(fits, basis=federation.basis, stream=streams)
                 step = Step(federation, theta, fits, start, keeps_losses=len(set(used)) < len(used))
                 return [statistic.summarise(step, method) for statistic, method in measurements]
         except PluginError as error:

@@ -9,13 +9,14 @@ import pandas as pd
 from sim.model.cell import Cell
 from sim.model.partition import partition_label
 from sim.model.sizes import sizes_label
+from sim.model.traits import OFFSETS, PRIVACY
 from sim.montecarlo.job import Job
 from sim.montecarlo.prediction import heavy_tailed, predict
 from sim.montecarlo.statistics.statistic import Statistic, restored_statistics
-from sim.montecarlo.statistics.verdicts import Thresholds
+from sim.montecarlo.statistics.verdicts import Relation, Thresholds
 from sim.runtime.store import Store
 from sim.support.checks import InputError
-from sim.support.numeric import Ints
+from sim.support.numeric import Floats, Ints
 
 MAX_ROWS = 5_000_000
 # A table begins with those of these columns that it has.
@@ -73,7 +74,21 @@ def make_plan(jobs: Sequence[Job], thresholds: Thresholds) -> Plan:
     rows = pd.concat([_repeated(cells, methods * players), _repeated(blocks, block_lengths)], axis=1)
     rows["player"] = np.concatenate([np.arange(length) for length in block_lengths])
     rows["n"] = [n for job in jobs for n in job.cell.sizes * len(job.methods)]
+    rows = rows.assign(**_trait_columns(jobs))
+    bounded = [method.is_bounded for job in jobs for method in job.methods]
+    if any(bounded):
+        rows["judged"] = np.where(bounded, Relation.AT_MOST.value, Relation.EQUAL.value).repeat(block_lengths)
     return Plan(rows.assign(**_predicted_columns(jobs, len(rows))), jobs[0].statistics, thresholds)
+
+
+def _trait_columns(jobs: Sequence[Job]) -> dict[str, Floats]:
+    """Each row's value of each trait that any cell has."""
+    columns = {}
+    for name in dict.fromkeys(name for job in jobs for name in job.cell.traits.by_name):
+        by_job = (job.cell.traits.by_name.get(name, [np.nan] * len(job.cell.sizes)) for job in jobs)
+        parts = [np.tile(np.array(own, dtype=float), len(job.methods)) for own, job in zip(by_job, jobs, strict=True)]
+        columns[name] = np.concatenate(parts)
+    return columns
 
 
 def _repeated(frame: pd.DataFrame, counts: Ints) -> pd.DataFrame:
@@ -106,7 +121,12 @@ def _cell_columns(job: Job) -> dict[str, object]:
 
 def _departures(cell: Cell) -> str:
     """The papers' assumptions that this cell breaks."""
-    broken = {"noise by site": cell.noise_factors, "features by site": cell.features_differ, "clusters": cell.clusters}
+    broken: dict[str, object] = {
+        "noise by site": cell.noise_factors,
+        "features by site": cell.features_differ,
+        "clusters": cell.clusters,
+    }
+    broken |= {name: cell.traits.has(name) for name in (PRIVACY, OFFSETS)}
     return ", ".join(name for name, value in broken.items() if value)
 
 

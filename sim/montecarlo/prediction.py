@@ -1,5 +1,6 @@
 """What the closed forms predict for a job's rows, and where a z test of that cannot be trusted."""
 
+import dataclasses
 from typing import NamedTuple
 
 import numpy as np
@@ -8,6 +9,7 @@ from sim.learning.methods.weighted import Uniform
 from sim.model.cell import Cell
 from sim.model.fits import Basis
 from sim.model.method import Method
+from sim.model.traits import Particulars
 from sim.montecarlo.job import Job
 from sim.support.numeric import Floats, Objects
 
@@ -45,11 +47,13 @@ def predict(job: Job) -> list[Prediction]:
         return [Prediction(nothing, nothing, f"no closed form covers {job.fitter_name}")] * len(job.methods)
     n = np.array(cell.sizes, dtype=float)
     basis = standard_basis(cell)
-    is_standard = not (cell.noise_factors or cell.clusters or cell.features_differ or heavy_tailed(job))
+    breaks_assumptions = cell.noise_factors or cell.clusters or cell.features_differ or cell.traits.change_the_model
+    is_standard = not breaks_assumptions and not heavy_tailed(job)
+    traits = Particulars(cell.traits.arrays())
     predictions = []
     for method in job.methods:
         nearest = method if method.has_formula(task) else method.nearest
-        standard = nothing if nearest is None else nearest.errors(job.partition, n, *basis)
+        standard = nothing if nearest is None else nearest.errors(job.partition, n, *basis, traits)
         if job.learner is not None:
             predictions.append(Prediction(nothing, standard, f"no closed form covers {job.fitter_name}"))
         elif not method.has_formula(task):
@@ -58,6 +62,8 @@ def predict(job: Job) -> list[Prediction]:
             predictions.append(Prediction(standard, standard, ""))
         else:
             predictions.append(_with_departures(job, method, n, standard))
+        if method.is_bounded:
+            predictions[-1] = predictions[-1]._replace(standard=nothing)
     return predictions
 
 
@@ -74,9 +80,14 @@ def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> P
     """The prediction for a cell that breaks an assumption of the papers, or has a heavy tail."""
     cell = job.cell
     basis = formula_basis(cell)
-    theory = _errors(job, method, n, basis)
-    if theory is None:
-        return Prediction(np.full(len(n), np.nan), standard, "no closed form covers features that differ by site")
+    given = _particulars(cell, basis)
+    uncovered = "features that differ by site" if cell.feature_shifts else cell.task.uncovered(cell.traits)
+    uncovered = uncovered or method.uncovered(dataclasses.replace(given, clusters=None))
+    if uncovered:
+        return Prediction(np.full(len(n), np.nan), standard, f"no closed form covers {uncovered}")
+    theory = method.errors(job.partition, n, *basis, given)
+    if cell.feature_factors is not None:
+        theory = np.array(cell.feature_factors) * theory
     # Without fixed weights, any member may have weight in any other's model, as under uniform federation.
     weights = method.weights(job.partition, n, *basis) or Uniform().weights(job.partition, n, *basis)
     is_biased = weights.borrows & (basis.bias_unit > 0)
@@ -87,19 +98,17 @@ def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> P
         doubt[is_biased] = f"prior {cell.prior.label} has too heavy a tail for a z test"
     if cell.noise.df < _LEAST_DF:
         doubt[:] = f"noise {cell.noise.label} has too heavy a tail for a z test"
-    if cell.clusters is not None:
+    if uncovered := method.uncovered(given):
         theory[is_biased] = np.nan
-        doubt[is_biased] = "no closed form covers correlated parameters"
+        doubt[is_biased] = f"no closed form covers {uncovered}"
     return Prediction(theory, standard, doubt)
 
 
-def _errors(job: Job, method: Method, n: Floats, basis: Basis) -> Floats | None:
-    """With x ~ N(0, c_i·Σ), err_j = c_j·(Σ_i v_ji²·e_i/c_i + b·(Σ_{i≠j} v_ji² + (1 − v_jj)²)). The weights ignore c."""
-    cell = job.cell
-    if cell.feature_shifts is not None:
-        return None
-    if cell.feature_factors is None:
-        return method.errors(job.partition, n, *basis)
-    factors = np.array(cell.feature_factors)
-    errors = method.errors_given(job.partition, n, *basis, basis.local_errors / factors)
-    return None if errors is None else factors * errors
+def _particulars(cell: Cell, basis: Basis) -> Particulars:
+    """With x ~ N(0, c_i·Σ), err_j is c_j times that for local errors of e_i/c_i. The weights ignore c."""
+    return dataclasses.replace(
+        cell.task.particulars(cell.traits, float),
+        clusters=None if cell.clusters is None else np.array(cell.clusters),
+        correlation=cell.correlation,
+        actual=None if cell.feature_factors is None else basis.local_errors / np.array(cell.feature_factors),
+    )

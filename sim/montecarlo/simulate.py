@@ -88,7 +88,7 @@ def simulate(
         Workers (all cores by default); "auto", "threads", "processes" or "dask"; a Dask scheduler.
     **draws
         sampler, prior, prior_df, noise, noise_df, noise_variance, noise_spread, feature_spread, feature_shift,
-        clusters and correlation, as on the command line.
+        clusters, correlation, traits, privacy and offsets, as on the command line.
 
     Returns
     -------

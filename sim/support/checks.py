@@ -106,6 +106,11 @@ def exact(key: str, value: object) -> Fraction:
         raise InputError(f"{key} must be a finite number, not {shown(value)}") from None
 
 
+def exact_setting(name: str, value: object) -> object:
+    """A user's setting, with a float as the fraction that was typed."""
+    return exact(name, value) if type(value) is float and math.isfinite(value) else value
+
+
 def real(key: str, value: object, low: float = -1e50, high: float = 1e50) -> float:
     number = exact(key, value)
     if not (abs(number) < 1e300 and low <= float(number) <= high):

@@ -71,7 +71,8 @@ def _describe_fields(instance: object, with_code: bool) -> object:
     described = {}
     for name, default in _defaults(type(instance)):  # type: ignore[arg-type]
         value = getattr(instance, name)
-        at_default = value is None or (isinstance(value, str | int | float) and value == default)
+        is_comparable = isinstance(value, str | int | float) or type(default) in _STORED_NAMES
+        at_default = value is None or (is_comparable and value == default)
         if not at_default and (with_code or name != "code"):
             described[name] = _describe(value, with_code)
     return described

@@ -88,6 +88,23 @@ def name_of(code: object) -> str:
     return str(getattr(code, "__name__", type(code).__name__))
 
 
+def attribute(code: object, name: str, default: object = None) -> Any:
+    """An attribute such as `theory`, also of a function that has settings bound to it."""
+    while not hasattr(code, name) and isinstance(code, functools.partial):
+        code = code.func
+    return getattr(code, name, default)
+
+
+def settings_of(code: UsersFunction) -> dict[str, object]:
+    """The arguments of a function that have a value: a default, or one that is bound to it."""
+    try:
+        parameters = inspect.signature(code).parameters.values()
+    except (TypeError, ValueError):
+        return {}
+    named = (each for each in parameters if each.kind is not each.POSITIONAL_ONLY)
+    return {each.name: each.default for each in named if each.default is not each.empty}
+
+
 def called(spec: object) -> str:
     """The short name of what a name, a place, an object or a mapping stands for, without loading it."""
     name, _ = split(spec)

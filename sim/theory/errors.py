@@ -5,8 +5,9 @@ from fractions import Fraction
 
 import numpy as np
 
+from sim.model.traits import NO_PARTICULARS, Particulars
 from sim.model.weights import Weighting
-from sim.support.numeric import Constant, Number, NumberType, Vector
+from sim.support.numeric import Constant, Ints, Number, NumberType, Vector
 from sim.theory.weights import coalition_shares, pool_error, pool_terms, split, sum_of_others
 
 
@@ -59,14 +60,44 @@ def coalition_errors(weighting: Weighting, n: Vector, e: Vector, b: Constant, w:
     return member_error(weighting, n, e, b, sum_of_others(weight), sum_of_others(square), w)
 
 
-def matrix_errors(v: Vector, e: Vector, b: Constant) -> Vector:
-    """err_j = Σ_i v_ji²·e_i + b·(Σ_{i≠j} v_ji² + (1 − v_jj)²), for any weights whose rows sum to 1."""
-    distance = ((v - np.eye(len(e), dtype=int)) ** 2).sum(axis=1)
-    return np.asarray((v * v) @ e + distance * b)
+def matrix_errors(v: Vector, e: Vector, b: Constant, given: Particulars = NO_PARTICULARS) -> Vector:
+    """err_j = v_jj²·e_j + Σ_{i≠j} v_ji²·(e_i + sent_i) + dᵀ·G·d, for any weights whose rows sum to 1.
+
+    d is v_j less the unit vector at j. G = b·K + offset_unit·m·mᵀ, for correlations K and offsets m.
+    """
+    eye = np.eye(len(e), dtype=int)
+    d = v - eye
+    errors = (v * v) @ (e if given.actual is None else given.actual) + (d**2).sum(axis=1) * b
+    if given.sent is not None:
+        errors = errors + (v * v * (1 - eye)) @ given.sent
+    if given.offsets is not None:
+        errors = errors + (d @ given.offsets) ** 2 * given.offset_unit
+    if given.clusters is not None:
+        together = np.equal.outer(given.clusters, given.clusters) - eye
+        errors = errors + ((d @ together) * d).sum(axis=1) * b * given.correlation
+    return np.asarray(errors)
 
 
-def misweighted_errors(weighting: Weighting, n: Vector, e: Vector, b: float, actual: Vector) -> Vector:
-    """The errors in a coalition whose weights are made from `e`, while its local errors are really `actual`."""
-    shares = coalition_shares(weighting, n, e, b)
-    pool = pool_error(b, shares.mass, sum_of_others(shares.weight**2 * (b + actual)))
-    return np.asarray(shares.own**2 * actual + shares.rest**2 * pool)
+def particular_errors(
+    weighting: Weighting, n: Vector, e: Vector, b: Constant, given: Particulars, w: Vector | None = None
+) -> Vector:
+    """`matrix_errors` for a weighting's weights, in a time that is linear in the members."""
+    actual = e if given.actual is None else given.actual
+    if len(n) == 1 or not weighting.federates:
+        return actual
+    own, rest, p, mass, _ = coalition_shares(weighting, n, e, b, w, given.sent)
+    as_sent = actual if given.sent is None else actual + given.sent
+    pool = pool_error(b, mass, sum_of_others(p**2 * (as_sent + b)))
+    if given.offsets is not None:
+        pool = pool + (sum_of_others(p * given.offsets) / mass - given.offsets) ** 2 * given.offset_unit
+    if given.clusters is not None:
+        pool = pool + _within_clusters(p, mass, given.clusters) * b * given.correlation
+    return np.asarray(own**2 * actual + rest**2 * pool)
+
+
+def _within_clusters(p: Vector, mass: Vector, clusters: Ints) -> Vector:
+    """Σ d_i·d_k over the pairs i ≠ k of one cluster, where d is p/mass for the others and −1 for the player itself."""
+    totals = np.bincount(clusters, p)
+    mates = totals[clusters] - p
+    among_all = (totals**2).sum() - (p**2).sum()
+    return np.asarray((among_all - 2 * p * mates) / mass**2 - 2 * mates / mass)

@@ -108,9 +108,14 @@ def sum_of_others(values: Vector) -> Vector:
     return others
 
 
-def coalition_shares(weighting: Weighting, n: Vector, e: Vector, b: Constant, w: Vector | None = None) -> Shares:
-    """The shares in a coalition of two or more, whose members run along the first axis."""
-    weight, square = pool_terms(weighting, n, e, b)
+def coalition_shares(
+    weighting: Weighting, n: Vector, e: Vector, b: Constant, w: Vector | None = None, sent: Vector | None = None
+) -> Shares:
+    """The shares in a coalition of two or more, whose members run along the first axis.
+
+    `sent` is what noise adds to the error of each estimate as the others see it.
+    """
+    weight, square = pool_terms(weighting, n, e if sent is None else e + sent, b)
     mass = sum_of_others(weight)
     scatter = sum_of_others(square)
     own, rest = split(weighting, n, e, mass, pool_error(b, mass, scatter), w)

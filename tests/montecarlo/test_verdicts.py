@@ -100,14 +100,19 @@ def test_inconclusive_rows_say_why(keys, reason):
     assert set(table["verdict"]) == {"inconclusive"} and table["reason"].str.contains(reason).all()
 
 
-def test_broken_assumptions_have_no_theory_and_show_the_gap(run):
-    result = run("sizes=[10,10] clusters=1 correlation=0.5 methods=[local,uniform]")
-    table = result.table
-    assert list(table["verdict"]) == ["agree"] * 2 + ["no_theory"] * 2 and "off it" in result.out
+def test_correlated_parameters_have_a_verdict():
+    table = sim.simulate([10, 10], 10, clusters=1, correlation=0.5, methods=["uniform"])
+    assert set(table["verdict"]) == {"agree"}
     # Half of the variance is shared, so half of the bias is left.
-    assert (abs(table["measured"][2:] - (0.5 + 0.25)) < 4 * table["se"][2:]).all()
-    table = run("sizes=[20,20] task=regression feature_spread=9 feature_shift=1 replicates=2000", "b").table
-    assert set(table["verdict"]) == {"no_theory"} and table["standard"].notna().all()
+    assert list(table["theory"]) == pytest.approx([0.5 + 0.25] * 2)
+    assert list(table["standard"]) == pytest.approx([0.5 + 0.5] * 2)
+
+
+def test_broken_assumptions_have_no_theory_and_show_the_gap(run):
+    result = run("sizes=[20,20] task=regression feature_spread=9 feature_shift=1 replicates=2000")
+    assert set(result.table["verdict"]) == {"no_theory"}
+    assert result.table["standard"].notna().all()
+    assert "off it" in result.out
 
 
 def test_holm_steps_down():

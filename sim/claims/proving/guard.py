@@ -14,6 +14,9 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import TYPE_CHECKING, NoReturn
 
+import numpy as np
+
+from sim.claims.proving.columns import MemberColumn
 from sim.claims.proving.prover import one_thread_in_z3, z3
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction, is_list, shown
@@ -50,6 +53,8 @@ def _guarded() -> Iterator[None]:
         stack.enter_context(_replaced(module, "RealVal", _real_constant))
         stack.enter_context(_replaced(z3(), "RealVal", _real_constant))
         stack.enter_context(_replaced(module, "_py2expr", _constant))
+        for operator in ("__add__", "__sub__", "__mul__", "__truediv__"):
+            stack.enter_context(_replaced(module.ArithRef, operator, _defer_to_arrays))
         yield
 
 
@@ -99,3 +104,8 @@ def _real_constant(original: UsersFunction, val: object, ctx: object = None) -> 
 def _constant(original: UsersFunction, value: object, ctx: object = None) -> ExprRef:
     is_whole = isinstance(value, int) and not isinstance(value, bool)
     return z3().RealVal(value, ctx) if is_whole else original(value, ctx)
+
+
+def _defer_to_arrays(original: UsersFunction, symbol: ExprRef, other: object) -> object:
+    """In `total - sizes` z3 would read the array as one numeral. The array knows to do it entry by entry."""
+    return NotImplemented if isinstance(other, np.ndarray | MemberColumn) else original(symbol, other)

@@ -6,11 +6,12 @@ from fractions import Fraction
 
 from sim.claims.games import FEW_PLAYERS, MOST_PLAYERS, Instance
 from sim.claims.search.annealing import InstanceSpace
+from sim.claims.subjects import Subject, subject_of
 from sim.claims.trial import HURRIED_BUDGET
 from sim.game.concepts.answers import LimitError, Notion, Question, check_notion
 from sim.game.concepts.costs import Cost, resolve_cost
 from sim.game.concepts.dynamics import Ending
-from sim.game.game import Game
+from sim.game.game import Game, game_of
 from sim.game.search import stable_shapes
 from sim.learning.tasks.catalogue import resolve_task
 from sim.model.task import Task
@@ -36,7 +37,7 @@ class SearchProblem:
 
     players: int
     goal: Goal
-    method: str
+    method: Subject
     notion: Notion
     cost: Cost
     task: Task
@@ -59,8 +60,8 @@ class SearchProblem:
         """The count of stable partitions is nearly flat, so there fresh games serve as well as a walk does."""
         return 0.1 if self.goal == Goal.ANARCHY else 0.5
 
-    def game(self, instance: Instance, kind: type[Game] = Game, budget: int = stable_shapes.DEFAULT_BUDGET) -> Game:
-        return kind(*instance, method=self.method, task=self.task, cost=self.cost, budget=budget)
+    def game(self, instance: Instance, plain: bool = False, budget: int = stable_shapes.DEFAULT_BUDGET) -> Game:
+        return game_of(self.method, *instance, plain=plain, task=self.task, cost=self.cost, budget=budget)
 
     def score(self, instance: Instance) -> float:
         """Higher is nearer the goal, and infinity reaches it."""
@@ -94,7 +95,8 @@ def make_problem(
     *,
     players: object,
     goal: object,
-    method: str,
+    method: object,
+    loss: object,
     stability: object,
     cost: object,
     task: object,
@@ -106,7 +108,7 @@ def make_problem(
     problem = SearchProblem(
         whole("players", players, 2, FEW_PLAYERS if kinds is None else MOST_PLAYERS),
         choice("goal", goal, Goal),
-        method,
+        subject_of(method, loss),
         check_notion(stability),
         resolve_cost(cost),
         resolve_task(task),
@@ -116,6 +118,8 @@ def make_problem(
     )
     if problem.goal == Goal.NO_STABLE and problem.notion == Notion.RATIONAL:
         raise InputError("goal=no_stable has no answer for stability=rational, which local learning always has")
+    if loss is not None and not problem.task.averages:
+        raise InputError("task does not apply to a loss of your own")
     least = problem.task.least_size
     sizes = (least,) * problem.players if kinds else tuple(range(least, least + problem.players))
     problem.game(Instance(sizes, Fraction(1))).check_limits([Question.PRICES], problem.notion)

@@ -10,7 +10,8 @@ from typing import NamedTuple
 from sim.claims.games import Instance
 from sim.claims.search.annealing import ScoredGame, anneal
 from sim.claims.search.problem import DEFAULT_BUDGET, Goal, SearchProblem, make_problem
-from sim.game.game import PlainGame
+from sim.game.errors.function import LossSpec
+from sim.learning.methods.catalogue import MethodSpec
 from sim.learning.tasks.catalogue import TaskSpec
 from sim.model.partition import Partition
 from sim.runtime.execution import Execution, each, resolve_execution
@@ -33,7 +34,7 @@ class Found:
     ----------
     sizes, r
     price_of_anarchy : float or None
-        None if no partition is stable. `exact` is the same as a fraction.
+        None if no partition is stable, or the optimum is below 0. `exact` is the same as a fraction.
     partition, optimal
         The worst stable partition, and the optimal one.
     stable_count : int or None
@@ -69,7 +70,8 @@ def search(
     players: int = 5,
     *,
     goal: str = "anarchy",
-    method: str = "uniform",
+    method: MethodSpec = "uniform",
+    loss: LossSpec | None = None,
     stability: str = "individual",
     cost: Code = "weighted",
     task: TaskSpec = "mean",
@@ -90,6 +92,8 @@ def search(
         Search games of up to this many different sizes, from 2 to 4, with many players of each.
     method, stability, cost, task
         As for `Game`.
+    loss : function, optional
+        In place of a method: a loss as for `Game.from_function`, or `{"name": f, setting: value}`.
     budget : int
         How many games to solve. The result depends on this and on `seed`, and not on `jobs`.
 
@@ -101,6 +105,7 @@ def search(
         players=players,
         goal=goal,
         method=method,
+        loss=loss,
         stability=stability,
         cost=cost,
         task=task,
@@ -162,9 +167,9 @@ def confirmed(problem: SearchProblem, chains: Sequence[ChainRecords]) -> Found:
     sizes, r = best.game
     if problem.goal == Goal.PAYMENTS:
         return Found(sizes, int(r), None, None, None, game.optimal(), None, games, game.least_core().epsilon)
-    prices = problem.game(best.game, PlainGame).prices(problem.notion)
-    exact = None if prices.anarchy is None else Fraction(prices.anarchy)
-    rounded = None if exact is None else float(exact)
+    prices = problem.game(best.game, plain=True).prices(problem.notion)
+    exact = prices.anarchy if isinstance(prices.anarchy, Fraction) else None
+    rounded = None if prices.anarchy is None else float(prices.anarchy)
     found = Found(sizes, int(r), rounded, exact, prices.worst, prices.optimal, prices.count, games)
     if prices != game.prices(problem.notion):
         raise Disagreement(found)

@@ -11,6 +11,7 @@ from sim.support.checks import InputError, choice
 from sim.support.labels import Word
 
 _MOST_CHANGES_SHOWN = 6
+NO_RATIO = "the optimal cost is below 0, so a ratio of costs means nothing"
 
 
 class Notion(Word):
@@ -135,7 +136,8 @@ class Prices:
 
     All but `optimal` and `count` are None if no partition is stable. `count` is the number of stable
     partitions; it is None for `rational` with over 10 players, where they are not listed. A price is a
-    fraction, unless a table's optimum costs 0 and it is infinite.
+    fraction, unless a table's optimum costs 0 and it is infinite. If the optimum costs less than 0, a
+    ratio means nothing: the prices are then None, and `reason` says so.
     """
 
     optimal: Partition
@@ -144,6 +146,7 @@ class Prices:
     best: Partition | None = None
     anarchy: Fraction | float | None = None
     stability: Fraction | float | None = None
+    reason: str = field(default="", repr=False)
 
 
 class MeasuredPrices(NamedTuple):
@@ -183,10 +186,13 @@ class Optimum(NamedTuple):
 
 
 class PricedPartition(NamedTuple):
-    """A stable partition, its cost over the optimal cost, and the standard error of that if it is measured."""
+    """A stable partition, its cost over the optimal cost, and the standard error of that if it is measured.
+
+    There is no ratio if the optimal cost is below 0.
+    """
 
     partition: Partition
-    ratio: Fraction | float
+    ratio: Fraction | float | None
     se: float | None = None
 
 

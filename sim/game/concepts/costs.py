@@ -59,7 +59,7 @@ class Cost:
             sizes = sizes.astype(float)
         value = plugins.invoke(f"cost {self.name}", self.code, errors.copy(), sizes.copy())
         number = float(plugins.checked(f"cost {self.name}", (), value))
-        if number <= 0:
+        if number <= 0 and errors.min() >= 0:
             raise InputError(f"cost {self.name} returned {number:g}; a cost must be above 0, as prices are ratios")
         return value if isinstance(value, Fraction) else np.float64(number)
 

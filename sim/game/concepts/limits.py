@@ -3,7 +3,7 @@
 import math
 from collections import Counter
 
-from sim.game.concepts.answers import LimitError, Notion
+from sim.game.concepts.answers import LimitError
 from sim.model.sizes import Sizes
 
 MAX_VECTORS = 2**20
@@ -12,6 +12,8 @@ MAX_SEARCHED_PLAYERS = 200
 MAX_LISTED_PLAYERS = 10
 # Where players of equal size are not interchangeable.
 MAX_TABLED_PLAYERS = 16
+# The same for a loss from a function: for the optimum, and for the core notions of a given partition.
+MAX_PLAYERS_OF_A_FUNCTION = 20
 MAX_MOVING_PLAYERS = 200
 MAX_PAYING_PLAYERS = 14
 SUBSET_SEARCH = "the search over subsets for the optimum"
@@ -20,11 +22,6 @@ WITHIN_REACH = (
     "Still within reach: the errors, cost, fairness and rational, nash or individual stability of a given "
     "partition, dynamics, and the optimum for the mean task under uniform federation and the weighted cost"
 )
-
-
-def most_moving_players(notion: Notion) -> int:
-    """The most players for whom every move can be tried in turn."""
-    return MAX_TABLED_PLAYERS if notion.by_groups else MAX_MOVING_PLAYERS
 
 
 def check_players(sizes: Sizes, question: str, most: int = MAX_TABLED_PLAYERS) -> None:

@@ -14,6 +14,7 @@ from sim.model.partition import Coalition, Partition, all_together
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes
 from sim.model.task import Task
+from sim.model.traits import Traits
 from sim.support.checks import exact
 from sim.support.numeric import Floats
 from sim.theory.errors import as_array, egalitarian_bound
@@ -23,11 +24,11 @@ MOST_ROUNDED_EXACTLY = 200
 
 
 def errors_from_formulas(
-    sizes: Sizes, scale: Scale, task: Task, method: Method, noise_factors: Sequence[float] | None
+    sizes: Sizes, scale: Scale, task: Task, method: Method, noise_factors: Sequence[float] | None, traits: Traits
 ) -> Errors:
-    if noise_factors is None and method.weighting is not None:
+    if noise_factors is None and method.weighting is not None and not traits.change_the_model:
         return PapersErrors(sizes, scale, task, method, ErrorsBySize(method.weighting, task, scale))
-    return FormulaErrors(sizes, scale, task, method, noise_factors)
+    return FormulaErrors(sizes, scale, task, method, noise_factors, traits)
 
 
 class PapersErrors(Errors):
@@ -83,7 +84,9 @@ class PapersErrors(Errors):
 class FormulaErrors(Errors):
     """Any method that has a formula. Each player's local error is multiplied by its noise factor."""
 
-    def __init__(self, sizes: Sizes, scale: Scale, task: Task, method: Method, factors: Sequence[float] | None) -> None:
+    def __init__(
+        self, sizes: Sizes, scale: Scale, task: Task, method: Method, factors: Sequence[float] | None, traits: Traits
+    ) -> None:
         self.sizes = sizes
         self._method = method
         self._n = as_array(sizes, mpq)
@@ -91,13 +94,14 @@ class FormulaErrors(Errors):
         if factors is not None:
             self._local_errors = self._local_errors * as_array([exact("noise_spread", x) for x in factors], mpq)
         self._bias = task.bias_unit(scale, mpq)
+        self._given = task.particulars(traits, mpq)
         self._known: dict[Coalition, list[mpq]] = {}
 
     def of(self, coalition: Coalition) -> Sequence[mpq]:
         if coalition not in self._known:
             at = list(coalition)
             errors = self._local_errors[at]
-            if len(coalition) > 1:
-                errors = self._method.coalition_errors(coalition, self._n[at], errors, self._bias)
+            if len(coalition) > 1 or self._method.acts_alone:
+                errors = self._method.coalition_errors(coalition, self._n[at], errors, self._bias, self._given.of(at))
             self._known[coalition] = [mpq(error) for error in errors]
         return self._known[coalition]

@@ -32,6 +32,9 @@ class Errors(ABC):
     sizes: Sizes
     names: tuple[str, ...] | None = None
     repeats: Repeats | None = None
+    # Whether players minimise just these errors, and it keeps few of them, so that all can be tabled as floats.
+    keeps_few = False
+    may_be_negative = False
 
     @abstractmethod
     def of(self, coalition: Coalition) -> Sequence[Value]:

@@ -12,6 +12,7 @@ from gmpy2 import mpq
 from sim.game.concepts.costs import Cost
 from sim.game.errors.interface import Errors, Value
 from sim.model.partition import Coalition, Partition
+from sim.model.traits import NO_TRAITS, Traits, traits_named_by
 from sim.support import plugins
 from sim.support.checks import (
     Code,
@@ -26,8 +27,9 @@ from sim.support.checks import (
     shown,
     whole,
 )
+from sim.support.exact_calls import exact_value
 from sim.support.identity import stored_as
-from sim.support.numeric import Floats, Ints, fraction, simplest
+from sim.support.numeric import Floats, Ints, Vector, fraction
 
 PreferenceSpec = Code | Mapping[str, object]
 
@@ -99,7 +101,12 @@ class Rules:
 
 
 def make_rules(
-    fee: object, max_size: object, preference: object, players: int, names: Sequence[str] | None = None
+    fee: object,
+    max_size: object,
+    preference: object,
+    players: int,
+    names: Sequence[str] | None = None,
+    traits: Traits = NO_TRAITS,
 ) -> Rules | None:
     """The rules for a user's arguments, which are checked. None if they change nothing."""
     real("fee", fee)
@@ -110,9 +117,38 @@ def make_rules(
         code = plugins.resolve("preference", name, {"altruism": Altruism}, settings)
         if not callable(code):
             raise InputError(f"preference {plugins.name_of(code)} is not a function (player, errors)")
-        code = code.among(players, names) if isinstance(code, Altruism) else code
+        code = code.among(players, names) if isinstance(code, Altruism) else _with_traits(code, traits)
     rules = Rules(exact("fee", fee), largest if largest < players else None, code)
     return rules if rules.fee or rules.max_size or code is not None else None
+
+
+@stored_as("WithTraits")
+@dataclass(frozen=True)
+class _WithTraits:
+    """A preference that names some traits. It gets them for all players, as fractions if the errors are."""
+
+    code: UsersFunction
+    traits: Traits
+
+    @property
+    def __name__(self) -> str:
+        return plugins.name_of(self.code)
+
+    def __call__(self, player: int, errors: Mapping[int, mpq]) -> object:
+        return self.code(player, errors, **(self._floats if isinstance(errors[player], float) else self._fractions))
+
+    @cached_property
+    def _floats(self) -> dict[str, Vector]:
+        return self.traits.arrays()
+
+    @cached_property
+    def _fractions(self) -> dict[str, Vector]:
+        return self.traits.arrays(Fraction)
+
+
+def _with_traits(code: UsersFunction, traits: Traits) -> UsersFunction:
+    named = traits_named_by(f"preference {plugins.name_of(code)}", code, traits.by_name, 2)
+    return _WithTraits(code, Traits({name: traits.by_name[name] for name in named})) if named else code
 
 
 def under(rules: Rules | None, errors: Errors) -> Errors:
@@ -127,6 +163,7 @@ class Preferred(Errors):
         self.sizes = errors.sizes
         self.names = errors.names
         self.repeats = errors.repeats
+        self.may_be_negative = errors.may_be_negative
         self._errors = errors
         self._rules = rules
         self._fee = mpq(rules.fee)
@@ -186,17 +223,13 @@ class Preferred(Errors):
                 raise self._fault(i, coalition, f"raised {type(error).__name__}: {error}") from error
             if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
                 raise self._fault(i, coalition, f"returned {shown(value)}, and must return a finite number")
-            values.append(_exact_value(value) if are_exact else value)
+            values.append(exact_value(value) if are_exact else value)
         return values
 
     def _fault(self, player: int, coalition: Coalition, what: str) -> InputError:
         names = self.names or range(len(self.sizes))
         where = f"player {names[player]} in the coalition {'+'.join(str(names[i]) for i in coalition)}"
         return InputError(f"preference {plugins.name_of(self._rules.code)}, for {where}, {what}")
-
-
-def _exact_value(value: numbers.Real) -> mpq:
-    return mpq(value if isinstance(value, Fraction) else simplest(float(value)))
 
 
 def _in_floats(code: UsersFunction, player: int, errors: Mapping[int, mpq]) -> object:

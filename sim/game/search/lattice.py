@@ -92,6 +92,10 @@ class Lattice(ABC):
         weights = np.array(self.kinds, dtype=float) if weighted else np.ones(len(self.kinds))
         return _costs(self.counts, self.table, weights)
 
+    def slack(self, weighted: bool) -> float:
+        """What rounding can do to a total beyond its share `margin`, where errors of both signs cancel."""
+        return 0.0
+
     def rational(self, rank: NDArray[np.int32]) -> NDArray[np.int32]:
         """The vectors that no member would leave, in descending order."""
         return _rational(rank, self.present, self.strides)

@@ -1,6 +1,6 @@
 """The five notions of stability, written once over any errors."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -62,6 +62,17 @@ class MoveFinder:
                 return self._as_deviation(move, homes)
             answer = UNDECIDED
         return answer
+
+    def first_block(self, partition: Partition, suspects: Iterable[Coalition], strict: bool) -> Deviation | None:
+        """The first of these coalitions that blocks, where every comparison is exact."""
+        homes = homes_in(partition)
+        own = self._errors.by_player(partition, self._errors.minimised)
+        for coalition in suspects:
+            values = zip(coalition, self._errors.minimised(coalition), strict=True)
+            signs = {self._errors.signs([value], own[i])[0] for i, value in values}
+            if Sign.BETTER in signs and Sign.WORSE not in signs and (strict or Sign.SAME not in signs):
+                return self._as_deviation(Move(coalition, coalition, needs_consent=False), homes)
+        return None
 
     def _tempting_moves(
         self, partition: Partition, homes: dict[int, Coalition], notion: Notion

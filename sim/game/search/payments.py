@@ -82,7 +82,7 @@ class Savings:
         self._splits = SubsetSearch(lattice, True, budget)
         self._counts = lattice.counts.astype(float)
         alone = self._counts @ self._splits.best[lattice.strides]
-        self._alone = alone[-1] * float(lattice.unit)
+        self._rounding = lattice.margin * abs(alone[-1]) * float(lattice.unit) + lattice.slack(True)
         self._values = (alone - self._splits.best).clip(0) * float(lattice.unit)
 
     def shapley(self) -> Floats:
@@ -97,7 +97,7 @@ class Savings:
             chance = ways / (players * _binomials(players - 1)[lattice.counts[before].sum(axis=1, dtype=int)])
             shares.append(chance @ (self._values[before + stride] - self._values[before]))
         # A player who adds nothing anywhere gets 0, not the rounding of larger numbers.
-        return self._by_player([share if abs(share) > lattice.margin * self._alone else 0.0 for share in shares])
+        return self._by_player([share if abs(share) > self._rounding else 0.0 for share in shares])
 
     def least_core(self, errors_in: Callable[[Partition], Floats]) -> LeastCore:
         """`errors_in` gives every player's error in a partition."""

@@ -58,7 +58,8 @@ def stable_extremes(lattice: Lattice, notion: Notion, weighted: bool, budget: in
 def _winner(lattice: Lattice, shapes: list[_CostedShape], sign: int, weighted: bool) -> _CostedShape:
     """The shape of least sign × cost. Where floats cannot tell, fractions decide, and then tie order."""
     edge = min(sign * total for total, _ in shapes)
-    close = [each for each in shapes if sign * each.total <= edge + lattice.margin * abs(edge)]
+    reach = lattice.margin * abs(edge) + lattice.slack(weighted)
+    close = [each for each in shapes if sign * each.total <= edge + reach]
     if len(close) == 1:
         return close[0]
     totals = [sign * sum(lattice.total(vector, weighted) for vector in shape) for _, shape in close]

@@ -60,20 +60,28 @@ class PlayerSpace(SearchSpace):
     """Searches every subset. It serves where players of equal size are not interchangeable."""
 
     @cached_property
-    def lattice(self) -> Lattice:
+    def lattice(self) -> PlayerLattice:
         return PlayerLattice(self.errors)
 
     def deviation(self, partition: Partition, notion: Notion) -> Deviation | Undecided | None:
+        if notion.by_groups and self.errors.keeps_few:
+            suspects = self.lattice.no_worse_than(self.errors.floats(partition))
+            return self.moves.first_block(partition, suspects, strict=notion is Notion.STRICT_CORE)
         return self.moves.deviation(partition, notion)
 
+    @property
+    def _most_tabled(self) -> int:
+        return limits.MAX_PLAYERS_OF_A_FUNCTION if self.errors.keeps_few else limits.MAX_TABLED_PLAYERS
+
     def check_moves(self, notion: Notion) -> None:
-        limits.check_players(self.sizes, f"{notion} stability", limits.most_moving_players(notion))
+        most = self._most_tabled if notion.by_groups else limits.MAX_MOVING_PLAYERS
+        limits.check_players(self.sizes, f"{notion} stability", most)
 
     def check_search(self, question: str) -> None:
         limits.check_players(self.sizes, question)
 
     def check_subsets(self) -> None:
-        limits.check_players(self.sizes, limits.SUBSET_SEARCH)
+        limits.check_players(self.sizes, limits.SUBSET_SEARCH, self._most_tabled)
 
     def check_payments(self) -> None:
         limits.check_players(self.sizes, _PAYMENTS, limits.MAX_PAYING_PLAYERS)

@@ -41,6 +41,7 @@ class SubsetSearch:
         self._budget = budget
         self._spent = 0
         self._costs = sign * lattice.costs(weighted)
+        self._slack = lattice.slack(weighted)
         self._least = {0: 0}
         count = len(self._costs)
         if allowed is not None:
@@ -79,7 +80,8 @@ class SubsetSearch:
 
     def _close(self, vector: int, pivot: int) -> list[int]:
         lattice = self._lattice
-        found = _close(lattice.counts, lattice.strides, self._costs, self.best, vector, pivot, lattice.margin)
+        reach = lattice.margin * abs(self.best[vector]) + self._slack
+        found = _close(lattice.counts, lattice.strides, self._costs, self.best, vector, pivot, reach)
         self._spent += len(found) * _WORK_AN_EXACT_SPLIT
         if self._spent > self._budget:
             raise LimitError(
@@ -114,9 +116,9 @@ def _fill(counts: Counts, strides: Ints, costs: Floats, best: Floats, start: int
 
 
 @compiled
-def _close(counts: Counts, strides: Ints, costs: Floats, best: Floats, vector: int, pivot: int, margin: float) -> Ints:
-    """The coalitions of one `pivot` player through which the vector comes within rounding of its best total."""
+def _close(counts: Counts, strides: Ints, costs: Floats, best: Floats, vector: int, pivot: int, reach: float) -> Ints:
+    """The coalitions of one `pivot` player through which the vector comes within `reach` of its best total."""
     parts = np.empty(vector, dtype=np.int64)
     others = parts[: _parts(counts, strides, vector - strides[pivot], parts)]
-    close: Ints = others[costs[vector - others] + best[others] <= best[vector] + margin * abs(best[vector])]
+    close: Ints = others[costs[vector - others] + best[others] <= best[vector] + reach]
     return vector - close

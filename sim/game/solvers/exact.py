@@ -79,6 +79,8 @@ class ExactSolver(Solver[Never]):
     def _priced(self, partition: Partition | None, optimal: Partition) -> PricedPartition | None:
         if partition is None:
             return None
+        if self.errors.may_be_negative and self._cost_of(optimal) < 0:
+            return PricedPartition(partition, None)
         if partition == optimal:
             return PricedPartition(partition, Fraction(1))
         return PricedPartition(partition, ratio_of(self._cost_of(partition), self._cost_of(optimal)))

@@ -7,6 +7,7 @@ import numpy as np
 from sim.learning.draw.normal import fill_normal
 from sim.model.cell import Cell
 from sim.model.distributions import Distribution
+from sim.model.traits import OFFSETS
 from sim.support.numeric import Floats
 
 
@@ -27,7 +28,10 @@ def draw_theta(rng: np.random.Generator, cell: Cell, replicates: int) -> Floats:
         shared = standard(rng, cell.prior, (max(cell.clusters) + 1, task.dim, replicates))
         theta *= math.sqrt(1 - cell.correlation)
         theta += math.sqrt(cell.correlation) * shared[list(cell.clusters)]
-    return task.parameters(theta, cell.scale)
+    theta = task.parameters(theta, cell.scale)
+    if cell.traits.has(OFFSETS):
+        theta += cell.traits.arrays()[OFFSETS][:, None, None]
+    return theta
 
 
 def draw_noise_sd(rng: np.random.Generator, cell: Cell, replicates: int) -> Floats:

@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 
-from sim.learning.fit.estimators import OwnLearner
+from sim.learning.fit.estimators import BatchedLearner, OwnLearner, is_batched
 from sim.learning.fit.huber import Huber
 from sim.learning.fit.linear import Lasso, Ridge
 from sim.model.learner import Learner
@@ -58,13 +58,14 @@ def resolve_learner(learner: object, task: Task) -> Learner | None:
         reference = f"sklearn.linear_model.{twin.in_sklearn}"
     code = plugins.resolve("learner", reference, dict.fromkeys([_DEFAULT, *_TWINS]), params)
     name = short_name if twin else plugins.name_of(code)
-    if hasattr(code, "get_params"):
+    if hasattr(code, "get_params") and not is_batched(code):
         code = _linear_estimator(code, name, task, params)
         if compiled := _compiled_in_place_of(code, name, task):
             return compiled
     elif not callable(code) and not hasattr(code, "fit"):
         raise InputError(f"learner {name} is neither an estimator with `fit` nor a function (x, y)")
-    own = OwnLearner(code, f"learner {name}", name)
+    kind = BatchedLearner if is_batched(code) else OwnLearner
+    own = kind(code, f"learner {name}", name)
     easy_records = task.trial_data()
     if easy_records is not None:
         own.try_on(*easy_records)

@@ -28,6 +28,7 @@ class OwnLearner(Learner):
     who: str
     name: str = "default"
     slow: ClassVar[bool] = True
+    is_users: ClassVar[bool] = True
     effort: ClassVar[int] = 30
 
     def fit(self, records: Records) -> Fit:
@@ -77,3 +78,42 @@ class OwnLearner(Learner):
                 "fit_intercept, such as sklearn.svm.LinearSVR in place of SVR"
             )
         return np.ravel(estimator.coef_)
+
+
+@stored_as("BatchedLearner")
+@dataclass(frozen=True)
+class BatchedLearner(OwnLearner):
+    """A function, or an object's `fit`, that takes x (R, n, D) and y (R, n) and returns (R, D)."""
+
+    slow: ClassVar[bool] = False
+    effort: ClassVar[int] = 3
+
+    def fit(self, records: Records) -> Fit:
+        """After a numerical error the replicates are fitted one by one, so that only those at fault are lost."""
+        replicates, _, dim = records.x.shape
+        try:
+            estimates = plugins.call(self.who, (replicates, dim), self._of_many, *map(_read_only, records))
+        except plugins.PluginError as error:
+            if isinstance(error.__cause__, ValueError | ArithmeticError):
+                return super().fit(records)
+            raise
+        return Fit(estimates.T, np.zeros(replicates))
+
+    def _of_many(self, x: Floats, y: Floats) -> object:
+        result = getattr(self.code, "fit", self.code)(x, y)
+        is_one_each = x.shape[2] == 1 and np.shape(result) == (len(x),)
+        return np.reshape(result, (-1, 1)) if is_one_each else result
+
+    def _coefficients(self, x: Floats, y: Floats) -> object:
+        return plugins.checked(self.who, (1, x.shape[1]), self._of_many(x[None], y[None]))[0]
+
+
+def is_batched(code: object) -> bool:
+    return plugins.attribute(code, "batched") is True
+
+
+def _read_only(values: Floats) -> Floats:
+    """Code that writes to it raises a ValueError, and is then handed copies."""
+    view = values.view()
+    view.flags.writeable = False
+    return view

@@ -10,18 +10,29 @@ from sim.model.partition import Grouping, check_partition
 from sim.model.scale import resolve_scale
 from sim.model.sizes import Sizes, check_sizes
 from sim.model.task import Task
+from sim.model.traits import NO_TRAITS, Traits, TraitsSpec, make_traits
 from sim.support.checks import InputError, Matrix, Numbers, Scalar
 from sim.support.numeric import Arithmetic, NumberType, Vector
 from sim.theory.errors import as_array
 
 
-def check_formulas(task: Task, method: Method, sizes: Sizes) -> None:
-    """Refuse a task, a method or sizes that no closed form covers."""
-    if not (task.has_formula and method.has_formula(task)):
-        lacking = f"method {method.name}" if task.has_formula else f"task {task.name}"
+def check_formulas(task: Task, method: Method, sizes: Sizes, traits: Traits = NO_TRAITS) -> None:
+    """Refuse a task, a method, sizes or traits that no closed form covers."""
+    method.check_traits(task, traits)
+    lacking = None
+    if not task.has_formula:
+        lacking = f"task {task.name} has no closed form"
+    elif not method.has_formula(task):
+        lacking = f"method {method.name} has no closed form"
+    elif method.is_bounded:
+        lacking = f"method {method.name} has only a bound, which does not say what its errors are"
+    elif traits.change_the_model and (
+        what := task.uncovered(traits) or method.uncovered(task.particulars(traits, float))
+    ):
+        lacking = f"no closed form of method {method.name} in task {task.name} covers {what}"
+    if lacking:
         raise InputError(
-            f"{lacking} has no closed form. Measure it with sim.simulate or sim.measure_game "
-            "(on the command line, errors=measured)"
+            f"{lacking}. Measure it with sim.simulate or sim.measure_game (on the command line, errors=measured)"
         )
     task.check_sizes(sizes)
 
@@ -38,6 +49,9 @@ def expected_errors(
     w: Numbers | None = None,
     v: Matrix | None = None,
     exact: bool = False,
+    traits: TraitsSpec | None = None,
+    privacy: Numbers | None = None,
+    offsets: Numbers | None = None,
 ) -> Vector:
     """Each player's expected error, from the closed forms.
 
@@ -57,6 +71,10 @@ def expected_errors(
         Row j is player j's weights in fine federation. The best by default.
     exact : bool
         Return `fractions.Fraction` values in place of floats.
+    traits : dict, optional
+        Named numbers for your own code: one for all players, or one for each.
+    privacy, offsets : number or list, optional
+        The variance of the noise on each coefficient that a player sends, and the mean of its true coefficients.
 
     Returns
     -------
@@ -68,8 +86,10 @@ def expected_errors(
     chosen_task = resolve_task(task)
     coalitions = check_partition(partition, len(counts))
     (chosen_method,) = resolve_methods([method], coalitions, w, v)
-    check_formulas(chosen_task, chosen_method, counts)
+    chosen_traits = make_traits(len(counts), traits, privacy, offsets)
+    check_formulas(chosen_task, chosen_method, counts, chosen_traits)
     number: NumberType[Arithmetic] = Fraction if exact else float
     n = as_array(counts, number)
     local_errors = chosen_task.local_error(n, number(scale.mu_e))
-    return chosen_method.errors(coalitions, n, local_errors, chosen_task.bias_unit(scale, number))
+    given = chosen_task.particulars(chosen_traits, number)
+    return chosen_method.errors(coalitions, n, local_errors, chosen_task.bias_unit(scale, number), given)

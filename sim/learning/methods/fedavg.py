@@ -77,7 +77,7 @@ class FedAvg(Method):
         return task.steps_on
 
     def check(self, cell: Cell, learner: Learner, coalitions: Partition) -> None:
-        if learner.slow or learner != cell.task.learner:
+        if learner.is_users or learner != cell.task.learner:
             raise InputError(
                 "method fedavg takes gradient steps on a built-in task's own loss, so it takes no other learner or task"
             )

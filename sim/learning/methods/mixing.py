@@ -37,6 +37,10 @@ class Mix(Weights):
         return counts
 
     @property
+    def on_own(self) -> Floats:
+        return self.own + self.pooled * self.weight
+
+    @property
     def borrows(self) -> Flags:
         return np.asarray(self.pooled != 0)
 
@@ -58,18 +62,31 @@ class WeightMatrix(Weights):
         return np.asarray((self.rows != 0) @ marked)
 
     @property
+    def on_own(self) -> Floats:
+        return self.rows.diagonal()
+
+    @property
     def borrows(self) -> Flags:
         return np.asarray((self.rows != np.eye(len(self.rows))).any(axis=1))
 
 
-def mix(weighting: Weighting, partition: Partition, n: Floats, e: Floats, b: float, w: Floats | None = None) -> Mix:
+def mix(
+    weighting: Weighting,
+    partition: Partition,
+    n: Floats,
+    e: Floats,
+    b: float,
+    w: Floats | None = None,
+    sent: Floats | None = None,
+) -> Mix:
     """A weighting's weights in a partition, or those for each player's given `w`."""
     players = len(n)
     weights = Mix(np.ones(players), np.zeros(players), np.zeros(players), np.arange(players))
     for coalition in partition:
         if len(coalition) > 1 and weighting.federates:
             at = np.array(coalition)
-            shares = coalition_shares(weighting, n[at], e[at], b, None if w is None else w[at])
+            own_w = None if w is None else w[at]
+            shares = coalition_shares(weighting, n[at], e[at], b, own_w, None if sent is None else sent[at])
             pooled = shares.rest / shares.mass
             weights.own[at] = shares.own - pooled * shares.weight
             weights.pooled[at] = pooled

@@ -4,6 +4,7 @@ import dataclasses
 import functools
 import inspect
 import numbers
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -15,8 +16,9 @@ from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition
 from sim.model.task import Task
+from sim.model.traits import OFFSETS, Particulars, Traits, traits_named_by
 from sim.support import plugins
-from sim.support.checks import InputError, UsersFunction, exact
+from sim.support.checks import InputError, UsersFunction, exact_setting
 from sim.support.identity import digest
 from sim.support.labels import setting_text, settings_label
 from sim.support.numeric import Floats, Ints, Vector, fraction, simplest
@@ -40,6 +42,13 @@ class Members:
         XᵀX and Xᵀy, if the method consumes "statistics" or "records".
     records : list of (x, y)
         Each member's x (R, n, D) and y (R, n), if the method consumes "records".
+    players : tuple of int
+        The members' numbers among all players.
+    traits : dict of ndarray (m,)
+        Each trait's values for the members.
+    rng : numpy.random.Generator
+        For any draws of the method's own. It is keyed by the seed, the cell, the coalition and the replicates, so
+        results repeat, the records' draws do not move, and all methods get the same numbers from it.
     """
 
     sizes: Floats
@@ -47,6 +56,9 @@ class Members:
     gram: Floats | None = None
     moment: Floats | None = None
     records: list[Records] | None = None
+    players: tuple[int, ...] = ()
+    traits: dict[str, Floats] = dataclasses.field(default_factory=dict)
+    rng: np.random.Generator = dataclasses.field(default_factory=lambda: np.random.default_rng(0))
 
 
 @dataclass(frozen=True)
@@ -80,7 +92,13 @@ class OwnMethod(Method):
             records = None
             if self.consumes == Consumes.RECORDS:
                 records = [Records(x[replicates], y[replicates]) for x, y in fits.records_of(members)]
-            return self.code(Members(cell.sizes_of(members), estimates[replicates], gram, moment, records))
+            assert fits.stream is not None
+            traits = cell.traits.of(members).arrays()
+            rng = fits.stream(["method", members])
+            seen = Members(
+                cell.sizes_of(members), estimates[replicates], gram, moment, records, tuple(members), traits, rng
+            )
+            return self.code(seen, **{name: traits[name] for name in self._traits_by_name(traits)})
 
         models = np.full(estimates.shape, np.nan)
         fitted = np.flatnonzero(np.isfinite(estimates).all(axis=(1, 2)))
@@ -93,6 +111,17 @@ class OwnMethod(Method):
         return Consumes[self._consumed]
 
     @property
+    def acts_alone(self) -> bool:
+        return self._attribute("alone") is True
+
+    def check_traits(self, task: Task, traits: Traits) -> None:
+        super().check_traits(task, traits)
+        self._traits_by_name(traits.by_name)
+
+    def _traits_by_name(self, names: Collection[str]) -> list[str]:
+        return traits_named_by(f"method {self.name}", self.code, names, 1) if names else []
+
+    @property
     def key(self) -> str:
         return digest([self.code, self.name])
 
@@ -103,19 +132,46 @@ class OwnMethod(Method):
         return f"{label} ({self.copy})".strip() if self.copy > 1 else label
 
     def has_formula(self, task: Task) -> bool:
-        return self._attribute("theory") is not None
+        return self._theorem is not None
 
-    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Any) -> Vector:
+    @property
+    def is_bounded(self) -> bool:
+        return self._attribute("theory") is None and callable(self._attribute("bound"))
+
+    def uncovered(self, given: Particulars) -> str | None:
+        if given.clusters is not None:
+            return "correlated parameters"
+        if given.actual is not None:
+            return "features that differ by site"
+        if given.offsets is not None and OFFSETS not in inspect.signature(self._theorem).parameters:
+            return "offsets, which its theorem does not name"
+        return None
+
+    @property
+    def _theorem(self) -> Any:
+        return self._attribute("bound" if self.is_bounded else "theory")
+
+    def symbolic_errors(self, n: object, e: object, b: object) -> Any:
+        """Its theorem on any kind of array, such as one of z3's symbols."""
+        theory = self._theorem
+        return theory(
+            n, e, b, **{name: exact_setting(name, value) for name, value in self._theory_settings(theory).items()}
+        )
+
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Any, given: Particulars) -> Vector:
         """Where the errors are fractions, the theorem gets its settings as fractions too, so that ties are exact."""
-        who = f"method {self.name}: theory"
-        theory = self._attribute("theory")
+        who = f"method {self.name}: {'bound' if self.is_bounded else 'theory'}"
+        theory = self._theorem
         settings = self._theory_settings(theory)
+        traits = {name: given.traits[name] for name in traits_named_by(who, theory, given.traits, 3)}
 
         def in_floats() -> object:
-            return theory(n.astype(float), e.astype(float), float(b), **settings)
+            rounded = {name: values.astype(float) for name, values in traits.items()}
+            return theory(n.astype(float), e.astype(float), float(b), **settings | rounded)
 
         def in_fractions() -> object:
-            exactly = {name: _exact_setting(name, value) for name, value in settings.items()}
+            exactly = {name: exact_setting(name, value) for name, value in settings.items()}
+            exactly |= {name: _fractions(values) for name, values in traits.items()}
             return theory(_fractions(n), _fractions(e), fraction(b), **exactly)
 
         if e.dtype != object:
@@ -163,16 +219,11 @@ class OwnMethod(Method):
         return {name: value for name, value in state.items() if isinstance(value, numbers.Real | str)}
 
     def _attribute(self, name: str, default: object = None) -> Any:
-        """An attribute such as `theory`, from the outermost layer that has it."""
-        return next((getattr(layer, name) for layer in self._layers if hasattr(layer, name)), default)
+        return plugins.attribute(self.code, name, default)
 
 
 def _fractions(values: Vector) -> Vector:
     return np.array([fraction(value) for value in values], dtype=object)
-
-
-def _exact_setting(name: str, value: object) -> object:
-    return exact(name, value) if type(value) is float and np.isfinite(value) else value
 
 
 def _positive(who: str, members: int, returned: object) -> Floats:

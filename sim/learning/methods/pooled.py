@@ -12,6 +12,7 @@ from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition
 from sim.model.task import Task
+from sim.model.traits import Particulars
 from sim.support.identity import stored_as
 from sim.support.numeric import Arithmetic, Floats, Vector
 
@@ -38,8 +39,8 @@ class Pooled(Method):
     def has_formula(self, task: Task) -> bool:
         return task.averages
 
-    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
-        return self.nearest.coalition_errors(members, n, e, b)
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic, given: Particulars) -> Vector:
+        return self.nearest.coalition_errors(members, n, e, b, given)
 
     def predict(self, held_out: HeldOut) -> Floats:
         return held_out.pooled()

@@ -15,12 +15,13 @@ from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition, Partition
 from sim.model.task import Task
+from sim.model.traits import NO_PARTICULARS, Particulars
 from sim.model.weights import Weighting, Weights
 from sim.support.checks import InputError, exact, is_list, listed, real
 from sim.support.identity import stored_as
 from sim.support.labels import settings_label
 from sim.support.numeric import Arithmetic, Floats, Vector
-from sim.theory.errors import coalition_errors, matrix_errors, misweighted_errors
+from sim.theory.errors import coalition_errors, matrix_errors, particular_errors
 from sim.theory.weights import COARSE, FINE, LOCAL, UNIFORM
 
 _MOST_WEIGHTS_LABELLED = 20
@@ -31,6 +32,7 @@ class Weighted(Method):
     """One of the papers' four methods, at its best weights."""
 
     rule: ClassVar[Weighting]
+    has_fixed_weights = True
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         assert fits.basis is not None
@@ -39,8 +41,8 @@ class Weighted(Method):
         unconverged = None if fits.unconverged is None else weights.count_marked(fits.unconverged)[members]
         return Fit(weights.apply(fits.estimates)[members], unconverged)
 
-    def weights(self, partition: Partition, n: Floats, e: Floats, b: float) -> Weights:
-        return mix(self.rule, partition, n, e, b)
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float, sent: Floats | None = None) -> Weights:
+        return mix(self.rule, partition, n, e, b, sent=sent)
 
     @property
     def weighting(self) -> Weighting | None:
@@ -53,18 +55,13 @@ class Weighted(Method):
     def has_formula(self, task: Task) -> bool:
         return True
 
-    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
-        return coalition_errors(self.rule, n, e, b)
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic, given: Particulars) -> Vector:
+        return self._errors(n, e, b, given, None)
 
-    def errors_given(self, partition: Partition, n: Floats, e: Floats, b: float, actual: Floats) -> Floats:
-        if not self.needs_local_errors:
-            return self.errors(partition, n, actual, b)
-        errors = actual.copy()
-        for coalition in partition:
-            if len(coalition) > 1:
-                at = list(coalition)
-                errors[at] = misweighted_errors(self.rule, n[at], e[at], b, actual[at])
-        return errors
+    def _errors(self, n: Vector, e: Vector, b: Arithmetic, given: Particulars, w: Vector | None) -> Vector:
+        if given.is_plain:
+            return coalition_errors(self.rule, n, e, b, w)
+        return particular_errors(self.rule, n, e, b, given, w)
 
 
 class Local(Weighted):
@@ -132,8 +129,8 @@ class GivenCoarse(Weighted):
             raise InputError(f"w has {len(values)} weights for {players} players")
         return cls(cls.rule.name, tuple(_weight("w", value) for value in values))
 
-    def weights(self, partition: Partition, n: Floats, e: Floats, b: float) -> Weights:
-        return mix(self.rule, partition, n, e, b, np.array(self.w, dtype=float))
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float, sent: Floats | None = None) -> Weights:
+        return mix(self.rule, partition, n, e, b, np.array(self.w, dtype=float), sent)
 
     @property
     def label(self) -> str:
@@ -141,8 +138,8 @@ class GivenCoarse(Weighted):
             return "given w"
         return settings_label({"w": json.dumps([float(w) for w in self.w])})
 
-    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
-        return coalition_errors(self.rule, n, e, b, np.array([self.w[i] for i in members], dtype=e.dtype))
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic, given: Particulars) -> Vector:
+        return self._errors(n, e, b, given, np.array([self.w[i] for i in members], dtype=e.dtype))
 
 
 @stored_as("Weighted")
@@ -172,14 +169,16 @@ class GivenFine(Weighted):
                     raise InputError(f"row {j} of v weights player {min(outside)}, who is in another coalition")
         return cls(cls.rule.name, matrix)
 
-    def weights(self, partition: Partition, n: Floats, e: Floats, b: float) -> Weights:
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float, sent: Floats | None = None) -> Weights:
         return WeightMatrix(np.array(self.v, dtype=float))
 
-    def errors(self, partition: Partition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
-        return matrix_errors(np.array(self.v, dtype=e.dtype), e, b)
+    def errors(
+        self, partition: Partition, n: Vector, e: Vector, b: Arithmetic, given: Particulars = NO_PARTICULARS
+    ) -> Vector:
+        return matrix_errors(np.array(self.v, dtype=e.dtype), e, b, given)
 
-    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic) -> Vector:
-        return matrix_errors(np.array(self.v, dtype=e.dtype)[np.ix_(members, members)], e, b)
+    def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic, given: Particulars) -> Vector:
+        return matrix_errors(np.array(self.v, dtype=e.dtype)[np.ix_(members, members)], e, b, given)
 
 
 def _weight(key: str, value: object) -> Fraction:

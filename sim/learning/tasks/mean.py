@@ -1,6 +1,7 @@
 """The mean task."""
 
 from dataclasses import dataclass
+from fractions import Fraction
 from typing import ClassVar
 
 import numpy as np
@@ -41,6 +42,9 @@ class Mean(Quadratic):
 
     def bias_unit(self, scale: Scale, number: NumberType[Number]) -> Number:
         return number(scale.sigma2)
+
+    def unit_losses(self) -> tuple[Fraction, Fraction]:
+        return Fraction(1), Fraction(1)
 
     def draw_estimates(self, rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
         return draw_means(rng, cell, theta, sd)

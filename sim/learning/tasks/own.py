@@ -8,8 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from sim.learning.fit.estimators import OwnLearner
+from sim.learning.fit.estimators import BatchedLearner, OwnLearner, is_batched
 from sim.model.cell import Cell, check_rounding, refuse_exact_sampler, refuse_features, refuse_noise
+from sim.model.fits import Records
 from sim.model.learner import Learner
 from sim.model.scale import Scale
 from sim.model.task import Task
@@ -17,6 +18,8 @@ from sim.support import plugins
 from sim.support.checks import InputError
 from sim.support.identity import stored_as
 from sim.support.numeric import Floats, Ints, Number, NumberType, fraction, simplest
+
+_FLOAT = np.dtype(float)
 
 
 @stored_as("OwnTask")
@@ -29,18 +32,51 @@ class OwnTask(Task):
     dim: int
 
     def draw(self, rng: np.random.Generator, cell: Cell, player: int, theta: Floats, sd: Floats) -> Iterator[Floats]:
-        who = f"task {self.name}: draw"
         n = cell.sizes[player]
-        drawn = plugins.invoke(who, self.code.draw, rng, theta.T.copy(), n, sd * sd)
-        if not isinstance(drawn, tuple) or len(drawn) != 2:
-            raise InputError(f"{who} must return the pair (x, y)")
-        x = plugins.checked(f"{who} (x)", (len(sd), n, self.dim), drawn[0])
-        y = plugins.checked(f"{who} (y)", (len(sd), n), drawn[1])
+        x, y = self._checked(plugins.invoke(self._drawer, self.code.draw, rng, theta.T.copy(), n, sd * sd), len(sd), n)
         yield np.ascontiguousarray(np.dstack([x, y]).transpose(1, 2, 0))
 
     @property
+    def draws_records(self) -> bool:
+        return True
+
+    def draw_records(
+        self, rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats, lanes: int
+    ) -> list[Records]:
+        """The same calls as `draw` would make, in the same order, with their values checked all at once."""
+        count = theta.shape[2]
+        thetas = theta.transpose(0, 2, 1).copy()
+        variances = sd * sd
+        records = [Records(np.empty((count, n, self.dim)), np.empty((count, n))) for n in cell.sizes]
+        players = list(zip(cell.sizes, thetas, variances, records, strict=True))
+        who = self._drawer
+        for first in range(0, count, lanes):
+            block = slice(first, first + lanes)
+            for n, own_theta, own_variance, (x, y) in players:
+                drawn = plugins.invoke(who, self.code.draw, rng, own_theta[block], n, own_variance[block])
+                if not _are_arrays(drawn, (lanes, n, self.dim)):
+                    drawn = self._checked(drawn, lanes, n)
+                x[block], y[block] = drawn
+        for x, y in records:
+            # Sums of squares are the quickest way to meet a NaN.
+            if not np.isfinite(np.vdot(x, x) + np.vdot(y, y)):
+                self._checked((x, y), *y.shape)
+        return records
+
+    @property
+    def _drawer(self) -> str:
+        return f"task {self.name}: draw"
+
+    def _checked(self, drawn: object, replicates: int, n: int) -> Records:
+        if not isinstance(drawn, tuple) or len(drawn) != 2:
+            raise InputError(f"{self._drawer} must return the pair (x, y)")
+        x = plugins.checked(f"{self._drawer} (x)", (replicates, n, self.dim), drawn[0])
+        return Records(x, plugins.checked(f"{self._drawer} (y)", (replicates, n), drawn[1]))
+
+    @property
     def learner(self) -> Learner:
-        return OwnLearner(self.code.fit, f"task {self.name}: fit")
+        kind = BatchedLearner if is_batched(self.code) or is_batched(self.code.fit) else OwnLearner
+        return kind(self.code.fit, f"task {self.name}: fit")
 
     def loss(self, cell: Cell, players: Sequence[int], models: Floats, theta: Floats) -> Floats:
         return np.array([self._loss(model.T, true.T) for model, true in zip(models, theta, strict=True)])
@@ -80,6 +116,13 @@ class OwnTask(Task):
     def bias_unit(self, scale: Scale, number: NumberType[Number]) -> Number:
         return self._formula("bias_unit", number, scale.sigma2)
 
+    def unit_losses(self) -> tuple[Fraction | None, Fraction | None]:
+        """Its bias unit at σ² = 1 is the trace, which with one coefficient is the sum as well."""
+        if not self.has_formula:
+            return None, None
+        trace = self._formula("bias_unit", Fraction, Fraction(1))
+        return trace, trace if self.dim == 1 else None
+
     def _formula(self, name: str, number: NumberType[Number], variance: Fraction, *size: int) -> Number:
         """One of the user's two formulas, as this type of number. An exact result is asked for with a fraction."""
         who = f"task {self.name}: {name}"
@@ -99,3 +142,13 @@ class OwnTask(Task):
         if wants_float:
             return number(Fraction(rounded))
         return number(fraction(value) if isinstance(value, numbers.Rational) else simplest(rounded))
+
+
+def _are_arrays(drawn: object, shape: tuple[int, int, int]) -> bool:
+    """Whether it is plainly x and y of the right shapes."""
+    if type(drawn) is not tuple or len(drawn) != 2:
+        return False
+    x, y = drawn
+    if type(x) is not np.ndarray or type(y) is not np.ndarray:
+        return False
+    return x.shape == shape and y.shape == shape[:2] and x.dtype is _FLOAT and y.dtype is _FLOAT

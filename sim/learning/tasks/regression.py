@@ -63,6 +63,12 @@ class Regression(Linear, Quadratic):
             total += feature * coefficient
         return number(total)
 
+    def unit_losses(self) -> tuple[Fraction, Fraction]:
+        if self.covariance is None:
+            return Fraction(self.dim), Fraction(self.dim)
+        entries = np.array([[exact("task.covariance", entry) for entry in row] for row in self.covariance])
+        return entries.trace(), entries.sum()
+
     def draw_estimates(self, rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
         return draw_least_squares(rng, cell, theta, sd)
 

@@ -16,6 +16,9 @@ from sim.model.learner import Learner
 from sim.montecarlo.sampling.fused import draw_and_fit
 from sim.montecarlo.sampling.streams import LANES, chunk_length
 from sim.support.numeric import Floats
+from sim.support.plugins import PluginError
+
+_DRAWS_IN_CACHE = 2**17
 
 
 def local_fits(
@@ -77,6 +80,8 @@ class _Chunk:
         players = len(self.cell.sizes)
         keeps_sums = self.learner.from_sums or self.needs >= Consumes.STATISTICS
         keeps_records = self.needs == Consumes.RECORDS or not self.learner.from_sums
+        if self.needs == Consumes.ESTIMATES and not keeps_sums and start == 0 and self.cell.task.draws_records:
+            return self._fit_in_batches(stop)
         # The blocks before `start` are drawn only to move the stream on.
         for first in range(0, start, self.lanes):
             for player in range(players):
@@ -103,6 +108,27 @@ class _Chunk:
         else:
             fits = [self.learner.fit(own) for own in records]
         return _gathered(fits, sums if keeps_sums else None, records)
+
+    def _fit_in_batches(self, stop: int) -> LocalFits:
+        """A batch of records is fitted while it is still in the processor's cache, and then dropped."""
+        length = self.lanes * max(1, _DRAWS_IN_CACHE // (self.lanes * self.cell.draws))
+        batches = [self._fit_batch(first, min(first + length, stop)) for first in range(0, stop, length)]
+        estimates = np.concatenate([batch.estimates for batch in batches], axis=-1)
+        counts = [batch.unconverged for batch in batches if batch.unconverged is not None]
+        return LocalFits(estimates, np.concatenate(counts, axis=-1) if counts else None)
+
+    def _fit_batch(self, first: int, stop: int) -> LocalFits:
+        count = stop - first
+        blocks = slice(first, math.ceil(stop / self.lanes) * self.lanes)
+        drawn = self.cell.task.draw_records(
+            self.rng, self.cell, self.theta[..., blocks], self.sd[:, blocks], self.lanes
+        )
+        try:
+            return _gathered([self.learner.fit(Records(x[:count], y[:count])) for x, y in drawn], None, None)
+        except PluginError as error:
+            if error.replicate is not None:
+                error.replicate += first
+            raise
 
     def _slabs(self, player: int, first: int) -> Iterator[Floats]:
         """A player's records in the block that begins with this replicate."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -11,6 +12,7 @@ from sim.model.fits import Basis, LocalFits
 from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition, Partition, all_together
+from sim.model.traits import PRIVACY
 from sim.model.weights import Weights
 from sim.support.numeric import Floats
 
@@ -40,7 +42,11 @@ class Federation:
             partition = self.partition if coalition is None else all_together(len(coalition))
             n = np.array(self.cell.sizes, dtype=float)[at]
             local_errors, bias = self.basis
-            self._weights[method, coalition] = self.methods[method].weights(partition, n, local_errors[at], bias)
+            sent = self.cell.task.particulars(self.cell.traits, float).sent
+            weights = self.methods[method].weights(
+                partition, n, local_errors[at], bias, sent if sent is None else sent[at]
+            )
+            self._weights[method, coalition] = weights
         return self._weights[method, coalition]
 
 
@@ -76,6 +82,11 @@ class Step:
         marks = None
         if fits.unconverged is not None and fits.unconverged.any():
             marks = weights.count_marked(fits.unconverged[at])
+        if cell.traits.has(PRIVACY):
+            # A player uses its own estimate as it is.
+            noise = self._privacy_noise[at]
+            from_others = weights.apply(noise) - weights.on_own[:, None, None] * noise
+            return Losses(cell.task.loss(cell, players, weights.apply(fits.estimates[at]) + from_others, theta), marks)
         values = None
         if cell.task.is_quadratic(cell):
             values = weights.quadratic_loss(fits.estimates[at], theta, cell.task.factor)
@@ -83,13 +94,22 @@ class Step:
             values = cell.task.loss(cell, players, weights.apply(fits.estimates[at]), theta)
         return Losses(values, marks)
 
+    @cached_property
+    def _privacy_noise(self) -> Floats:
+        """What each player adds to the estimate that it sends, [player, coefficient, replicate], under any method."""
+        assert self.fits.stream is not None
+        players, dim, replicates = self.theta.shape
+        standard = self.fits.stream(PRIVACY).standard_normal((replicates, players, dim)).transpose(1, 2, 0)
+        variances = self.federation.cell.traits.arrays()[PRIVACY]
+        return np.ascontiguousarray(np.sqrt(variances)[:, None, None] * standard)
+
     def _federated(self, method: Method, partition: Partition) -> tuple[Floats, Floats]:
         """Every player's model, and marks where it did not converge."""
         fits = self.fits
         models = fits.estimates.copy()
         unconverged = np.zeros(models[:, 0].shape) if fits.unconverged is None else fits.unconverged.copy()
         for members in map(list, partition):
-            if len(members) > 1:
+            if len(members) > 1 or method.acts_alone:
                 fit = method.federate(self.federation.cell, self.federation.learner, fits, members)
                 models[members] = fit.estimates
                 unconverged[members] = 0 if fit.unconverged is None else fit.unconverged

@@ -11,6 +11,7 @@ from fractions import Fraction
 import numpy as np
 
 from sim.model.cell import Cell
+from sim.model.traits import NO_TRAITS
 from sim.support.identity import digest
 from sim.support.numeric import power_of_two_below
 
@@ -33,7 +34,9 @@ def chunk_length(cell: Cell) -> int:
 
 
 def cell_key(cell: Cell) -> int:
-    """A number that stands for all that the cell's draws depend on."""
+    """A number that stands for all that the cell's draws depend on. Traits do not move them."""
+    if cell.traits:
+        cell = dataclasses.replace(cell, traits=NO_TRAITS)
     if not cell.task.uses_mu_e:
         cell = dataclasses.replace(cell, scale=dataclasses.replace(cell.scale, mu_e=Fraction(1)))
     return int(digest(cell, with_code=False), 16)
@@ -43,3 +46,8 @@ def stream(seed: int, key: int, chunk: int, purpose: Purpose = Purpose.MAIN) -> 
     # Each part has a fixed width, so that no two keys run together into the same words.
     words = [(value >> shift) & 0xFFFFFFFF for value in (seed, key, chunk) for shift in (0, 32, 64, 96)]
     return np.random.Generator(np.random.SFC64(np.random.SeedSequence(np.array([*words, purpose], np.uint32))))
+
+
+def side_stream(seed: int, key: int, start: int, purpose: Purpose, use: object) -> np.random.Generator:
+    """A stream apart from the records', for one use in the step that begins at the replicate `start`."""
+    return stream(seed, int(digest([key, use]), 16), start, purpose)

@@ -11,7 +11,7 @@ from sim.montecarlo.sampling.step import Step
 from sim.montecarlo.statistics import histogram, moments
 from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN, SQUARES, mean_and_se
 from sim.montecarlo.statistics.statistic import Columns, Readings, Statistic
-from sim.montecarlo.statistics.verdicts import compare, judge
+from sim.montecarlo.statistics.verdicts import Relation, compare, judge
 from sim.support.checks import as_list, proportion
 from sim.support.numeric import Floats, Objects, Vector
 from sim.theory.paired import ROUNDING, Difference
@@ -46,7 +46,10 @@ class MeanLoss(Statistic):
         mean, se = mean_and_se(summary)
         used = summary[:, COUNT].astype(np.int64)
         failed = readings.replicates - used
-        judged = judge(mean, se, used, plan["theory"], plan["reason"], readings.thresholds, readings.look_again)
+        is_bound = "judged" in plan and (plan["judged"] == Relation.AT_MOST).to_numpy()
+        judged = judge(
+            mean, se, used, plan["theory"], plan["reason"], readings.thresholds, readings.look_again, is_bound
+        )
         columns = {
             "replicates": readings.replicates,
             "measured": mean,
@@ -55,6 +58,8 @@ class MeanLoss(Statistic):
             "unconverged": summary[:, MARKED].astype(np.int64),
             **judged._asdict(),
         }
+        if "judged" in plan:
+            columns["tightness"] = np.where(is_bound, mean / plan["theory"], np.nan)
         if plan["precision"].notna().any():
             columns["precise"] = se <= plan["precision"].to_numpy() * abs(mean)
         if failed.any():

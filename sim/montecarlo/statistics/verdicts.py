@@ -32,6 +32,13 @@ class Verdict(Word):
     NO_THEORY = "no_theory"
 
 
+class Relation(Word):
+    """How the error should stand to the theory's value: the column `judged`."""
+
+    EQUAL = "equal"
+    AT_MOST = "at most"
+
+
 class SecondLook(NamedTuple):
     """Some rows measured on fresh draws. The mean and se are NaN where there is no such run."""
 
@@ -87,17 +94,25 @@ def judge(
     doubts: ArrayLike,
     thresholds: Thresholds,
     look_again: LookAgain,
+    is_bound: Flags | bool = False,
 ) -> Judged:
-    """Judge each row's mean of `used` replicates. `doubts` gives any reason, known beforehand, not to test a row."""
+    """Judge each row's mean of `used` replicates. `doubts` gives any reason, known beforehand, not to test a row.
+
+    Where the theory `is_bound`, only a mean above it counts against it. The bars stay two-sided, which is safe.
+    """
     expected = np.asarray(theory, dtype=float)
     reason = np.array(doubts, dtype=object)
     se = _at_least_rounding(se, expected)
     reason[(reason == "") & (used < LEAST_REPLICATES)] = f"fewer than {LEAST_REPLICATES:,} replicates"
     tested = reason == ""
     scores = normal_scores(measured[tested], se[tested], expected[tested])
+    is_under = is_bound & (measured < expected)
+    is_well_under = is_under[tested] & (scores > bonferroni_bar(thresholds.alpha, len(scores)))
+    scores[is_under[tested]] = 0
     suspect = np.zeros(len(reason), dtype=bool)
     suspect[tested] = scores > holm_bars(scores, thresholds.alpha)
     loose = tested & ~suspect & (se > thresholds.tolerance * expected)
+    loose[tested] &= ~is_well_under
     reason[loose] = f"se is over {thresholds.tolerance:g} times the theory's value; run more replicates"
     confirmed = np.zeros(len(reason), dtype=bool)
     if suspect.any():

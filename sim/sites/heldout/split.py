@@ -7,12 +7,14 @@ rows alone. Test rows are only ever predicted.
 import warnings
 from dataclasses import dataclass
 from enum import IntEnum
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sim.model.held_out import CrossValidated, Reads
+from sim.montecarlo.sampling.streams import Purpose, side_stream
 from sim.sites.heldout.evaluation import Evaluation
 from sim.sites.heldout.metrics import targets
 from sim.sites.heldout.models import Predict, constant_guess, reason
@@ -75,6 +77,7 @@ class Split:
         self.shares = self.sizes / self.sizes.sum()
         self.mishaps = np.zeros((len(Mishap), len(FitRole), len(self.rows)))
         self.failure = ""
+        self.stream = partial(side_stream, evaluation.seed, 0, number, Purpose.MAIN)
         self._evaluation = evaluation
         self._cohort = evaluation.cohort
         self._caught = caught
@@ -196,6 +199,9 @@ class SiteInSplit:
     @property
     def sizes(self) -> Floats:
         return self.split.sizes
+
+    def stream(self, use: object) -> np.random.Generator:
+        return self.split.stream([self.site, use])
 
     def own(self) -> Floats:
         return self.split.own[self.site]

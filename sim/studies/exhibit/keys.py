@@ -9,6 +9,7 @@ KEYS = (
     SIZES,
     PLAYERS._replace(default=None),
     GAMES._replace(default=None),
+    Key("sigma_dp", "the scales of the noise, in privacy_personalisation", is_recent=True),
     FEDAVG,
     REPLICATES,
 )

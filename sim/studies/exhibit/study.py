@@ -6,7 +6,7 @@ from typing import Concatenate
 
 from sim.report.findings import ExitStatus, Findings, Item
 from sim.runtime.store import Store
-from sim.studies.exhibit import beyond, fairness, further, optimality, printed, stability
+from sim.studies.exhibit import beyond, fairness, further, optimality, printed, privacy, stability
 from sim.studies.exhibit.exhibit_run import ExhibitRun
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError, check_seed, choice
@@ -31,7 +31,7 @@ _SECTIONS: dict[str, list[Exhibit]] = {
     ],
     "Fairness: who bears the error": [fairness.ratio_bound, fairness.modularity, fairness.proportional_regions],
     "Further results: not in the papers": [further.move_cycle, further.other_prices, further.side_payments],
-    "Other games": [printed.altruism_table],
+    "Other games": [printed.altruism_table, privacy.privacy_personalisation],
     "Where the theorems stop": [beyond.estimated_weights, beyond.other_learners, beyond.fedavg_rounds],
 }
 EXHIBITS = {make.__name__: (section, make) for section, makers in _SECTIONS.items() for make in makers}

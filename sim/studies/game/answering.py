@@ -1,11 +1,13 @@
 """Put a set of questions to a game, be it exact or measured."""
 
+import math
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
 from sim.game.base import BaseGame
 from sim.game.concepts.answers import (
+    NO_RATIO,
     UNDECIDED,
     LimitError,
     Notion,
@@ -142,15 +144,17 @@ def _prices(game: AnyGame, extremes: StableExtremes[Undecided], notion: Notion) 
             ListedPartition(_label(game, partition), game.cost(partition), status.value)
             for partition, status in list(statuses.items())[:_MOST_LISTED]
         ]
-    return PricesAnswer(extremes.shown, extremes.undecided, _price(extremes.worst), _price(extremes.best), listed)
+    has_no_ratio = isinstance(extremes.worst, PricedPartition) and extremes.worst.ratio is None
+    prices = _price(extremes.worst), _price(extremes.best)
+    return PricesAnswer(extremes.shown, extremes.undecided, *prices, listed, NO_RATIO if has_no_ratio else "")
 
 
 def _price(priced: PricedPartition | Undecided | None) -> PriceAnswer | Undecided | None:
     match priced:
         case PricedPartition(ratio=Fraction() as ratio) if ratio.numerator < _LARGEST_NUMERATOR:
             return PriceAnswer(float(ratio), fraction=ratio)
-        case PricedPartition():
-            return PriceAnswer(float(priced.ratio), priced.se)
+        case PricedPartition(ratio=ratio):
+            return None if ratio is None else PriceAnswer(float(ratio), priced.se)
         case _:
             return priced
 
@@ -168,7 +172,7 @@ def _dynamics(game: AnyGame, start: Partition, notion: Notion) -> DynamicsAnswer
 def _fairness(game: AnyGame, partition: Partition, measure: UsersFunction | None) -> FairnessAnswer:
     coalitions = [coalition for coalition in partition if len(coalition) > 1] or [partition[0]]
     groups = [game.fairness(coalition) for coalition in coalitions]
-    least_even = max(groups, key=lambda group: group.ratio)
+    least_even = max(groups, key=lambda group: math.inf if math.isnan(group.ratio) else group.ratio)
     rational: bool | Undecided = all(group.rational is not False for group in groups)
     if rational and any(group.rational is UNDECIDED for group in groups):
         rational = UNDECIDED

@@ -74,13 +74,17 @@ class ListedPartition(NamedTuple):
 
 @dataclass(frozen=True)
 class PricesAnswer:
-    """`shown` and `undecided` count partitions, as in `StableExtremes`. A price is None if nothing is stable."""
+    """`shown` and `undecided` count partitions, as in `StableExtremes`.
+
+    A price is None if nothing is stable, or for the `reason` given.
+    """
 
     shown: int | None = None
     undecided: int | None = None
     anarchy: PriceAnswer | Undecided | None = None
     stability: PriceAnswer | Undecided | None = None
     listed: list[ListedPartition] | None = None
+    reason: str = ""
 
     @property
     def stable_count(self) -> int | None:

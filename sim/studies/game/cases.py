@@ -1,6 +1,7 @@
 """The games of a `game` run, each checked and keyed before any is solved."""
 
 import itertools
+import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
@@ -10,22 +11,25 @@ from typing import TYPE_CHECKING, NamedTuple
 from sim.game.concepts.answers import LimitError, Notion, Question, check_notion
 from sim.game.concepts.costs import Cost, resolve_cost
 from sim.game.concepts.fairness import resolve_measure
+from sim.game.errors.function import Loss
 from sim.game.errors.preferences import Rules, make_rules
-from sim.game.game import Game, game_on_table
+from sim.game.game import FunctionGame, Game, game_on_table
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
 from sim.learning.methods.catalogue import resolve_method, told_apart
 from sim.model.method import Method
 from sim.model.partition import Grouping, Partition, check_partition
+from sim.model.scale import Scale
 from sim.model.sizes import Sizes, sizes_label
 from sim.model.task import Task
+from sim.model.traits import NO_TRAITS, Traits
 from sim.studies.game.answering import AnyGame, GameQuestions, PartitionOrOptimal, is_within_reach
-from sim.studies.shared.design import Setting
+from sim.studies.shared.design import Design, Setting
 from sim.studies.shared.escapes import escaped_values
-from sim.studies.shared.grid import Point, points, swept_labels, with_settings
-from sim.studies.shared.keys import Keys
+from sim.studies.shared.grid import Point, label_of, losses_of, points, swept_labels, with_settings
+from sim.studies.shared.keys import GRID, Keys, names, root
 from sim.studies.shared.replay import command, written
 from sim.support import plugins
-from sim.support.checks import choice, listed, proportion
+from sim.support.checks import InputError, choice, listed, proportion
 from sim.support.identity import EDITION, digest
 from sim.support.labels import Word, settings_label
 
@@ -73,10 +77,61 @@ class Case:
     # Only a table's players have names.
     names: tuple[str, ...] | None = None
     uniform_game: UniformGame | None = None
+    # The columns among `settings` that hold a trait, or a setting of a user's loss.
+    extras: tuple[str, ...] = ()
 
 
-def cases(settings: Iterable[Setting], from_table: bool) -> Iterator[Case]:
-    return _from_table(settings) if from_table else _from_model(settings)
+def cases(design: Design) -> Iterator[Case]:
+    config = design.first.config
+    if config.table is not None:
+        return _from_table(design.settings())
+    if config.loss:
+        return _from_loss(design.settings(), is_r_given="r" in design.keys)
+    return _from_model(design.settings())
+
+
+def _from_loss(settings: Iterable[Setting], is_r_given: bool) -> Iterator[Case]:
+    for point in points(settings):
+        for entry, loss in losses_of(point.config.loss):
+            if is_r_given and not loss.names("r"):
+                raise InputError(f"r does not apply, as {loss.who} has no argument r")
+            scale = point.scale if loss.needs_r or (is_r_given and loss.names("r")) else None
+            for rule_keys in _rule_grid(point.config):
+                yield _of_loss(point, entry, loss, scale, rule_keys)
+
+
+def _of_loss(point: Point, entry: Keys, loss: Loss, scale: Scale | None, rule_keys: Keys) -> Case:
+    """`entry` is the loss as the user gave it."""
+    config, sizes, traits = point.config, point.sizes, point.traits
+    asked = _questions(config, partial(check_partition, players=len(sizes)))
+    cost = resolve_cost(config.cost)
+    rules = _rules(rule_keys, len(sizes), traits=traits)
+    make_game = partial(FunctionGame, loss, sizes, scale, traits, cost, rules, _budget(config))
+    _check_limits(make_game(), asked)
+    model: Keys = {
+        "task": "function",
+        "r": scale.r if scale else math.nan,
+        "sizes": sizes_label(sizes),
+        "method": loss.name,
+    }
+    extras = {f"loss.{name}": label_of(value) for name, value in loss.settings.items()} | traits.labels
+    model |= extras
+    given = {
+        key: value for key, value in point.setting.given.items() if root(key) not in (*names(*GRID), "loss", "out")
+    }
+    given |= {"sizes": sizes, "r": scale and scale.exact_r, "loss": entry} | rule_keys
+    return Case(
+        digest([EDITION, loss, sizes, scale, traits, cost, asked, *_rules_identity(rules, rule_keys)]),
+        Problem(make_game, asked),
+        sizes,
+        _settings(model, point.labels, rule_keys, asked, cost, ErrorSource.EXACT.value),
+        partial(
+            command,
+            escaped_values({key: value for key, value in given.items() if key != "preference"}) | {"replay": True},
+        ),
+        2 ** min(len(sizes), 20),
+        extras=tuple(extras),
+    )
 
 
 def _from_model(settings: Iterable[Setting]) -> Iterator[Case]:
@@ -96,7 +151,8 @@ def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> C
     task = point.task
     asked = _questions(config, partial(check_partition, players=len(sizes)))
     cost = resolve_cost(config.cost)
-    rules = _rules(rule_keys, len(sizes))
+    traits = point.traits
+    rules = _rules(rule_keys, len(sizes), traits=traits)
     job = alpha = uniform_game = None
     make_game: Callable[..., AnyGame]
     if config.errors == ErrorSource.MEASURED:
@@ -115,14 +171,16 @@ def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> C
         errors: object = [job.keys, job.length]
         make_game = partial(measured_game, cost=cost, alpha=alpha, rules=rules)
     else:
-        noise = {} if config.noise_spread is None else {"noise_spread": config.noise_spread}
-        errors = {"sizes": sizes, "r": scale, "method": method.key, "task": task, "budget": None} | noise
+        beyond: Keys = {} if config.noise_spread is None else {"noise_spread": config.noise_spread}
+        if traits:
+            beyond["traits"] = traits
+        errors = {"sizes": sizes, "r": scale, "method": method.key, "task": task, "budget": None} | beyond
         budget = _budget(config)
         # A worker is sent the preference itself, and not the name of its file.
         loaded: Keys = rule_keys | {"preference": rules and rules.code}
-        make_game = partial(Game, sizes, scale, method=method, task=task, cost=cost, budget=budget, **noise, **loaded)
+        make_game = partial(Game, sizes, scale, method=method, task=task, cost=cost, budget=budget, **beyond, **loaded)
         _check_limits(make_game(), asked)
-        if not noise and not rules:
+        if config.noise_spread is None and not traits.change_the_model and not rules:
             uniform_game = _uniform_game(point, method, asked.notion)
     identity = [EDITION, errors, cost, asked, alpha]
     if rule_keys:
@@ -135,6 +193,7 @@ def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> C
         "mu_e": float(scale.mu_e),
         "sizes": sizes_label(sizes),
         "method": method.full_name,
+        **traits.labels,
     }
     searched_players = min(len(sizes), 20) - (0 if rules else _PLAYERS_FOR_FREE)
     return Case(
@@ -146,6 +205,7 @@ def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> C
         2 ** max(searched_players, 0),
         job,
         uniform_game=uniform_game,
+        extras=tuple(traits.by_name),
     )
 
 
@@ -208,8 +268,8 @@ def _rule_grid(config: SimpleNamespace) -> list[Keys]:
     return [dict(zip(axes, values, strict=True)) | preference for values in itertools.product(*axes.values())]
 
 
-def _rules(keys: Keys, players: int, names: tuple[str, ...] | None = None) -> Rules | None:
-    return make_rules(keys.get("fee", 0), keys.get("max_size"), keys.get("preference"), players, names)
+def _rules(keys: Keys, players: int, names: tuple[str, ...] | None = None, traits: Traits = NO_TRAITS) -> Rules | None:
+    return make_rules(keys.get("fee", 0), keys.get("max_size"), keys.get("preference"), players, names, traits)
 
 
 def _rules_identity(rules: Rules | None, keys: Keys) -> list[object]:
@@ -231,7 +291,8 @@ def _questions(config: SimpleNamespace, check: Callable[[Grouping], Partition]) 
 def _settings(model: Keys, swept: Keys, rule_keys: Keys, asked: GameQuestions, cost: Cost, errors: str) -> Keys:
     """The columns that say which game a row is about."""
     columns = model | {"stability": asked.notion.value, "cost": cost.name, "errors": errors}
-    columns |= {name: value for name, value in swept.items() if name not in ("partition", "start", *columns)}
+    shown_already = ("partition", "start", *columns, *(f"traits.{name}" for name in columns))
+    columns |= {name: value for name, value in swept.items() if name not in shown_already}
     columns |= rule_keys
     if "preference" in rule_keys:
         name, settings = plugins.split(rule_keys["preference"])

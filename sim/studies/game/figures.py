@@ -143,8 +143,14 @@ def _costs(rows: pd.DataFrame, axis: str) -> Iterator[Item]:
     data, layers, note = _curves(rows, axis, {f"{role}_cost": role.title for role in _DRAWN}, "arrangement", "cost")
     if len(data):
         caption = "Worst stable over optimal is the price of anarchy. Arrangements may coincide."
-        chart = Chart(AXES[axis], "cost", layers, "xy" if axis == "r" else "", "setup")
+        chart = Chart(AXES.get(axis, axis), "cost", layers, _scales(axis, data["cost"]), "setup")
         yield Item(f"cost_vs_{axis}", f"Cost against {axis}", caption + note, data, chart)
+
+
+def _scales(axis: str, costs: pd.Series) -> str:
+    if axis != "r":
+        return ""
+    return "xy" if costs.min() > 0 else "x"
 
 
 def _prices(rows: pd.DataFrame, axis: str) -> Iterator[Item]:
@@ -157,7 +163,7 @@ def _prices(rows: pd.DataFrame, axis: str) -> Iterator[Item]:
         caption = (
             "The worst and the best stable partition's error, over the optimum's. A gap is a game with none stable."
         )
-        chart = Chart(AXES[axis], "cost over the optimal cost", layers, "", "setup", shared=False)
+        chart = Chart(AXES.get(axis, axis), "cost over the optimal cost", layers, "", "setup", shared=False)
         yield Item(f"price_vs_{axis}", f"The price of anarchy against {axis}", caption + note, data, chart)
 
 

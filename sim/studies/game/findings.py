@@ -18,8 +18,9 @@ _MOST_RANGES_IN_WORDS = 2
 def game_findings(games: list[SolvedGame], ranges: list[StableRanges]) -> Findings:
     table = pd.DataFrame([game.row for game in games])
     table["stable_count"] = _counts([game.answer.prices.stable_count for game in games])
-    # The figures run along r; or, if that is fixed, along a fee or a largest size.
-    axis = next((name for name in figures.AXES if name in table and table[name].nunique() > 1), "r")
+    # The figures run along r; or, if that is fixed, along a fee, a largest size, a trait or a loss's setting.
+    extras = table[list(games[0].case.extras)].select_dtypes("number")
+    axis = next((name for name in (*figures.AXES, *extras) if name in table and table[name].nunique() > 1), "r")
     settings = table.columns[: table.columns.get_loc(COLUMNS[0])]
     setup = setup_labels(table, ["profile", *(name for name in settings if name not in (axis, "sigma2", "mu_e"))], axis)
     rows = table.assign(setup=setup, x=pd.to_numeric(table[axis], errors="coerce"))

@@ -7,10 +7,15 @@ from sim.studies.shared.keys import (
     COST,
     FILE_FORMAT,
     GRID,
+    LOSS,
     METHOD,
     NOISE_SPREAD,
+    OF_PLAYERS,
+    PROFILES,
     SIMULATION,
+    SIZES,
     STABILITY,
+    TRAITS,
     Key,
     Kind,
 )
@@ -34,12 +39,13 @@ _RULES = (
     Key("start", "where the dynamics begin", "local"),
     Key("fairness", "your own measure"),
 )
-KEYS = (*GRID, METHOD, _ERRORS, _TABLE, *_RULES, BUDGET, *SIMULATION, *FILE_FORMAT)
+KEYS = (*GRID, METHOD, LOSS, _ERRORS, _TABLE, *_RULES, BUDGET, *SIMULATION, *FILE_FORMAT)
 
 # Which of them apply depends on where the errors come from.
 ON_A_TABLE = (_TABLE, *_RULES, BUDGET, ALPHA, *FILE_FORMAT)
 ON_A_MODEL = (*GRID, METHOD, *_RULES, _ERRORS)
-IF_EXACT = (BUDGET, NOISE_SPREAD)
+ON_A_LOSS = (LOSS, SIZES, *PROFILES, TRAITS, *_RULES, BUDGET)
+IF_EXACT = (BUDGET, NOISE_SPREAD, *OF_PLAYERS)
 IF_MEASURED = SIMULATION
 
 VOCABULARY = Vocabulary(

@@ -93,6 +93,8 @@ def undecided_columns(answer: GameAnswer) -> Iterator[str]:
 
 def _price_columns(prices: PricesAnswer) -> Row:
     row: Row = {"stable_count": prices.stable_count}
+    if prices.reason:
+        row["price_reason"] = prices.reason
     if prices.undecided is not None:
         row["shown_stable"] = prices.shown
         row["undecided_count"] = prices.undecided
@@ -170,6 +172,7 @@ def _read_prices(stored: Json) -> PricesAnswer:
         _read_price(stored, "price_of_anarchy"),
         _read_price(stored, "price_of_stability"),
         [ListedPartition(**entry) for entry in stored["stable"]] if "stable" in stored else None,
+        row.get("price_reason", ""),
     )
 
 

@@ -16,7 +16,8 @@ from sim.studies.game.cases import Case, ErrorSource, Problem, cases
 from sim.studies.game.findings import game_findings
 from sim.studies.game.results import SolvedGame, StableRanges
 from sim.studies.game.stored import from_json, to_json
-from sim.studies.shared.keys import names
+from sim.studies.shared.grid import losses_of
+from sim.studies.shared.keys import R, names
 from sim.studies.shared.study import FailedPart, Study, record_failures
 from sim.support.checks import Failure, choice
 
@@ -36,21 +37,30 @@ class GameStudy(Study):
     def keys(self) -> Sequence[str]:
         if self.config.table is not None:
             return names(*keys.ON_A_TABLE)
+        if self.config.loss:
+            return names(*keys.ON_A_LOSS, *([R] if self._has_r else []))
         sources = {choice("errors", source, ErrorSource) for source in self.values_of("errors")}
         exact = keys.IF_EXACT if ErrorSource.EXACT in sources else ()
         measured = keys.IF_MEASURED if ErrorSource.MEASURED in sources else ()
         return names(*keys.ON_A_MODEL, *exact, *measured)
 
+    @property
+    def _has_r(self) -> bool:
+        """Whether a user's loss is handed r. One that has a default of its own keeps that, unless r is given."""
+        return "r" in self.design.keys or any(loss.needs_r for _, loss in losses_of(self.config.loss))
+
     def subject(self) -> str:
         if self.config.table is not None:
             return "study=game on a table"
+        if self.config.loss:
+            return "study=game on a loss of your own"
         if self.values_of("errors") == [ErrorSource.EXACT]:
             return "study=game on exact errors (to simulate, add errors=measured)"
         return "study=game"
 
     def prepare(self) -> None:
         self.cases: dict[str, Case] = {}
-        for case in cases(self.design.settings(), from_table=self.config.table is not None):
+        for case in cases(self.design):
             self.cases.setdefault(case.key, case)
 
     def preview(self, store: Store | None) -> Findings:

@@ -1,5 +1,6 @@
 """Games' answers in plain words."""
 
+import math
 from collections.abc import Iterator
 
 import pandas as pd
@@ -61,6 +62,10 @@ def _setting(game: SolvedGame) -> str:
         return f"The table's game, with sizes {settings['sizes']}: {', '.join(terms)}."
     if repeats:
         terms.append(f"from {repeats.replicates:,} replicates")
+    terms += [f"{name} {settings[name]}" for name in game.case.extras]
+    if settings["task"] == "function":
+        at = "" if math.isnan(settings["r"]) else f" at r = {number(settings['r'])}"
+        return f"Sizes {settings['sizes']}{at}: loss {settings['method']}, {', '.join(terms)}. Players count from 0."
     return (
         f"Sizes {settings['sizes']} at r = {number(settings['r'])}: task {settings['task']}, "
         f"method {settings['method']}, {', '.join(terms)}. Players count from 0."
@@ -97,6 +102,8 @@ def _prices(answer: GameAnswer, notion: Notion) -> Iterator[str]:
         yield f"Shown to be {stable}: {counted(prices.shown or 0, 'partition')}; undecided: {prices.undecided:,}."
     elif count is not None:
         yield f"{counted(count, 'partition')} {'is' if count == 1 else 'are'} {stable}."
+    if prices.reason:
+        yield f"There is no price of anarchy or of stability: {prices.reason}."
     both = (("anarchy", prices.anarchy, Role.WORST_STABLE), ("stability", prices.stability, Role.BEST_STABLE))
     for name, price, role in both:
         if price is UNDECIDED:
@@ -130,7 +137,10 @@ def _dynamics(dynamics: DynamicsAnswer) -> str:
 def _fairness(fairness: FairnessAnswer, partition: str) -> Iterator[str]:
     bound = "" if fairness.bound is None else f" (the proved bound is {number(fairness.bound)})"
     ratio = number(fairness.ratio)
-    yield f"Within a coalition of {partition}, the largest error is up to {ratio} times the smallest{bound}."
+    if math.isnan(fairness.ratio):
+        yield f"A loss in {partition} is below 0, so the ratio of the largest to the smallest means nothing."
+    else:
+        yield f"Within a coalition of {partition}, the largest error is up to {ratio} times the smallest{bound}."
     yield _RATIONAL[fairness.rational]
     if fairness.pairs:
         yield f"Pairs: {pair_counts(fairness.pairs)}."
@@ -172,6 +182,10 @@ def ranges_text(ranges: StableRanges) -> str:
     )
 
 
+def _where(row: pd.Series, axis: str) -> str:
+    return str(row["setup"]) if math.isnan(row["x"]) else f"{axis} = {number(row['x'])}, {row['setup']}"
+
+
 def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterator[str]:
     """What holds over many games. Their `rows` have each one's `setup`, and as `x` its value of the key `axis`."""
     total = counted(len(games), "game")
@@ -185,7 +199,7 @@ def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterat
         worst = rows.loc[prices.idxmax()]
         ending = ": stability costs nothing."
         if prices.max() > 1:
-            where = f"{worst['setup']}, {axis} = {number(worst['x'])}"
+            where = _where(worst, axis)
             ending = f" ({where}): {worst['worst_stable']} is stable, and {worst['optimal']} is best."
         yield f"Over {total}, the largest price of anarchy is {number(prices.max(), 7)}{ending}"
     if "grand_status" in rows and "local_status" in rows:
@@ -199,12 +213,14 @@ def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterat
         if unstable := with_status(role, StabilityStatus.UNSTABLE):
             last = unstable[-1]
             deviation = games[last].answer.arrangements[role].deviation
-            move = f"at {axis} = {number(rows['x'][last])} ({rows['setup'][last]}), {deviation}"
+            move = f"at {_where(rows.loc[last], axis)}, {deviation}"
             example = ", that one among them" if move == already_shown else f"; {move}"
             yield f"{subject} is unstable in {counted(len(unstable), 'game')}{example}."
             already_shown = move
     if payments := [game.answer.payments for game in games if game.answer.payments]:
         holding = sum(each.holds for each in payments)
         yield f"Side payments can hold the best arrangement together in {holding:,} of {total}."
+    if reasons := [game.answer.prices.reason for game in games if game.answer.prices.reason]:
+        yield f"There is no price in {counted(len(reasons), 'game')}: {reasons[0]}."
     if without := sum(game.answer.prices.stable_count == 0 for game in games):
         yield f"No partition is stable in {counted(without, 'game')}."

@@ -11,6 +11,8 @@ import pandas as pd
 from sim.claims.games import Instance
 from sim.claims.search.problem import Goal, SearchProblem
 from sim.claims.search.search import ChainRecords, Found, best_of
+from sim.claims.subjects import name_of
+from sim.game.concepts.answers import NO_RATIO
 from sim.model.partition import partition_label
 from sim.report.findings import Chart, Findings, Item, Layer, Mark
 from sim.studies.shared.partitions import STABLE, coalition_tiles
@@ -62,7 +64,7 @@ def _row(search: FinishedSearch) -> dict[str, object]:
         "players": problem.players,
         "goal": problem.goal.value,
         "task": problem.task.name,
-        "method": problem.method,
+        "method": name_of(problem.method),
         "stability": problem.notion.value,
         "cost": problem.cost.name,
         "seed": problem.seed,
@@ -97,6 +99,8 @@ def _paragraphs(searches: Sequence[FinishedSearch], confirmed: bool) -> list[str
         )
     elif best.partition is None:
         lead = f"Found a game in which no partition is {stable}, after {games:,} games: {game}."
+    elif problem.goal == Goal.ANARCHY and best.price_of_anarchy is None:
+        return [f"None of the {games:,} games tried has a price of anarchy: {NO_RATIO}."]
     elif problem.goal == Goal.NO_STABLE:
         return [f"Every one of the {games:,} games tried had a partition that is {stable}. {_CAVEAT}"]
     else:

@@ -1,9 +1,9 @@
 """The keys of study=search."""
 
-from sim.studies.shared.keys import BUDGET, COST, METHOD, PLAYERS, STABILITY, TASK, Key
+from sim.studies.shared.keys import BUDGET, COST, LOSS, METHOD, PLAYERS, STABILITY, TASK, Key
 
 # These say which game is searched.
-OF_THE_GAME = (METHOD, STABILITY, COST, TASK)
+OF_THE_GAME = (METHOD, LOSS, STABILITY, COST, TASK)
 KEYS = (
     PLAYERS,
     Key("kinds", "the most different sizes in a game, which may then have many players"),

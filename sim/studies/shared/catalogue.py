@@ -41,7 +41,13 @@ VOCABULARY = functools.reduce(
 
 def is_text(key: str) -> bool:
     """Whether its value is never read as a number or a sweep."""
-    return key in ("backend.address", *HYDRAS_FOLDERS) or (root(key) in KEYS and KEYS[root(key)].is_text)
+    if key in ("backend.address", *HYDRAS_FOLDERS):
+        return True
+    return root(key) in KEYS and KEYS[root(key)].is_text and not (is_recent(key) and "." in key)
+
+
+def is_recent(key: str) -> bool:
+    return root(key) in KEYS and KEYS[root(key)].is_recent
 
 
 def is_setting_of_method(key: str) -> bool:

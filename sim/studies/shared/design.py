@@ -28,6 +28,8 @@ class Design(ABC):
     sweeps: dict[str, list[object]]
     first: Setting
     cautions: list[str]
+    # The methods whose settings look like the parts of a key.
+    methods_like_keys: set[str]
 
     @property
     def keys(self) -> list[str]:

@@ -3,13 +3,13 @@
 import re
 from collections.abc import Callable
 
-from sim.studies.shared.catalogue import KEYS
+from sim.studies.shared.catalogue import KEYS, is_text
 from sim.studies.shared.keys import Keys, root
 
 
 def is_name(key: str) -> bool:
     """Whether it holds the name of a column or the like, in which `${` means nothing."""
-    return root(key) in KEYS and KEYS[root(key)].is_text and not KEYS[root(key)].is_path
+    return root(key) in KEYS and is_text(key) and KEYS[root(key)].is_text and not KEYS[root(key)].is_path
 
 
 def each_text(value: object, change: Callable[[str], str]) -> object:

@@ -9,6 +9,7 @@ from fractions import Fraction
 from types import SimpleNamespace
 from typing import NamedTuple
 
+from sim.game.errors.function import Loss, resolve_loss
 from sim.learning.fit.catalogue import resolve_learner
 from sim.learning.tasks.catalogue import resolve_task
 from sim.model.cell import Cell, make_cell
@@ -16,16 +17,17 @@ from sim.model.learner import Learner
 from sim.model.scale import MAX_CELLS, Scale, scale_grid
 from sim.model.sizes import PROFILES, Sizes, check_sizes, size_lists
 from sim.model.task import Task
+from sim.model.traits import Traits, make_traits
 from sim.studies.shared.catalogue import is_setting_of_method
 from sim.studies.shared.design import Setting
 from sim.studies.shared.escapes import escaped_values
-from sim.studies.shared.keys import CELL, GRID, Keys, names, root
+from sim.studies.shared.keys import CELL, GRID, OF_PLAYERS, Keys, names, root
 from sim.studies.shared.replay import FROM_PYTHON, command, written
 from sim.support import plugins
 from sim.support.checks import InputError, listed
 
 MAX_PLAYERS_IN_ALL = 5_000_000
-_CELL_KEYS = names(*CELL)
+_CELL_KEYS = names(*CELL, *OF_PLAYERS)
 _FITTINGS_KEPT = 8
 
 
@@ -51,6 +53,11 @@ class Point:
         return swept_labels(self.setting) | {
             "profile": profile if isinstance(profile, str) else plugins.name_of(profile)
         }
+
+    @property
+    def traits(self) -> Traits:
+        config = self.config
+        return make_traits(len(self.sizes), config.traits, config.privacy, config.offsets)
 
     def cell(self) -> Cell:
         config = self.config
@@ -78,10 +85,10 @@ class Point:
 
 def swept_labels(setting: Setting) -> Keys:
     """The swept keys as columns: a number as it is, and anything else as it is typed."""
-    return {key.removesuffix(".name"): _label(value) for key, value in setting.swept.items()}
+    return {key.removesuffix(".name"): label_of(value) for key, value in setting.swept.items()}
 
 
-def _label(value: object) -> object:
+def label_of(value: object) -> object:
     if type(value) in (int, float):
         return value
     # An object from Python is labelled by its bare name.
@@ -144,6 +151,12 @@ def with_settings(key: str, methods: object, by_method: dict[str, Keys]) -> list
         settings = by_method.get(plugins.called(entry), {})
         variants += plugins.variants(entry, settings) if settings else [entry]
     return variants
+
+
+def losses_of(keys: Keys) -> list[tuple[Keys, Loss]]:
+    """A user's loss once for each combination of its settings, as it would be given and as it is called."""
+    name, settings = plugins.split(keys)
+    return [(entry, resolve_loss(entry)) for entry in plugins.variants(name, settings)]
 
 
 def _sizes(config: SimpleNamespace) -> list[tuple[Sizes, Keys]]:

@@ -42,6 +42,8 @@ class Key(NamedTuple):
     is_path: bool = False
     # It holds the settings of the built-in method of its name.
     is_method: bool = False
+    # It came after release 0.2, when a user's method or group could bear its name. That keeps its meaning.
+    is_recent: bool = False
 
     @property
     def is_text(self) -> bool:
@@ -99,9 +101,7 @@ TASK = Key(
     Kind.GROUP,
     chooses=True,
 )
-GRID = (
-    *SCALE,
-    SIZES,
+PROFILES = (
     Key(
         "profile",
         "in place of sizes: equal, linear, geometric, small_and_large, one_giant, lognormal",
@@ -110,6 +110,11 @@ GRID = (
         chooses=True,
     ),
     Key("profiles", "a list of profiles", chooses=True),
+)
+GRID = (
+    *SCALE,
+    SIZES,
+    *PROFILES,
     TASK,
     Key("tasks", "a list of tasks", chooses=True),
 )
@@ -124,6 +129,17 @@ CELL = (
     Key("feature_shift", "the features' means, from -s to s over the players, or one for each"),
     Key("clusters", "a number of clusters, or a label for each player"),
     Key("correlation", "of the true parameters within a cluster"),
+)
+TRAITS = Key(
+    "traits",
+    "named numbers for your own code, as traits.epsilon=[1,2,4] or one for all",
+    kind=Kind.NEST,
+    is_recent=True,
+)
+OF_PLAYERS = (
+    TRAITS,
+    Key("privacy", "the variance of the noise on what a player sends: one for all, or one for each", is_recent=True),
+    Key("offsets", "the mean of each player's true coefficients", is_recent=True),
 )
 LEARNER = Key(
     "learner",
@@ -142,6 +158,7 @@ REPLICATES = Key("replicates", "a count such as 1e6; 100,000 by default, or 5,00
 ALPHA = Key("alpha", "the chance of any false verdict or comparison", 0.001, whole_run=True)
 SIMULATION = (
     *CELL,
+    *OF_PLAYERS,
     Key("prior", "normal, uniform, laplace, exponential or student_t", "normal", Kind.GROUP, parts=("df",)),
     Key("noise", "the same choices", "normal", Kind.GROUP, parts=("df",)),
     LEARNER,
@@ -155,6 +172,12 @@ SIMULATION = (
 METHOD = Key("method", "uniform, coarse, fine, local, or any other", "uniform")
 STABILITY = Key("stability", "rational, nash, individual, core or strict_core", "individual")
 COST = Key("cost", "weighted, unweighted or worst_off", "weighted")
+LOSS = Key(
+    "loss",
+    "your own function of a coalition, as file.py:name, with its settings as loss.c",
+    kind=Kind.GROUP,
+    is_recent=True,
+)
 BUDGET = Key("budget", "the steps after which a search gives up")
 PLAYERS = Key("players", "from 2 to 12; with kinds, up to 200", 5, chooses=True)
 GAMES = Key("games", "how many games must meet each claim's premise", 10_000)
@@ -172,7 +195,7 @@ RECORDS = (
     Key("features", "the columns to learn it from", kind=Kind.TEXTS),
     Key("categories", "columns whose numbers are codes of categories", kind=Kind.TEXTS),
     Key("positive", "the outcome's value, or a list of values, that counts as the event", kind=Kind.TEXTS),
-    Key("patient", "the column that says which rows are one person's", kind=Kind.TEXT),
+    Key("patient", "the column that says which rows are one person's", kind=Kind.TEXT, is_recent=True),
     Key("missing", "more values that mean missing; age:-99 is for one column", kind=Kind.TEXTS),
     Key("columns", "the names of the columns, for a file with no header", kind=Kind.TEXTS),
     *FILE_FORMAT,

@@ -88,7 +88,7 @@ class Study(ABC):
         """A key that would change nothing is more likely a mistake than a wish."""
         used = self.keys()
         for key in self.design.keys:
-            if root(key) in KEYS and root(key) not in (*used, *names(*EVERY_RUN)):
+            if root(key) in KEYS and root(key) not in (*used, *names(*EVERY_RUN), *self.design.methods_like_keys):
                 raise InputError(
                     f"{key.removesuffix('.name')} does not apply to {self.subject()}.{suggestion(key, used)} "
                     f"Its keys are {', '.join(used) or 'those of every run'}"

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from sim.montecarlo.statistics.verdicts import Verdict
+from sim.montecarlo.statistics.verdicts import Relation, Verdict
 from sim.report.findings import MOST_ROWS, Chart, Item, Layer, Mark
 from sim.report.words import number
 from sim.studies.shared.error_curves import ROW_LABELS, error_data, error_layers
@@ -16,6 +16,15 @@ _MOST_POINTS = 5000
 
 def tested(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["verdict"].isin([Verdict.AGREE, Verdict.DISAGREE])]
+
+
+def is_bound(rows: pd.DataFrame) -> pd.Series:
+    return rows["judged"] == Relation.AT_MOST if "judged" in rows else pd.Series(False, index=rows.index)
+
+
+def misses(rows: pd.DataFrame) -> pd.Series:
+    """|z|; but a mean under its bound is no miss."""
+    return rows["z"].where(~is_bound(rows), rows["z"].clip(lower=0)).abs()
 
 
 def formula_gaps(rows: pd.DataFrame) -> pd.DataFrame:
@@ -68,7 +77,7 @@ def _error_curves(rows: pd.DataFrame) -> Item:
 
 
 def _against_theory(rows: pd.DataFrame) -> Iterator[Item]:
-    covered = rows.dropna(subset="theory")
+    covered = rows[~is_bound(rows)].dropna(subset="theory")
     if covered.empty:
         return
     # Thinning must not hide the rows that disagree.
@@ -84,7 +93,7 @@ def _against_theory(rows: pd.DataFrame) -> Iterator[Item]:
 
 
 def _z_spread(rows: pd.DataFrame) -> Iterator[Item]:
-    z = tested(rows)["z"].to_numpy()
+    z = tested(rows[~is_bound(rows)])["z"].to_numpy()
     if not len(z):
         return
     width = 0.5
@@ -124,10 +133,10 @@ def _formula_gap(rows: pd.DataFrame) -> Iterator[Item]:
 def _row_table(rows: pd.DataFrame) -> Item:
     """Failed cells come first, then what disagrees; then the largest |z|, which the headline may cite."""
     urgency = pd.DataFrame(
-        {"failed": rows["replicates"] == 0, "disagrees": rows["verdict"] == Verdict.DISAGREE, "size": rows["z"].abs()}
+        {"failed": rows["replicates"] == 0, "disagrees": rows["verdict"] == Verdict.DISAGREE, "size": misses(rows)}
     )
     order = urgency.sort_values(list(urgency), ascending=False, kind="stable").index
-    extra = [name for name in rows if name.startswith("quantile_") or name == "used"]
+    extra = [name for name in rows if name.startswith("quantile_") or name in ("used", "judged")]
     columns = [*ROW_LABELS, "replicates", "measured", "se", "theory", "z", "verdict", *extra, "reason"]
     caption = "Any row that failed or disagrees comes first, and then the largest |z|."
     if len(rows) > MOST_ROWS:

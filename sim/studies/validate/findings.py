@@ -10,13 +10,14 @@ from sim.report.findings import ExitStatus, Findings, Item
 from sim.report.words import counted, number
 from sim.studies.shared.setups import setup_labels
 from sim.studies.validate import figures
+from sim.studies.validate.bounds import bound_items, bound_text
 from sim.studies.validate.comparison import comparison_items, comparison_text
 
 # The columns that do not tell one setup from another, or that are tried last.
 _NOT_SETUP = {
     "r", "sigma2", "mu_e", "method", "method_settings", "player", "n", "measured", "se", "theory", "z", "verdict",
     "reason", "cell", "standard", "failed", "unconverged", "precise", "replicates", "partition", "departures",
-    "used", "diff", "diff_se", "harmed", "pairs", "comparison",
+    "used", "diff", "diff_se", "harmed", "pairs", "comparison", "judged", "tightness",
 }  # fmt: skip
 _MOST_REASONS = 5
 
@@ -30,7 +31,7 @@ def validation_findings(table: pd.DataFrame, thresholds: Thresholds) -> Findings
         "cells": table["cell"].nunique(),
         "alpha": thresholds.alpha,
         "tolerance": thresholds.tolerance,
-        "largest_z": figures.tested(rows)["z"].abs().max(),
+        "largest_z": figures.misses(figures.tested(rows)).max(),
         "failed_fits": table["failed"].sum(),
         "unconverged_fits": table["unconverged"].sum(),
     }
@@ -38,6 +39,9 @@ def validation_findings(table: pd.DataFrame, thresholds: Thresholds) -> Findings
     caption = "The number of rows with each verdict. A row is one player under one method in one cell."
     items = [Item("verdicts", "Verdicts", caption, brief)]
     text = list(_text(rows, verdicts, thresholds))
+    if "tightness" in rows:
+        items += bound_items(rows)
+        text += bound_text(rows)
     if "comparison" in rows:
         items += comparison_items(rows)
         text += comparison_text(rows, thresholds.alpha)
@@ -66,7 +70,7 @@ def _with_setups(table: pd.DataFrame) -> pd.DataFrame:
 def _by_method(rows: pd.DataFrame) -> pd.DataFrame:
     """The count of each verdict for each task and method; and with one cell, the mean error."""
     marks = {verdict.value: rows["verdict"] == verdict.value for verdict in Verdict}
-    groups = rows.assign(**marks, size=rows["z"].abs()).groupby(["task", "method"], sort=False)
+    groups = rows.assign(**marks, size=figures.misses(rows)).groupby(["task", "method"], sort=False)
     brief = groups[list(marks)].sum()
     brief["largest |z|"] = groups["size"].max().round(2)
     if rows["cell"].nunique() == 1:
@@ -79,7 +83,7 @@ def _text(rows: pd.DataFrame, verdicts: dict[Verdict, int], thresholds: Threshol
     if verdicts[Verdict.AGREE] == len(rows):
         yield (
             f"The measurements agree with the theory in every row ({len(rows):,} in {cells}). The largest |z| is "
-            f"{rows['z'].abs().max():.2f}, within chance at alpha = {thresholds.alpha:g}."
+            f"{figures.misses(rows).max():.2f}, within chance at alpha = {thresholds.alpha:g}."
         )
         return
     counts = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items() if count)
