@@ -17,6 +17,7 @@ NAMES = (
     "sites",
     "learners",
     "own_model",
+    "strategy",
     "startup",
     "evaluate",
     "release",

@@ -16,6 +16,7 @@ from sim.sites.advice.estimates import site_estimates
 from sim.sites.advice.fits import fit_sites
 from sim.sites.data.layout import make_layout
 from sim.sites.data.records import gather
+from sim.studies.strategy.honesty import shared_mean
 
 SKEWED = {"noise": "exponential", "noise_variance": "exponential"}
 HEAVY = {"noise": "student_t", "noise_df": 5}
@@ -77,6 +78,21 @@ def bounds() -> None:
     header("A bound that is met exactly, 20 players", "Runs with `disagree`", "Its rate is under")
     for name, keys in (("Normal noise", {}), ("Exponential noise and noise variance", SKEWED)):
         row(name, *rate(over_seeds(lambda seed, keys=keys: trial(seed, keys), 3000)))
+
+
+def strategic_tie(seed: int, alpha: float) -> bool:
+    """Each player's best scale is 2, so 1 and 3 tie."""
+    game = {"sizes": [10] * 4, "r": 10, "method": shared_mean, "traits": {"scale": 1}, "choose": "scale"}
+    keys = {"actions": [1, 3], "errors": "measured", "questions": "given", "replicates": 1000, "jobs": 1}
+    table = sim.run(study="strategy", **game, **keys, alpha=alpha, seed=seed).table
+    return bool(table["given_status"][0] != "undecided")
+
+
+def strategic_ties() -> None:
+    header("A true tie between two actions", "`alpha`", "Runs that call a winner", "The rate is under")
+    for alpha in (0.05, 0.001):
+        called = over_seeds(lambda seed, alpha=alpha: strategic_tie(seed, alpha), 2000)
+        row("`study=strategy`, four players, 1,000 replicates", f"{alpha:.1%}", *rate(called))
 
 
 def simulated_tie(seed: int) -> bool:
@@ -151,5 +167,6 @@ def main() -> None:
     verdicts()
     bounds()
     ties()
+    strategic_ties()
     intervals()
     rates()

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from sim.game.concepts.answers import UNDECIDED, LimitError
     from sim.game.errors.preferences import Altruism
     from sim.game.game import Game
+    from sim.game.strategy.game import StrategicGame
     from sim.game.thresholds import stable_range
     from sim.learning.methods.expected import expected_errors
     from sim.learning.methods.fedavg import FedAvg
@@ -40,6 +41,7 @@ _HOMES = {
     "game.concepts.answers": ["UNDECIDED", "LimitError"],
     "game.game": ["Game"],
     "game.errors.preferences": ["Altruism"],
+    "game.strategy.game": ["StrategicGame"],
     "game.thresholds": ["stable_range"],
     "claims.search.search": ["search"],
     "learning.methods.expected": ["expected_errors"],
@@ -56,9 +58,9 @@ _HOMES = {
 }
 __all__ = [
     "UNDECIDED", "Altruism", "Claim", "DataFile", "FedAvg", "Game", "Inequality", "InputError", "LimitError",
-    "Logistic", "Members", "Outcome", "Refutation", "Regression", "Run", "__version__", "check_claims", "estimate",
-    "expected_errors", "load", "losses", "measure_game", "open_run", "prove", "run", "search", "simulate",
-    "stable_range",
+    "Logistic", "Members", "Outcome", "Refutation", "Regression", "Run", "StrategicGame", "__version__",
+    "check_claims", "estimate", "expected_errors", "load", "losses", "measure_game", "open_run", "prove", "run",
+    "search", "simulate", "stable_range",
 ]  # fmt: skip
 
 

@@ -13,7 +13,7 @@ from sim.config.request import Request
 from sim.config.source import group_names
 from sim.config.values import takes_texts
 from sim.model.scale import MAX_CELLS
-from sim.studies.shared.catalogue import is_text
+from sim.studies.shared.catalogue import KEYS, is_text
 from sim.studies.shared.keys import AXES
 from sim.studies.shared.replay import LONG_DECIMAL, loses_digits
 from sim.support.checks import InputError, shown
@@ -65,7 +65,7 @@ def parse_overrides(words: list[str], multirun: bool, folder: Path | None = None
         values, is_choice, is_range = parsed
         if word.startswith("~"):
             request.delete(key, values[0])
-        elif multirun and (is_choice or is_range):
+        elif multirun and (is_choice or (is_range and not (key in KEYS and KEYS[key].is_list))):
             request.sweep(key, values)
         elif is_choice:
             raise InputError(f"{key}={text} has several values. {_how_to_give_several(key, text)}")

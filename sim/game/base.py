@@ -102,7 +102,9 @@ class BaseGame(Generic[Open]):
         self.solver.space.check_moves(chosen)
         return self.solver.deviation(self.checked(partition), chosen)
 
-    def dynamics(self, start: Grouping = "local", notion: str = "individual", steps: int = DEFAULT_STEPS) -> Dynamics:
+    def dynamics(
+        self, start: Grouping = "local", notion: str = "individual", steps: int = DEFAULT_STEPS
+    ) -> Dynamics[Partition, Deviation]:
         """Apply `deviation` again and again, for at most `steps` moves."""
         return run_dynamics(self.checked(start), lambda partition: self.deviation(partition, notion), steps)
 

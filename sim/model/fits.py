@@ -9,6 +9,11 @@ import numpy as np
 
 from sim.support.numeric import Floats
 
+# A player with no records has this as its estimate, and its square as its local error. So an error above
+# `INFINITE_ABOVE` comes of giving that estimate some weight, and counts as infinite.
+UNINFORMED = 10**60
+INFINITE_ABOVE = 1e80
+
 
 class Consumes(IntEnum):
     """How much of the players' data a method needs. Each level includes those before it."""

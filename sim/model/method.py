@@ -50,6 +50,16 @@ class Method(ABC):
         return False
 
     @property
+    def takes_empty_members(self) -> bool:
+        """Whether a member may have no records. Its estimate is then `UNINFORMED`."""
+        return False
+
+    @property
+    def treats_alike(self) -> bool:
+        """Whether it is known to look at members' sizes, traits and data alone, and not at their places."""
+        return True
+
+    @property
     def has_fixed_weights(self) -> bool:
         """Whether it offers `weights`."""
         return False

@@ -13,7 +13,7 @@ MAX_SIZE = 10**12
 Sizes = tuple[int, ...]
 
 
-def check_sizes(sizes: object) -> Sizes:
+def check_sizes(sizes: object, least: int = 1) -> Sizes:
     if not is_list(sizes):
         raise InputError(f"sizes must be a list of record counts such as [10,20,30], not {shown(sizes)}")
     if hasattr(sizes, "to_numpy") or not hasattr(sizes, "__len__"):
@@ -23,19 +23,19 @@ def check_sizes(sizes: object) -> Sizes:
     values = sizes.tolist() if isinstance(sizes, np.ndarray) else sizes
     # A plain integer in range needs no call, which matters with a million players.
     return tuple(
-        n if type(n) is int and 0 < n <= MAX_SIZE else whole(f"sizes[{i}]", n, 1, MAX_SIZE)
+        n if type(n) is int and 0 < n <= MAX_SIZE else whole(f"sizes[{i}]", n, least, MAX_SIZE)
         for i, n in enumerate(values)
     )
 
 
-def size_lists(sizes: object) -> list[Sizes]:
+def size_lists(sizes: object, least: int = 1) -> list[Sizes]:
     """One list of sizes, or several."""
     if not is_list(sizes):
         return [check_sizes(sizes)]
     entries = as_list(sizes)
     if entries and all(map(is_list, entries)):
-        return [check_sizes(entry) for entry in entries]
-    return [check_sizes(entries)]
+        return [check_sizes(entry, least) for entry in entries]
+    return [check_sizes(entries, least)]
 
 
 def sizes_label(sizes: Sequence[int]) -> str:

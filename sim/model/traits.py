@@ -23,7 +23,7 @@ _TAKEN = (
     "failed", "unconverged", "used", "precise", "precision", "limit", "light", "key", "paired", "quantiles", "diff",
     "diff_se", "harmed", "pairs", "comparison", "judged", "tightness", "stability", "cost", "fee", "max_size",
     "preference", "loss", "optimal", "start", "dynamics", "rational", "saving", "undecided", "setup", "effort",
-    "choose", "actions", "equilibria",
+    "choose", "actions", "equilibria", "given", "alike",
 )  # fmt: skip
 _MOST_LABELLED = 20
 

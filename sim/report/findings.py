@@ -20,6 +20,8 @@ class Mark(Word):
     LINE = "line"
     POINTS = "points"
     BARS = "bars"
+    # A ring around each point, to single it out.
+    RINGS = "rings"
     # A horizontal line at each value of `y`, and a vertical one at each value of `x`.
     LEVEL = "level"
     UPRIGHT = "upright"

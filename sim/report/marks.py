@@ -63,6 +63,9 @@ def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
         return Line2D([], [], color=look.colour, linestyle=style, linewidth=1)
     if layer.mark is Mark.BARS:
         return axes.bar(x, y, width=0.92 * np.diff(x).min(initial=1), color=SKY)
+    if layer.mark is Mark.RINGS:
+        (rings,) = axes.plot(x, y, "o", color="black", markerfacecolor="none", markersize=11 * legend.scale)
+        return rings
     if layer.mark is Mark.POINTS:
         return _draw_points(axes, layer, data, legend, name)
     order = np.argsort(x, kind="stable")

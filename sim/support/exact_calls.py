@@ -94,3 +94,11 @@ def _in_floats(value: object) -> object:
 def exact_value(value: Returned | numbers.Real) -> mpq:
     """A float is taken as the simple fraction that rounds to it, so that thirds add up to a tie."""
     return mpq(fraction(value) if isinstance(value, numbers.Rational) else simplest(float(value)))
+
+
+def intended_value(value: Returned) -> mpq:
+    """As `exact_value`, for a float that took a few roundings to compute: 0.1 + 0.2 is three tenths."""
+    if isinstance(value, numbers.Rational):
+        return exact_value(value)
+    simple = Fraction(float(value)).limit_denominator(10**6)
+    return mpq(simple) if math.isclose(simple, value, rel_tol=1e-15) else exact_value(value)

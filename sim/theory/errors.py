@@ -8,7 +8,7 @@ import numpy as np
 from sim.model.traits import NO_PARTICULARS, Particulars
 from sim.model.weights import Weighting
 from sim.support.numeric import Constant, Ints, Number, NumberType, Vector
-from sim.theory.weights import coalition_shares, pool_error, pool_terms, split, sum_of_others
+from sim.theory.weights import Shares, coalition_shares, pool_error, pool_terms, shares_with_empty, split, sum_of_others
 
 
 def as_array(values: Sequence[int | Fraction], number: NumberType[Number]) -> Vector:
@@ -85,7 +85,17 @@ def particular_errors(
     actual = e if given.actual is None else given.actual
     if len(n) == 1 or not weighting.federates:
         return actual
-    own, rest, p, mass, _ = coalition_shares(weighting, n, e, b, w, given.sent)
+    return _errors_of(coalition_shares(weighting, n, e, b, w, given.sent), actual, b, given)
+
+
+def errors_with_empty(weighting: Weighting, n: Vector, e: Vector, b: Constant, given: Particulars) -> Vector:
+    """`particular_errors` where a size may be 0. With no records and no shared model, the error is infinite."""
+    shares = shares_with_empty(weighting, n, e, b, given.sent)
+    return np.where((n == 0) & (shares.own != 0), np.inf, _errors_of(shares, e, b, given))
+
+
+def _errors_of(shares: Shares, actual: Vector, b: Constant, given: Particulars) -> Vector:
+    own, rest, p, mass, _ = shares
     as_sent = actual if given.sent is None else actual + given.sent
     pool = pool_error(b, mass, sum_of_others(p**2 * (as_sent + b)))
     if given.offsets is not None:

@@ -79,6 +79,12 @@ class Shares(NamedTuple):
         others = (weighted.sum(axis=0) - weighted) / self.mass[:, None]
         return np.asarray(self.own[:, None] * estimates + self.rest[:, None] * others)
 
+    def matrix(self) -> Vector:
+        """v, whose row j holds member j's weight on every member's estimate."""
+        matrix = np.outer(self.rest / self.mass, self.weight)
+        np.fill_diagonal(matrix, self.own)
+        return matrix
+
 
 def pool_terms(weighting: Weighting, n: Number, e: Number, b: Constant) -> tuple[Number, Number]:
     """A player's p and p²·(b + e)."""
@@ -122,11 +128,27 @@ def coalition_shares(
     return Shares(own, rest, weight, mass, scatter)
 
 
+def shares_with_empty(weighting: Weighting, n: Vector, e: Vector, b: Constant, sent: Vector | None = None) -> Shares:
+    """`coalition_shares` where a size may be 0. That member has weight 0, whatever its `e`, and uses the pool.
+
+    A member whose partners have no records keeps its own estimate.
+    """
+    is_empty = n == 0
+    terms = pool_terms(weighting, n, e if sent is None else e + sent, b)
+    weight, square = (np.where(is_empty, 0 * n, term) for term in terms)
+    is_alone = sum_of_others(weight) == 0
+    # Any mass would do where the pool is not used.
+    mass = np.where(is_alone, e, sum_of_others(weight))
+    scatter = sum_of_others(square)
+    own, rest = split(weighting, n, e, mass, pool_error(b, mass, scatter))
+    if weighting.federates:
+        own = np.where(is_alone, 1, np.where(is_empty, 0, own))
+        rest = np.where(is_alone, 0, np.where(is_empty, 1, rest))
+    return Shares(own, rest, weight, mass, scatter)
+
+
 def weight_matrix(weighting: Weighting, n: Vector, e: Vector, b: Constant) -> Vector:
     """v, whose row j holds member j's weight on every member's estimate."""
     if len(n) == 1:
         return np.ones((1, 1))
-    shares = coalition_shares(weighting, n, e, b)
-    matrix = np.outer(shares.rest / shares.mass, shares.weight)
-    np.fill_diagonal(matrix, shares.own)
-    return matrix
+    return coalition_shares(weighting, n, e, b).matrix()

@@ -1,10 +1,10 @@
-"""Let players deviate, one move at a time, until they settle or return to a partition already seen."""
+"""Let players deviate, one move at a time, until they settle or return to a state already seen."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from dataclasses import dataclass
+from typing import Any, Generic, Protocol, TypeVar
 
-from sim.game.concepts.answers import UNDECIDED, Deviation, Undecided
-from sim.model.partition import Partition
+from sim.game.concepts.answers import Undecided
 from sim.support.checks import whole
 from sim.support.labels import Word
 from sim.support.progress import progress
@@ -19,29 +19,38 @@ class Ending(Word):
     UNFINISHED = "unfinished"
 
 
-@dataclass(frozen=True)
-class Dynamics:
-    """`moves[k]` leads from `path[k]` to `path[k + 1]`. A cycle's last partition is also earlier in the path."""
+class Applicable(Protocol):
+    def apply(self, state: Any, /) -> Any: ...
 
-    path: tuple[Partition, ...]
-    moves: tuple[Deviation, ...]
+
+# A partition and a `Deviation`, or everyone's actions and a `Switch`.
+State = TypeVar("State", bound=Hashable)
+Mover = TypeVar("Mover", bound=Applicable)
+
+
+@dataclass(frozen=True)
+class Dynamics(Generic[State, Mover]):
+    """`moves[k]` leads from `path[k]` to `path[k + 1]`. A cycle's last state is also earlier in the path."""
+
+    path: tuple[State, ...]
+    moves: tuple[Mover, ...]
     outcome: Ending
 
 
 def run_dynamics(
-    start: Partition, deviation: Callable[[Partition], Deviation | Undecided | None], steps: int
-) -> Dynamics:
+    start: State, deviation: Callable[[State], Mover | Undecided | None], steps: int
+) -> Dynamics[State, Mover]:
     steps = whole("steps", steps, 1, 10**6)
     path = [start]
     seen = {start}
-    moves: list[Deviation] = []
+    moves: list[Mover] = []
 
-    def ended(outcome: Ending) -> Dynamics:
+    def ended(outcome: Ending) -> Dynamics[State, Mover]:
         return Dynamics(tuple(path), tuple(moves), outcome)
 
     with progress("Dynamics", steps) as advance:
         while (move := deviation(path[-1])) is not None:
-            if move is UNDECIDED:
+            if isinstance(move, Undecided):
                 return ended(Ending.UNDECIDED)
             if len(moves) == steps:
                 return ended(Ending.UNFINISHED)

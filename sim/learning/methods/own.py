@@ -114,6 +114,14 @@ class OwnMethod(Method):
     def acts_alone(self) -> bool:
         return self._attribute("alone") is True
 
+    @property
+    def takes_empty_members(self) -> bool:
+        return self.consumes == Consumes.ESTIMATES
+
+    @property
+    def treats_alike(self) -> bool:
+        return False
+
     def check_traits(self, task: Task, traits: Traits) -> None:
         super().check_traits(task, traits)
         self._traits_by_name(traits.by_name)

@@ -22,7 +22,7 @@ from sim.support.identity import stored_as
 from sim.support.labels import settings_label
 from sim.support.numeric import Arithmetic, Floats, Vector
 from sim.theory.errors import coalition_errors, matrix_errors, particular_errors
-from sim.theory.weights import COARSE, FINE, LOCAL, UNIFORM
+from sim.theory.weights import COARSE, FINE, LOCAL, UNIFORM, shares_with_empty
 
 _MOST_WEIGHTS_LABELLED = 20
 
@@ -42,7 +42,14 @@ class Weighted(Method):
         return Fit(weights.apply(fits.estimates)[members], unconverged)
 
     def weights(self, partition: Partition, n: Floats, e: Floats, b: float, sent: Floats | None = None) -> Weights:
+        if not n.all():
+            # Only a strategic game has players without records, and there all are together.
+            return WeightMatrix(shares_with_empty(self.rule, n, e, b, sent).matrix())
         return mix(self.rule, partition, n, e, b, sent=sent)
+
+    @property
+    def takes_empty_members(self) -> bool:
+        return self.weighting is not None
 
     @property
     def weighting(self) -> Weighting | None:

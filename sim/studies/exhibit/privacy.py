@@ -63,7 +63,7 @@ def privacy_personalisation(
     layers = [
         Layer(Mark.LINE, "lam", "theory", "privacy", label="formula"),
         Layer(Mark.POINTS, "lam", "measured", "privacy", "se", "± 2 standard errors"),
-        Layer(Mark.POINTS, "lam", "best", label="best λ = s²/σ²", dashed=True),
+        Layer(Mark.RINGS, "lam", "best", label="best λ = s²/σ²"),
     ]
     caption = (
         f"Liu et al.'s error for {len(counts)} players of {n} records, at r = {r}. More noise calls for more sharing: "

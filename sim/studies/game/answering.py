@@ -29,11 +29,10 @@ from sim.studies.game.answers import (
     PathStep,
     Payment,
     PaymentsAnswer,
-    PriceAnswer,
     PricesAnswer,
     Role,
-    StabilityStatus,
 )
+from sim.studies.shared.game_terms import PriceAnswer, StabilityStatus
 from sim.support.checks import UsersFunction
 from sim.support.identity import stored_as
 

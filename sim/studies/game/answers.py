@@ -1,7 +1,6 @@
 """One game's answers. Partitions are kept as their labels, so that an answer can be stored and shown by itself."""
 
 from dataclasses import dataclass, field
-from fractions import Fraction
 from typing import NamedTuple
 
 from sim.game.concepts.answers import Undecided
@@ -9,6 +8,7 @@ from sim.game.concepts.dynamics import Ending
 from sim.game.concepts.fairness import Proportionality
 from sim.game.errors.interface import Repeats
 from sim.model.partition import Partition
+from sim.studies.shared.game_terms import PriceAnswer, StabilityStatus
 from sim.support.labels import Word
 
 # Up to so many players, an answer lists pairs and moves; and up to so many, each arrangement's members.
@@ -40,12 +40,6 @@ class Role(Word):
         return self in (Role.BEST_STABLE, Role.WORST_STABLE)
 
 
-class StabilityStatus(Word):
-    STABLE = "stable"
-    UNSTABLE = "unstable"
-    UNDECIDED = "undecided"
-
-
 @dataclass(frozen=True)
 class Arrangement:
     """A partition with its cost. `status` is None where it was not asked, and `deviation` is a move that pays."""
@@ -56,14 +50,6 @@ class Arrangement:
     deviation: str = ""
     partition: Partition | None = None
     errors: list[float] | None = None
-
-
-class PriceAnswer(NamedTuple):
-    """A measured price has an `se`. An exact one has none, and has its `fraction` unless that is very long."""
-
-    value: float
-    se: float | None = None
-    fraction: Fraction | None = None
 
 
 class ListedPartition(NamedTuple):

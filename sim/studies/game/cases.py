@@ -25,13 +25,14 @@ from sim.model.traits import NO_TRAITS, Traits
 from sim.studies.game.answering import AnyGame, GameQuestions, PartitionOrOptimal, is_within_reach
 from sim.studies.shared.design import Design, Setting
 from sim.studies.shared.escapes import escaped_values
+from sim.studies.shared.game_terms import ErrorSource
 from sim.studies.shared.grid import Point, label_of, losses_of, points, swept_labels, with_settings
 from sim.studies.shared.keys import GRID, Keys, names, root
 from sim.studies.shared.replay import command, written
 from sim.support import plugins
 from sim.support.checks import InputError, choice, listed, proportion
 from sim.support.identity import EDITION, digest
-from sim.support.labels import Word, settings_label
+from sim.support.labels import settings_label
 
 if TYPE_CHECKING:
     from sim.montecarlo.job import Job
@@ -41,11 +42,6 @@ _MOST_RANGED = 60
 _MOST_RANGED_IN_GROUPS = 12
 # The fast path over sizes is as quick as the general one with so many players fewer.
 _PLAYERS_FOR_FREE = 6
-
-
-class ErrorSource(Word):
-    EXACT = "exact"
-    MEASURED = "measured"
 
 
 class Problem(NamedTuple):

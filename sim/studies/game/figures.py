@@ -14,10 +14,11 @@ from sim.model.partition import Partition
 from sim.model.sizes import sizes_label
 from sim.report.findings import MOST_ROWS, Chart, Item, Layer, Mark
 from sim.report.words import number
-from sim.studies.game.answers import MOST_DETAILED, Role, StabilityStatus
+from sim.studies.game.answers import MOST_DETAILED, Role
 from sim.studies.game.results import SolvedGame, StableRanges
 from sim.studies.game.stored import COLUMNS, lists_of
 from sim.studies.game.words import intervals_text
+from sim.studies.shared.game_terms import StabilityStatus
 from sim.studies.shared.partitions import coalition_tiles
 from sim.studies.shared.setups import R_LABEL, first_panels
 

@@ -10,6 +10,7 @@ from sim.studies.game.answers import Role
 from sim.studies.game.results import SolvedGame, StableRanges
 from sim.studies.game.stored import COLUMNS, undecided_columns
 from sim.studies.game.words import game_text, ranges_text, sweep_text
+from sim.studies.shared.game_terms import counts_column, warn_of_fits
 from sim.studies.shared.setups import setup_labels
 
 _MOST_RANGES_IN_WORDS = 2
@@ -17,7 +18,7 @@ _MOST_RANGES_IN_WORDS = 2
 
 def game_findings(games: list[SolvedGame], ranges: list[StableRanges]) -> Findings:
     table = pd.DataFrame([game.row for game in games])
-    table["stable_count"] = _counts([game.answer.prices.stable_count for game in games])
+    table["stable_count"] = counts_column([game.answer.prices.stable_count for game in games])
     # The figures run along r; or, if that is fixed, along a fee, a largest size, a trait or a loss's setting.
     extras = table[list(games[0].case.extras)].select_dtypes("number")
     axis = next((name for name in (*figures.AXES, *extras) if name in table and table[name].nunique() > 1), "r")
@@ -51,13 +52,6 @@ def game_findings(games: list[SolvedGame], ranges: list[StableRanges]) -> Findin
     return findings
 
 
-def _counts(counts: list[int | None]) -> pd.Series:
-    """Whole numbers, unless one is past 64 bits: many equal players can have that many stable partitions."""
-    if all(count is None or count < 2**63 for count in counts):
-        return pd.Series(counts, dtype="Int64")
-    return pd.Series(counts, dtype=object).astype(float)
-
-
 def _has_nothing_to_examine(game: SolvedGame) -> bool:
     is_asked = game.case.problem.asked.any_of(Question.PARTITION, Question.FAIRNESS)
     return is_asked and game.failure is None and Role.GIVEN not in game.answer.arrangements
@@ -75,12 +69,4 @@ def _warn(findings: Findings, games: list[SolvedGame]) -> None:
             "all together cannot form, and the optimum is past the limit, so only all alone was examined. "
             "Name another with partition=."
         )
-    repeats = [game.answer.repeats for game in games if game.answer.repeats]
-    failed = max((each.failed / each.replicates for each in repeats), default=0)
-    if failed:
-        findings.warn(
-            f"up to {failed:.2%} of a coalition's fits failed and were left out (column `failed`).", alert=True
-        )
-    unconverged = max((each.unconverged / each.replicates for each in repeats), default=0)
-    if unconverged:
-        findings.warn(f"up to {unconverged:.2%} of a coalition's fits did not converge (column `unconverged`).")
+    warn_of_fits(findings, [game.answer.repeats for game in games if game.answer.repeats], "coalition")

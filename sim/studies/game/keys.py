@@ -5,6 +5,7 @@ from sim.studies.shared.keys import (
     ALPHA,
     BUDGET,
     COST,
+    ERRORS,
     FILE_FORMAT,
     GRID,
     LOSS,
@@ -20,7 +21,6 @@ from sim.studies.shared.keys import (
     Kind,
 )
 
-_ERRORS = Key("errors", "exact or measured", "exact")
 _TABLE = Key(
     "table",
     "a file of errors, with the columns coalition, player and error",
@@ -39,11 +39,11 @@ _RULES = (
     Key("start", "where the dynamics begin", "local"),
     Key("fairness", "your own measure"),
 )
-KEYS = (*GRID, METHOD, LOSS, _ERRORS, _TABLE, *_RULES, BUDGET, *SIMULATION, *FILE_FORMAT)
+KEYS = (*GRID, METHOD, LOSS, ERRORS, _TABLE, *_RULES, BUDGET, *SIMULATION, *FILE_FORMAT)
 
 # Which of them apply depends on where the errors come from.
 ON_A_TABLE = (_TABLE, *_RULES, BUDGET, ALPHA, *FILE_FORMAT)
-ON_A_MODEL = (*GRID, METHOD, *_RULES, _ERRORS)
+ON_A_MODEL = (*GRID, METHOD, *_RULES, ERRORS)
 ON_A_LOSS = (LOSS, SIZES, *PROFILES, TRAITS, *_RULES, BUDGET)
 IF_EXACT = (BUDGET, NOISE_SPREAD, *OF_PLAYERS)
 IF_MEASURED = SIMULATION

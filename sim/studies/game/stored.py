@@ -22,11 +22,10 @@ from sim.studies.game.answers import (
     PathStep,
     Payment,
     PaymentsAnswer,
-    PriceAnswer,
     PricesAnswer,
     Role,
-    StabilityStatus,
 )
+from sim.studies.shared.game_terms import OVER, PriceAnswer, StabilityStatus
 
 Row = dict[str, object]
 Json = dict[str, Any]
@@ -36,7 +35,6 @@ COLUMNS = ("optimal_cost", "stable_count", "price_of_anarchy", "price_of_stabili
 _YES_NO: dict[bool | Undecided, str] = {True: "yes", False: "no", UNDECIDED: "undecided"}
 _TRUTH = {word: truth for truth, word in _YES_NO.items()}
 # A spreadsheet would read 3/2 as a date.
-_OVER = " over "
 
 
 def row_of(answer: GameAnswer) -> Row:
@@ -101,10 +99,8 @@ def _price_columns(prices: PricesAnswer) -> Row:
     both = {"price_of_anarchy": prices.anarchy, "price_of_stability": prices.stability}
     decided = {column: price for column, price in both.items() if price is not None and price is not UNDECIDED}
     for column, price in decided.items():
-        row[column] = price.value
-        if price.se is None:
-            ratio = price.fraction
-            row[f"{column}_exact"] = "" if ratio is None else f"{ratio.numerator}{_OVER}{ratio.denominator}"
+        # The standard errors come last.
+        row |= price.columns(column) if price.se is None else {column: price.value}
     return row | {f"{column}_se": price.se for column, price in reversed(decided.items()) if price.se is not None}
 
 
@@ -181,7 +177,7 @@ def _read_price(stored: Json, column: str) -> PriceAnswer | Undecided | None:
     if row[column] is None:
         return UNDECIDED if column in stored["undecided"] else None
     exact = row.get(f"{column}_exact")
-    return PriceAnswer(row[column], row.get(f"{column}_se"), Fraction(exact.replace(_OVER, "/")) if exact else None)
+    return PriceAnswer(row[column], row.get(f"{column}_se"), Fraction(exact.replace(OVER, "/")) if exact else None)
 
 
 def _read_dynamics(stored: Json) -> DynamicsAnswer:

@@ -12,13 +12,14 @@ from sim.runtime.store import Store
 from sim.studies.game import keys
 from sim.studies.game.answering import answer
 from sim.studies.game.answers import MOST_NAMED, GameAnswer
-from sim.studies.game.cases import Case, ErrorSource, Problem, cases
+from sim.studies.game.cases import Case, Problem, cases
 from sim.studies.game.findings import game_findings
 from sim.studies.game.results import SolvedGame, StableRanges
 from sim.studies.game.stored import from_json, to_json
+from sim.studies.shared.game_terms import ErrorSource
 from sim.studies.shared.grid import losses_of
 from sim.studies.shared.keys import R, names
-from sim.studies.shared.study import FailedPart, Study, record_failures
+from sim.studies.shared.study import FailedPart, Study, record_failures, remembered_rows
 from sim.support.checks import Failure, choice
 
 if TYPE_CHECKING:
@@ -89,12 +90,7 @@ class GameStudy(Study):
 
     @classmethod
     def table_so_far(cls, store: Store) -> pd.DataFrame:
-        saved = store.plan()
-        if saved is None:
-            return pd.DataFrame()
-        _, planned = saved
-        answers = map(store.recall, planned["key"])
-        return pd.DataFrame([stored["row"] for stored in answers if stored])
+        return remembered_rows(store)
 
     def changed_since_0_1(self) -> bool:
         return any(case.job.changed_since_0_1 for case in self.cases.values() if case.job)

@@ -16,15 +16,13 @@ from sim.studies.game.answers import (
     FairnessAnswer,
     GameAnswer,
     PaymentsAnswer,
-    PriceAnswer,
     Role,
-    StabilityStatus,
 )
 from sim.studies.game.results import SolvedGame, StableRanges
 from sim.studies.game.stored import pair_counts
+from sim.studies.shared.game_terms import StabilityStatus
 from sim.studies.shared.partitions import STABLE
 
-_LONGEST_FRACTION = 18
 _RATIONAL: dict[bool | Undecided, str] = {
     True: "No one would be better off alone.",
     False: "Someone would be better off alone.",
@@ -109,18 +107,7 @@ def _prices(answer: GameAnswer, notion: Notion) -> Iterator[str]:
         if price is UNDECIDED:
             yield f"The price of {name} is undecided."
         elif price is not None:
-            yield f"The price of {name} is {_price(price)}, at {answer.arrangements[role].label}."
-
-
-def _price(price: PriceAnswer) -> str:
-    value = number(price.value, 7)
-    if price.se:
-        return f"{value} ± {price.se:.2g}"
-    if price.fraction is not None and price.value != 1:
-        written = f"{price.fraction.numerator}/{price.fraction.denominator}"
-        if len(written) <= _LONGEST_FRACTION:
-            return f"{value} = {written}"
-    return value
+            yield f"The price of {name} is {price.text}, at {answer.arrangements[role].label}."
 
 
 def _dynamics(dynamics: DynamicsAnswer) -> str:

@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from sim.studies.shared.study import Study
 
 # Messages name these first, and any other after them.
-_BEST_KNOWN = ["validate", "game", "claims", "search", "advise", "evaluate", "exhibit", "collection"]
+_BEST_KNOWN = ["validate", "game", "strategy", "claims", "search", "advise", "evaluate", "exhibit", "collection"]
 
 
 def _declarations() -> dict[str, ModuleType]:

@@ -95,13 +95,13 @@ def label_of(value: object) -> object:
     return re.sub(f'"?{FROM_PYTHON}(.*?)>"?', r"\1", written(value))
 
 
-def points(settings: Iterable[Setting]) -> Iterator[Point]:
+def points(settings: Iterable[Setting], least_size: int = 1) -> Iterator[Point]:
     cells = players = 0
     recent: deque[_Fitting] = deque(maxlen=_FITTINGS_KEPT)
     for setting in settings:
         config = setting.config
         scales = scale_grid(config.r, config.sigma2, config.mu_e)
-        for task_keys, (sizes, size_keys) in itertools.product(config.tasks, _sizes(config)):
+        for task_keys, (sizes, size_keys) in itertools.product(config.tasks, _sizes(config, least_size)):
             fitting = _fitting(task_keys, config.learner, recent)
             cells += len(scales)
             players += len(sizes) * len(scales)
@@ -159,9 +159,9 @@ def losses_of(keys: Keys) -> list[tuple[Keys, Loss]]:
     return [(entry, resolve_loss(entry)) for entry in plugins.variants(name, settings)]
 
 
-def _sizes(config: SimpleNamespace) -> list[tuple[Sizes, Keys]]:
+def _sizes(config: SimpleNamespace, least: int) -> list[tuple[Sizes, Keys]]:
     if config.sizes is not None:
-        return [(sizes, {"sizes": sizes}) for sizes in size_lists(config.sizes)]
+        return [(sizes, {"sizes": sizes}) for sizes in size_lists(config.sizes, least)]
     return [(_profile(*plugins.split(entry)), _dotted("profile", entry)) for entry in config.profiles]
 
 

@@ -44,6 +44,8 @@ class Key(NamedTuple):
     is_method: bool = False
     # It came after release 0.2, when a user's method or group could bear its name. That keeps its meaning.
     is_recent: bool = False
+    # Its value is a list, so a `range(…)` is that list even in a multirun.
+    is_list: bool = False
 
     @property
     def is_text(self) -> bool:
@@ -60,7 +62,7 @@ HYDRAS_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
 AXES = {"task": "tasks", "profile": "profiles"}
 
 EVERY_RUN = (
-    Key("study", "validate, game, claims, search, advise or evaluate", "validate", whole_run=True),
+    Key("study", "validate, game, strategy, claims, search, advise or evaluate", "validate", whole_run=True),
     Key("experiment", "a recipe: a shipped name, or a YAML file", kind=Kind.TEXT),
     Key("config_dir", "a folder of your own recipes and group files", kind=Kind.TEXT, is_path=True),
     Key("out", "the run's folder; naming it again resumes or tops up", kind=Kind.TEXT, is_path=True),
@@ -170,6 +172,7 @@ SIMULATION = (
 
 # Games.
 METHOD = Key("method", "uniform, coarse, fine, local, or any other", "uniform")
+ERRORS = Key("errors", "exact or measured", "exact")
 STABILITY = Key("stability", "rational, nash, individual, core or strict_core", "individual")
 COST = Key("cost", "weighted, unweighted or worst_off", "weighted")
 LOSS = Key(

@@ -118,3 +118,13 @@ def record_failures(findings: Findings, failed: list[FailedPart], parts: int, no
     more = " The first three follow, and summary.json lists all." if len(failed) > _MOST_FAILURES_SHOWN else ""
     findings.errors.append(f"{len(failed):,} of {parts:,} {noun} failed.{more}")
     findings.errors += [f"{failure.message}\n  Replay: {replay}" for failure, replay in failed[:_MOST_FAILURES_SHOWN]]
+
+
+def remembered_rows(store: Store) -> pd.DataFrame:
+    """The table so far of a study that plans a `key` for each part, and remembers each part's `row`."""
+    saved = store.plan()
+    if saved is None:
+        return pd.DataFrame()
+    _, planned = saved
+    answers = map(store.recall, planned["key"])
+    return pd.DataFrame([stored["row"] for stored in answers if stored])

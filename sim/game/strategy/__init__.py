@@ -1,0 +1,1 @@
+"""Games in which each player picks an action, and the coalition is fixed."""

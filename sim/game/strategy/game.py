@@ -1,0 +1,151 @@
+"""The public strategic game."""
+
+import math
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+from fractions import Fraction
+
+import numpy as np
+
+from sim.game.concepts.answers import NO_RATIO, UNDECIDED, LimitError
+from sim.game.concepts.dynamics import DEFAULT_STEPS, Dynamics, run_dynamics
+from sim.game.strategy.function import FunctionLosses
+from sim.game.strategy.losses import MAX_LOSSES
+from sim.game.strategy.solver import Actions, StrategySolver, Switch
+from sim.game.strategy.space import ChoiceSpace, check_actions
+from sim.support.checks import InputError, UsersFunction, flag, listed, shown
+from sim.support.numeric import Floats
+
+_MOST_LISTED = 1_000_000
+_WITHIN_REACH = (
+    "Still within reach: deviation, dynamics, losses and cost. Fewer actions shrink the game, as does alike=True if "
+    "the players are interchangeable"
+)
+
+
+@dataclass(frozen=True)
+class StrategicPrices:
+    """The prices of anarchy and of stability, with the equilibria that attain them.
+
+    `count` is the number of equilibria, in every ordering. If it is 0, all but `optimal` are None. If the optimum costs
+    less than 0, a ratio means nothing: the prices are then None, and `reason` says so.
+    """
+
+    optimal: Actions
+    count: int
+    worst: Actions | None = None
+    best: Actions | None = None
+    anarchy: Fraction | float | None = None
+    stability: Fraction | float | None = None
+    reason: str = field(default="", repr=False)
+
+
+class StrategicGame:
+    """A game in which each player picks an action, and wants its own loss to be low.
+
+    A choice for everyone is an *equilibrium* if nobody gains strictly by changing its own. Its *cost* is the mean of
+    the losses. Among choices that tie, the first in the order of the actions' lists is given.
+
+    Parameters
+    ----------
+    actions : list of lists
+        Each player's actions, which may be numbers, texts or tuples.
+    loss : function
+        It takes a tuple with each player's action, and returns each player's loss, which may be negative or infinite.
+        Integers and fractions are compared exactly. Floats tie if they differ only by rounding, in their 15th digit.
+    alike : bool
+        Declares the players interchangeable, so that each mix of actions is tried once. That is spot-checked.
+
+    Examples
+    --------
+    >>> def loss(n):
+    ...     return [1 / sum(n) + own / 100 if sum(n) else math.inf for own in n]
+    >>> game = StrategicGame([range(13)] * 4, loss, alike=True)
+    >>> len(game.equilibria()), game.prices().anarchy
+    (286, Fraction(5, 4))
+    """
+
+    def __init__(self, actions: Iterable[Iterable[Hashable]], loss: UsersFunction, alike: bool = False) -> None:
+        self.actions = tuple(check_actions(f"actions[{i}]", own) for i, own in enumerate(listed("actions", actions)))
+        if not callable(loss):
+            raise InputError(f"loss must be a function of the players' actions, not {shown(loss)}")
+        if flag("alike", alike) and len(set(self.actions)) > 1:
+            raise InputError("alike=True needs the same list of actions for every player")
+        players = len(self.actions)
+        space = ChoiceSpace(list(map(len, self.actions)), [0] * players if alike else range(players))
+        self._solver = StrategySolver(self.actions, space, FunctionLosses(self.actions, loss))
+        self._solver.check_alike()
+
+    def __repr__(self) -> str:
+        return f"<StrategicGame of {len(self.actions)} players>"
+
+    def losses(self, choices: Iterable[Hashable]) -> Floats:
+        """Each player's loss."""
+        return np.asarray(self._solver.losses.numbers(np.array([self._solver.places("choices", choices)]))[0])
+
+    def cost(self, choices: Iterable[Hashable]) -> float:
+        """The mean of the losses."""
+        return self._solver.cost(self._solver.places("choices", choices))
+
+    def deviation(self, choices: Iterable[Hashable]) -> Switch | None:
+        """None for an equilibrium. Otherwise the first `player` who would change, and its best `action`."""
+        switch = self._solver.deviation(tuple(listed("choices", choices)))
+        assert switch is not UNDECIDED
+        return switch
+
+    def dynamics(self, start: Iterable[Hashable], steps: int = DEFAULT_STEPS) -> Dynamics[Actions, Switch]:
+        """Follow `deviation` from `start`. The result has a `path`, its `moves` and an `outcome`.
+
+        That is "settled", "cycle" if a choice comes round again, or "unfinished" after so many steps.
+        """
+        return run_dynamics(self._solver.actions_at(self._solver.places("start", start)), self.deviation, steps)
+
+    def equilibria(self, distinct: bool = False) -> list[Actions]:
+        """The pure equilibria, of which there may be none.
+
+        With `distinct`, one stands for all that differ only in the order of interchangeable players.
+        """
+        solver = self._searched()
+        found = solver.choices[solver.equilibria.shown]
+        choices = list(map(tuple, found.tolist()))
+        if not distinct and len(solver.space.groups) < len(self.actions):
+            if (count := solver.space.count_orderings(found)) > _MOST_LISTED:
+                raise LimitError(
+                    f"there are {count:,} equilibria, and at most {_MOST_LISTED:,} are listed. Ask for distinct=True"
+                )
+            choices = sorted(ordering for choice in choices for ordering in solver.space.orderings(choice))
+        return list(map(solver.actions_at, choices))
+
+    def optimal(self) -> Actions:
+        """The choice of least cost."""
+        solver = self._searched()
+        return solver.actions_at(solver.cheapest[0])
+
+    def prices(self) -> StrategicPrices:
+        """The costs of the worst and of the best equilibrium over the optimal cost, as `anarchy` and `stability`."""
+        solver = self._searched()
+        count = solver.space.count_orderings(solver.choices[solver.equilibria.shown])
+        worst, best = solver.extreme(-1), solver.extreme(1)
+        assert worst is not UNDECIDED
+        assert best is not UNDECIDED
+        if worst is None or best is None:
+            return StrategicPrices(self.optimal(), count)
+        ends = solver.actions_at(worst.choice), solver.actions_at(best.choice)
+        if worst.ratio is None or best.ratio is None:
+            return StrategicPrices(self.optimal(), count, *ends, reason=NO_RATIO)
+        return StrategicPrices(self.optimal(), count, *ends, worst.ratio.value, best.ratio.value)
+
+    def to_arrays(self) -> list[Floats]:
+        """Each player's payoffs, which are its losses negated, with an axis for each player's actions.
+
+        `pygambit.Game.from_arrays(*arrays)` takes them, and for two players `nashpy.Game(*arrays)`.
+        """
+        counts = self._solver.space.counts
+        if math.prod(counts) * len(counts) > MAX_LOSSES:
+            raise LimitError(f"the arrays would hold over {MAX_LOSSES:,} payoffs, which is the limit")
+        apart = StrategySolver(self.actions, ChoiceSpace(counts, range(len(counts))), self._solver.losses)
+        return [0.0 - losses.reshape(counts) for losses in apart.table.T]
+
+    def _searched(self) -> StrategySolver:
+        self._solver.check_search(_WITHIN_REACH)
+        return self._solver

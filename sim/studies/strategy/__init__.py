@@ -1,0 +1,1 @@
+"""study=strategy: what a method makes its players do."""

@@ -1,0 +1,124 @@
+"""The figures and tables of a `strategy` run.
+
+Its `rows` are those of the solved games, with each one's label as `game`, its `setup`, and as `x` its value of `axis`.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from sim.game.strategy.menu import SIZES
+from sim.report.findings import Chart, Item, Layer, Mark
+from sim.studies.shared.setups import R_LABEL, first_panels
+from sim.studies.strategy.answers import Costed, CurvePoint
+from sim.studies.strategy.results import SolvedCase
+
+_MOST_CURVE_PANELS = 6
+# A loss is drawn on a logarithmic scale if it spans more than this factor.
+_WIDE_SPAN = 8
+_AXES = {"r": R_LABEL, "sigma2": "σ², the variance between players", "mu_e": "μ_e, the noise variance"}
+_SHOWN = [
+    "worst_equilibrium", "optimal", "price_of_anarchy", "equilibria", "given_status", "given_deviation",
+    "best_equilibrium", "price_of_stability", "dynamics", "dynamics_end",
+]  # fmt: skip
+
+
+def items(games: list[SolvedCase], rows: pd.DataFrame, axis: str) -> Iterator[Item]:
+    chosen = {game.case.contest.menu.chosen for game in games}
+    action = chosen.pop() if len(chosen) == 1 else "action"
+    action = "records" if action == SIZES else action
+    if rows["x"].nunique() > 1:
+        yield from _along_the_axis(games, rows, axis, action)
+    yield from _own_action(games, rows, action)
+    if len(games) > 1:
+        shown = rows[["game", *(name for name in _SHOWN if name in rows)]].replace("", None)
+        caption = "A choice lists each player's action. An equilibrium is a choice that nobody gains by changing alone."
+        yield Item("games", "Games", caption, shown.dropna(axis="columns", how="all"))
+    else:
+        yield from _of_one_game(games[0])
+
+
+def _of_one_game(game: SolvedCase) -> Iterator[Item]:
+    search, given = game.answer.search, game.answer.given
+    named = _named_choices(game) | ({"given": given.choice} if given else {})
+    if named:
+        rows = [(name, costed.label, costed.cost) for name, costed in named.items()]
+        table = pd.DataFrame(rows, columns=["choice", "actions", "mean loss"])
+        yield Item("choices", "The choices that matter", "The actions are in the order of the players.", table)
+    if given and given.switches:
+        moves = [(each.player, each.current, each.action, each.before, each.after) for each in given.switches]
+        table = pd.DataFrame(moves, columns=["player", "given action", "best action", "loss before", "loss after"])
+        yield Item("deviations", "Who would change the given choice", "Each row holds the others' actions.", table)
+    if search and len(search.listed) > 1:
+        table = pd.DataFrame([(each.label, each.cost) for each in search.listed], columns=["actions", "mean loss"])
+        caption = "Up to 200. One row stands for all that differ only in the order of equal players."
+        yield Item("equilibria", "Equilibria", caption, table)
+
+
+def _named_choices(game: SolvedCase) -> dict[str, Costed]:
+    search = game.answer.search
+    if search is None:
+        return {}
+    named = {"worst equilibrium": search.worst, "best equilibrium": search.best, "optimum": search.optimal}
+    return {name: costed for name, costed in named.items() if costed}
+
+
+def _own_action(games: list[SolvedCase], rows: pd.DataFrame, action: str) -> Iterator[Item]:
+    places = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_CURVE_PANELS)).round().astype(int)
+    drawn = rows["game"].iloc[places]
+    data = pd.concat(
+        pd.DataFrame(games[k].answer.curves, columns=CurvePoint._fields).assign(game=label)
+        for k, label in drawn.items()
+    )
+    has_infinite = not np.isfinite(data["loss"]).all()
+    data = data[np.isfinite(data["loss"])]
+    if data.empty:
+        return
+    data = data.assign(who="player " + data["player"].astype(str), held=data["loss"].where(data.pop("is_current")))
+    layers = [Layer(Mark.LINE, "action", "loss", "who")]
+    if data["se"].any():
+        layers.append(Layer(Mark.POINTS, "action", "loss", "who", "se", "± 2 standard errors"))
+    layers.append(Layer(Mark.RINGS, "action", "held", label="where it stands"))
+    where = "the given choice"
+    if any(games[k].case.contest.given is None for k in drawn.index):
+        where += ", or at the optimum where that is not among the actions"
+    caption = f"The others stay at {where}. A player would change if its curve goes lower than its ring."
+    if any(data[data["game"] == label]["player"].nunique() < len(games[k].answer.held) for k, label in drawn.items()):
+        caption += " Equal players share a curve, and at most eight are drawn."
+    if has_infinite:
+        caption += " An infinite loss is left out."
+    if len(drawn) < len(rows):
+        caption += f" {len(drawn)} of the {len(rows):,} games are shown."
+    losses = data.groupby("game")["loss"]
+    is_wide = data["loss"].min() > 0 and (losses.max() > _WIDE_SPAN * losses.min()).any()
+    chart = Chart(f"the player's own {action}", "its loss", layers, "y" if is_wide else "", "game", shared=False)
+    yield Item("own_action", "Each player's loss against its own action", caption, data, chart)
+
+
+def _along_the_axis(games: list[SolvedCase], rows: pd.DataFrame, axis: str, action: str) -> Iterator[Item]:
+    rows, note = first_panels(rows[np.isfinite(rows["x"])])
+    points = []
+    for k, row in rows.iterrows():
+        real = games[k].case.real_sizes
+        formulas = {"worst equilibrium": real.equilibrium, "optimum": real.optimum} if real else {}
+        for name, costed in _named_choices(games[k]).items():
+            points.append((row["setup"], row["x"], name, costed.mean_action, costed.cost, formulas.get(name, np.nan)))
+    if not points:
+        return
+    data = pd.DataFrame(points, columns=["setup", axis, "choice", "mean_action", "cost", "formula"])
+    data = data.replace(np.inf, np.nan)
+    x_label, log = _AXES.get(axis, axis), "x" if axis == "r" else ""
+    caption = "A gap is a game with no equilibrium, or an undecided one."
+    behind = Layer(Mark.LINE, axis, "mean_action", "choice")
+    if data["formula"].notna().any():
+        behind = Layer(Mark.LINE, axis, "formula", "choice", label="formula, for sizes that need not be whole")
+        caption = "The formula is for the equilibrium in which all collect the same, and knows no largest action."
+    layers = [behind, Layer(Mark.POINTS, axis, "mean_action", "choice")]
+    chart = Chart(x_label, f"the players' mean {action}", layers, log, "setup")
+    yield Item(f"choice_vs_{axis}", "What the players choose, beside what is best for all", caption + note, data, chart)
+    layers = [Layer(Mark.LINE, axis, "cost", "choice"), Layer(Mark.POINTS, axis, "cost", "choice")]
+    caption = "The worst equilibrium's mean loss over the optimum's is the price of anarchy."
+    yield Item(
+        f"cost_vs_{axis}", "What that costs", caption + note, data, Chart(x_label, "mean loss", layers, log, "setup")
+    )

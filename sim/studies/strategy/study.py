@@ -1,0 +1,123 @@
+"""study=strategy: equilibria and optima of the players' choices over a grid, on exact or measured errors."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from sim.report.findings import Findings
+from sim.report.words import counted
+from sim.runtime.execution import each
+from sim.runtime.store import Store
+from sim.studies.shared.game_terms import ErrorSource
+from sim.studies.shared.keys import names
+from sim.studies.shared.study import FailedPart, Study, record_failures, remembered_rows
+from sim.studies.strategy import keys
+from sim.studies.strategy.answers import StrategyAnswer, answer, from_json, to_json
+from sim.studies.strategy.cases import Asked, Contest, StrategyCase, cases
+from sim.studies.strategy.findings import strategy_findings
+from sim.studies.strategy.results import SolvedCase
+from sim.support.checks import Failure, InputError, choice
+
+_WORTH_PROCESSES = 2_000_000
+
+Tried = tuple[StrategyAnswer, Failure | None]
+
+
+class StrategyStudy(Study):
+    sweepable = True
+
+    def keys(self) -> Sequence[str]:
+        sources = {choice("errors", source, ErrorSource) for source in self.values_of("errors")}
+        return names(*keys.ALWAYS, *(keys.IF_MEASURED if ErrorSource.MEASURED in sources else keys.IF_EXACT))
+
+    def subject(self) -> str:
+        if self.values_of("errors") == [ErrorSource.EXACT]:
+            return "study=strategy on exact errors (to simulate, add errors=measured)"
+        return "study=strategy"
+
+    def prepare(self) -> None:
+        if self.config.actions is None:
+            raise InputError("study=strategy needs actions, the values that a player may pick, as in actions=[0,10,20]")
+        self.cases: dict[str, StrategyCase] = {}
+        for case in cases(self.design):
+            self.cases.setdefault(case.key, case)
+
+    def preview(self, store: Store | None) -> Findings:
+        contests = [case.contest for case in self.cases.values()]
+        jobs = [
+            job
+            for contest in contests
+            if contest.jobs
+            for choice in _first_choices(contest)
+            if (job := contest.jobs.job(tuple(choice)))
+        ]
+        if jobs:
+            from sim.studies.shared.preview import simulation_preview
+
+            return simulation_preview(jobs, store, self.execution, self.config.report)
+        solved = sum(store.recall(key) is not None for key in self.cases) if store else 0
+        choices = counted(sum(map(_searched, contests)), "different choice")
+        return Findings("Dry run", [f"{counted(len(contests), 'game')} with {choices} to search; {solved:,} solved."])
+
+    def run(self, store: Store) -> Findings:
+        store.save_plan({}, pd.DataFrame({"key": list(self.cases)}))
+        stored = {key: store.recall(key) for key in self.cases}
+        solved = {key: SolvedCase(self.cases[key], from_json(found)) for key, found in stored.items() if found}
+        for game in self._solve([case for key, case in self.cases.items() if key not in solved], store):
+            solved[game.case.key] = game
+            if game.failure is None:
+                store.remember(game.case.key, to_json(game.answer, game.row))
+        games = [solved[key] for key in self.cases]
+        findings = strategy_findings(games)
+        failures = [FailedPart(game.failure, game.case.replay()) for game in games if game.failure]
+        record_failures(findings, failures, len(games), "games")
+        return findings
+
+    def cautions(self) -> list[str]:
+        is_trusted = True in self.values_of("alike") and ErrorSource.MEASURED in self.values_of("errors")
+        trust = ["alike=true is taken on trust, as a measured game cannot check it."] if is_trusted else []
+        return super().cautions() + trust
+
+    @classmethod
+    def table_so_far(cls, store: Store) -> pd.DataFrame:
+        return remembered_rows(store)
+
+    def _solve(self, unsolved: list[StrategyCase], store: Store) -> Iterator[SolvedCase]:
+        exact = [case for case in unsolved if case.contest.jobs is None]
+        contests = [case.contest for case in exact]
+        is_long = len(exact) > 1 and sum(map(_searched, contests)) > _WORTH_PROCESSES
+        for case, tried in zip(exact, each(_try_exact, contests, self.execution, is_long, "Solving"), strict=True):
+            yield SolvedCase(case, *tried)
+        for case in unsolved:
+            if case.contest.jobs is not None:
+                yield SolvedCase(case, *self._try_measured(case.contest, store))
+
+    def _try_measured(self, contest: Contest, store: Store) -> Tried:
+        from sim.montecarlo.measured_choices import ChoiceMeasurer
+
+        assert contest.jobs is not None
+        measurer = ChoiceMeasurer(contest.jobs, self.execution, store)
+        try:
+            found = answer(contest, contest.solver(measurer))
+        except (InputError, RuntimeError) as error:
+            return StrategyAnswer(), Failure.of(error)
+        return replace(found, repeats=measurer.repeats), None
+
+
+def _try_exact(contest: Contest) -> Tried:
+    try:
+        return answer(contest, contest.solver()), None
+    except Exception as error:
+        return StrategyAnswer(), Failure.of(error)
+
+
+def _searched(contest: Contest) -> int:
+    return contest.space.size if Asked.EQUILIBRIA in contest.asked else 0
+
+
+def _first_choices(contest: Contest) -> list[list[int]]:
+    """Those that are sure to be simulated. Where the dynamics lead cannot be foreseen."""
+    if _searched(contest) or contest.given is None:
+        return list(contest.space.enumerate().tolist())
+    return list(contest.solver().neighbours(contest.given).tolist())
