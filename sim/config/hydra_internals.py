@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+import hydra
 from hydra import version
 from hydra._internal.callbacks import Callbacks
 from hydra._internal.config_loader_impl import ConfigLoaderImpl
@@ -18,7 +19,9 @@ __all__ = ["Callbacks", "FileConfigSource", "config_loader", "failure_of"]
 
 def config_loader(source: type[ConfigSource], addresses: Sequence[str]) -> ConfigLoader:
     """A loader of its own, which looks in these places first. Hydra's public one is global to the process."""
-    if version.VersionBase not in Singleton._instances or version.getbase() is None:
+    # Hydra 1.4 has one behaviour, and warns if it is asked for another's.
+    is_unset = version.VersionBase not in Singleton._instances or version.getbase() is None
+    if hydra.__version__.startswith("1.3.") and is_unset:
         version.setbase("1.3")
     search = create_config_search_path(None)
     SourcesRegistry.instance().register(source)

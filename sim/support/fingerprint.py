@@ -126,7 +126,8 @@ def _definition(value: Any, editable: str) -> list[object]:
 def _bears_on_behaviour(key: str, member: object) -> bool:
     """False for what Python keeps in a class or a module for its own bookkeeping."""
     is_bookkeeping = key.startswith(("__", "_abc_")) and not inspect.isroutine(member)
-    return not is_bookkeeping and not _is_slot(member)
+    # From Python 3.14 on, a function gives the annotations.
+    return not is_bookkeeping and not key.startswith("__annotate") and not _is_slot(member)
 
 
 def _is_slot(member: object) -> bool:
