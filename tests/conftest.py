@@ -42,7 +42,7 @@ def run(tmp_path, monkeypatch, capsys):
     def run(words="", out="run", figures=False):
         with monkeypatch.context() as patch:
             if not figures:
-                patch.setattr(charts, "save_chart", lambda *_: b"")
+                patch.setattr(charts, "save_chart", lambda *_: None)
             status = main([*shlex.split(words), *([f"out={out}"] if out else [])])
         return Run(status, *capsys.readouterr(), tmp_path / (out or ""))
 

@@ -18,6 +18,7 @@ from sim.studies.shared.catalogue import KEYS
 from sim.studies.shared.keys import GRID, names, root
 from sim.studies.shared.replay import command
 from sim.support.checks import InputError, raise_if_interrupted
+from sim.support.lists import keeping_full_lists
 from sim.support.plugin_files import forget_imports
 
 if TYPE_CHECKING:
@@ -66,6 +67,7 @@ def run(config: Mapping[str, object] | None = None, /, **keys: object) -> "Run":
     return result
 
 
+@keeping_full_lists()
 def carry_out(request: Request, caller: Caller) -> "Run":
     forget_imports()
     if "redraw" in request.keys:

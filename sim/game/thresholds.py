@@ -1,7 +1,7 @@
 """The values of r at which a partition is stable. Under uniform federation every error is linear in r."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from fractions import Fraction
 from typing import NamedTuple
 
@@ -58,14 +58,18 @@ class Interval(NamedTuple):
     high_closed: bool
 
     def __str__(self) -> str:
-        low = _written(self.low)
+        return self.written(_written)
+
+    def written(self, write: Callable[[Fraction | float], str]) -> str:
+        """As inequalities in r, with its ends written by this function."""
+        low = write(self.low)
         if self.low == self.high:
             return f"r = {low}"
         if self.high == math.inf and not self.low:
             return "every r"
         if self.high == math.inf:
             return f"r {'≥' if self.low_closed else '>'} {low}"
-        below = f"r {'≤' if self.high_closed else '<'} {_written(self.high)}"
+        below = f"r {'≤' if self.high_closed else '<'} {write(self.high)}"
         if not self.low:
             return below
         return f"{low} {'≤' if self.low_closed else '<'} {below}"

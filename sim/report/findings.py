@@ -9,6 +9,7 @@ import pandas as pd
 from sim.report.style import Style
 from sim.report.vocabulary import Vocabulary
 from sim.support.labels import Word
+from sim.support.lists import FullLists
 
 # The rows of a table that the page shows, and the panels of a figure that are drawn.
 MOST_ROWS = 1000
@@ -64,6 +65,8 @@ class Chart:
     """Axis labels and layers, drawn once for each value of the column `panel`. `log` is "", "x", "y" or "xy".
 
     With a `focus`, only the rows in which that column is true are drawn, unless the reader chooses a player.
+    Where there is room for more panels, the rows in which the column `wider` is true are drawn, a panel to a player.
+    A `squeezed` y axis is linear near 0 and logarithmic beyond, so that one huge value does not flatten the rest.
     """
 
     x: str
@@ -73,11 +76,17 @@ class Chart:
     panel: str | None = None
     shared: bool = True
     focus: str = ""
+    wider: str = ""
+    squeezed: bool = False
 
 
 @dataclass
 class Item:
-    """A figure, or without a chart a table. `name` names its files."""
+    """A figure, or without a chart a table. `name` names its files.
+
+    The page shows a table's `columns`, or all by default; with an empty list, the table is only a file. An item that
+    `leads` stands right under the answer.
+    """
 
     name: str
     title: str
@@ -87,6 +96,8 @@ class Item:
     section: str = ""
     kind: str = ""
     command: str = ""
+    columns: list[str] | None = None
+    leads: bool = False
 
 
 class ExitStatus(IntEnum):
@@ -100,6 +111,7 @@ class ExitStatus(IntEnum):
 class Findings:
     """`text` is the answer in plain words, `brief` the terminal's table, and `sheets` a workbook's tables.
 
+    The first paragraph is the lead: the answer itself, in at most three sentences.
     `alerts` are the warnings that Python raises too. With `alarm`, the first paragraph is bad news.
     """
 
@@ -117,6 +129,9 @@ class Findings:
     alerts: list[str] = field(default_factory=list)
     alarm: bool = False
     style: Style = field(default_factory=Style)
+    full_lists: FullLists = field(default_factory=dict)
+    # The command that drew the run again, if one did.
+    redrawn: str = ""
     vocabulary: Vocabulary = field(default_factory=Vocabulary)
 
     def warn(self, *warnings: str, alert: bool = False) -> None:

@@ -1,6 +1,7 @@
 """Draw one layer of a chart on some axes."""
 
 import math
+import textwrap
 from typing import Any, Literal
 
 import numpy as np
@@ -13,7 +14,7 @@ from matplotlib.patches import Patch
 
 from sim.report.findings import Layer, Mark
 from sim.report.legend import Legend
-from sim.report.vocabulary import SKY
+from sim.report.vocabulary import GREY, PALE, SKY
 
 _GRIDS = (Mark.TILES, Mark.REGIONS, Mark.HEAT, Mark.HATCH)
 _RULES = (Mark.LEVEL, Mark.UPRIGHT)
@@ -41,7 +42,10 @@ def draw_layer(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fit
             legend.add(str(name), handle)
     # A sample in black says what this kind of mark stands for, whatever its colour.
     if layer.mark is Mark.POINTS:
-        legend.add(layer.label, Line2D([], [], color="black", linestyle="", marker="|", markersize=10 * legend.scale))
+        legend.add(
+            layer.label,
+            Line2D([], [], color="black", linestyle="", marker="|", markersize=2.2 * legend.pen.marker_size),
+        )
     else:
         legend.add(layer.label, Line2D([], [], color="black", linestyle=_line_style(layer)))
 
@@ -64,7 +68,7 @@ def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
     if layer.mark is Mark.BARS:
         return axes.bar(x, y, width=0.92 * np.diff(x).min(initial=1), color=SKY)
     if layer.mark is Mark.RINGS:
-        (rings,) = axes.plot(x, y, "o", color="black", markerfacecolor="none", markersize=11 * legend.scale)
+        (rings,) = axes.plot(x, y, "o", color="black", markerfacecolor="none", markersize=2.4 * legend.pen.marker_size)
         return rings
     if layer.mark is Mark.POINTS:
         return _draw_points(axes, layer, data, legend, name)
@@ -77,7 +81,7 @@ def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
         # A line of one point is a dash.
         marker="_" if len(set(x)) == 1 else "",
         markersize=16,
-        linewidth=(3.4 if look.beneath else 1.3) * legend.scale,
+        linewidth=legend.pen.line_width * (2.6 if look.beneath and not legend.pen.colours else 1),
         zorder=1.9 if look.beneath else 2,
     )
     return line
@@ -101,7 +105,7 @@ def _draw_points(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
             axes.hlines(y, low, high, look.colour, linewidth=1)
         else:
             axes.vlines(x, low, high, look.colour, linewidth=1)
-    size = 3 if are_many else 4.5
+    size = legend.pen.marker_size * (2 / 3 if are_many else 1)
     if look.beneath and not legend.across:
         size *= 1.6
     is_open = are_many or layer.dashed or look.beneath
@@ -110,8 +114,9 @@ def _draw_points(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
         y,
         look.marker or "o",
         color=look.colour,
+        markeredgecolor=GREY if look.colour == PALE else look.colour,
         markerfacecolor="none" if is_open else look.colour,
-        markersize=size * legend.scale,
+        markersize=size,
         rasterized=len(x) > _MOST_VECTOR_POINTS,
     )
     return points
@@ -148,10 +153,14 @@ def _draw_grid(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fit
 
 
 def _label_tiles(axes: Axes, x: pd.Index, y: pd.Index, legend: Legend, fit: int) -> None:
-    every = math.ceil(len(x) / _MOST_TILE_LABELS)
-    widest = max(len(str(name)) for name in x) + 1
-    is_crowded = widest * min(len(x), _MOST_TILE_LABELS) > 0.8 * fit
+    every = math.ceil(len(x) / min(_MOST_TILE_LABELS, max(fit // 3, 6)))
+    labels = legend.short(x)[::every]
+    # A label goes on two lines before it is turned on its side.
+    widest = max(len(word) for label in labels for word in label.split() or [""]) + 1
+    is_crowded = widest * len(labels) > 0.85 * fit
+    if not is_crowded:
+        labels = [textwrap.fill(label, max(widest, int(0.7 * fit / len(labels)))) for label in labels]
     places = np.arange(len(x))[::every] + 0.5
-    axes.set_xticks(places, legend.short(x)[::every], rotation=90 if is_crowded else 0, parse_math=False)
+    axes.set_xticks(places, labels, rotation=90 if is_crowded else 0, parse_math=False)
     axes.set_yticks(np.arange(len(y)) + 0.5, legend.short(y), parse_math=False)
     axes.set_ylim(len(y), 0)

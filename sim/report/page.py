@@ -4,7 +4,9 @@ import base64
 import gzip
 import re
 import urllib.parse
+from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
@@ -12,15 +14,16 @@ import jinja2
 import pandas as pd
 
 from sim.report.findings import MOST_ROWS, Chart, Findings, Item
-from sim.report.vocabulary import Vocabulary
-from sim.report.words import cell_text, names, number
+from sim.report.pictures import Pictures
+from sim.report.table_view import TableView, table_view
+from sim.report.words import number
 from sim.support.checks import printable
+from sim.support.lists import names
 from sim.version import __version__
 
 _MOST_IN_A_NOTEBOOK = 20
 _MOST_PLAIN_BYTES = 100_000
 _MOST_EMBEDDED_VALUES = 1_000_000
-_CSS_PIXELS_AN_INCH = 96
 
 
 class _Download(NamedTuple):
@@ -30,40 +33,52 @@ class _Download(NamedTuple):
     address: str
 
 
-class _Header(NamedTuple):
-    column: str
-    words: str
-    is_numeric: bool
-
-
-@dataclass
+@dataclass(frozen=True)
 class _View:
-    """An item as the templates take it. A figure has a `picture`, and a table has `columns`."""
+    """An item as the templates take it. A figure has `pictures`, and a table has `table`."""
 
-    name: str
-    title: str
-    caption: str
-    section: str
-    kind: str
-    command: str
+    item: Item
     anchor: str
     download: _Download | None
-    picture: str | None = None
+    table: TableView | None = None
+    pictures: Pictures | None = None
     alt: str = ""
-    width: int = 0
-    columns: list[_Header] | None = None
-    # Each row's cells, and whether it is marked.
-    rows: list[tuple[list[str], bool]] | None = None
-    more: int = 0
 
 
 def render(findings: Findings, folder: Path, results: Path) -> tuple[str, list[str]]:
     """Draw each figure's files, beside its data. Returns the page, and any warnings of the drawing."""
     notes: list[str] = []
-    views = [_view(item, findings, folder / "figures", MOST_ROWS, notes) for item in findings.items]
+    sections = list(dict.fromkeys(item.section for item in findings.items))
+    shown = sorted(
+        (item for item in findings.items if item.columns != []), key=lambda item: sections.index(item.section)
+    )
+    views = [_view(item, findings, folder / "figures", MOST_ROWS, notes) for item in shown]
     notes = list(dict.fromkeys(notes))
-    download = _download(results, findings.table)
-    return _filled("page.html", findings, items=views, notes=notes, results=download), notes
+    captions = tuple(item.caption for item in shown if item.caption)
+    prose = "\n".join([*findings.text, *findings.warnings, *findings.errors, *captions, *map(_words_in, views)])
+    page = _filled(
+        "page.html",
+        findings,
+        views=views,
+        notes=notes,
+        details=[paragraph for paragraph in findings.answer[1:] if not paragraph.endswith(captions)],
+        terms={term: text for term, text in findings.vocabulary.glossary.items() if _uses(prose, term)},
+        full_lists={short: whole for short, whole in findings.full_lists.items() if short in prose},
+        table_widths=sorted({view.table.width for view in views if view.table}),
+        results=_download(results, findings.table),
+    )
+    return page, notes
+
+
+def _words_in(view: _View) -> str:
+    if view.table is None:
+        return f"{view.item.title} {view.alt}"
+    texts = {cell.text for row in view.table.rows for cell in row.cells if "number" not in cell.column.classes}
+    return "\n".join([view.item.title, *(column.header for column in view.table.columns), *texts])
+
+
+def _uses(prose: str, term: str) -> bool:
+    return re.search(rf"(?<![\w'`.]){re.escape(term)}s?(?![\w`])", prose, re.IGNORECASE) is not None
 
 
 def notebook_view(findings: Findings) -> str:
@@ -71,58 +86,41 @@ def notebook_view(findings: Findings) -> str:
     table = findings.table if is_short or findings.brief is None else findings.brief
     items = [Item("results", "", "", table), *(item for item in findings.items if item.chart or item.kind)]
     views = [_view(item, findings, None, _MOST_IN_A_NOTEBOOK, []) for item in items]
-    return _filled("notebook.html", findings, items=views)
+    return _filled("notebook.html", findings, views=views, full_lists={})
 
 
 def _filled(template: str, findings: Findings, **values: object) -> str:
+    return _templates().get_template(template).render(run=findings, version=__version__, **values)
+
+
+@cache
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("sim.report", "templates"),
         autoescape=True,
         trim_blocks=True,
         finalize=lambda value: printable(value) if type(value) is str else value,
     )
-    return environment.get_template(template).render(run=findings, version=__version__, **values)
+    environment.filters["pieces"] = _pieces
+    return environment
+
+
+def _pieces(text: str, shortened: Iterable[str]) -> list[str]:
+    """Plain text at the even places; and between them a list that was cut short, or a name in backticks."""
+    lists = sorted((short for short in shortened if short in text), key=len, reverse=True)
+    return re.split("(" + "|".join([*map(re.escape, lists), r"`[a-z_.]+`"]) + ")", text)
 
 
 def _view(item: Item, findings: Findings, figures: Path | None, most_rows: int, notes: list[str]) -> _View:
     """With a folder of `figures`, a figure's files are written there, and the item's data is offered."""
     anchor = re.sub(r"[^\w.-]", "_", item.name)
     download = _download(figures / f"{item.name}.csv", item.data) if figures else None
-    view = _View(item.name, item.title, item.caption, item.section, item.kind, item.command, anchor, download)
     if item.chart is None:
-        _fill_table(view, item.data, findings.vocabulary, most_rows)
-        return view
+        return _View(item, anchor, download, table_view(item, findings.vocabulary, most_rows))
     from sim.report.charts import save_chart
 
-    picture = save_chart(item, findings.style, findings.vocabulary, figures and figures / item.name, notes)
-    view.picture = base64.b64encode(picture).decode()
-    view.alt = _alt(item, item.chart)
-    # A PNG gives its width in these four bytes.
-    view.width = int.from_bytes(picture[16:20]) * _CSS_PIXELS_AN_INCH // findings.style.png_dpi
-    return view
-
-
-def _fill_table(view: _View, data: pd.DataFrame, vocabulary: Vocabulary, most_rows: int) -> None:
-    marked = _bad_news(data, vocabulary)
-    marked_first = (~marked).to_numpy().argsort(kind="stable")
-    kept = sorted(marked_first[:most_rows])
-    cells = [[cell_text(value, 6) for value in row] for row in data.iloc[kept].itertuples(index=False)]
-    view.rows = list(zip(cells, marked.iloc[kept], strict=True))
-    view.more = len(data) - len(cells)
-    view.columns = [
-        _Header(str(name), vocabulary.header(str(name)), pd.api.types.is_numeric_dtype(data[name])) for name in data
-    ]
-
-
-def _bad_news(data: pd.DataFrame, vocabulary: Vocabulary) -> pd.Series:
-    marked = pd.Series(False, index=data.index)
-    for column, value in vocabulary.bad_news:
-        if column in data:
-            marked |= data[column].isin([value])
-    for column in vocabulary.bad_if_filled:
-        if column in data and not pd.api.types.is_numeric_dtype(data[column]):
-            marked |= data[column].fillna("") != ""
-    return marked
+    pictures = save_chart(item, findings.style, findings.vocabulary, figures and figures / item.name, notes)
+    return _View(item, anchor, download, pictures=pictures, alt=_alt(item, item.chart))
 
 
 def _download(file: Path, data: pd.DataFrame) -> _Download | None:
@@ -138,13 +136,14 @@ def _download(file: Path, data: pd.DataFrame) -> _Download | None:
 
 def _alt(item: Item, chart: Chart) -> str:
     """What the figure shows, from its own data."""
-    data = item.data[item.data[chart.focus].astype(bool)] if chart.focus else item.data
+    drawn = chart.wider or chart.focus
+    data = item.data[item.data[drawn].astype(bool)] if drawn else item.data
     across = _extent(chart.x, data, [layer.x for layer in chart.layers])
     upward = _extent(chart.y, data, [layer.y for layer in chart.layers])
     # The last layer is the one on top.
     by = next((layer.series_column for layer in (chart.layers[-1], *chart.layers) if layer.series_column), None)
     series = f", for {names(list(data[by].dropna().unique()))}" if by else ""
-    return f"{item.title}: {upward} against {across}{series}. {item.caption}"
+    return f"{item.title}: {upward} against {across}{series}. {item.caption}".replace("`", "")
 
 
 def _extent(label: str, data: pd.DataFrame, columns: list[str]) -> str:

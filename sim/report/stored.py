@@ -12,7 +12,7 @@ from sim.support.checks import InputError
 from sim.support.files import write_json
 
 _LAYOUT = "report.json"
-_HEAD = ("title", "text", "warnings", "errors", "command", "alarm")
+_HEAD = ("title", "text", "warnings", "errors", "command", "alarm", "full_lists")
 
 
 def write_layout(findings: Findings, folder: Path) -> None:

@@ -36,11 +36,22 @@ class Vocabulary:
     bad_news: tuple[tuple[str, object], ...] = ()
     # So is a row with any text in one of these columns.
     bad_if_filled: tuple[str, ...] = ()
-    # The terms that every page explains.
-    glossary: str = ""
+    # Columns that say whose a row is, beside a table's first; and those that hold its answer, which come next.
+    identifying: tuple[str, ...] = ()
+    deciding: tuple[str, ...] = ()
+    # Columns that may come very near a round bound, and must not be rounded onto it.
+    near_bounds: tuple[str, ...] = ()
+    # Columns that are shown as percentages, with the value that stands for 100%. `item.column` is for one item alone.
+    shares: Mapping[str, float] = field(default_factory=dict)
+    # Terms, with what they mean. A page explains those that it uses.
+    glossary: Mapping[str, str] = field(default_factory=dict)
 
     def header(self, column: str) -> str:
         return self.headers.get(column, column.replace("_", " "))
+
+    def whole_of(self, item: str, column: str) -> float | None:
+        """The value that stands for 100% in this column, if it holds shares. A collection's items have a prefix."""
+        return self.shares.get(f"{item.rpartition('.')[2]}.{column}", self.shares.get(column))
 
     def __or__(self, other: "Vocabulary") -> "Vocabulary":
         return Vocabulary(
@@ -48,5 +59,9 @@ class Vocabulary:
             {**self.looks, **other.looks},
             self.bad_news + other.bad_news,
             self.bad_if_filled + other.bad_if_filled,
-            f"{self.glossary} {other.glossary}".strip(),
+            self.identifying + other.identifying,
+            self.deciding + other.deciding,
+            self.near_bounds + other.near_bounds,
+            {**self.shares, **other.shares},
+            {**self.glossary, **other.glossary},
         )

@@ -1,11 +1,13 @@
-"""Numbers and lists as they read in a sentence or a table."""
+"""Numbers as they read in a sentence or a table."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import pandas as pd
+
+_FLOAT_DIGITS = 13
 
 
 def counted(count: int, noun: str) -> str:
@@ -15,18 +17,35 @@ def counted(count: int, noun: str) -> str:
 def number(value: float, digits: int = 4) -> str:
     """To so many significant digits; but a large number in full, with its thousands marked."""
     if math.isinf(value):
-        return "∞"
-    return f"{value:,.0f}" if 10**digits <= abs(value) < 1e12 else f"{value:.{digits}g}"
+        return "∞" if value > 0 else "-∞"
+    return f"{value:,.0f}" if 10**digits - 0.5 <= abs(value) < 1e12 else f"{value:.{digits}g}"
 
 
-def names(items: Sequence[object], most: int = 8) -> str:
-    """A list such as "a, b and c", or "a, b and 5 more"."""
-    shown = [str(item) for item in items[:most]]
-    if len(items) > most:
-        shown.append(f"{len(items) - most:,} more")
-    if len(shown) < 2:
-        return "".join(shown)
-    return f"{', '.join(shown[:-1])} and {shown[-1]}"
+def faithful(value: float, digits: int = 4) -> str:
+    """As `number`, with more digits where it would pass for a round number that it is not: 1.499998 is not 1.5."""
+    for shown in range(digits, _FLOAT_DIGITS):
+        rounded = float(f"{value:.{shown}g}")
+        is_round = rounded == float(f"{value:.{max(digits - 2, 1)}g}")
+        if not is_round or not math.isfinite(value) or math.isclose(rounded, value, rel_tol=1e-12):
+            return number(value, shown)
+    return number(value, _FLOAT_DIGITS)
+
+
+def percent(share: float) -> str:
+    """To two or three digits. A share that is not quite nothing, or not quite all, is not shown as that."""
+    size = abs(share)
+    if math.isinf(size):
+        return f"{'-' if share < 0 else ''}∞"
+    if size and size < 0.001:
+        return f"{100 * share:.1g}%" if size >= 1e-6 else "0%"
+    if 0.995 <= size < 1.005:
+        return f"{faithful(100 * share, 3)}%"
+    return f"{share:,.0%}" if size >= 0.0995 or not size else f"{share:.1%}"
+
+
+def chance(level: float) -> str:
+    """A level that was asked for, such as alpha, as the percentage that it is."""
+    return f"{100 * level:.10g}%"
 
 
 def duration(seconds: float) -> str:
@@ -36,7 +55,7 @@ def duration(seconds: float) -> str:
     return f"about {seconds:.0f} s" if seconds >= 1 else "under 1 s"
 
 
-def cell_text(value: Any, digits: int) -> str:
+def cell_text(value: Any, digits: int, write: Callable[[float, int], str] = number) -> str:
     """Any cell of a DataFrame."""
     if isinstance(value, str):
         return value
@@ -44,4 +63,4 @@ def cell_text(value: Any, digits: int) -> str:
         return ""
     if isinstance(value, bool | np.bool_):
         return "yes" if value else "no"
-    return f"{value:,}" if isinstance(value, int | np.integer) else number(value, digits)
+    return f"{value:,}" if isinstance(value, int | np.integer) else write(value, digits)

@@ -106,6 +106,7 @@ CONNECTIVES = [
 STATEMENTS = COMPARISONS | st.builds(lambda f, a, b: f(a, b), st.sampled_from(CONNECTIVES), COMPARISONS, COMPARISONS)
 
 
+@pytest.mark.slow
 def test_whatever_is_proved_is_true_of_sampled_games(monkeypatch):
     monkeypatch.setattr(inequality, "counterexample", lambda *_: None)
     sizes = [[1], [2], [3], [1, 1], [1, 2], [2, 1], [1, 9], [2, 3, 1]]

@@ -140,6 +140,7 @@ def build(tmp_path_factory):
 
 
 @needs_coq
+@pytest.mark.slow
 def test_coq_confirms_what_the_product_says_and_not_its_opposite(build):
     statements = sorted(set(what_the_product_says()))
     for notion in ("Forall (rational", "individually_stable", "core_stable"):

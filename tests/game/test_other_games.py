@@ -120,7 +120,7 @@ def test_the_worked_figures(run):
     result = run("experiment=altruism_table")
     assert result.status == 0 and len(result.table) == 64 and result.table["matches"].all()
     out = run("study=game sizes=[1,8,15] r=10 questions=[payments]", "paid").out
-    assert "Side payments can hold it together" in out and "pays" in out and "r ≥ 365/36" in out
+    assert "Side payments can hold it together" in out and "pays" in out and "r ≥ 10.14 (365/36)" in out
 
 
 @pytest.mark.parametrize(("sizes", "r"), [([5, 10, 10], 10), ([1, 3, 3, 3, 63], 11), ([6, 6, 6, 3], 6)])

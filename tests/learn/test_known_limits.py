@@ -46,6 +46,7 @@ def test_estimated_weights_approach_the_best_as_sites_grow_in_number(kind, task)
     assert few > 0.05 and few > some > many and abs(many) < few / 10
 
 
+@pytest.mark.slow
 def test_pilot_weights_do_as_well_as_the_formulas():
     def least_squares(x, y):
         return np.linalg.solve(x.T @ x, x.T @ y)

@@ -24,6 +24,7 @@ def resumes_to_an_undisturbed_run(run, folder):
     return resumed.status == 0 and same_bits(resumed.table, sim.simulate([10, 20], [1, 10], replicates=count))
 
 
+@pytest.mark.slow
 def test_sigkill_at_several_moments(run, tmp_path):
     folder = tmp_path / "run"
     for delay in (None, 0, 0.23, 0.5):
@@ -41,11 +42,11 @@ def test_sigkill_at_several_moments(run, tmp_path):
     ("backend", "sign"),
     [
         ("threads", "SIGINT"),
-        ("processes", "SIGINT"),
+        pytest.param("processes", "SIGINT", marks=pytest.mark.slow),
         ("processes", "SIGTERM"),
         ("processes", "SIGKILL"),
-        ("dask", "SIGINT"),
-        ("dask", "SIGTERM"),
+        pytest.param("dask", "SIGINT", marks=pytest.mark.slow),
+        pytest.param("dask", "SIGTERM", marks=pytest.mark.slow),
     ],
 )
 def test_a_signal_leaves_no_worker_and_loses_nothing_stored(run, tmp_path, backend, sign):
@@ -62,6 +63,7 @@ def test_a_signal_leaves_no_worker_and_loses_nothing_stored(run, tmp_path, backe
     assert resumes_to_an_undisturbed_run(run, folder)
 
 
+@pytest.mark.slow
 def test_the_run_outlives_a_killed_worker(run, tmp_path):
     folder = tmp_path / "run"
     with start(f"{ENDLESS} backend=processes", folder) as process:
@@ -119,6 +121,7 @@ def test_a_signal_inside_a_compiled_fit_stops_the_run(tmp_path, sign):
     assert "SystemError" not in err
 
 
+@pytest.mark.slow
 def test_dask_needs_no_guard_in_a_script(tmp_path):
     script = tmp_path / "script.py"
     script.write_text("import sim\nprint(len(sim.simulate([5, 9], 10, replicates=100, backend='dask', jobs=1)))\n")

@@ -27,13 +27,15 @@ def wrong_weights(patch):
     patch.setattr(mixing, "coalition_shares", lambda method, n, e, b, w: right(method, n, e, 2 * b, w))
 
 
-@pytest.mark.parametrize(
-    "plant",
-    [
-        formula_off_by_two_percent,
-        *(pytest.param(plant, marks=pytest.mark.slow) for plant in (learner_drops_a_record, wrong_weights)),
-    ],
-)
+def test_one_cell_catches_a_formula_that_is_two_percent_off(run, monkeypatch):
+    formula_off_by_two_percent(monkeypatch)
+    result = run("sizes=[10,20,30] replicates=250000")
+    assert result.status == 3
+    assert "DISAGREE" in result.out
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("plant", [formula_off_by_two_percent, learner_drops_a_record, wrong_weights])
 def test_the_default_sweep_catches_a_planted_fault(run, monkeypatch, plant):
     plant(monkeypatch)
     result = run()
@@ -42,7 +44,11 @@ def test_the_default_sweep_catches_a_planted_fault(run, monkeypatch, plant):
 
 @pytest.mark.parametrize(
     "keys",
-    [{"replicates": 2000}, {"replicates": 2000, "task": "regression"}, {"precision": 0.02}],
+    [
+        {"replicates": 2000},
+        pytest.param({"replicates": 2000, "task": "regression"}, marks=pytest.mark.slow),
+        {"precision": 0.02},
+    ],
     ids=["mean", "regression", "stopping at a precision"],
 )
 def test_z_is_standard_normal_over_seeds(keys):

@@ -1,10 +1,15 @@
 """Each study's page in Chromium."""
 
 import gzip
+import io
+import re
 import shutil
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
+from PIL import Image
 
 from tests.helpers import formula_off_by_two_percent
 
@@ -12,6 +17,8 @@ pytestmark = [pytest.mark.slow, pytest.mark.skipif(shutil.which("chromium") is N
 PAGES = [
     "r=[1,10] sizes=[5,20,80] baseline=local replicates=5000",
     "study=game sizes=[1,8,15] r=range(1,20)",
+    "study=game sizes=[1,8,15,30] r=10 questions=[optimum,prices,partition,dynamics,fairness,payments]",
+    "study=strategy sizes=[5,5,5] mu_e=1 sigma2=[0,0.1,0.5] actions=range(0,25) effort=0.01",
     "study=claims claims=[optimal,fairness,anarchy.small_literal] games=100",
     "study=search players=3 budget=100",
     "study=advise data=odd.csv site=h outcome=y",
@@ -25,6 +32,39 @@ _QUIET = [
     "--disable-component-update",
     "--disable-sync",
 ]
+# What would get in a reader's way, as the page is laid out now.
+FAULTS = r"""() => {
+  const faults = [], width = document.documentElement.clientWidth;
+  const isShown = element => element.getClientRects().length > 0;
+  const isInView = element => {
+    const { left, right } = element.getBoundingClientRect();
+    return left >= 0 && right <= width;
+  };
+  if (document.documentElement.scrollWidth > width) faults.push("the page scrolls sideways");
+  for (const image of document.images) {
+    // A picture for a phone has 9-point type at 192 dots an inch, and any other 9.5 points at 150.
+    const typeInPicture = image.currentSrc === image.src ? 9.5 * 150 / 72 : 9 * 192 / 72;
+    if (!image.naturalWidth || !isInView(image)) faults.push("a figure is not whole");
+    if (typeInPicture * image.width / image.naturalWidth < 10.5) faults.push("a figure's type is too small");
+  }
+  for (const body of document.querySelectorAll("tbody")) {
+    const whose = [...body.rows].map(row => [...row.querySelectorAll("th")].map(cell => cell.textContent).join());
+    if (whose.length > 1 && new Set(whose).size === 1) faults.push("the rows do not say whose they are");
+  }
+  for (const cell of [...document.querySelectorAll("tbody :is(th, td)")].filter(isShown)) {
+    if (!isInView(cell)) faults.push("a cell is out of view");
+    const hasHeader = isShown(cell.closest("table").tHead) || getComputedStyle(cell, "::before").content !== "none";
+    if (!hasHeader) faults.push("a cell has no label");
+    const text = cell.firstChild;
+    for (const word of text?.data?.matchAll(/[\p{L}\d_.,%]{2,34}(?![\p{L}\d])/gu) ?? []) {
+      const range = new Range();
+      range.setStart(text, word.index);
+      range.setEnd(text, word.index + word[0].length);
+      if (!cell.matches(".unbroken") && range.getClientRects().length > 1) faults.push("a word is split");
+    }
+  }
+  return [...new Set(faults)];
+}"""
 
 
 @pytest.fixture
@@ -39,8 +79,8 @@ def alone(tmp_path):
         page.on("pageerror", lambda error: faults.append(error))
         page.on("request", lambda request: request.url.startswith(("file:", "data:")) or faults.append(request.url))
 
-        def open_page(result):
-            page.goto(shutil.copy(result.folder / "report.html", tmp_path / "alone.html").as_uri())
+        def open_page(folder):
+            page.goto(shutil.copy(folder / "report.html", tmp_path / "alone.html").as_uri())
             return page
 
         yield open_page
@@ -48,51 +88,122 @@ def alone(tmp_path):
     assert faults == []
 
 
+def faults_at(page, width):
+    page.set_viewport_size({"width": width, "height": 800})
+    page.reload()
+    page.evaluate("document.querySelectorAll('table').forEach(table => table.classList.remove('folded'))")
+    return page.evaluate(FAULTS)
+
+
 @pytest.mark.parametrize("words", PAGES)
 def test_a_page_reads_anywhere(run, alone, words):
     names = ["</script><script>throw 1</script>", '"><img src=x onerror="throw 2">', "A" * 90]
     pd.DataFrame({"h": names * 4, "y": [k * k % 7 + k % 3 for k in range(12)]}).to_csv("odd.csv", index=False)
-    page = alone(result := run(words, figures=True))
-    assert (
-        page.evaluate("document.documentElement.scrollWidth") <= 390 and page.evaluate("document.scripts.length") == 1
-    )
-    assert page.evaluate(
-        "[...document.images].every(x => x.alt.length > 60 && x.width >= 0.55 * x.naturalWidth && x.width > 0)"
-    )
-    assert page.evaluate("[...document.querySelectorAll('nav a')].every(a => document.getElementById(a.hash.slice(1)))")
-    box = page.locator(".scroll:has(table)").last
-    box.focus()
-    page.keyboard.press("End")
-    box.evaluate("box => box.scrollLeft = 1e4")
-    assert (
-        box.evaluate("box => box === document.activeElement") and box.locator("tbody th").last.bounding_box()["x"] >= 0
-    )
+    result = run(words, figures=True)
+    page = alone(result.folder)
+    for width in (390, 768, 1280):
+        assert faults_at(page, width) == [], width
+    assert page.evaluate("document.scripts.length") == 1
+    assert page.evaluate("[...document.images].every(image => image.alt.length > 60)")
+    links = page.evaluate("[...document.links].map(link => link.getAttribute('href')).filter(to => !/^data:/.test(to))")
+    assert all(page.evaluate("to => to[0] === '#' && !!document.getElementById(to.slice(1))", to) for to in links)
+    headings = page.locator("h1, h2, h3").all_inner_texts()
+    assert len(set(headings)) == len(headings)
+    assert "`" not in page.locator("main").inner_text()
     with page.expect_download() as download:
         page.get_by_text("Save the whole table").click()
     saved = download.value.path().read_bytes()
-    assert (gzip.decompress(saved) if saved[:2] == b"\x1f\x8b" else saved) == (
-        result.folder / "results.csv"
-    ).read_bytes()
-    page.emulate_media(color_scheme="dark")
-    assert page.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(22, 24, 27)"
+    whole = gzip.decompress(saved) if saved[:2] == b"\x1f\x8b" else saved
+    assert whole == (result.folder / "results.csv").read_bytes()
+
+
+@pytest.mark.parametrize("release", ["v0_1", "v0_2"])
+def test_a_releases_folders_redraw_to_pages_that_read_anywhere(run, alone, release):
+    folders = shutil.copytree(Path(__file__).parents[1] / "release" / release / "folders", Path("old"))
+    reports = [path.parent for path in folders.glob("*/report.json")]
+    assert len(reports) >= 4
+    for folder in reports:
+        assert run(f"redraw={folder}", None, figures=True).status == 0
+        page = alone(folder)
+        assert (faults_at(page, 390), faults_at(page, 1280)) == ([], []), folder
+
+
+@pytest.mark.parametrize(
+    ("style", "fault"),
+    [
+        ("img { min-width: 700px }", "a figure is not whole"),
+        ("img { max-width: 200px }", "a figure's type is too small"),
+        ("tbody tr { flex-wrap: nowrap !important } td { flex: none }", "a cell is out of view"),
+        ("td { max-width: 2ch !important; overflow-wrap: anywhere }", "a word is split"),
+        ("td::before { content: none !important }", "a cell has no label"),
+    ],
+)
+def test_a_spoilt_layout_is_caught(run, alone, style, fault):
+    page = alone(run("sizes=[10,20] methods=[local] replicates=100", figures=True).folder)
+    page.add_style_tag(content=style)
+    assert fault in page.evaluate(FAULTS)
+
+
+def test_54_sites_print_whole_with_a_header_on_every_page(run, alone):
+    from pypdf import PdfReader
+
+    rng = np.random.default_rng(0)
+    names = [f"03{k:04}" for k in range(1, 55)]
+    sites = np.repeat(range(54), rng.integers(3, 60, 54))
+    frame = pd.DataFrame(
+        {"h": np.array(names)[sites], "y": rng.normal(10, 3, 54)[sites] + rng.normal(0, 8, len(sites))}
+    )
+    frame.to_csv("sites.csv", index=False)
+    page = alone(run("study=advise data=sites.csv site=h outcome=y replicates=20", figures=True).folder)
+    numbers = page.locator("#each_site td.number").all_text_contents()
+    sheets = [sheet.extract_text() for sheet in PdfReader(io.BytesIO(page.pdf(format="A4"))).pages]
+    words = " ".join(sheets).split()
+    tables = page.evaluate("[...document.querySelectorAll('tbody')].filter(body => body.rows.length === 54).length")
+    assert all(words.count(name) >= tables > 3 for name in names)
+    assert set(numbers) <= set(words)
+    with_rows = [text for text in sheets if len(re.findall(r"^03\d{4} \S+ \S", text, re.M)) > 3]
+    assert len(with_rows) > tables
+    assert all(re.search(r"\bsite\s+(what to do|records|method)", text) for text in with_rows)
     page.emulate_media(media="print")
-    page.set_viewport_size({"width": 720, "height": 1000})
-    assert page.evaluate(
-        "[...document.querySelectorAll('.scroll')].every(x => x.scrollHeight <= x.clientHeight + 1 && "
-        "x.scrollWidth <= 721)"
-    )
+    assert page.evaluate("parseFloat(getComputedStyle(document.querySelector('td')).fontSize)") >= 8 * 96 / 72
 
 
-def test_a_disagreement_comes_first_and_tables_sort_filter_and_copy(run, alone, monkeypatch):
+def test_a_reader_chooses_rows_by_any_setting_or_name(run, alone):
+    page = alone(run("r=[1,10,100] sizes=[5,20,80] baseline=local replicates=2000").folder)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    table = page.locator("#comparisons")
+
+    def found(text):
+        table.get_by_label("find").fill(text)
+        return table.locator("tbody tr:visible").count(), table.locator("output").inner_text()
+
+    assert found("80") == (9, "9 of 27 rows match")
+    assert found("r = 10")[0] == found("R=1e1")[0] == found("unif")[0] == 9
+    assert found("r = 10; method = fine")[0] == found("fine 80")[0] == 3
+    assert found("nowhere") == (0, "No row matches, of 27")
+    assert found("") == (20, "27 rows")
+    table.get_by_text("Show all 27 rows").press("Enter")
+    assert found("")[0] == 27
+    table.locator("select").first.select_option("10")
+    assert found("worse")[0] == 2
+    page = alone(run("study=evaluate data=example splits=2", "sites").folder)
+    table = page.locator("#rows")
+    assert found("Synthetic A") == (5, "5 of 25 rows match")
+
+
+def test_a_disagreement_comes_first_and_the_page_works_by_keyboard(run, alone, monkeypatch):
     formula_off_by_two_percent(monkeypatch)
-    page = alone(run("sizes=[2,3,4] replicates=1e6", figures=True))
-    assert (
-        "DISAGREE" in page.locator("h1 + [role=alert]").inner_text() and page.locator("#rows tr.marked").count() == 12
-    )
-    page.locator("#rows th[title=measured] button").click()
-    measured = [float(text) for text in page.locator("#rows tbody td:nth-child(7)").all_inner_texts()]
-    assert measured == sorted(measured) and len(set(measured)) == 12
-    page.locator("#rows input").fill("uniform")
-    assert page.locator("#rows tbody tr:visible").count() == 3
-    page.locator(".copy").last.click()
+    page = alone(run("sizes=[2,3,4] replicates=1e6", figures=True).folder)
+    assert "DISAGREE" in page.locator("h1 + [role=alert]").inner_text()
+    assert page.locator("#rows tr.marked:visible").count() == 12
+    page.set_viewport_size({"width": 1280, "height": 800})
+    page.locator("#rows th[title=measured] button").press("Enter")
+    measured = [float(text) for text in page.locator("#rows td[data-label=measured]").all_inner_texts()]
+    assert measured == sorted(measured)
+    assert len(set(measured)) > 8
+    page.locator(".copy").last.press("Enter")
     page.get_by_text("Copied").wait_for()
+    page.get_by_text("Copied").wait_for(state="detached")
+    page.emulate_media(color_scheme="dark")
+    corner = Image.open(io.BytesIO(page.locator("img").first.screenshot())).convert("L").getpixel((2, 2))
+    assert corner < 40

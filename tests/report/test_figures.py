@@ -4,12 +4,17 @@ from pathlib import Path
 
 import matplotlib
 import pandas as pd
+import pytest
+from matplotlib import cycler
+from matplotlib.figure import Figure
 from matplotlib.image import imread
+from matplotlib.transforms import Bbox
 from openpyxl import load_workbook
 
 import sim
-from sim.report.charts import plot, save_chart
+from sim.report.charts import save_chart
 from sim.report.findings import Chart, Item, Layer
+from sim.report.plotting import plot
 from sim.report.style import Style
 from sim.report.tables import write_xlsx
 from sim.studies.shared.catalogue import VOCABULARY
@@ -82,8 +87,51 @@ def test_what_the_headline_cites_is_on_the_page_and_the_terminal_fits(run):
     assert (
         len(rows) < len(result.table)
         and abs(rows["z"][0]) == result.summary["largest_z"]
-        and f"{rows['z'][0]:.6g}" in page
+        and f"{rows['z'][0]:.4g}" in page
     )
     result = run("study=game profile.players=60 r=[30,40] questions=[optimum,partition]", "large")
     assert "would go alone" in result.out and pd.read_csv("large/figures/members.csv")["size"].sum() == 4 * 60
     assert max(len(line) for line in result.out.splitlines() if line.startswith(" ")) <= 100
+
+
+@pytest.fixture(scope="module")
+def gains():
+    return sim.run(sizes=[5, 20, 80], r=[1, 10, 100], baseline="local", replicates=2000)
+
+
+def test_a_plot_takes_the_users_colours_and_line_width(gains):
+    colours = ["#aa0000", "#00aa00", "#0000aa"]
+    with matplotlib.rc_context({"axes.prop_cycle": cycler(color=colours), "lines.linewidth": 3}):
+        figures = [gains.plot("error_vs_r"), gains.plot("error_vs_r", Figure().subplots())]
+    for figure in figures:
+        curves = [line for line in figure.axes[0].lines if line.get_linestyle() == "-"]
+        assert [line.get_color() for line in curves] == [*colours, colours[0]]
+        assert {line.get_linewidth() for line in curves} == {3}
+    axes = Figure().subplots()
+    axes.set_prop_cycle(color=["#123456"])
+    assert gains.plot("error_vs_r", axes).axes[0].lines[0].get_color() == "#123456"
+    assert gains.plot("error_vs_r").axes[0].lines[0].get_color() == VOCABULARY.looks["local"].colour
+
+
+@pytest.mark.parametrize("layout", [None, "constrained"])
+def test_in_a_papers_column_nothing_is_covered_or_clipped(gains, layout):
+    long = rows_of([f"Royal Infirmary of the North, {side} Wing" for side in ("East", "West")])
+    for item in (long, *(item for item in gains.findings.items if item.chart)):
+        figure = Figure((3.3, 2.4), layout=layout)
+        axes = figure.subplots()
+        plot(item, Style(), VOCABULARY, axes, {})
+        figure.draw_without_rendering()
+        drawn = Bbox.union([axes.get_tightbbox(), axes.xaxis.label.get_window_extent()])
+        assert all(figure.bbox.padded(1).contains(*corner) for corner in drawn.corners()), item.name
+        assert axes.bbox.width > 0.35 * figure.bbox.width
+        assert axes.get_legend() is None or not axes.get_legend().get_window_extent().overlaps(axes.bbox)
+
+
+def test_the_gain_figure_shows_every_player_on_a_scale_that_one_loss_does_not_flatten(gains):
+    figure = gains.plot("gain_vs_r")
+    assert [axes.get_title() for axes in figure.axes] == ["player 0 (n = 5)", "player 1 (n = 20)", "player 2 (n = 80)"]
+    axes = figure.axes[0]
+    assert axes.get_ylim()[0] < -700
+    nothing, tenth = axes.transData.transform([(1, 0), (1, 10)])[:, 1]
+    assert tenth - nothing > 0.05 * axes.bbox.height
+    assert "smallest player" in gains.plot("gain_vs_r", Figure().subplots()).axes[0].get_ylabel().replace("\n", " ")

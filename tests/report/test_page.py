@@ -31,13 +31,13 @@ def test_the_papers_report(run, tmp_path, monkeypatch):
     assert "printed numbers and answers match ours" in result.out
     table = result.table
     assert result.status == 0 and set(table["status"]) == {"done"} and table["recipe"].nunique() == 16
-    assert set(table["kind"]) == {"reproduces printed numbers", "illustrates a statement"}
+    assert set(table["kind"]) == {"reproduces printed numbers", "illustrates a statement", "beyond the papers"}
     monkeypatch.delattr(Measurer, "summaries")
     assert run("redraw=run", None, figures=True).status == 0
     page, figures = (result.folder / "report.html").read_text(encoding="utf-8"), result.folder / "figures"
     assert all((figures / f"{name}.csv").exists() for name in table["item"])
-    assert page.count("Made by <code>sharesim experiment=") == len(table)
-    assert not re.search(r'(src|href)="(?!data:|figures/|#|results.csv)', page)
+    assert page.count('Made by <code class="command">sharesim experiment=') == len(table)
+    assert not re.search(r'(src|href)="(?!data:|#)', page)
     if shutil.which("chromium") is None:
         pytest.skip("there is no chromium")
     pictures = len(list(figures.glob("*.png")))

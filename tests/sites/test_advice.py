@@ -53,6 +53,7 @@ def test_the_cost_of_estimated_weights_matches_the_simulator(run):
     assert (abs(ours - drawn["measured"]) < 4 * se).all() and (abs(ours - drawn["standard"]) > 4 * se).any()
 
 
+@pytest.mark.slow
 def test_named_errors_are_unbiased_for_sites_that_stay_as_they_are():
     rng, n, theta, sd = (np.random.default_rng(0), np.array([5, 10, 30]), np.array([0, 9, -6]), np.array([4, 1, 2]))
     v, site, layout = np.tile(n / 45, (3, 1)), np.repeat(range(3), n), make_layout("s", "y")

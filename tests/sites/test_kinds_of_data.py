@@ -20,6 +20,7 @@ EVENTS = pd.DataFrame({"h": list("abcd"), "deaths": [2, 15, 0, 30], "total": [40
 
 
 @pytest.mark.skipif(not REFERENCE.exists(), reason="the public data sets are not part of the project")
+@pytest.mark.slow
 def test_more_public_fits_to_four_digits():
     for fit in json.loads(REFERENCE.read_bytes())["more"]:
         keys = {"adjust": fit["adjust"], "categories": ["type"]} if "adjust" in fit else {}

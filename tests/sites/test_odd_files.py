@@ -63,7 +63,7 @@ def test_these_warn(read, extra, warning):
 def test_a_stray_stop_in_a_category_warns(read):
     content = "h,ward,y\n" + "".join(f"{'ABC'[k % 3]},{('med', 'surg')[k % 2]},{k * k % 11}\n" for k in range(30))
     clean, typed = (" ".join(read(text, adjust=["ward"]).warnings) for text in (content, content + "A,med.,4\n"))
-    assert "look alike" not in clean and "different categories: 'med', 'med.'" in typed
+    assert "look alike" not in clean and "different categories: 'med' and 'med.'" in typed
 
 
 @pytest.mark.parametrize(

@@ -122,7 +122,7 @@ def test_a_site_too_small_to_check_never_gets_a_plain_federate():
 
 def test_equal_sites_have_no_leader():
     text = advise(draw(np.random.default_rng(0), [10] * 300, 0.3), outcome="y").text
-    assert "falls by about" in text
+    assert "error by about" in text
     assert "most for" not in text
     assert "most for site 0" in advise(draw(np.random.default_rng(0), [3] + [40] * 20, 0.3), outcome="y").text
 

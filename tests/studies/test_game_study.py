@@ -9,7 +9,7 @@ from sim.studies.game import study
 
 def test_one_game_in_plain_words(run):
     result = run("study=game sizes=[1,8,15] r=10", figures=True)
-    assert "The best arrangement is [[0, 1], [2]]" in result.out and "= 225/224" in result.out
+    assert "The best arrangement is [[0, 1], [2]]" in result.out and "1.004 (225/224)" in result.out
     assert "player 0 would join [2]" in result.out
     assert result.summary["game"]["optimal_cost"] == pytest.approx(0.907407, abs=1e-6)
 

@@ -63,6 +63,11 @@ class MoveFinder:
             answer = UNDECIDED
         return answer
 
+    def movers(self, partition: Partition, notion: Notion) -> list[int]:
+        """Every player who is shown to gain by some move of its own, under a notion of single moves."""
+        candidates = self._tempting_moves(partition, homes_in(partition), notion)
+        return sorted({move.movers[0] for move, is_certain in candidates if is_certain})
+
     def first_block(self, partition: Partition, suspects: Iterable[Coalition], strict: bool) -> Deviation | None:
         """The first of these coalitions that blocks, where every comparison is exact."""
         homes = homes_in(partition)

@@ -9,6 +9,7 @@ import numpy as np
 from sim.sites.data.levels import loose_key
 from sim.sites.data.rows import UsableRows
 from sim.support.checks import shown
+from sim.support.lists import names
 from sim.support.numeric import Floats
 from sim.support.tables.columns import folded
 from sim.support.tables.numbers import MISSING
@@ -22,10 +23,9 @@ _FAR_AMONG_FEW_VALUES = 20
 _FAR_FOR_ANY_VALUE = 50
 
 
-def quoted(names: Sequence[str]) -> str:
+def quoted(texts: Sequence[str]) -> str:
     """The first few of a user's names, each in quotes."""
-    more = f" and {len(names) - _MOST_QUOTED:,} more" if len(names) > _MOST_QUOTED else ""
-    return ", ".join(map(shown, names[:_MOST_QUOTED])) + more
+    return names(list(map(shown, texts)), _MOST_QUOTED)
 
 
 def misread_rows(rows: UsableRows, site_column: str | None) -> Iterator[str]:

@@ -140,6 +140,7 @@ class SiteGame:
     together: SiteArrangement
     alone: SiteArrangement
     rivals: int
+    is_alone_a_rival: bool
     shapley: Floats
     errors: pd.DataFrame
 
@@ -171,4 +172,12 @@ def site_game(evaluation: Evaluation, scores: Scores, alpha: float) -> SiteGame 
     best, *rivals = measured.cheapest()
     together = arrangement(measured.checked("grand"))
     alone = arrangement(measured.checked("local"))
-    return SiteGame(arrangement(best), together, alone, len(rivals), on_means.shapley(), on_means.to_table())
+    return SiteGame(
+        arrangement(best),
+        together,
+        alone,
+        len(rivals),
+        alone.partition in rivals,
+        on_means.shapley(),
+        on_means.to_table(),
+    )

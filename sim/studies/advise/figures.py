@@ -7,8 +7,8 @@ import pandas as pd
 
 from sim.report.findings import Chart, Item, Layer, Mark
 from sim.report.words import number
-from sim.sites.advice.advice import OPTIMAL, Advice, GameAdvice
-from sim.studies.advise.words import in_words, quantity
+from sim.sites.advice.advice import OPTIMAL, Advice, GameAdvice, Recommendation
+from sim.studies.advise.words import COUNSEL, WITH_CARE, in_words, quantity
 from sim.studies.shared.setups import R_LABEL
 from sim.theory.errors import egalitarian_bound
 from sim.theory.weights import FINE, LOCAL, UNIFORM, WEIGHTINGS
@@ -20,15 +20,19 @@ _NAMED = "These named sites, as they are"
 _TRUST = "How far to trust it"
 # With more sites, a figure has no row for each.
 _MOST_NAMED = 30
+_MOST_ESTIMATES_NAMED = 60
+_MOST_BARS = 300
 
 
 def advice_items(advice: Advice) -> Iterator[Item]:
     mean = "adjusted_mean" if "adjusted_mean" in advice.sites else "mean"
-    yield _each_site(advice, mean)
+    each_site = _each_site(advice, mean)
+    yield each_site
     if advice.coefficients is not None:
         yield _coefficients(advice, advice.coefficients)
-    elif len(advice.sites) <= _MOST_NAMED:
+    else:
         yield _estimates(advice, mean)
+    yield _how_blended(advice, each_site.data, mean)
     if advice.game is not None:
         yield from _average(advice)
         yield from _named(advice)
@@ -51,24 +55,42 @@ def _each_site(advice: Advice, mean: str) -> Item:
     if mean != "mean":
         estimates.insert(4, "mean")
     table = advice.sites.filter(["site", "advice", "n", *estimates, "fine_gain", "gain_low", "gain_high"])
+    data = table.dropna(axis="columns", how="all").rename(columns=headers)
+    counsel = [COUNSEL[Recommendation(each)] for each in data["advice"]]
+    data["what to do"] = [each.what_to_do for each in counsel]
+    data["how sure"] = [each.how_sure for each in counsel]
+    data["gain if sites differ most"] = advice.sites.get("gain_low")
+    data["blended estimate"] = data["estimate"]
+    data["its own estimate"] = data.get(mean)
+    shown = ["site", "what to do", "expected gain", "gain if sites differ most", "how sure", "blended estimate"]
+    caption = (
+        "To federate is to use the blended estimate, which mixes a site's own with the other sites'. "
+        "A gain is the share of its squared error that "
+        "this saves, on average over sites like it. Below 0 it is a loss. The second gain holds if the sites differ "
+        "as much as the data allow."
+    )
+    if data["advice"].isin(WITH_CARE).any():
+        caption += " “With care” means that the blend may be worse than the site's own estimate, so report both."
+    columns = [name for name in (*shown, "its own estimate") if name in data]
+    return Item("each_site", "What each site should do", caption, data, section=_EACH, columns=columns, leads=True)
+
+
+def _how_blended(advice: Advice, each_site: pd.DataFrame, mean: str) -> Item:
     if advice.coefficients is None:
         caption = (
-            f"A site's estimate is own weight × its own {mean.replace('_', ' ')} + (1 − own weight) × "
+            f"A site's estimate is its weight × its own {mean.replace('_', ' ')} + (1 − its weight) × "
             f"{number(advice.overall, 6)}, the overall estimate."
         )
         if "ratio" in advice.records.layout.summary:
             caption += " That is on the log scale, as are the errors."
     else:
-        caption = (
-            "A site's estimate is its blended model's outcome at the average features. "
-            "The next table has the whole model."
-        )
-    caption += (
-        " The interval allows for the sites' differences being estimated. A gain is the share of its "
-        "error alone that a site saves: 0.3 is 30%, and −1 doubles the error."
-    )
-    shown = table.dropna(axis="columns", how="all").rename(columns=headers)
-    return Item("each_site", "What each site should do", caption, shown, section=_EACH)
+        caption = "A site's estimate is its blended model's outcome at the average features."
+    caption += " Its interval allows for the sites' differences being estimated."
+    if advice.game is not None:
+        caption += " results.csv also has the weights of the papers' other methods."
+    wanted = ["site", "n", "estimate", "95% from", "to", "own_weight", "mean", mean, "its own 95% from", "its own to"]
+    table = each_site.filter(list(dict.fromkeys(wanted)))
+    return Item("blends", "Each site's estimate, with its interval", caption, table, section=_EACH)
 
 
 def _coefficients(advice: Advice, coefficients: pd.DataFrame) -> Item:
@@ -89,12 +111,28 @@ def _estimates(advice: Advice, mean: str) -> Item:
         value=sites["estimate"], kind="blended", low=sites["estimate_low"], high=sites["estimate_high"]
     )
     data = pd.concat([own, blended]).assign(overall=advice.overall)
+    is_ratio = "ratio" in advice.records.layout.summary
+    title = "Each site's own and blended estimate"
+    if len(sites) <= _MOST_ESTIMATES_NAMED:
+        layers = [
+            Layer(Mark.POINTS, "value", "site", "kind", between=("low", "high")),
+            Layer(Mark.UPRIGHT, "overall", "site", label="overall", dashed=True),
+        ]
+        chart = Chart(quantity(advice), "", layers, "x" if is_ratio else "")
+        return Item("estimates", title, "Bars are 95% intervals.", data, chart, _EACH)
+    data["rank"] = sites["estimate"].rank(method="first")
+    data[["low", "high"]] = data[["low", "high"]].where(data["kind"] == "blended")
+    caption = "There are too many sites to name here, so they are in the order of their blended estimates."
+    between: tuple[str, ...] = ()
+    if len(sites) <= _MOST_BARS:
+        between = ("low", "high")
+        caption += " Bars are the 95% intervals of those."
     layers = [
-        Layer(Mark.POINTS, "value", "site", "kind", between=("low", "high")),
-        Layer(Mark.UPRIGHT, "overall", "site", label="overall", dashed=True),
+        Layer(Mark.POINTS, "rank", "value", "kind", between=between),
+        Layer(Mark.LEVEL, "rank", "overall", label="overall", dashed=True),
     ]
-    chart = Chart(quantity(advice), "", layers, "x" if "ratio" in advice.records.layout.summary else "")
-    return Item("estimates", "Each site's own and blended estimate", "Bars are 95% intervals.", data, chart, _EACH)
+    chart = Chart("sites, in order", quantity(advice), layers, "y" if is_ratio else "")
+    return Item("estimates", title, caption, data, chart, _EACH)
 
 
 def _errors(advice: Advice, prefix: str) -> pd.DataFrame:
@@ -115,7 +153,14 @@ def _error_figure(name: str, errors: pd.DataFrame, caption: str, section: str) -
         layers = [Layer(Mark.POINTS, "n", "error", "method", dashed=True)]
         chart = Chart("site's size n (records)", "expected squared error", layers, "xy")
     if len(data):
-        yield Item(name, f"Each site's error: {section.lower()}", caption, data, chart, section)
+        yield Item(
+            name,
+            f"Each site's error, {'as it is' if section == _NAMED else 'on average'}",
+            caption,
+            data,
+            chart,
+            section,
+        )
 
 
 def _average(advice: Advice) -> Iterator[Item]:
@@ -128,15 +173,20 @@ def _average(advice: Advice) -> Iterator[Item]:
         "uniform federation within the groups of the last column."
     )
     yield Item(
-        "site_errors", "Errors on average", caption, errors.assign(coalition=sites["coalition"]), section=_AVERAGE
+        "site_errors",
+        "The errors under every method",
+        caption,
+        errors.assign(coalition=sites["coalition"]),
+        section=_AVERAGE,
     )
     caption = (
         "Fine: a site's model is fine_own_share times its own estimate, and for the rest the average of the other "
         "sites' estimates, weighted by their fine_pool_weight. Uniform: every model is the average of all estimates, "
         "weighted by uniform_weight. Coarse: coarse_w times its own estimate, and the uniform model for the rest."
     )
+    # The page gives a site one weight, that of its estimate.
     weights = sites[["site", "n", "fine_own_share", "fine_pool_weight", "uniform_weight", "coarse_w"]]
-    yield Item("weights", "The weights of each method", caption, weights, section=_AVERAGE)
+    yield Item("weights", "The weights of each method", caption, weights, section=_AVERAGE, columns=[])
     yield Item("fairness", "Fairness", "With all sites in one coalition.", _fairness_table(advice), section=_AVERAGE)
 
 
@@ -162,7 +212,7 @@ def _named(advice: Advice) -> Iterator[Item]:
     )
     yield from _error_figure("named_errors", errors, caption, _NAMED)
     caption = "As in the figure, for every method."
-    yield Item("named_site_errors", "Errors of the named sites", caption, errors, section=_NAMED)
+    yield Item("named_site_errors", "The same under every method", caption, errors, section=_NAMED)
 
 
 def _trust(advice: Advice, game: GameAdvice) -> Iterator[Item]:
@@ -170,7 +220,9 @@ def _trust(advice: Advice, game: GameAdvice) -> Iterator[Item]:
     places = {"low end": game.at_low_r, "estimate": (r, game.best.optimal), "high end": game.at_high_r}
     rows = [(name, ratio, in_words(advice, partition)) for name, (ratio, partition) in places.items()]
     table = pd.DataFrame(rows, columns=["at the", "r", "best arrangement under uniform federation"])
-    yield Item("interval", "The advice over r's interval", "The 95% interval is Wald's.", table, section=_TRUST)
+    yield Item(
+        "interval", "The advice over r's interval", "r is known only within this 95% interval.", table, section=_TRUST
+    )
 
     parts = [pd.DataFrame({"method": name, "r": game.ratios, "share": share}) for name, share in game.curves.items()]
     curves = pd.concat(parts, ignore_index=True)
@@ -203,6 +255,6 @@ def _backtest(backtest: pd.DataFrame, train: int) -> Iterator[Item]:
         "weights use the r estimated from all rows, and the splits reuse the same records, so this tests the "
         "model's fit to these sites and not its reach to new ones."
     )
-    yield Item("backtest", "Back-test", caption, means, section=_TRUST)
+    yield Item("backtest", "A back-test: do the predicted errors come true?", caption, means, section=_TRUST)
     caption = "The prediction is the same for every site. A score is an unbiased estimate, so it can fall below 0."
     yield Item("backtest_sites", "Back-test by site", caption, backtest, section=_TRUST)

@@ -20,5 +20,18 @@ VOCABULARY = Vocabulary(
         "coarse_w": "coarse: weight on its own",
         "fine_own_share": "fine: share of its own",
         "fine_pool_weight": "fine: weight in the pool",
-    }
-)
+        "own_weight": "its weight",
+        "mean": "its own mean",
+        "estimation_cost": "error added by estimating r",
+        "fine_gain": "expected gain",
+    },
+    deciding=("what to do", "advice"),
+    shares=dict.fromkeys(
+        [
+            "own_weight", "estimation_cost", "fine_gain", "expected gain",  "uniform_weight",
+            "coarse_w", "fine_own_share", "fine_pool_weight", "gain if r is at its low end",
+            "gain if r is at its high end", "gain if sites differ most", "gain if sites differ least",
+        ],
+        1,
+    ),
+)  # fmt: skip

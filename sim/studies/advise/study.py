@@ -17,7 +17,7 @@ from sim.studies.shared.real_data import SYNTHETIC, is_synthetic, real_data
 from sim.studies.shared.study import Study
 from sim.support.checks import check_seed, whole
 
-_BRIEF = ["site", "n", "estimate", "estimate_low", "estimate_high", "advice"]
+_BRIEF = ["site", "what to do", "expected gain", "gain if sites differ most", "blended estimate"]
 
 
 class AdviseStudy(Study):
@@ -45,14 +45,15 @@ class AdviseStudy(Study):
             title += " (synthetic example)"
             text.append(SYNTHETIC)
         tables = {"sites": advice.sites, "coefficients": advice.coefficients, "backtest": advice.backtest}
+        items = list(advice_items(advice))
         first = list(misleading(self.records))
         findings = Findings(
             title,
             text,
             advice.sites,
             _summary(advice, synthetic),
-            list(advice_items(advice)),
-            advice.sites[_BRIEF].dropna(axis="columns", how="all"),
+            items,
+            items[0].data.filter(_BRIEF).dropna(axis="columns", how="all"),
             [warning for warning in advice.warnings if warning not in first],
             sheets={name: table for name, table in tables.items() if table is not None},
         )

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from sim.model.partition import Partition
-from sim.report.words import counted, names, number
+from sim.report.words import counted, number, percent
 from sim.sites.advice.advice import (
     FEDERATING,
     OPTIMAL,
@@ -18,27 +19,53 @@ from sim.sites.advice.advice import (
     harmed,
     noise_bar,
 )
-from sim.studies.shared.partitions import arrangement_words, move_words
+from sim.studies.shared.partitions import arrangement_words, move_words, spoken
 from sim.studies.shared.real_data import left_out_words
+from sim.support.lists import names
 from sim.theory.weights import FINE, LOCAL, UNIFORM, WEIGHTINGS
 
 _WAYS = {LOCAL.name: "alone", UNIFORM.name: "under uniform federation", FINE.name: "under fine"}
 
+_MOST_NAMED = 4
 _EXCEPTIONS = {
-    Recommendation.OWN_DATA_DOUBTS: "Their own data suggest a loss for {}.",
-    Recommendation.UNCHECKED: "There are too few records to check that for {}.",
-    Recommendation.UNSURE: "The gain is not clear for {}.",
-    Recommendation.LITTLE_TO_GAIN: "There is little or nothing to gain for {}.",
-    Recommendation.STAY_ALONE: "Staying alone is safer for {}.",
+    Recommendation.STAY_ALONE: "staying alone is safer for {}",
+    Recommendation.OWN_DATA_DOUBTS: "their own data suggest a loss for {}",
+    Recommendation.UNCHECKED: "there are too few records to check the gain for {}",
+    Recommendation.UNSURE: "the gain is not clear for {}",
+    Recommendation.LITTLE_TO_GAIN: "there is little or nothing to gain for {}",
 }
+
+
+class Counsel(NamedTuple):
+    what_to_do: str
+    how_sure: str
+
+
+_BLEND = "federate"
+_BOTH = "federate with care"
+COUNSEL = {
+    Recommendation.FEDERATE: Counsel(_BLEND, "fairly sure: it loses in none of the plausible cases"),
+    Recommendation.DEPENDS_ON_R: Counsel(_BOTH, "likely, unless sites differ more than they seem to"),
+    Recommendation.OWN_DATA_DOUBTS: Counsel(
+        _BOTH, "doubtful: most sites like it gain, but its own data lie far from the rest"
+    ),
+    Recommendation.UNCHECKED: Counsel(_BOTH, "likely to gain, but it has too few records to check that"),
+    Recommendation.UNSURE: Counsel(_BOTH, "unsure: the gain may be nothing"),
+    Recommendation.LITTLE_TO_GAIN: Counsel("either way", "there is little to gain"),
+    Recommendation.STAY_ALONE: Counsel("stay alone", "it may lose by blending"),
+    Recommendation.UNFITTED: Counsel(_BLEND, "it has too few records for a model of its own"),
+    Recommendation.TOO_FEW_FITTED: Counsel(_BLEND, "too few sites have a model of their own to compare with"),
+}
+WITH_CARE = [recommendation for recommendation, counsel in COUNSEL.items() if counsel.what_to_do == _BOTH]
 
 
 def advice_text(advice: Advice) -> list[str]:
     sites = advice.sites[advice.fits.fitted].assign(site=_called(advice))
     if len(sites) < 2:
         lead = "Use the blended estimates: too few sites can be fitted alone to say what learning alone would give."
-        return [lead, " ".join(_data(advice))]
-    paragraphs = [_verdict(advice, sites), _named(advice, sites), _data(advice)]
+        return [lead, " ".join([*_data(advice), *_differences(advice)])]
+    paragraphs = [_lead(advice, sites), _how_sure(advice, sites), _named(advice, sites), _data(advice)]
+    paragraphs.append(_differences(advice))
     left_out = []
     if game := advice.game:
         paragraphs += [_shared_model(advice, game, sites), _interval(advice, game), _backtest(advice), _fairness(sites)]
@@ -47,8 +74,7 @@ def advice_text(advice: Advice) -> list[str]:
 
 
 def _called(advice: Advice) -> list[str]:
-    """The fitted sites' names. In a sentence, a short number would read as a count."""
-    return [f"site {name}" if name.isdigit() and len(name) < 5 else name for name in advice.fits.fitted_names]
+    return spoken(advice.fits.fitted_names)
 
 
 def in_words(advice: Advice, partition: Partition | None) -> str:
@@ -64,42 +90,57 @@ def _change(share: float) -> str:
     """A saved share of the error, as what it does to the error."""
     if share < -1:
         return f"multiplies the error by {number(1 - share, 3)}"
-    decimals = 0 if abs(share) > 0.1 else 1
-    return f"{'lowers' if share >= 0 else 'raises'} the error by {abs(share):.{decimals}%}"
+    return f"{'lowers' if share >= 0 else 'raises'} the error by {percent(abs(share))}"
 
 
-def _verdict(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
+def _lead(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
+    """Whether it pays, by how much, and for whom it may not."""
+    gaining = sites[sites["advice"].isin(FEDERATING)]
+    purpose = f"For estimating each site's {quantity(advice)}"
+    if advice.coefficients is not None:
+        purpose = f"For predicting {advice.records.layout.main}"
+    if gaining.empty:
+        yield f"{purpose}, federating is not shown to be worth it: no site is shown to save even 1% of its error."
+    else:
+        who = "every site" if len(gaining) == len(sites) else f"{len(gaining):,} of {len(sites):,} sites"
+        is_sure = (gaining["advice"] == Recommendation.FEDERATE).all()
+        verdict = f"pays for {who}" if is_sure else f"is likely to pay for {who}, but that is not sure"
+        yield f"{purpose}, federating {verdict}."
+        yield f"Blending its own figure with the others' lowers a site's expected squared error by {_fall(gaining)}."
+    exceptions = [
+        words.format(names(list(some), _MOST_NAMED))
+        for recommendation, words in _EXCEPTIONS.items()
+        if len(some := sites.loc[sites["advice"] == recommendation, "site"])
+    ]
+    if exceptions:
+        sentence = "; ".join(exceptions)
+        yield f"{sentence[0].upper()}{sentence[1:]}."
+
+
+def _how_sure(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
     gaining = sites[sites["advice"].isin(FEDERATING)]
     if gaining.empty:
-        yield "Federating is not shown to be worth it for these sites: none is shown to save even 1% of its error."
-    else:
-        yield from _gains(advice, sites, gaining)
-    for recommendation, words in _EXCEPTIONS.items():
-        if some := list(sites.loc[sites["advice"] == recommendation, "site"]):
-            yield words.format(names(some))
-
-
-def _gains(advice: Advice, sites: pd.DataFrame, gaining: pd.DataFrame) -> Iterator[str]:
-    interval = "r's 95% interval" if advice.fits.has_sizes else "the 95% interval for how much sites differ"
-    who = "every site" if len(gaining) == len(sites) else f"{len(gaining):,} of {len(sites):,} sites"
+        return
+    yield "The blend is what the papers call fine federation. Its weights rest on an estimate of how much sites differ."
     risky = gaining[gaining["gain_low"] < -WORTH_NOTING]
-    if (gaining["advice"] == Recommendation.FEDERATE).all():
-        yield f"Federate: {who} can expect to gain, and none of them loses anywhere in {interval}."
-    else:
-        yield f"Federating is likely to pay, but that is not sure: {who} can expect to gain."
     if len(risky):
         worst = _change(risky["gain_low"].min())
-        yield f"At one end of {interval}, {counted(len(risky), 'site')} would lose: at worst it {worst}."
-    yield f"Each blends its own estimate with the others' (fine federation), and the error falls by {_fall(gaining)}."
+        yield (
+            f"If they differ as much as its 95% interval allows, {counted(len(risky), 'site')} would lose: "
+            f"at worst blending {worst}."
+        )
+    else:
+        yield "None of the sites that can expect to gain loses anywhere in that estimate's 95% interval."
     cost = sites["estimation_cost"].max()
-    added = "under 1%" if cost < 0.01 else f"up to {cost:.0%}"
-    yield f"This allows for the weights being estimated, which adds {added} to a site's error."
+    added = "under 1%" if cost < 0.01 else f"up to {percent(cost)}"
+    yield f"The gains allow for the weights being estimated, which adds {added} to a site's error."
 
 
 def _fall(gaining: pd.DataFrame) -> str:
     """The range of the gains. They are simulated, so a range or a leader within that noise is not named."""
     ranked = gaining.sort_values("fine_gain", ascending=False)
-    gains, ses = ranked["fine_gain"].to_numpy(), ranked["fine_gain_se"].to_numpy()
+    gains = ranked["fine_gain"].to_numpy()
+    ses = ranked["fine_gain_se"].to_numpy()
     # Sites of one size have one expected gain.
     sizes = ranked["local_error"].to_numpy()
     is_behind = (gains[0] - gains > noise_bar(gaining) * np.hypot(ses[0], ses)) & (sizes != sizes[0])
@@ -111,7 +152,7 @@ def _fall(gaining: pd.DataFrame) -> str:
 
 
 def _named(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    yield "That is an average over sites like these. Judged by their own observed data,"
+    yield "The gains are averages over sites like these. Judged by their own observed data,"
     parts = []
     for weighting in (UNIFORM, FINE) if advice.game else (FINE,):
         worse = list(sites.loc[harmed(sites, weighting.name), "site"])
@@ -157,7 +198,6 @@ def _data(advice: Advice) -> Iterator[str]:
         yield f"The outcome is yes or no, and {event} counts as the event, so a mean is a rate."
     yield left_out_words(estimate.left_out)
     yield _overall(advice)
-    yield from _differences(advice)
 
 
 def _differences(advice: Advice) -> Iterator[str]:
@@ -176,12 +216,14 @@ def _differences(advice: Advice) -> Iterator[str]:
     if not estimate.sigma2:
         yield f"The sites differ no more than chance explains, so r is estimated as infinite ({interval})."
         return
-    so = f"so r is {number(estimate.r, 3)} ({interval})"
+    so = f"so r, the ratio of the two variances, is {number(estimate.r, 3)} ({interval})"
     if math.isinf(high):
         yield f"The sites may not differ at all. The best estimate is a standard deviation of {spread}, {so}."
     else:
         yield f"The sites truly differ, with standard deviation {spread}, {so}."
-    size = "r" if dim == 1 else f"r + {dim + 1} = {number(estimate.r + dim + 1, 3)}"
+    if not low <= estimate.r <= high:
+        yield "The estimate lies outside its interval, as they weigh the sites differently. Take both as rough."
+    size = number(estimate.r if dim == 1 else estimate.r + dim + 1, 2)
     yield f"Sites of under about {size} records gain by sharing one model."
 
 

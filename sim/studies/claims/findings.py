@@ -9,7 +9,8 @@ import pandas as pd
 from sim.claims.outcome import Approach, ClaimStatus, Evidence, Expectation, Outcome
 from sim.claims.proving.prover import ProofStatus
 from sim.report.findings import Chart, ExitStatus, Findings, Item, Layer, Mark
-from sim.report.words import counted, names, number
+from sim.report.words import counted, faithful, number
+from sim.support.lists import names
 
 _EVIDENCE = {
     Evidence.PROVED: "proved",
@@ -70,7 +71,8 @@ def _value_of_bound(approach: Approach) -> str:
 def _closest(outcome: Outcome) -> str:
     if not outcome.closest:
         return ""
-    return _value_of_bound(max(outcome.closest, key=lambda approach: approach.value / (approach.bound or 1)))
+    nearest = max(outcome.closest, key=lambda approach: approach.value / (approach.bound or 1))
+    return f"{faithful(nearest.value)} of {faithful(nearest.bound)}"
 
 
 def _summary(outcomes: Sequence[Outcome]) -> dict[str, object]:
@@ -86,15 +88,13 @@ def _summary(outcomes: Sequence[Outcome]) -> dict[str, object]:
 
 
 def _paragraphs(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    yield _tally(outcomes)
+    counts = Counter(outcome.evidence for outcome in _having(ClaimStatus.HOLDS, outcomes))
+    kinds = [f"{counts[kind]} {words}" for kind, words in _EVIDENCE.items() if counts[kind]]
+    yield f"{_tally(outcomes)} Of those that held, {names(kinds)}." if kinds else _tally(outcomes)
     surprises_first = sorted(_having(ClaimStatus.REFUTED, outcomes), key=lambda outcome: not outcome.surprising)
     for outcome in surprises_first:
         lead = "is refuted, as expected" if outcome.expected == Expectation.REFUTED else "is REFUTED"
         yield f"{outcome.id} {lead}, by {outcome.witness}. Replay it with\n  {outcome.replay}"
-    counts = Counter(outcome.evidence for outcome in _having(ClaimStatus.HOLDS, outcomes))
-    if counts:
-        kinds = [f"{counts[kind]} {words}" for kind, words in _EVIDENCE.items() if counts[kind]]
-        yield f"Of those that held, {names(kinds)}."
     if counts[Evidence.PROVED]:
         yield (
             "Proved means that a machine checked the statement itself, for any number of players and any real sizes. "
@@ -141,9 +141,10 @@ def _errors(outcomes: Sequence[Outcome]) -> Iterator[str]:
 
 def _claims_item(table: pd.DataFrame) -> Item:
     shown = table[["id", "status", "evidence", "instances", "statement", "witness", "proof"]]
+    columns = ["id", "status", "evidence", "witness", "statement", "instances", "proof"]
     held_last = shown.sort_values("status", key=lambda status: status == ClaimStatus.HOLDS, kind="stable")
     caption = "The games tried are the distinct ones that met the premise. Counterexamples are confirmed in fractions."
-    return Item("claims", "Claims", caption, held_last)
+    return Item("claims", "Claims", caption, held_last, columns=columns)
 
 
 def _approach_items(outcomes: Sequence[Outcome]) -> Iterator[Item]:

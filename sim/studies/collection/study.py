@@ -14,11 +14,13 @@ from sim.report.findings import ExitStatus, Findings, Item
 from sim.report.words import counted
 from sim.runtime.store import Store
 from sim.studies.shared.catalogue import KEYS, study_class
-from sim.studies.shared.keys import EVERY_RUN, names, root
+from sim.studies.shared.keys import EVERY_RUN, root
+from sim.studies.shared.keys import names as key_names
 from sim.studies.shared.replay import command
 from sim.studies.shared.study import FailedPart, Study, make_study, record_failures
 from sim.support.checks import Failure, InputError
 from sim.support.labels import Word
+from sim.support.lists import names
 from sim.support.progress import progress
 
 # These keys are the collection's own, and do not go to its recipes.
@@ -90,7 +92,7 @@ class CollectionStudy(Study):
                     findings.errors.append(f"{recipe.name}: {' '.join(own.errors or own.text)}")
         findings.table = pd.DataFrame(rows, columns=["recipe", "item", "title", "kind", "status", "command"])
         findings.brief = findings.table[["recipe", "title", "kind", "status"]]
-        findings.text = list(_text(findings.items, len(self._recipes) - len(failed)))
+        findings.text = [" ".join(_text(findings.items, len(self._recipes) - len(failed)))]
         findings.summary = {"recipes": dict(zip(findings.table["recipe"], findings.table["status"], strict=True))}
         record_failures(findings, failed, len(self._recipes), "recipes")
         return findings
@@ -114,7 +116,7 @@ class CollectionStudy(Study):
             kind = study_class(as_written.first.config.study)
             if kind is CollectionStudy:
                 raise InputError("a collection cannot hold another; list its recipes")
-            taken = {*kind(as_written).keys(), *names(*EVERY_RUN)}.difference(_OWN)
+            taken = {*kind(as_written).keys(), *key_names(*EVERY_RUN)}.difference(_OWN)
             given = {key: value for key, value in self.design.values.items() if root(key) in taken}
             study = make_study(self.design.of_recipe(recipe, given))
             return _Recipe(name, command({"experiment": recipe} | given), study)
@@ -145,6 +147,7 @@ def _as_part(recipe: _Recipe, own: Findings) -> Iterator[Item]:
             section=item.section or f"{recipe.name}: {own.title}",
             caption=lead + item.caption,
             command=recipe.command,
+            leads=False,
         )
 
 
@@ -155,5 +158,6 @@ def _text(items: list[Item], recipes: int) -> Iterator[str]:
         how_many = "All" if matches.all() else f"ONLY {matches.sum():,} of the"
         yield f"{how_many} {len(matches):,} printed numbers and answers match ours."
     kinds = Counter(item.kind for item in items if item.kind)
-    marked = " ".join(f'{count} marked "{kind}".' for kind, count in kinds.items())
-    yield f"{counted(len(items), 'item')} from {counted(recipes, 'recipe')}. {marked}"
+    marked = names([f'{count} marked "{kind}"' for kind, count in kinds.items()])
+    whole = f"This report has {counted(len(items), 'item')} from {counted(recipes, 'recipe')}"
+    yield f"{whole}: {marked}." if marked else f"{whole}."

@@ -5,15 +5,42 @@ from collections.abc import Iterator
 import pandas as pd
 
 from sim.report.findings import Chart, Item, Layer, Mark
+from sim.report.words import chance
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.comparisons import Compared, SiteGame
 from sim.sites.heldout.metrics import Metric
-from sim.studies.evaluate.words import beyond_chance
+from sim.studies.evaluate.decisions import decisions, gain_of
+from sim.studies.evaluate.words import beyond_chance, interval_words, metric_words, what_to_do
 from sim.studies.shared.partitions import arrangement_words, coalition_tiles, move_words
+from sim.support.lists import names
 
 # With more sites, a figure has points against size in place of a row for each.
-_MOST_NAMED = 25
+_MOST_NAMED = 40
 _SIZE = "site's size n (records)"
+
+
+def decision_items(cohort: Cohort, compared: Compared, metric: Metric, alpha: float) -> Iterator[Item]:
+    rows = [
+        (
+            site,
+            what_to_do(each),
+            each.gain.share,
+            interval_words(each.gain),
+            each.prospect.value,
+            names([result.full_name for result in each.harmful]),
+            each.best.full_name,
+            n,
+        )
+        for site, n, each in zip(cohort.names, cohort.n, decisions(compared), strict=False)
+    ]
+    if rows:
+        columns = ["site", "what to do", "gain", "its interval", "how sure", "harmed by", "best method", "records"]
+        caption = (
+            f"The gain is the share by which the site's best way of federating improves its {metric.name}, on records "
+            f"that were held out. Below 0 it is a loss. The intervals all hold together with a chance of about "
+            f"{chance(1 - alpha)}. {metric_words(metric)}"
+        )
+        yield Item("each_site", "What each site should do", caption, pd.DataFrame(rows, columns=columns), leads=True)
 
 
 def method_items(table: pd.DataFrame, compared: Compared, scored_by: Metric, alpha: float) -> Iterator[Item]:
@@ -28,7 +55,8 @@ def method_items(table: pd.DataFrame, compared: Compared, scored_by: Metric, alp
             saved=saved, low=saved - reach, high=saved + reach, zero=0.0
         )
         caption = (
-            f"The bars hold together with chance {1 - alpha:.1%}, and allow for the splits reusing the same records."
+            f"Above 0 is a gain. The bars hold together with a chance of about {chance(1 - alpha)}, and allow for the "
+            "splits reusing the same records."
         )
         yield Item(
             "gains",
@@ -42,12 +70,17 @@ def method_items(table: pd.DataFrame, compared: Compared, scored_by: Metric, alp
     else:
         chart = Chart(_SIZE, metric, [Layer(Mark.POINTS, "n", "measured", "method")], "x")
     losses = table[["site", "n", "method", "measured", "se"]]
-    caption = f"{'Higher' if is_score else 'Lower'} is better. The constant guess is the bar to clear."
+    caption = f"{metric_words(scored_by)} The constant guess, which ignores the features, is the bar to clear."
     yield Item("losses", f"Each site's {'score' if is_score else 'loss'}", caption, losses, chart)
     rows = table[["site", "n", "method", "measured", "se", "diff", "diff_low", "diff_high", "gain", "comparison"]]
-    yield Item(
-        "rows", "Rows", "The baseline is learning alone, and the gain is the improvement as a share of that.", rows
-    )
+    # The rows run through the methods for each site in turn.
+    each = [
+        gain_of(result, compared.alone, site) for site in range(table["site"].nunique()) for result in compared.every
+    ]
+    rows = rows.assign(**{"its interval": list(map(interval_words, each))})
+    shown = ["site", "method", "comparison", "gain", "its interval", "measured", "se"]
+    caption = f"The gain is over learning alone (local), as a share of that. What was measured is the {metric}."
+    yield Item("rows", "Every site under every method", caption, rows, columns=shown)
 
 
 def _gain_chart(quantity: str, by_name: bool) -> Chart:
@@ -78,8 +111,16 @@ def game_items(cohort: Cohort, game: SiteGame, metric: Metric) -> Iterator[Item]
         caption += f" A loss is the shortfall from a perfect {metric.name}."
     yield Item("arrangements", "Arrangements", caption, pd.DataFrame(rows, columns=columns))
     shares = coalition_tiles(cohort.n.tolist(), game.best.partition, sites).assign(site=sites, shapley=game.shapley)
-    chart = Chart("Shapley share of the saving (Σ n·loss)", "", [Layer(Mark.POINTS, "shapley", "site", "coalition")])
+    chart = Chart(
+        "Shapley share of the saving (loss × records)", "", [Layer(Mark.POINTS, "shapley", "site", "coalition")]
+    )
     title = "The best arrangement, and each site's Shapley share"
-    yield Item("shapley", title, "Both are on the measured means.", shares, chart)
+    yield Item(
+        "shapley",
+        title,
+        "A share is what the site adds to the total saving. Both are as measured, and may be chance.",
+        shares,
+        chart,
+    )
     caption = "Each member's mean loss, in the form that study=game takes as a table."
     yield Item("coalition_losses", "Every coalition", caption, game.errors)

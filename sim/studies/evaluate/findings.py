@@ -5,15 +5,16 @@ from collections.abc import Iterator
 import pandas as pd
 
 from sim.report.findings import Findings
-from sim.report.words import counted, names
+from sim.report.words import counted
 from sim.sites.heldout.comparisons import AgainstAlone, compare_methods, count_mishaps, site_game
 from sim.sites.heldout.evaluation import CONSTANT, Evaluation
 from sim.sites.heldout.scores import Scores
 from sim.sites.heldout.split import Mishap
 from sim.sites.heldout.trial import TriedModel
-from sim.studies.evaluate.figures import game_items, method_items
+from sim.studies.evaluate.figures import decision_items, game_items, method_items
 from sim.studies.evaluate.words import evaluation_text
 from sim.studies.shared.real_data import SYNTHETIC
+from sim.support.lists import names
 from sim.theory.paired import Sign, comparison_words
 
 _MISHAPS = {
@@ -43,10 +44,13 @@ def evaluation_findings(
     if synthetic:
         title += " (synthetic example)"
         text.append(SYNTHETIC)
-    items = list(method_items(shown, compared, evaluation.metric, alpha))
+    by_site_items = list(decision_items(cohort, compared, evaluation.metric, alpha))
+    items = [*by_site_items, *method_items(shown, compared, evaluation.metric, alpha)]
     if game:
         items += game_items(cohort, game, evaluation.metric)
-    brief = shown[["site", "n", "method", "measured", "diff", "diff_se", "comparison"]]
+    brief = shown[["site", "n", "method", "measured", "gain", "comparison"]]
+    if by_site_items:
+        brief = by_site_items[0].data[["site", "what to do", "gain", "its interval", "how sure"]]
     findings = Findings(
         title, text, table, {}, items, brief, [*cohort.warnings, *tried.warnings], sheets={"sites": table}
     )

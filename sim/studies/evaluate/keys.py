@@ -25,4 +25,9 @@ KEYS = (
     ALPHA._replace(default=0.05),
 )
 
-VOCABULARY = Vocabulary(looks={"constant": Look(SKY)})
+VOCABULARY = Vocabulary(
+    headers={"on the measured means": "as measured", "beyond chance": "how sure"},
+    looks={"constant": Look(SKY)},
+    deciding=("what to do",),
+    shares={"gain": 1},
+)

@@ -5,26 +5,41 @@ from collections.abc import Iterator
 import numpy as np
 
 from sim.game.concepts.answers import UNDECIDED
-from sim.report.words import counted, names, number
+from sim.report.words import chance, counted, number, percent
+from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.comparisons import AgainstAlone, Compared, SiteArrangement, SiteGame
 from sim.sites.heldout.evaluation import MOST_IN_A_GAME, Evaluation
-from sim.studies.shared.partitions import arrangement_words, move_words
+from sim.sites.heldout.metrics import Metric
+from sim.studies.evaluate.decisions import Gain, Prospect, SiteDecision, decisions
+from sim.studies.shared.partitions import arrangement_words, move_words, spoken
 from sim.studies.shared.real_data import left_out_words
+from sim.support.lists import names
 from sim.support.numeric import Flags
 from sim.theory.paired import Comparison, Sign
+from sim.theory.weights import COARSE, UNIFORM
+
+_MOST_NAMED = 5
+_MEANINGS = {
+    "Brier score": "the mean squared gap between the predicted chance and what happened",
+    "log loss": "which punishes a confident wrong prediction most",
+    "error rate": "the share of records that are put in the wrong class",
+    "squared error": "the mean squared gap between prediction and outcome",
+    "roc_auc": "the chance that a record with the event is ranked above one without",
+}
+_WAYS = {UNIFORM.name: "sharing one model", COARSE.name: "blending its own model with the shared one"}
 
 
 def evaluation_text(
     evaluation: Evaluation, compared: Compared, game: SiteGame | None, splits: int, alpha: float
 ) -> Iterator[str]:
-    sites = evaluation.cohort.names
-    yield _lead([result for result in compared.others if result.is_federated], len(sites))
+    sites = spoken(evaluation.cohort.names)
+    yield " ".join(_lead(list(decisions(compared)), sites, _target(evaluation.cohort)))
     for result in compared.others:
         yield _method(result, sites)
     best_model = np.min([result.measured for result in (compared.alone, *compared.others)], axis=0)
     unbeaten = _named(sites, compared.constant.measured <= best_model)
     if unbeaten:
-        yield f"At {names(sorted(unbeaten), 6)} no model beats a constant guess."
+        yield f"At {names(sorted(unbeaten), 6)} no model beats a constant guess, which ignores the features."
     if game is None:
         yield (
             f"The game over all coalitions needs uniform among the methods, up to {MOST_IN_A_GAME} sites, "
@@ -35,19 +50,63 @@ def evaluation_text(
     yield " ".join(_data(evaluation, splits, alpha))
 
 
+def _target(cohort: Cohort) -> str:
+    """What is predicted."""
+    is_yes_or_no = cohort.classes is not None and len(cohort.classes) == 2
+    return f"whether {cohort.outcome} is {cohort.classes[1]}" if cohort.classes and is_yes_or_no else cohort.outcome
+
+
+def metric_words(metric: Metric) -> str:
+    """What the metric is, as a sentence."""
+    direction = "higher" if metric.sign < 0 else "lower"
+    meaning = _MEANINGS.get(metric.name, "a score of scikit-learn's" if metric.sign < 0 else "a loss of your own")
+    return f"The measure is {metric.name}, {meaning}; {direction} is better."
+
+
 def _named(sites: list[str], chosen: Flags) -> list[str]:
     return [sites[k] for k in np.flatnonzero(chosen)]
 
 
-def _lead(federated: list[AgainstAlone], sites: int) -> str:
-    if not federated:
-        return "No federated method was asked for."
-    signs = np.array([result.signs for result in federated])
-    helped = (signs == Sign.BETTER).any(axis=0).sum()
-    harmed = (signs == Sign.WORSE).any(axis=0).sum()
-    if not helped and not harmed:
-        return "These records do not show that federating helps or harms any site."
-    return f"Some way of federating is shown to help {helped:,} of {sites:,} sites, and some way to harm {harmed:,}."
+def _lead(by_site: list[SiteDecision], sites: list[str], target: str) -> Iterator[str]:
+    """Who gains, who would be harmed, and who may gain."""
+    if not by_site:
+        yield f"For predicting {target}, no federated method was asked for."
+        return
+
+    def those(chosen: list[bool]) -> str:
+        return "every site" if all(chosen) else names(_named(sites, np.array(chosen)), _MOST_NAMED)
+
+    if gaining := those([each.prospect is Prospect.GAINS for each in by_site]):
+        yield f"For predicting {target}, federating helps {gaining}."
+    else:
+        yield f"For predicting {target}, these records do not show that federating helps any site."
+    harms = []
+    for method in dict.fromkeys(result.full_name for each in by_site for result in each.harmful):
+        harmed = those([method in [result.full_name for result in each.harmful] for each in by_site])
+        way = _WAYS[method] if method == UNIFORM.name else f"using {method}"
+        harms.append(f"{way} would harm {harmed}")
+    if harms:
+        sentence = "; ".join(harms)
+        yield f"{sentence[0].upper()}{sentence[1:]}."
+    elif losing := those([each.seems_harmed_by_sharing for each in by_site]):
+        yield f"Sharing one model seems to harm {losing}, though that may be chance."
+    seeming = [each.prospect is Prospect.SEEMS_TO_GAIN for each in by_site]
+    if any(seeming):
+        yield f"There seems to be a gain for {those(seeming)}, but there are too few records to be sure."
+
+
+def what_to_do(decision: SiteDecision) -> str:
+    name = decision.best.full_name
+    way = f"{_WAYS[name]} ({name})" if name in _WAYS else f"using {name}"
+    if decision.prospect is Prospect.GAINS:
+        return f"federate, by {way}"
+    if decision.prospect is Prospect.SEEMS_TO_GAIN:
+        return f"stay alone, or try {way}"
+    return "stay alone"
+
+
+def interval_words(gain: Gain) -> str:
+    return "" if np.isnan(gain.low) or gain.low == gain.high else f"{percent(gain.low)} to {percent(gain.high)}"
 
 
 def _method(result: AgainstAlone, sites: list[str]) -> str:
@@ -62,7 +121,9 @@ def _method(result: AgainstAlone, sites: list[str]) -> str:
 
 
 def beyond_chance(arrangement: SiteArrangement, sites: list[str]) -> str:
-    return "undecided" if arrangement.shown is UNDECIDED else f"decided: {move_words(arrangement.shown, sites)}"
+    if arrangement.shown is UNDECIDED:
+        return "that may be chance"
+    return f"beyond chance, {move_words(arrangement.shown, sites)}"
 
 
 def _game(game: SiteGame, sites: list[str], loss: str) -> Iterator[str]:
@@ -74,12 +135,19 @@ def _game(game: SiteGame, sites: list[str], loss: str) -> Iterator[str]:
     )
     if game.rivals:
         yield f"It is too close to call against {counted(game.rivals, 'other')}."
+        if game.is_alone_a_rival:
+            yield "Every site staying alone is one of those."
+        elif best.partition != alone.partition:
+            yield "Every site staying alone is not one of those: that is shown to be worse."
     else:
         yield "Every other is shown to be worse."
-    yield f"On the measured means {move_words(best.move, sites)} ({beyond_chance(best, sites)})."
+    yield f"As measured, {move_words(best.move, sites)}; {beyond_chance(best, sites)}."
     if game.shapley.any():
         shares = [f"{number(share, 3)} to {site}" for site, share in zip(sites, game.shapley, strict=True)]
-        yield f"The Shapley shares of the saving, in Σ n·loss, are {names(shares, 10)}."
+        yield (
+            "A site's Shapley share is what it adds to the total saving (in loss times records), averaged over every "
+            f"order of joining. The shares are {names(shares, 10)}."
+        )
 
 
 def _data(evaluation: Evaluation, splits: int, alpha: float) -> Iterator[str]:
@@ -95,5 +163,7 @@ def _data(evaluation: Evaluation, splits: int, alpha: float) -> Iterator[str]:
     yield left_out_words(cohort.left_out)
     yield (
         f"{evaluation.model.name} was scored by {evaluation.metric.name} on {splits:,} random splits, "
-        f"at alpha = {alpha:g} over all rows."
+        "each time on records that it was not trained on. "
+        f"The chance that any gain or loss is wrongly called beyond chance is about {chance(alpha)} at most."
     )
+    yield metric_words(evaluation.metric)

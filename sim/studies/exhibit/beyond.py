@@ -14,12 +14,12 @@ from sim.learning.methods.fedavg import FedAvg
 from sim.learning.tasks.regression import Regression
 from sim.model.sizes import geometric
 from sim.report.findings import Chart, Item, Layer, Mark
-from sim.report.words import names
 from sim.studies.exhibit.exhibit_run import MEASURES, ExhibitRun
 from sim.studies.shared.error_curves import error_data, error_layers
 from sim.studies.shared.grid import with_settings
 from sim.studies.shared.keys import Keys
 from sim.support.checks import listed, whole
+from sim.support.lists import names
 from sim.theory.weights import CLOSED_FORM
 
 _LEARNERS = {"least squares": ("regression", None), "ridge": ("regression", "ridge"), "logistic": ("logistic", None)}

@@ -23,5 +23,6 @@ VOCABULARY = Vocabulary(
         "sub-proportional": Look(SKY),
         "super-proportional": Look(RED),
     },
+    identifying=("large_players", "question"),
     bad_news=(("matches", False),),
 )

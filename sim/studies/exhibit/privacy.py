@@ -11,9 +11,10 @@ import numpy as np
 from sim.learning.methods.own import Members
 from sim.model.sizes import check_sizes
 from sim.report.findings import Chart, Item, Layer, Mark
-from sim.report.words import names, number
+from sim.report.words import number
 from sim.studies.exhibit.exhibit_run import ILLUSTRATES, ExhibitRun
 from sim.support.checks import InputError, listed, real
+from sim.support.lists import names
 from sim.support.numeric import Floats
 
 # λ is tried at these multiples of the best one.

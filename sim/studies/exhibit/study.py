@@ -68,7 +68,7 @@ class ExhibitStudy(Study):
         tables = [item.data for item in items if item.chart is None]
         return Findings(
             items[0].title,
-            [f"{item.title} ({item.kind}). {item.caption}" for item in items],
+            [items[0].caption, *(f"{item.title}: {item.caption}" for item in items[1:])],
             items[0].data,
             {"items": [item.name for item in items], "disagreements": run.disagreements},
             items,

@@ -119,6 +119,7 @@ def _arrangement(game: AnyGame, role: Role, partition: Partition, asked: GameQue
     label = role.value if role.is_fixed else _label(game, partition)
     status = None
     deviation = ""
+    movers = None
     if not role.is_stable and asked.any_of(Question.PARTITION, Question.PRICES):
         move = game.deviation(partition, asked.notion)
         if move is None:
@@ -128,10 +129,12 @@ def _arrangement(game: AnyGame, role: Role, partition: Partition, asked: GameQue
         else:
             status = StabilityStatus.UNSTABLE
             deviation = str(move)
+            if not asked.notion.by_groups and len(game.sizes) <= MOST_DETAILED:
+                movers = game.solver.space.moves.movers(partition, asked.notion)
     cost = game.cost(partition)
     if len(game.sizes) > MOST_NAMED:
         return Arrangement(label, cost, status, deviation)
-    return Arrangement(label, cost, status, deviation, partition, game.errors(partition).tolist())
+    return Arrangement(label, cost, status, deviation, partition, game.errors(partition).tolist(), movers)
 
 
 def _prices(game: AnyGame, extremes: StableExtremes[Undecided], notion: Notion) -> PricesAnswer:

@@ -28,7 +28,7 @@ class Role(Word):
 
     @property
     def title(self) -> str:  # type: ignore[override]
-        return self.replace("_", " ")
+        return "examined" if self is Role.GIVEN else self.replace("_", " ")
 
     @property
     def is_fixed(self) -> bool:
@@ -42,7 +42,10 @@ class Role(Word):
 
 @dataclass(frozen=True)
 class Arrangement:
-    """A partition with its cost. `status` is None where it was not asked, and `deviation` is a move that pays."""
+    """A partition with its cost. `status` is None where it was not asked, and `deviation` is a move that pays.
+
+    `movers` has every player who would move by itself, where that was worked out.
+    """
 
     label: str
     cost: float
@@ -50,6 +53,7 @@ class Arrangement:
     deviation: str = ""
     partition: Partition | None = None
     errors: list[float] | None = None
+    movers: list[int] | None = None
 
 
 class ListedPartition(NamedTuple):

@@ -17,7 +17,7 @@ from sim.report.words import number
 from sim.studies.game.answers import MOST_DETAILED, Role
 from sim.studies.game.results import SolvedGame, StableRanges
 from sim.studies.game.stored import COLUMNS, lists_of
-from sim.studies.game.words import intervals_text
+from sim.studies.game.words import intervals_text, who_would_move
 from sim.studies.shared.game_terms import StabilityStatus
 from sim.studies.shared.partitions import coalition_tiles
 from sim.studies.shared.setups import R_LABEL, first_panels
@@ -35,7 +35,8 @@ _LISTS = {
     "path": ("Dynamics", "Each move, and the partition after it."),
     "payments": (
         "Side payments",
-        "Shares of the saving, in Σ n·error. A player ends with its least-core share if it receives the last column.",
+        "Shares of the saving, in errors times records. The least-core shares leave any group the least reason to "
+        "break away. A player ends with that share if it receives the last column.",
     ),
     "pairs": (
         "Proportional fairness",
@@ -54,9 +55,16 @@ def of_one_game(game: SolvedGame) -> Iterator[Item]:
     rows = []
     for role, arrangement in game.answer.arrangements.items():
         status = StabilityStatus.STABLE if role.is_stable else arrangement.status
-        rows.append((role.title, arrangement.label, arrangement.cost, str(status or ""), arrangement.deviation))
+        rows.append(
+            (role.title, arrangement.label, arrangement.cost, str(status or ""), who_would_move(game, arrangement))
+        )
     costs = pd.DataFrame(rows, columns=["arrangement", "partition", "cost", "stability", "witness"])
-    yield Item("arrangements", "Arrangements", "An unstable one comes with a move that pays.", costs)
+    yield Item(
+        "arrangements",
+        "Arrangements",
+        "An unstable one comes with a move that pays, which need not be the only one.",
+        costs,
+    )
     if len(game.case.sizes) <= MOST_DETAILED:
         yield from _players_figures(game)
     lists = lists_of(game.answer)
@@ -98,8 +106,10 @@ def of_a_sweep(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterat
         prices = rows["price_of_anarchy"].astype(float).fillna(np.inf)
         rows = rows.loc[prices.sort_values(ascending=False, kind="stable").index]
     moves = ["grand_status", "grand_deviation", "optimal_deviation", "payments_hold", "undecided", "error"]
-    shown = filled_columns(rows, ["setup", axis, "optimal", *COLUMNS, *moves])
-    yield Item("games", "Games", "results.csv has every column.", shown)
+    data = filled_columns(rows, ["setup", axis, "optimal", *COLUMNS, *moves])
+    hidden = ("local_cost", "grand_cost", "optimal_cost", "best_stable_cost", "worst_stable_cost", "optimal_deviation")
+    caption = "A move that is named need not be the only one. results.csv has every column."
+    yield Item("games", "Games", caption, data, columns=[name for name in data if name not in hidden])
 
 
 def _tiled(rows: pd.DataFrame, axis: str) -> tuple[pd.DataFrame, str]:
@@ -175,8 +185,8 @@ def _where_stable(rows: pd.DataFrame, axis: str) -> Iterator[Item]:
     data = data.melt(["setup", axis], var_name="arrangement", value_name="status").dropna()
     if len(data):
         chart = Chart(axis, "arrangement", [Layer(Mark.TILES, axis, "arrangement", "status")], panel="setup")
-        caption = "Where no one would leave. The table of games names who would move."
-        yield Item("where_stable", "Where each is stable", caption + note, data, chart)
+        caption = "Where no one would leave: all alone (local), all together (grand), and the best for all (optimal)."
+        yield Item("where_stable", "Where each is stable", caption + note, data, chart, leads=True)
 
 
 def member_lists(games: list[SolvedGame], rows: pd.DataFrame) -> Iterator[Item]:

@@ -52,11 +52,13 @@ VOCABULARY = Vocabulary(
     headers={
         "grand_status": "all together is",
         "local_status": "all alone is",
-        "grand_deviation": "who would leave all together",
-        "optimal_deviation": "who would leave the optimum",
+        "grand_deviation": "one who would leave all together",
+        "optimal_deviation": "one who would leave the optimum",
         "least_core": "least-core share",
         "receives": "receives (pays if negative)",
     },
     looks={"stable": Look(BLUE), "unstable": Look(PALE)},
+    identifying=("fee", "max_size", "sizes"),
+    deciding=("grand_status", "stability"),
     bad_if_filled=("error",),
 )

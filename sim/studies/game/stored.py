@@ -34,7 +34,6 @@ Json = dict[str, Any]
 COLUMNS = ("optimal_cost", "stable_count", "price_of_anarchy", "price_of_stability")
 _YES_NO: dict[bool | Undecided, str] = {True: "yes", False: "no", UNDECIDED: "undecided"}
 _TRUTH = {word: truth for truth, word in _YES_NO.items()}
-# A spreadsheet would read 3/2 as a date.
 
 
 def row_of(answer: GameAnswer) -> Row:
@@ -125,7 +124,7 @@ def to_json(answer: GameAnswer, row: Row) -> Json:
     """`row` is the answer's, with the game's settings before it."""
     stored: Json = {"row": row, "undecided": list(undecided_columns(answer)), **lists_of(answer)}
     members = {
-        role.value: {"partition": arrangement.partition, "errors": arrangement.errors}
+        role.value: {"partition": arrangement.partition, "errors": arrangement.errors, "movers": arrangement.movers}
         for role, arrangement in answer.arrangements.items()
         if arrangement.partition is not None
     }
@@ -157,6 +156,7 @@ def _read_arrangement(stored: Json, role: Role) -> Arrangement:
         row.get(f"{role}_deviation", ""),
         members and tuple(map(tuple, members["partition"])),
         members and members["errors"],
+        members and members.get("movers"),
     )
 
 

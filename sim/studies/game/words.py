@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from fractions import Fraction
 
 import pandas as pd
 
@@ -9,7 +10,7 @@ from sim.game.concepts.answers import UNDECIDED, Notion, Undecided
 from sim.game.concepts.dynamics import Ending
 from sim.game.thresholds import Interval
 from sim.model.sizes import sizes_label
-from sim.report.words import counted, names, number
+from sim.report.words import counted, faithful, number
 from sim.studies.game.answers import (
     Arrangement,
     DynamicsAnswer,
@@ -18,11 +19,14 @@ from sim.studies.game.answers import (
     PaymentsAnswer,
     Role,
 )
+from sim.studies.game.lead import game_lead
 from sim.studies.game.results import SolvedGame, StableRanges
 from sim.studies.game.stored import pair_counts
 from sim.studies.shared.game_terms import StabilityStatus
-from sim.studies.shared.partitions import STABLE
+from sim.studies.shared.partitions import STABLE, group_words
+from sim.support.lists import names
 
+_LONGEST_FRACTION = 12
 _RATIONAL: dict[bool | Undecided, str] = {
     True: "No one would be better off alone.",
     False: "Someone would be better off alone.",
@@ -35,19 +39,22 @@ def game_text(game: SolvedGame) -> Iterator[str]:
     answer, notion = game.answer, game.notion
     optimal = answer.arrangements.get(Role.OPTIMAL)
     given = answer.arrangements.get(Role.GIVEN)
-    yield _setting(game)
+    if lead := game_lead(game):
+        yield lead
     if optimal:
-        yield _optimum(answer, optimal, notion)
+        yield _optimum(game, optimal)
     if prices := " ".join(_prices(answer, notion)):
         yield prices
     if given and given.status and not (optimal and optimal.label == given.label):
-        yield f"The partition {given.label} costs {number(given.cost, 6)} and {_stability(given, notion)}"
+        subject = {"grand": "All together", "local": "All alone"}.get(given.label, f"The partition {given.label}")
+        yield f"{subject} costs {number(given.cost)} and {_stability(game, given)}"
     if answer.dynamics:
         yield _dynamics(answer.dynamics)
     if answer.fairness and given:
         yield " ".join(_fairness(answer.fairness, given.label))
     if answer.payments:
         yield from _payments(answer.payments, is_measured=answer.repeats is not None)
+    yield _setting(game)
 
 
 def _setting(game: SolvedGame) -> str:
@@ -70,24 +77,35 @@ def _setting(game: SolvedGame) -> str:
     )
 
 
-def _stability(arrangement: Arrangement, notion: Notion) -> str:
+def _stability(game: SolvedGame, arrangement: Arrangement) -> str:
+    notion = game.notion
     if arrangement.status is StabilityStatus.STABLE:
         return f"is {STABLE[notion]}."
     if arrangement.status is StabilityStatus.UNSTABLE:
-        return f"is not {STABLE[notion]}: {arrangement.deviation}."
+        return f"is not {STABLE[notion]}: {who_would_move(game, arrangement)}."
     return f"may or may not be {STABLE[notion]}: a comparison is too close to call."
 
 
-def _optimum(answer: GameAnswer, optimal: Arrangement, notion: Notion) -> str:
+def who_would_move(game: SolvedGame, arrangement: Arrangement) -> str:
+    """One move that pays, and who else would move."""
+    if arrangement.movers is None:
+        return arrangement.deviation and f"for example, {arrangement.deviation}"
+    others = arrangement.movers[1:]
+    also = f", and {group_words(others, game.case.names)} would move too" if others else ""
+    return f"{arrangement.deviation}{also}"
+
+
+def _optimum(game: SolvedGame, optimal: Arrangement) -> str:
+    answer = game.answer
     lead = "The best arrangement is"
     if answer.rivals:
         rivals = counted(answer.rivals, "other")
         lead = f"The optimum is undecided. Too close to call against {rivals}, the cheapest as measured is"
     grand = answer.arrangements.get(Role.GRAND)
-    together = f" and all together {number(grand.cost, 6)}" if grand else ", and all together cannot form"
-    alone = number(answer.arrangements[Role.LOCAL].cost, 6)
-    text = f"{lead} {optimal.label}, at a cost of {number(optimal.cost, 6)}; all alone costs {alone}{together}."
-    return f"{text} It {_stability(optimal, notion)}" if optimal.status else text
+    together = f" and all together {number(grand.cost)}" if grand else ", and all together cannot form"
+    alone = number(answer.arrangements[Role.LOCAL].cost)
+    text = f"{lead} {optimal.label}, at a cost of {number(optimal.cost)}; all alone costs {alone}{together}."
+    return f"{text} It {_stability(game, optimal)}" if optimal.status else text
 
 
 def _prices(answer: GameAnswer, notion: Notion) -> Iterator[str]:
@@ -132,7 +150,7 @@ def _fairness(fairness: FairnessAnswer, partition: str) -> Iterator[str]:
     if fairness.pairs:
         yield f"Pairs: {pair_counts(fairness.pairs)}."
     if fairness.measure is not None:
-        yield f"Your own measure gives {number(fairness.measure, 6)}."
+        yield f"Your own measure gives {number(fairness.measure)}."
 
 
 def _payments(payments: PaymentsAnswer, is_measured: bool) -> Iterator[str]:
@@ -140,13 +158,13 @@ def _payments(payments: PaymentsAnswer, is_measured: bool) -> Iterator[str]:
         yield "No arrangement saves anything over learning alone, so there is nothing to pay for."
         return
     basis = " on the measured means" if is_measured else ""
-    lead = f"The arrangement {payments.partition} saves {number(payments.saving, 6)} in Σ n·error{basis}."
+    lead = f"The arrangement {payments.partition} saves {number(payments.saving)} in errors times records{basis}."
     if payments.holds:
         yield f"{lead} Side payments can hold it together: there is a split under which no group does better by itself."
     else:
         yield (
             f"{lead} No side payments can hold it together: under any split, some group does better by itself, by at "
-            f"least {number(payments.epsilon, 6)}. The split that comes closest follows."
+            f"least {number(payments.epsilon)}. The split that comes closest follows."
         )
     rounding = 1e-9 * payments.saving
     players = payments.players
@@ -159,7 +177,13 @@ def _payments(payments: PaymentsAnswer, is_measured: bool) -> Iterator[str]:
 
 
 def intervals_text(intervals: list[Interval]) -> str:
-    return " or ".join(map(str, intervals)) or "no r"
+    return " or ".join(interval.written(_with_decimal) for interval in intervals) or "no r"
+
+
+def _with_decimal(end: Fraction | float) -> str:
+    decimal = faithful(float(end))
+    is_enough = len(str(end)) > _LONGEST_FRACTION or Fraction(decimal.replace(",", "")) == end
+    return decimal if is_enough else f"{decimal} ({end})"
 
 
 def ranges_text(ranges: StableRanges) -> str:
@@ -169,8 +193,23 @@ def ranges_text(ranges: StableRanges) -> str:
     )
 
 
-def _where(row: pd.Series, axis: str) -> str:
-    return str(row["setup"]) if math.isnan(row["x"]) else f"{axis} = {number(row['x'])}, {row['setup']}"
+def _where(rows: pd.DataFrame, game: int, axis: str) -> str:
+    setup, x = rows["setup"][game], rows["x"][game]
+    if math.isnan(x):
+        return str(setup)
+    return f"{axis} = {number(x)}" + (f", {setup}" if rows["setup"].nunique() > 1 else "")
+
+
+def _stretch(rows: pd.DataFrame, chosen: list[int], axis: str) -> str:
+    """Where on the axis some games lie, if they are one unbroken stretch of the only setup."""
+    x = rows["x"]
+    if not 0 < len(chosen) < len(rows) or rows["setup"].nunique() > 1 or x.isna().any():
+        return ""
+    low = x[chosen].min()
+    high = x[chosen].max()
+    if x.between(low, high).sum() > len(chosen):
+        return ""
+    return f" (at {axis} = {number(low)})" if low == high else f" (from {axis} = {number(low)} to {number(high)})"
 
 
 def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterator[str]:
@@ -181,27 +220,35 @@ def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterat
         arrangements = (game.answer.arrangements.get(role) for game in games)
         return [k for k, arrangement in enumerate(arrangements) if arrangement and arrangement.status is status]
 
-    prices = rows["price_of_anarchy"].astype(float)
-    if prices.notna().any():
-        worst = rows.loc[prices.idxmax()]
-        ending = ": stability costs nothing."
-        if prices.max() > 1:
-            where = _where(worst, axis)
-            ending = f" ({where}): {worst['worst_stable']} is stable, and {worst['optimal']} is best."
-        yield f"Over {total}, the largest price of anarchy is {number(prices.max(), 7)}{ending}"
+    lead = []
     if "grand_status" in rows and "local_status" in rows:
         notions = {game.notion for game in games}
         stable = STABLE[notions.pop()] if len(notions) == 1 else "stable"
-        grand = len(with_status(Role.GRAND, StabilityStatus.STABLE))
+        grand = with_status(Role.GRAND, StabilityStatus.STABLE)
         local = len(with_status(Role.LOCAL, StabilityStatus.STABLE))
-        yield f"The grand coalition is {stable} in {grand:,} of {total}, and local learning in {local:,}."
+        where = _stretch(rows, grand, axis)
+        together = f"All together (the grand coalition) is {stable} in {len(grand):,} of {total}{where}"
+        lead.append(f"{together}, and all alone in {local:,}.")
+    prices = rows["price_of_anarchy"].astype(float)
+    if prices.max() > 1:
+        worst = rows.loc[prices.idxmax()]
+        most = faithful(prices.max())
+        lead.append(f"Left to themselves, the players may settle at up to {most} times the least possible cost.")
+        lead.append(
+            f"That largest price of anarchy is at {_where(rows, prices.idxmax(), axis)}, where "
+            f"{worst['worst_stable']} is stable and {worst['optimal']} is best."
+        )
+    elif prices.notna().any():
+        lead.append(f"Over {total}, the largest price of anarchy is 1: stability costs nothing.")
+    if lead:
+        yield " ".join(lead)
     already_shown = None
     for role, subject in ((Role.OPTIMAL, "The optimum"), (Role.GRAND, "The grand coalition")):
         if unstable := with_status(role, StabilityStatus.UNSTABLE):
             last = unstable[-1]
             deviation = games[last].answer.arrangements[role].deviation
-            move = f"at {_where(rows.loc[last], axis)}, {deviation}"
-            example = ", that one among them" if move == already_shown else f"; {move}"
+            move = f"at {_where(rows, last, axis)}, {deviation}"
+            example = ", that one among them" if move == already_shown else f"; for example, {move}"
             yield f"{subject} is unstable in {counted(len(unstable), 'game')}{example}."
             already_shown = move
     if payments := [game.answer.payments for game in games if game.answer.payments]:

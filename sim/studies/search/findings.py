@@ -15,6 +15,7 @@ from sim.claims.subjects import name_of
 from sim.game.concepts.answers import NO_RATIO
 from sim.model.partition import partition_label
 from sim.report.findings import Chart, Findings, Item, Layer, Mark
+from sim.report.words import faithful
 from sim.studies.shared.partitions import STABLE, coalition_tiles
 
 _ALWAYS_SHOWN = ("sizes", "r", "price_of_anarchy", "stable_count")
@@ -41,7 +42,9 @@ def search_findings(searches: Sequence[FinishedSearch], confirmed: bool) -> Find
         text += _paragraphs([search for search in searches if search.problem.goal == goal], confirmed)
     telling = [name for name in table if name in _ALWAYS_SHOWN or table[name].nunique() > 1]
     brief = table[[name for name in telling if name not in _TOO_LONG_TO_SHOW]]
-    items = [Item("best", "The best game of each search", "results.csv has the commands that solve them.", brief)]
+    items = [
+        Item("best", "The best game of each search", "results.csv has the commands that solve them.", brief, leads=True)
+    ]
     if best.problem.goal == Goal.ANARCHY:
         items.append(_progress(best.chains))
     items.append(_coalitions(best.found))
@@ -105,9 +108,10 @@ def _paragraphs(searches: Sequence[FinishedSearch], confirmed: bool) -> list[str
         return [f"Every one of the {games:,} games tried had a partition that is {stable}. {_CAVEAT}"]
     else:
         lead = (
-            f"The largest price of anarchy in {games:,} games is {best.price_of_anarchy:.10g}, for {game}: "
+            f"The largest price of anarchy in {games:,} games is {faithful(best.price_of_anarchy or 0)}, for {game}: "
             f"{partition_label(best.partition)} is {stable}, and {partition_label(best.optimal)} is optimal. "
-            f"A worse game may exist. {_CAVEAT}"
+            "That price is the mean error of the first over that of the second. "
+            "A worse game may exist, as a search is evidence, not proof."
         )
     confirmation = "The game was confirmed in exact fractions. " if confirmed else ""
     return [lead, f"{confirmation}To see it:\n  {replay}"]

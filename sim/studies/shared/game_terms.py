@@ -7,7 +7,7 @@ import pandas as pd
 
 from sim.game.errors.interface import Repeats
 from sim.report.findings import Findings
-from sim.report.words import number
+from sim.report.words import faithful, number
 from sim.support.labels import Word
 
 OVER = " over "
@@ -34,13 +34,13 @@ class PriceAnswer(NamedTuple):
 
     @property
     def text(self) -> str:
-        value = number(self.value, 7)
         if self.se:
-            return f"{value} ± {self.se:.2g}"
+            return f"{number(self.value)} ± {self.se:.2g}"
+        value = faithful(self.value)
         if self.fraction is not None and self.fraction.denominator != 1:
             written = f"{self.fraction.numerator}/{self.fraction.denominator}"
             if len(written) <= _LONGEST_FRACTION:
-                return f"{value} = {written}"
+                return f"{value} ({written})"
         return value
 
     def columns(self, name: str) -> dict[str, object]:

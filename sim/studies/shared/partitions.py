@@ -6,7 +6,7 @@ import pandas as pd
 
 from sim.game.concepts.answers import Deviation, Notion
 from sim.model.partition import Partition
-from sim.report.words import names
+from sim.support.lists import names
 
 STABLE = {
     Notion.RATIONAL: "individually rational",
@@ -30,16 +30,24 @@ def coalition_tiles(sizes: Sequence[int], partition: Partition, players: Sequenc
     )
 
 
-def arrangement_words(partition: Partition, sites: Sequence[str]) -> str:
-    groups = [[sites[i] for i in coalition] for coalition in partition if len(coalition) > 1]
-    alone = [sites[coalition[0]] for coalition in partition if len(coalition) == 1]
+def group_words(players: Sequence[int], sites: Sequence[str] | None) -> str:
+    """Some sites by their names, or without names some players by their numbers."""
+    if sites is not None:
+        return names([sites[i] for i in players], _MOST_NAMED)
+    return f"{'player' if len(players) == 1 else 'players'} {names(players, _MOST_NAMED)}"
+
+
+def arrangement_words(partition: Partition, sites: Sequence[str] | None) -> str:
+    noun = "player" if sites is None else "site"
+    groups = [coalition for coalition in partition if len(coalition) > 1]
+    alone = [coalition[0] for coalition in partition if len(coalition) == 1]
     if not groups:
-        return "every site alone"
+        return f"every {noun} alone"
     if len(partition) == 1:
-        return "all sites together"
-    parts = [f"{names(group, _MOST_NAMED)} together" for group in groups]
+        return f"all {noun}s together"
+    parts = [f"{group_words(group, sites)} together" for group in groups]
     if alone:
-        parts.append(f"{names(alone, _MOST_NAMED)} alone")
+        parts.append(f"{group_words(alone, sites)} alone")
     return "; ".join(parts)
 
 
@@ -51,3 +59,8 @@ def move_words(move: Deviation | None, sites: Sequence[str]) -> str:
     if not move.hosts:
         return f"{mover} would rather be alone"
     return f"{mover} would rather join {names([sites[i] for i in move.hosts], _MOST_NAMED)}"
+
+
+def spoken(sites: Sequence[str]) -> list[str]:
+    """Sites' names for a sentence, in which a short number would read as a count."""
+    return [f"site {name}" if name.isdigit() and len(name) < 5 else name for name in sites]

@@ -85,7 +85,8 @@ class Run:
         name : str, optional
             One of `figures`.
         ax : Axes, or one for each panel, optional
-            Your own axes, which keep your style. Without them a new figure is made, in the run's style.
+            Your own axes, which keep your fonts, colour cycle and line width. Without them a new figure is made, in
+            the run's style.
         **rows
             Keep the rows of `data(name)` that have this value, or one of these values, in this column:
             `task="mean"`, `player=2`, `method=["local", "fine"]`.
@@ -94,7 +95,7 @@ class Run:
         -------
         matplotlib.figure.Figure
         """
-        from sim.report.charts import plot
+        from sim.report.plotting import plot
 
         if not self.figures:
             raise InputError("this run has no figure")

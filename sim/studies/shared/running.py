@@ -7,15 +7,17 @@ from pathlib import Path
 
 from sim.report.findings import ExitStatus, Findings
 from sim.report.stored import write_layout
-from sim.report.style import make_style
+from sim.report.style import Style, make_style
 from sim.runtime.store import FILE, Store, open_store
 from sim.studies.shared import folder as folders
 from sim.studies.shared.caller import Caller
 from sim.studies.shared.catalogue import VOCABULARY
 from sim.studies.shared.keys import Keys
+from sim.studies.shared.replay import command
 from sim.studies.shared.result import Run, open_run, write_answer, write_page
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError
+from sim.support.lists import full_lists
 
 # It has other processes fill a run's store, and returns a warning for each that failed.
 Launch = Callable[[Path, Store], list[str]]
@@ -69,6 +71,7 @@ def _findings(study: Study, store: Store, caller: Caller) -> Findings:
     findings.warn(*study.cautions(), alert=True)
     findings.command = caller.command
     findings.style = study.style
+    findings.full_lists = full_lists()
     findings.vocabulary = VOCABULARY
     if study.config.replay and findings.status is ExitStatus.BAD_INPUT:
         findings.status = ExitStatus.PART_FAILED
@@ -83,8 +86,16 @@ def redraw(folder: Path, figure: Keys, caller: Caller) -> Run:
         caller.folder = folder
         findings.style = make_style(dataclasses.asdict(findings.style) | figure)
         write_layout(findings, folder)
+        findings.redrawn = _redraw_command(folder, findings.style)
         warnings = write_page(findings, folder)
     caller.answered(Findings("", ["The figures and the report were drawn again from the stored data."]))
     caller.drawn(warnings)
     run.status = ExitStatus.DONE.value
     return run
+
+
+def _redraw_command(folder: Path, style: Style) -> str:
+    """With all of the style, also what earlier commands gave it."""
+    usual = dataclasses.asdict(Style())
+    changed = {f"figure.{key}": value for key, value in dataclasses.asdict(style).items() if value != usual[key]}
+    return command({"redraw": str(folder), **changed})

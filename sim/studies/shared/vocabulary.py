@@ -32,8 +32,27 @@ SHARED_VOCABULARY = Vocabulary(
         "better": Look(BLUE),
         "worse": Look(RED),
     },
-    glossary=(
-        "r is the variance of the noise in a record, over the variance between players' true parameters. The larger "
-        "it is, the more federating pays. A player is a hospital or site, and players count from 0."
-    ),
+    identifying=("setup", "game", "task", "r", "method", "player", "site", "n", "arrangement"),
+    deciding=("verdict", "comparison", "status", "matches", "price_of_anarchy"),
+    near_bounds=("price_of_anarchy", "price_of_stability", "value", "bound", "highest error / ceiling"),
+    glossary={
+        "player": "A hospital or site. Players count from 0.",
+        "r": "The noise in a record, over the variance between players. The larger it is, the more federating pays.",
+        "local": "Each learns alone, from its own records.",
+        "uniform": "All share one model: the average of their own, weighted by size.",
+        "coarse": "Each blends its own model with that shared one.",
+        "fine": "Each gives every member's model the weight that suits it best.",
+        "pooled": "One model, fitted on everyone's records in one place.",
+        "replicate": "One simulated set of players and their records.",
+        "standard error": "How far a measured figure typically strays by chance.",
+        "coalition": "A group that federates. In the grand coalition all are together.",
+        "partition": "Who is with whom. [[0, 1], [2]] has players 0 and 1 together, and player 2 alone.",
+        "individually stable": "Nobody would do better alone, or in another coalition that would have it.",
+        "price of anarchy": "The cost of the worst outcome that nobody would leave, over the least possible cost.",
+        "price of stability": "The same for the best outcome that nobody would leave.",
+        "Shapley share": (
+            "A fair share of what federating saves in all: what a member adds to the saving when it joins, averaged "
+            "over every order of joining. A saving is in errors times records."
+        ),
+    },
 )

@@ -116,7 +116,8 @@ def _along_the_axis(games: list[SolvedCase], rows: pd.DataFrame, axis: str, acti
         caption = "The formula is for the equilibrium in which all collect the same, and knows no largest action."
     layers = [behind, Layer(Mark.POINTS, axis, "mean_action", "choice")]
     chart = Chart(x_label, f"the players' mean {action}", layers, log, "setup")
-    yield Item(f"choice_vs_{axis}", "What the players choose, beside what is best for all", caption + note, data, chart)
+    title = "What the players choose, beside what is best for all"
+    yield Item(f"choice_vs_{axis}", title, caption + note, data, chart, leads=True)
     layers = [Layer(Mark.LINE, axis, "cost", "choice"), Layer(Mark.POINTS, axis, "cost", "choice")]
     caption = "The worst equilibrium's mean loss over the optimum's is the price of anarchy."
     yield Item(

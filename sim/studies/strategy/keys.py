@@ -19,7 +19,9 @@ IF_EXACT = (NOISE_SPREAD, *OF_PLAYERS)
 IF_MEASURED = SIMULATION
 
 VOCABULARY = Vocabulary(
-    headers={"given_status": "the given choice is", "given_deviation": "who would change it"},
+    headers={"given_status": "the given choice is", "given_deviation": "one who would change it"},
+    deciding=("given_status",),
+    glossary={"equilibrium": "A choice for everyone, which nobody gains by changing alone."},
     looks={
         "worst equilibrium": Look(RED, "v", beneath=True),
         "best equilibrium": Look(BLUE, "^"),

@@ -9,10 +9,11 @@ import pandas as pd
 
 from sim.game.concepts.dynamics import Ending
 from sim.game.strategy.menu import SIZES
-from sim.report.words import counted, names, number
+from sim.report.words import counted, faithful, number
 from sim.studies.shared.game_terms import PriceAnswer, StabilityStatus
 from sim.studies.strategy.answers import Costed, GivenAnswer, PathAnswer, SearchAnswer
 from sim.studies.strategy.results import SolvedCase
+from sim.support.lists import names
 
 _MOST_GAMES_IN_WORDS = 3
 _SYMBOLS = {"sigma2": "σ²", "mu_e": "μ_e"}
@@ -66,7 +67,7 @@ def _gap(worst: Costed, optimal: Costed, anarchy: PriceAnswer | None) -> str:
     change = f"from {number(optimal.cost)} to {number(worst.cost)}"
     if anarchy is None or math.isinf(anarchy.value):
         return f"Self-interest raises their mean loss {change}."
-    return f"Self-interest raises their mean loss by {number(100 * (anarchy.value - 1), 3)}%, {change}."
+    return f"Self-interest raises their mean loss by {faithful(100 * (anarchy.value - 1), 3)}%, {change}."
 
 
 def _details(search: SearchAnswer) -> Iterator[str]:
@@ -136,7 +137,7 @@ def sweep_text(games: list[SolvedCase], rows: pd.DataFrame, axis: str) -> Iterat
         price = [f"Self-interest costs nothing in {len(prices):,} of {total}."]
     elif len(prices):
         where = rows["game"][prices.idxmax()]
-        price = [f"The worst equilibrium's mean loss is up to {number(prices.max())} times the optimum's ({where})."]
+        price = [f"The worst equilibrium's mean loss is up to {faithful(prices.max())} times the optimum's ({where})."]
     if lead or price:
         yield " ".join(lead if len(lead) > 1 else lead + price)
     if len(lead) > 1:
@@ -149,7 +150,8 @@ def sweep_text(games: list[SolvedCase], rows: pd.DataFrame, axis: str) -> Iterat
         yield f"There is no equilibrium in {counted(without, 'game')}."
     if reasons := [search.reason for search in searches.values() if search.reason]:
         yield f"There is no price in {counted(len(reasons), 'game')}: {reasons[0]}."
-    yield f"The table has the answers of all {total}."
+    if not (lead or price or (statuses != "").any()):
+        yield f"The table has the answers of all {total}."
 
 
 def _in_one_sentence(label: str, game: SolvedCase, search: SearchAnswer) -> str:

@@ -10,6 +10,7 @@ from sim.report.findings import MOST_ROWS, Chart, Item, Layer, Mark
 from sim.report.words import number
 from sim.studies.shared.error_curves import ROW_LABELS, error_data, error_layers
 from sim.studies.shared.setups import R_LABEL, SIZE_LABEL, first_panels, with_smallest
+from sim.support.lists import names
 
 _MOST_POINTS = 5000
 
@@ -63,16 +64,21 @@ def _marks_caption(data: pd.DataFrame) -> str:
     return "Points are measured. No closed form covers them, so dashes only join them."
 
 
+def _bounds_note(rows: pd.DataFrame) -> str:
+    bounded = list(rows.loc[is_bound(rows), "method"].unique())
+    return f" For {names(bounded)} the theory is only an upper bound." if bounded else ""
+
+
 def _error_curves(rows: pd.DataFrame) -> Item:
     finite = rows[np.isfinite(rows["r"])]
     if finite["r"].nunique() > 1:
         data, note = with_smallest(finite, error_data)
         chart = Chart(R_LABEL, "error", error_layers("r", data), "xy", "setup", focus="smallest")
-        return Item("error_vs_r", "Error against r", _marks_caption(data) + note, data, chart)
+        return Item("error_vs_r", "Error against r", _marks_caption(data) + _bounds_note(rows) + note, data, chart)
     data, note = first_panels(error_data(_by_setup_and_r(rows)))
     data = _thinned(data)
     chart = Chart(SIZE_LABEL, "error", error_layers("n", data), "xy", "setup")
-    caption = f"{_marks_caption(data)} Give r a list of values to see the error against r."
+    caption = f"{_marks_caption(data)}{_bounds_note(rows)} Give r a list of values to see the error against r."
     return Item("error_vs_size", "Error against size", caption + note, data, chart)
 
 
@@ -106,11 +112,14 @@ def _z_spread(rows: pd.DataFrame) -> Iterator[Item]:
         Layer(Mark.LINE, "z", "expected", label="standard normal"),
     ]
     caption = (
-        f"If the theory holds, z is standard normal. Here its mean is {z.mean():.2f} and its spread {z.std():.2f}. "
+        f"z counts the standard errors of a miss. If the theory holds, it is standard normal. "
+        f"Here its mean is {z.mean():.2f} and its spread {z.std():.2f}. "
         "The rows of a cell share their draws, so a few cells give a lumpy picture. Values beyond ±6 are drawn at ±6."
     )
     chart = Chart("z = (measured − theory) / standard error", "rows", layers)
-    yield Item("z_spread", "The spread of z", caption, pd.concat([bars, curve], ignore_index=True), chart)
+    yield Item(
+        "z_spread", "How far the rows miss the theory", caption, pd.concat([bars, curve], ignore_index=True), chart
+    )
 
 
 def _formula_gap(rows: pd.DataFrame) -> Iterator[Item]:
@@ -138,7 +147,7 @@ def _row_table(rows: pd.DataFrame) -> Item:
     order = urgency.sort_values(list(urgency), ascending=False, kind="stable").index
     extra = [name for name in rows if name.startswith("quantile_") or name in ("used", "judged")]
     columns = [*ROW_LABELS, "replicates", "measured", "se", "theory", "z", "verdict", *extra, "reason"]
-    caption = "Any row that failed or disagrees comes first, and then the largest |z|."
+    caption = "Any row that failed or disagrees comes first, and then those furthest from the theory."
     if len(rows) > MOST_ROWS:
         caption += f" These are {MOST_ROWS:,} of {len(rows):,}, and results.csv has them all."
-    return Item("rows", "Rows", caption, rows.loc[order[:MOST_ROWS], columns])
+    return Item("rows", "Every row", caption, rows.loc[order[:MOST_ROWS], columns])

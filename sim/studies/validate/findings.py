@@ -11,7 +11,8 @@ from sim.report.words import counted, number
 from sim.studies.shared.setups import setup_labels
 from sim.studies.validate import figures
 from sim.studies.validate.bounds import bound_items, bound_text
-from sim.studies.validate.comparison import comparison_items, comparison_text
+from sim.studies.validate.comparison import comparison_items, comparison_lead, comparison_text
+from sim.support.lists import names
 
 # The columns that do not tell one setup from another, or that are tried last.
 _NOT_SETUP = {
@@ -20,6 +21,7 @@ _NOT_SETUP = {
     "used", "diff", "diff_se", "harmed", "pairs", "comparison", "judged", "tightness",
 }  # fmt: skip
 _MOST_REASONS = 5
+_OF_ROWS = {verdict: verdict.value for verdict in Verdict} | {Verdict.NO_THEORY: "with no theory"}
 
 
 def validation_findings(table: pd.DataFrame, thresholds: Thresholds) -> Findings:
@@ -37,14 +39,17 @@ def validation_findings(table: pd.DataFrame, thresholds: Thresholds) -> Findings
     }
     brief = _by_method(rows)
     caption = "The number of rows with each verdict. A row is one player under one method in one cell."
-    items = [Item("verdicts", "Verdicts", caption, brief)]
+    items = [Item("verdicts", "Verdicts", caption, brief, leads="comparison" not in rows)]
     text = list(_text(rows, verdicts, thresholds))
     if "tightness" in rows:
         items += bound_items(rows)
         text += bound_text(rows)
     if "comparison" in rows:
-        items += comparison_items(rows)
+        items[:0] = comparison_items(rows)
         text += comparison_text(rows, thresholds.alpha)
+        # One who names a baseline asks which method is better.
+        if not verdicts[Verdict.DISAGREE]:
+            text.insert(0, comparison_lead(rows))
         summary["comparisons"] = rows["comparison"].value_counts().to_dict()
     items += figures.validation_items(rows)
     findings = Findings("Measured error against the theory", text, table, summary, items, brief, list(_warnings(rows)))
@@ -82,18 +87,18 @@ def _text(rows: pd.DataFrame, verdicts: dict[Verdict, int], thresholds: Threshol
     cells = counted(rows["cell"].nunique(), "cell")
     if verdicts[Verdict.AGREE] == len(rows):
         yield (
-            f"The measurements agree with the theory in every row ({len(rows):,} in {cells}). The largest |z| is "
-            f"{figures.misses(rows).max():.2f}, within chance at alpha = {thresholds.alpha:g}."
+            f"The measurements agree with the theory in every row ({len(rows):,} in {cells}). The largest miss is "
+            f"{figures.misses(rows).max():.2f} standard errors, which chance explains (alpha = {thresholds.alpha:g})."
         )
         return
-    counts = ", ".join(f"{count:,} {verdict}" for verdict, count in verdicts.items() if count)
+    counts = names([f"{count:,} {_OF_ROWS[verdict]}" for verdict, count in verdicts.items() if count])
     if verdicts[Verdict.DISAGREE]:
         worst = rows.loc[rows.loc[rows["verdict"] == Verdict.DISAGREE, "z"].abs().idxmax()]
-        yield f"The measurements DISAGREE with the theory: {counts}, in {cells}."
         yield (
+            f"The measurements DISAGREE with the theory: {counts}, in {cells}. "
             f"The worst is player {worst['player']} under {worst['method']} ({worst['setup']}, r = "
-            f"{number(worst['r'])}): measured {worst['measured']:.5g}, theory {worst['theory']:.5g}, "
-            f"z = {worst['z']:.1f}."
+            f"{number(worst['r'])}): measured {number(worst['measured'])}, theory {number(worst['theory'])}, "
+            f"{abs(worst['z']):.1f} standard errors apart."
         )
     elif verdicts[Verdict.AGREE]:
         yield f"No row disagrees with the theory: {counts}, in {cells}."
@@ -101,7 +106,7 @@ def _text(rows: pd.DataFrame, verdicts: dict[Verdict, int], thresholds: Threshol
         yield f"No row could be judged against the theory: {counts}, in {cells}."
     unjudged = rows[rows["verdict"].isin([Verdict.INCONCLUSIVE, Verdict.NO_THEORY]) & (rows["replicates"] > 0)]
     for (verdict, reason), count in unjudged.groupby(["verdict", "reason"]).size().nlargest(_MOST_REASONS).items():
-        yield f"{counted(count, 'row')} {verdict}: {reason}."
+        yield f"{counted(count, 'row')} {_OF_ROWS[Verdict(verdict)]}: {reason}."
     gaps = figures.formula_gaps(rows)["gap"]
     if len(gaps):
         yield (

@@ -20,7 +20,9 @@ KEYS = (
 )
 
 VOCABULARY = Vocabulary(
-    headers={"z": "standard errors off (z)", "harmed": "share of replicates harmed"},
+    headers={"z": "standard errors off (z)", "harmed": "harmed in", "largest |z|": "largest miss, in standard errors"},
+    shares={"harmed": 1, "comparisons.gain": 100},
+    glossary={"cell": "One setting: a task, the players' sizes and a value of r."},
     # A cell that failed has no replicates.
     bad_news=(("verdict", "disagree"), ("replicates", 0)),
 )
