@@ -125,7 +125,8 @@ class StrategicGame:
         """The costs of the worst and of the best equilibrium over the optimal cost, as `anarchy` and `stability`."""
         solver = self._searched()
         count = solver.space.count_orderings(solver.choices[solver.equilibria.shown])
-        worst, best = solver.extreme(-1), solver.extreme(1)
+        worst = solver.extreme(-1)
+        best = solver.extreme(1)
         assert worst is not UNDECIDED
         assert best is not UNDECIDED
         if worst is None or best is None:

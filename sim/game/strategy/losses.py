@@ -50,7 +50,8 @@ class ChoiceLosses(ABC):
 
     def ratio(self, top: Ints, bottom: Ints) -> CostRatio:
         """The ratio of two choices' costs. That of `bottom` is not below 0, nor above that of `top`."""
-        high, low = self.cost(top), self.cost(bottom)
+        high = self.cost(top)
+        low = self.cost(bottom)
         if high == low:
             return CostRatio(Fraction(1))
         return CostRatio(high / low if low else math.inf)

@@ -219,6 +219,8 @@ def _real_sizes(point: Point, method: Method, contest: Contest) -> RealSizes | N
     rates = {effort / action if action else -1 for action, effort in pairs if action or effort}
     if len(contest.space.groups) > 1 or len(rates) != 1 or min(rates) <= 0:
         return None
-    players, mu_e, rate = len(menu.sizes), float(point.scale.mu_e), float(min(rates))
+    players = len(menu.sizes)
+    mu_e = float(point.scale.mu_e)
+    rate = float(min(rates))
     equilibrium = total_at_equilibrium(players, mu_e, float(point.scale.sigma2), rate)
     return RealSizes(equilibrium / players, total_at_optimum(players, mu_e, rate) / players)

@@ -108,7 +108,8 @@ def _along_the_axis(games: list[SolvedCase], rows: pd.DataFrame, axis: str, acti
         return
     data = pd.DataFrame(points, columns=["setup", axis, "choice", "mean_action", "cost", "formula"])
     data = data.replace(np.inf, np.nan)
-    x_label, log = _AXES.get(axis, axis), "x" if axis == "r" else ""
+    x_label = _AXES.get(axis, axis)
+    log = "x" if axis == "r" else ""
     caption = "A gap is a game with no equilibrium, or an undecided one."
     behind = Layer(Mark.LINE, axis, "mean_action", "choice")
     if data["formula"].notna().any():

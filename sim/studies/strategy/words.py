@@ -102,7 +102,8 @@ def _given(given: GivenAnswer, chosen: str) -> str:
 
 
 def _dynamics(dynamics: PathAnswer, chosen: str) -> str:
-    moves, doing = counted(dynamics.moves, "move"), _doing(dynamics.end, chosen)
+    moves = counted(dynamics.moves, "move")
+    doing = _doing(dynamics.end, chosen)
     endings = {
         Ending.SETTLED: f"they settle after {moves}, and {doing}",
         Ending.CYCLE: f"they go round in a cycle: after {moves} they again {doing}",
