@@ -69,7 +69,8 @@ def unswept_lists(entries: Iterable[object]) -> Iterator[str]:
         for key in lists:
             default = parameters[key].default if key in parameters else None
             if isinstance(default, numbers.Real):
-                who, values = plugins.name_of(code), shown(lists[key])
+                who = plugins.name_of(code)
+                values = shown(lists[key])
                 yield (
                     f"method {who} gets {key}={values} as one list, though its default is the number {default}. "
                     f"To sweep it, write {who}.{key}={values.replace(' ', '')}, or {who}={{'{key}': {values}}} in "

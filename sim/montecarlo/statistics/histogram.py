@@ -165,7 +165,8 @@ def _tally(values: Floats) -> Bytes:
                 last = bucket
             else:
                 counts[bucket] += 1
-                low, high = min(low, bucket), max(high, bucket)
+                low = min(low, bucket)
+                high = max(high, bucket)
         at = _flush(counts, low, high, out, at)
     return out[:at].copy()
 
@@ -185,7 +186,8 @@ def _add(data: Bytes, starts: Ints, rows: int) -> Bytes:
                 step, count, cursor = _read(data, cursor)
                 bucket += step
                 counts[bucket] += count
-                low, high = min(low, bucket), max(high, bucket)
+                low = min(low, bucket)
+                high = max(high, bucket)
             cursors[k] = cursor + 1
         at = _flush(counts, low, high, out, at)
     return out[:at].copy()
