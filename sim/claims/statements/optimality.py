@@ -128,7 +128,8 @@ def merge(game: Game) -> Ruling:
         left.append([merged.pop()])
     after = _total(errors, merged, *left)
     for k in range(1, len(game.sizes)):
-        first, second = list(game.sizes[:k]), list(game.sizes[k:])
+        first = list(game.sizes[:k])
+        second = list(game.sizes[k:])
         if after > _total(errors, first, second):
             return Refutation(f"merging sizes {first} and {second}, less the {len(left)} who leave, raises the cost")
     return True
