@@ -7,7 +7,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import CancelledError
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
 from typing import TYPE_CHECKING
@@ -86,11 +86,19 @@ def open_cluster(jobs: int, address: str | None) -> Iterator[Cluster]:
                 silence_logs=logging.CRITICAL,
                 preload=[_LEAVE_CTRL_C_TO_THE_PARENT],
             )
-            client = stack.enter_context(distributed.Client(stack.enter_context(cluster)))
+            stack.callback(_close, cluster.close)
+            client = distributed.Client(cluster)
+            stack.callback(_close, client.close)
         else:
             client = stack.enter_context(_join(address))
             _check_workers(client, address)
         yield Cluster(client)
+
+
+def _close(close: Callable[[], object]) -> None:
+    """On a busy machine a local cluster may be slow to close. That must not hide how the run itself ended."""
+    with suppress(TimeoutError):
+        close()
 
 
 @contextmanager

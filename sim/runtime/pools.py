@@ -7,7 +7,7 @@ import sys
 import threading
 import time
 import warnings
-from collections.abc import Callable, Generator, Iterable
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -76,12 +76,27 @@ class Processes(Workers):
         )
         names = _in_order(calls, backend="loky", n_jobs=self.jobs, initializer=_follow, initargs=(os.getpid(),))
         try:
-            with transport.users_code_by_value():
+            with _quiet_shutdown(), contextlib.closing(names), transport.users_code_by_value():
                 yield from (transport.collect(self.folder, name) for name in names)
         except TerminatedWorkerError as error:
             raise WorkerLost(str(error).splitlines()[0]) from error
-        finally:
-            names.close()
+
+
+@contextlib.contextmanager
+def _quiet_shutdown() -> Iterator[None]:
+    """Once loky has killed its workers, its thread may look up a call that it has just dropped. That harms nothing."""
+    usual = threading.excepthook
+
+    def report(failure: threading.ExceptHookArgs) -> None:
+        is_lokys = failure.thread is not None and failure.thread.name == "ExecutorManagerThread"
+        if not (is_lokys and failure.exc_type is KeyError):
+            usual(failure)
+
+    threading.excepthook = report
+    try:
+        yield
+    finally:
+        threading.excepthook = usual
 
 
 def _in_order(calls: Iterable[object], **options: object) -> Generator[Any, None, None]:

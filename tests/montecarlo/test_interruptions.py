@@ -3,11 +3,14 @@ import os
 import signal
 import subprocess
 import sys
+import threading
 import time
 
 import pytest
+from joblib.externals.loky import process_executor
 
 import sim
+from sim.runtime.pools import Processes
 from sim.runtime.store import Store
 from tests.helpers import same_bits
 from tests.montecarlo.processes import gone, start, stored, wait_for_progress, wait_until
@@ -126,3 +129,21 @@ def test_dask_needs_no_guard_in_a_script(tmp_path):
     script = tmp_path / "script.py"
     script.write_text("import sim\nprint(len(sim.simulate([5, 9], 10, replicates=100, backend='dask', jobs=1)))\n")
     assert subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=120).stdout == "8\n"
+
+
+def test_stopping_just_as_a_call_is_handed_out_prints_no_traceback(tmp_path, monkeypatch):
+    """A pause after each result leaves the next call queued at the moment when the workers are killed."""
+    manager = process_executor._ExecutorManagerThread
+
+    def process_and_pause(self, item, process=manager.process_result_item):
+        process(self, item)
+        time.sleep(0.3)
+
+    escaped = []
+    monkeypatch.setattr(manager, "process_result_item", process_and_pause)
+    monkeypatch.setattr(threading, "excepthook", escaped.append)
+    results = Processes(2, str(tmp_path)).map(abs, range(100))
+    assert next(results) == 0
+    results.close()
+    assert [each.exc_value for each in escaped] == []
+    assert threading.excepthook == escaped.append
