@@ -212,3 +212,8 @@ def test_the_recipes(run):
     assert len(data) == 22
     assert (abs(data["mean_action"] - data["formula"]) < 0.6).all()
     assert list(run("experiment=honesty").table["given_status"]) == ["unstable", "stable"]
+
+
+def test_a_run_from_python_repeats_from_its_folder(tmp_path):
+    found = solved(sizes=[5, 5], actions=[0, 5], effort=Fraction(1, 100))
+    assert sim.run(out=found.save(tmp_path / "run")).table.equals(found.table)

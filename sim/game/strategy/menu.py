@@ -102,8 +102,15 @@ def _own_actions(key: str, actions: object, chosen: str) -> tuple[Fraction, ...]
     return numbers
 
 
+def is_code(effort: object) -> bool:
+    """Whether an effort is a function, or says where one is, and is not a number such as "0.5"."""
+    if not isinstance(effort, str):
+        return callable(effort)
+    return plugins.is_place(effort) and effort.replace(":", ".").rpartition(".")[2].isidentifier()
+
+
 def _efforts(effort: object, actions: ByAction) -> ByAction:
-    if callable(effort) or (isinstance(effort, str) and any(map(str.isalpha, effort)) and plugins.is_place(effort)):
+    if is_code(effort):
         code = plugins.resolve("effort", effort, {})
         return tuple(tuple(_effort_of(code, i, action) for action in own) for i, own in enumerate(actions))
     rates = listed("effort", effort) if is_list(effort) else [effort] * len(actions)

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 from sim.game.strategy.formulas import losses_from_formulas
 from sim.game.strategy.losses import ChoiceLosses
 from sim.game.strategy.measured import MeasuredLosses
-from sim.game.strategy.menu import SIZES, Menu, make_menu, plain_number
+from sim.game.strategy.menu import SIZES, Menu, is_code, make_menu, plain_number
 from sim.game.strategy.solver import StrategySolver
 from sim.game.strategy.space import Choice, ChoiceSpace
 from sim.learning.methods.catalogue import resolve_method, told_apart
@@ -23,7 +23,7 @@ from sim.studies.shared.game_terms import ErrorSource
 from sim.studies.shared.grid import Point, label_of, points, with_settings
 from sim.studies.shared.keys import Keys
 from sim.support import plugins
-from sim.support.checks import InputError, choice, is_list, listed, proportion
+from sim.support.checks import InputError, choice, is_list, listed, proportion, real
 from sim.support.identity import EDITION, digest
 from sim.support.labels import Word
 from sim.theory.contribution import total_at_equilibrium, total_at_optimum
@@ -192,11 +192,9 @@ def _settings(point: Point, method: Method, menu: Menu) -> Keys:
 
 
 def _effort_label(effort: object) -> object:
-    if callable(effort) or (isinstance(effort, str) and ":" in effort):
+    if is_code(effort):
         return plugins.called(effort)
-    if is_list(effort) or isinstance(effort, str):
-        return label_of(effort)
-    return float(effort)  # type: ignore[arg-type]
+    return label_of(effort) if is_list(effort) else real("effort", effort)
 
 
 def _actions_label(menu: Menu) -> str:

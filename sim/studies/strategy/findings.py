@@ -60,7 +60,7 @@ def _labels(rows: pd.DataFrame, axis: str) -> list[str]:
 def _warn(findings: Findings, games: list[SolvedCase]) -> None:
     contests = [game.case.contest for game in games]
     if unexamined := [each for each in contests if each.given is None and each.asked != {Asked.EQUILIBRIA}]:
-        findings.warn(f"{not_on_offer(unexamined[0].menu)}, so the given choice was not examined.")
+        findings.warn(f"{not_on_offer(unexamined[0].menu)}, so the given choice was not examined. Add it to them.")
     if undecided := sum(game.answer.is_undecided for game in games):
         findings.warn(
             f"some answers of {counted(undecided, 'game')} are undecided. More replicates settle a near tie; nothing "

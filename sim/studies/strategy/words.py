@@ -9,13 +9,14 @@ import pandas as pd
 
 from sim.game.concepts.dynamics import Ending
 from sim.game.strategy.menu import SIZES
-from sim.report.words import counted, faithful, number
+from sim.report.words import cell_text, counted, faithful, number
 from sim.studies.shared.game_terms import PriceAnswer, StabilityStatus
 from sim.studies.strategy.answers import Costed, GivenAnswer, PathAnswer, SearchAnswer
 from sim.studies.strategy.results import SolvedCase
 from sim.support.lists import names
 
 _MOST_GAMES_IN_WORDS = 3
+_MOST_NAMED = 12
 _SYMBOLS = {"sigma2": "σ²", "mu_e": "μ_e"}
 
 
@@ -38,7 +39,7 @@ def game_text(game: SolvedCase) -> Iterator[str]:
 def _doing(actions: list[float], chosen: str) -> str:
     """Everyone's actions, to follow "the players"."""
     is_even = len(set(actions)) == 1
-    values = number(actions[0]) if is_even else names(list(map(number, actions)), len(actions))
+    values = number(actions[0]) if is_even else names(list(map(number, actions)), _MOST_NAMED)
     each = " each" if is_even and len(actions) > 1 else ""
     if chosen == SIZES:
         return f"collect {values} {'record' if values == '1' else 'records'}{each}"
@@ -78,6 +79,8 @@ def _details(search: SearchAnswer) -> Iterator[str]:
         yield f"There is no price of anarchy or of stability: {search.reason}."
     if search.anarchy:
         yield f"The price of anarchy, which is the worst one's mean loss over the optimum's, is {search.anarchy.text}."
+    if search.anarchy and search.rivals:
+        yield "The optimum is undecided, so that is against the choice that is cheapest as measured."
     if search.stability and search.shown > 1:
         yield f"The price of stability, which takes the best one, is {search.stability.text}."
 
@@ -92,7 +95,7 @@ def _given(given: GivenAnswer, chosen: str) -> str:
     for switch in given.switches:
         movers[switch.current, switch.action].append(switch.player)
     changes = [
-        f"{'player' if len(players) == 1 else 'each of players'} {names(players, len(players))} would change from "
+        f"{'player' if len(players) == 1 else 'each of players'} {names(players, _MOST_NAMED)} would change from "
         f"{current} to {action}"
         for (current, action), players in movers.items()
     ]
@@ -105,7 +108,7 @@ def _dynamics(dynamics: PathAnswer, chosen: str) -> str:
     moves = counted(dynamics.moves, "move")
     doing = _doing(dynamics.end, chosen)
     endings = {
-        Ending.SETTLED: f"they settle after {moves}, and {doing}",
+        Ending.SETTLED: f"they settle after {moves}, and {doing}" if dynamics.moves else "nobody moves",
         Ending.CYCLE: f"they go round in a cycle: after {moves} they again {doing}",
         Ending.UNDECIDED: f"they {doing} after {moves}, and whether they move on is undecided",
         Ending.UNFINISHED: f"they have neither settled nor cycled after {moves}, the limit",
@@ -117,7 +120,7 @@ def _setting(game: SolvedCase) -> str:
     settings, repeats = game.case.settings, game.answer.repeats
     source = f"measured on {repeats.replicates:,} replicates" if repeats else "exact"
     return (
-        f"A player's loss is its error plus its effort ({settings['effort']}). The errors are {source}, for task "
+        f"A player's loss is its error plus its effort ({cell_text(settings['effort'], 4)}). The errors are {source}, for task "
         f"{settings['task']} and method {settings['method']} at {at('sigma2', settings['sigma2'])} and "
         f"{at('mu_e', settings['mu_e'])}. Players count from 0."
     )
@@ -135,7 +138,9 @@ def sweep_text(games: list[SolvedCase], rows: pd.DataFrame, axis: str) -> Iterat
     prices = rows["price_of_anarchy"].dropna()
     price = []
     if len(prices) and prices.max() == 1:
-        price = [f"Self-interest costs nothing in {len(prices):,} of {total}."]
+        is_open = any(search.rivals for search in searches.values())
+        costs = "is not shown to cost anything" if is_open else "costs nothing"
+        price = [f"Self-interest {costs} in {len(prices):,} of {total}."]
     elif len(prices):
         where = rows["game"][prices.idxmax()]
         price = [f"The worst equilibrium's mean loss is up to {faithful(prices.max())} times the optimum's ({where})."]
