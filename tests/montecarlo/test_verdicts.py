@@ -24,7 +24,7 @@ def learner_drops_a_record(patch):
 
 def wrong_weights(patch):
     right = mixing.coalition_shares
-    patch.setattr(mixing, "coalition_shares", lambda method, n, e, b, w: right(method, n, e, 2 * b, w))
+    patch.setattr(mixing, "coalition_shares", lambda method, n, e, b, *rest: right(method, n, e, 2 * b, *rest))
 
 
 def test_one_cell_catches_a_formula_that_is_two_percent_off(run, monkeypatch):
