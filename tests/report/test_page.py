@@ -42,7 +42,8 @@ def test_the_papers_report(run, tmp_path, monkeypatch):
         pytest.skip("there is no chromium")
     pictures = len(list(figures.glob("*.png")))
     assert pictures >= 13 and open_in_chromium(page, tmp_path / "good") == (pictures, [])
-    spoilt = page.replace("base64,", "base64,x", 1) + "<script>undefinedName()</script>"
+    # The first figure is there twice: for a phone, and for a wide screen.
+    spoilt = page.replace("png;base64,", "png;base64,x", 2) + "<script>undefinedName()</script>"
     drawn, console = open_in_chromium(spoilt, tmp_path / "spoilt")
     assert drawn == pictures - 1 and console
 
