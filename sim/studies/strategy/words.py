@@ -119,8 +119,9 @@ def _dynamics(dynamics: PathAnswer, chosen: str) -> str:
 def _setting(game: SolvedCase) -> str:
     settings, repeats = game.case.settings, game.answer.repeats
     source = f"measured on {repeats.replicates:,} replicates" if repeats else "exact"
+    effort = cell_text(settings["effort"], 4)
     return (
-        f"A player's loss is its error plus its effort ({cell_text(settings['effort'], 4)}). The errors are {source}, for task "
+        f"A player's loss is its error plus its effort ({effort}). The errors are {source}, for task "
         f"{settings['task']} and method {settings['method']} at {at('sigma2', settings['sigma2'])} and "
         f"{at('mu_e', settings['mu_e'])}. Players count from 0."
     )
