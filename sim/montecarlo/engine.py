@@ -1,5 +1,6 @@
 """Run jobs to their length: hand out steps, merge them in order, and keep the store up to date."""
 
+import math
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from sim.montecarlo.job import Job
 from sim.montecarlo.measuring import Measurer
 from sim.montecarlo.statistics.moments import COUNT
 from sim.montecarlo.tally import Span, Tally
-from sim.runtime.execution import Execution, open_workers
+from sim.runtime.execution import Backend, Execution, open_workers
 from sim.runtime.store import Store
 from sim.runtime.workers import WorkerLost, Workers
 from sim.support.checks import Failure
@@ -47,6 +48,9 @@ def measure(
         if pilot := tally.job.pilot_job():
             tally.pilot = Tally(pilot)
     work_in_python = sum(job.cost * job.length.replicates for job in jobs if job.holds_lock)
+    # What a user's own code costs is only a guess, so it keeps its threads.
+    if execution.backend is Backend.AUTO and not work_in_python and _is_mostly_overhead(jobs):
+        execution = Execution(jobs=1)
     with open_workers(execution, work_in_python > _WORTH_PROCESSES) as workers:
         _finish([tally.pilot for tally in tallies if tally.pilot], workers, store, "Pilot")
         for tally in tallies:
@@ -54,6 +58,13 @@ def measure(
                 tally.failure = tally.pilot.failure
         _finish(tallies, workers, store, title)
     return tallies
+
+
+def _is_mostly_overhead(jobs: Sequence[Job]) -> bool:
+    """Whether the steps are so short that threads would lose more in waiting for each other than they save."""
+    work = sum(job.cost * job.length.replicates for job in jobs)
+    steps = sum(math.ceil(job.length.replicates / job.step) for job in jobs)
+    return work < steps * _STEP_OVERHEAD
 
 
 def raise_failures(tallies: Iterable[Tally]) -> None:

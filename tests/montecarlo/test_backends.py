@@ -2,10 +2,13 @@ import os
 import socket
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import pytest
 
+import sim
+from sim.montecarlo.measuring import Measurer
 from sim.runtime.cluster import Cluster
 from sim.runtime.execution import Execution, each
 from tests.helpers import same_bits
@@ -107,3 +110,19 @@ def test_workers_that_join_late_get_work():
         next(results)
         local.scale(12)
         assert len(set(results)) == 12
+
+
+@pytest.mark.parametrize(
+    ("keys", "stays"),
+    [({"replicates": 64}, True), ({"replicates": 20_000}, False), ({"replicates": 64, "backend": "threads"}, False)],
+)
+def test_tiny_cells_stay_on_one_thread_unless_threads_are_asked_for(monkeypatch, keys, stays):
+    threads, right = set(), Measurer.summaries
+
+    def watched(*arguments):
+        threads.add(threading.current_thread())
+        return right(*arguments)
+
+    monkeypatch.setattr(Measurer, "summaries", watched)
+    sim.simulate([10, 20], [1, 10], jobs=2, **keys)
+    assert (threads == {threading.main_thread()}) == stays
