@@ -1,5 +1,7 @@
 """Train on a few rows of each site, and score on the rest."""
 
+from functools import cache
+
 import numpy as np
 import pandas as pd
 
@@ -47,19 +49,26 @@ def backtest(fits: SiteFits, estimate: Estimate, train: int, splits: int, seed: 
     measured = np.zeros((len(_WEIGHTINGS), len(sites)))
     predicted = np.zeros_like(measured)
     counts = np.zeros(len(sites), dtype=int)
+
+    @cache
+    def formula(members: int) -> Floats:
+        """[method, site]. All sites train on as many rows, so their sizes do not matter."""
+        e = np.full(members, local_error)
+        return np.array([coalition_errors(weighting, np.ones(members), e, bias) for weighting in _WEIGHTINGS])
+
     with progress("Back-test", splits) as advance:
         for _ in range(splits):
-            picked = every_row[first_rows + choose_rows(rng, sizes, train)]
+            # `take` is many times quicker than indexing, for rows as short as these.
+            picked = every_row.take(first_rows + choose_rows(rng, sizes, train), axis=0)
             trained = picked.swapaxes(1, 2) @ picked
-            fitted = can_fit(trained[:, :-1, :-1], train)
-            if fitted.sum() >= 2:
-                # All sites train on as many rows, so their sizes do not matter.
-                n = np.ones(fitted.sum())
-                e = np.full(len(n), local_error)
-                tested = (all_products - trained)[fitted]
+            fitted = np.flatnonzero(can_fit(trained[:, :-1, :-1], train))
+            if len(fitted) >= 2:
+                trained = trained.take(fitted, axis=0)
+                tested = all_products.take(fitted, axis=0) - trained
+                e = np.full(len(fitted), local_error)
                 counts[fitted] += 1
-                measured[:, fitted] += _scores(trained[fitted], tested, held_out[fitted], e, bias)
-                predicted[:, fitted] += [coalition_errors(weighting, n, e, bias) for weighting in _WEIGHTINGS]
+                measured[:, fitted] += _scores(trained, tested, held_out[fitted], e, bias)
+                predicted[:, fitted] += formula(len(fitted))
             advance(1)
     if not counts.any():
         return None
@@ -91,7 +100,7 @@ def choose_rows(rng: np.random.Generator, sizes: Ints, count: int) -> Ints:
 
 def _scores(trained: Floats, tested: Floats, held_out: Floats, e: Floats, bias: float) -> Floats:
     """[method, site], from each site's sums of products of [X y] over its training rows and over the rest."""
-    theta = np.linalg.solve(trained[:, :-1, :-1], trained[:, :-1, -1:])[:, :, 0]
+    theta = _least_squares(trained)
     gram = tested[:, :-1, :-1]
     moment = tested[:, :-1, -1]
     squares = tested[:, -1, -1]
@@ -104,3 +113,11 @@ def _scores(trained: Floats, tested: Floats, held_out: Floats, e: Floats, bias: 
         error = squares - 2 * (models * moment).sum(axis=1) + np.einsum("md,mde,me->m", models, gram, models)
         scores.append(error / held_out - noise)
     return np.array(scores)
+
+
+def _least_squares(products: Floats) -> Floats:
+    """[site, coefficient], from sums of products of [X y]. For a mean, dividing is far quicker than solving."""
+    gram = products[:, :-1, :-1]
+    moment = products[:, :-1, -1:]
+    theta = moment / gram if gram.shape[1] == 1 else np.linalg.solve(gram, moment)
+    return np.asarray(theta[:, :, 0])

@@ -103,7 +103,8 @@ def _variances(fits: SiteFits) -> Iterator[str]:
 
 def _skew(records: SiteRecords, fits: SiteFits) -> Iterator[str]:
     gaps = records.y - fits.means[records.site]
-    skewness = (gaps**3).mean() / (gaps**2).mean() ** 1.5
+    squares = gaps**2
+    skewness = (squares * gaps).mean() / squares.mean() ** 1.5
     if abs(skewness) > _SKEWED:
         logarithm_helps = skewness > 0 and records.y.min() > 0 and len(np.unique(records.y)) > 2
         remedy = " Its logarithm may serve better." if logarithm_helps else ""

@@ -60,7 +60,9 @@ def _coding(name: str, values: pd.Series, site: Ints, names: list[str]) -> Itera
 
 
 def _scale(name: str, values: pd.Series, site: Ints, names: list[str]) -> Iterator[str]:
-    sites = values.groupby(site).agg(["size", "median", "std", "nunique"]).query(f"size >= {_LEAST_ROWS}")
+    by_site = values.groupby(site)
+    sites = by_site.agg(["size", "median", "std"])
+    sites = sites[sites["size"] >= _LEAST_ROWS]
     if len(sites) < 2:
         return
     # The site of the middle row, when the sites are in the order of their medians.
@@ -71,8 +73,10 @@ def _scale(name: str, values: pd.Series, site: Ints, names: list[str]) -> Iterat
     is_odd &= _differ_by(sites["median"], usual["median"], _LEAST_FACTOR) & (values.min() >= 0)
     if len(sites) >= 5:
         is_odd &= gap > 5 * gap.median()
-    is_varied = (sites["nunique"] >= _LEAST_ROWS) & (usual["nunique"] >= _LEAST_ROWS)
-    is_odd |= is_varied & _differ_by(sites["std"], usual["std"], _SPREAD_FACTOR)
+    has_other_spread = _differ_by(sites["std"], usual["std"], _SPREAD_FACTOR)
+    if has_other_spread.any():
+        is_varied = by_site.nunique()[sites.index] >= _LEAST_ROWS
+        is_odd |= has_other_spread & is_varied & is_varied[usual.name]
     if is_odd.any():
         odd = sites[is_odd]
         first = odd.iloc[0]

@@ -47,7 +47,7 @@ def usable_rows(table: SiteTable, needed: list[str], sites: Objects | None = Non
         usable &= ~gap
     site, names = pd.factorize(labels[usable])
     kept = {"", *names}
-    emptied = [name for name in pd.unique(labels) if name not in kept]
+    emptied = [name for name in pd.unique(labels[~usable]) if name not in kept]
     levels = {
         name: list(cells.categories) for name, cells in table.columns.items() if isinstance(cells, pd.Categorical)
     }

@@ -4,6 +4,7 @@ import os
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from typing import TypeAlias
 
@@ -142,10 +143,7 @@ def _typed(
     no_features: dict[str, NoFeature],
 ) -> dict[str, Column]:
     if layout.outcome and not layout.positive:
-        spellings = {cell for table in tables for cell in table.cells[layout.outcome]}
-        if len(spellings) <= _MOST_SPELLINGS and any(isinstance(cell, str) for cell in spellings):
-            levels = category(sorted(spellings, key=str), codes[layout.outcome])
-            check_one_coding(layout.outcome, list(levels.categories))
+        _check_spellings(tables, layout.outcome, codes[layout.outcome])
     columns: dict[str, Column] = {}
     for name in names:
         if _is_category(name, layout, tables, codes[name]):
@@ -162,6 +160,18 @@ def _typed(
             )
         columns[name] = np.concatenate([part[name] for part in numbers])
     return {name: columns[name] for name in names}
+
+
+def _check_spellings(tables: list[Columns], outcome: str, codes: list[str]) -> None:
+    """An outcome of few different cells may be a yes or no, which must then have one coding."""
+    spellings: set[object] = set()
+    for cell in chain.from_iterable(table.cells[outcome] for table in tables):
+        spellings.add(cell)
+        if len(spellings) > _MOST_SPELLINGS:
+            return
+    if any(isinstance(cell, str) for cell in spellings):
+        levels = category(sorted(spellings, key=str), codes)
+        check_one_coding(outcome, list(levels.categories))
 
 
 def _is_category(name: str, layout: Layout, tables: list[Columns], codes: list[str]) -> bool:
@@ -192,7 +202,7 @@ def _sample(tables: list[Columns], paths: list[Path], layout: Layout) -> Sampled
 
 def _labels(tables: list[Columns], column: str, gaps: list[str]) -> Objects:
     """A column of names, with an empty text for those that mean missing."""
-    texts = np.array([name for table in tables for name in texts_of(table.cells[column])], dtype=object)
+    texts = np.concatenate([np.array(texts_of(table.cells[column]), dtype=object) for table in tables])
     places, names = pd.factorize(texts)
     missing = set(map(folded, gaps))
     return np.asarray(np.array(["" if folded(name) in missing else name for name in names], dtype=object)[places])

@@ -6,9 +6,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+import numpy as np
 import pandas as pd
 
 from sim.support.checks import InputError, shown, suggestion
+from sim.support.numeric import Flags, Ints
 
 MAX_ROWS = 5_000_000
 # A sample has the first rows of a table, and then a run of neighbouring rows at every such distance.
@@ -89,7 +91,7 @@ def text_of(cell: object) -> str:
 
 def texts_of(cells: list[object]) -> list[str]:
     texts = {cell: text_of(cell) for cell in set(cells)}
-    return [texts[cell] for cell in cells]
+    return list(map(texts.__getitem__, cells))
 
 
 def has_all(header: Sequence[object], wanted: Sequence[str]) -> bool:
@@ -131,7 +133,7 @@ def from_rows(
     width = len(header)
     names = list(map(folded, wanted))
     found = Columns(source, {name: [] for name in wanted}, [], delimiter)
-    columns = list(found.cells.values())
+    columns = list(zip(found.cells.values(), places, strict=True))
     reach = max(places)
     first_width = None
     sampled = []
@@ -144,27 +146,31 @@ def from_rows(
                 f"{source}, row {line:,}, has {len(row)} fields where the header has {width}. Is there a "
                 f"{delimiter!r} inside a name or a number that is not in quotes?"
             )
-        if delimiter and len(row) <= reach:
-            found.left_out["the row has too few fields"] += 1
-            continue
-        cells = [row[k] if k < len(row) else None for k in places]
+        if len(row) <= reach:
+            if delimiter:
+                found.left_out["the row has too few fields"] += 1
+                continue
+            row = [*row, *[None] * (reach + 1 - len(row))]
+        last = row[places[-1]]
         # Folding is slow, so a row that ends in a digit is not looked at.
-        may_be_header = isinstance(cells[-1], str) and not cells[-1][-1:].isdigit()
-        if may_be_header and list(map(folded, cells)) == names:
+        may_be_header = isinstance(last, str) and not last[-1:].isdigit()
+        if may_be_header and [folded(row[place]) for place in places] == names:
             continue
         if asked.of_records and _is_sampled(len(found.lines)):
             sampled.append(row)
         found.lines.append(line)
-        for column, cell in zip(columns, cells, strict=True):
-            column.append(cell)
-        check_rows(source, len(found.lines), asked)
+        for column, place in columns:
+            column.append(row[place])
+        if len(found.lines) > MAX_ROWS:
+            break
+    check_rows(source, len(found.lines), asked)
     if asked.of_records:
         found.sample = sample_of(pd.DataFrame(sampled, dtype=object).reindex(columns=range(width)), header)
     return found
 
 
-def _is_sampled(index: int) -> bool:
-    return index < SAMPLE_HEAD or index % SAMPLE_HEAD < _SAMPLE_RUN
+def _is_sampled(index: int | Ints) -> bool | Flags:
+    return (index < SAMPLE_HEAD) | (index % SAMPLE_HEAD < _SAMPLE_RUN)
 
 
 def sample_of(rows: pd.DataFrame, header: Sequence[object]) -> pd.DataFrame:
@@ -176,12 +182,18 @@ def sample_of(rows: pd.DataFrame, header: Sequence[object]) -> pd.DataFrame:
 def from_frame(source: str, frame: pd.DataFrame, asked: Wanted) -> Columns:
     header = list(frame.columns)
     check_rows(source, len(frame), asked)
-    parts = (frame.iloc[:, k].astype(object) for k in locate(source, header, asked))
-    cells = [part.where(part.notna(), None).tolist() for part in parts]
+    cells = [_cells(frame.iloc[:, place]) for place in locate(source, header, asked)]
     found = Columns(source, dict(zip(asked.among(header), cells, strict=True)), list(range(1, len(frame) + 1)))
     if asked.of_records:
-        found.sample = sample_of(frame.iloc[list(filter(_is_sampled, range(len(frame))))], header)
+        found.sample = sample_of(frame.iloc[_is_sampled(np.arange(len(frame)))], header)
     return found
+
+
+def _cells(column: pd.Series) -> list[object]:
+    """With None for a gap."""
+    if column.hasnans:
+        column = column.astype(object).where(column.notna(), None)
+    return list(column.tolist())
 
 
 def check_rows(source: str, rows: int, asked: Wanted) -> None:

@@ -5,6 +5,7 @@ import numbers
 import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
+from types import NoneType
 
 import numpy as np
 
@@ -16,8 +17,7 @@ MAX_MAGNITUDE = 1e20
 MISSING = frozenset(
     ["", "na", "n/a", "n.a.", "#n/a", "#na", "<na>", "nan", "null", "none", "missing", "?", ".", "-", "--", "–", "—"]
 )
-# The plain types come first, as the abstract one is slow to test.
-_NUMERIC = (float, int, numbers.Real, Decimal, np.bool_)
+_READABLE = (str, NoneType, numbers.Real, Decimal, np.bool_)
 _NUMBER = {
     mark: re.compile(
         rf"[-+−]?(?:(?:[0-9]+|[1-9][0-9]{{0,2}}(?:[{group} '’][0-9]{{3}})+)(?:[{mark}][0-9]*)?|[{mark}][0-9]+)"
@@ -84,7 +84,7 @@ def read_numbers(table: Columns, missing: Mapping[str, Sequence[str]], decimal: 
     texts: dict[str, dict[str, str]] = {}
     for name, extra in missing.items():
         gaps = MISSING.union(map(folded, extra))
-        typed = dict.fromkeys(cell for cell in table.cells[name] if isinstance(cell, str))
+        typed = dict.fromkeys([cell for cell in table.cells[name] if isinstance(cell, str)])
         parts = {cell: _apart(text) for cell in typed if (text := folded(cell)) not in gaps}
         texts[name] = {cell: number for cell, (number, _) in parts.items()}
         units = {unit: cell for cell, (number, unit) in reversed(parts.items()) if unit or _is_amount(number)}
@@ -147,15 +147,16 @@ def _decimal_mark(table: Columns, texts: dict[str, dict[str, str]], given: str |
 
 
 def _column(table: Columns, name: str, texts: dict[str, str], extra: Sequence[str], mark: str) -> Floats:
-    known = {cell: reading(text, mark) for cell, text in texts.items()}
-    values = np.empty(len(table.lines))
-    for index, cell in enumerate(table.cells[name]):
-        if isinstance(cell, str) or cell is None:
-            values[index] = known.get(cell, math.nan)  # type: ignore[arg-type]
-        elif isinstance(cell, _NUMERIC):
-            values[index] = cell
-        else:
-            raise InputError(f"{_where(table, name, cell)}, which is not a number")
+    cells = table.cells[name]
+    kinds = set(map(type, cells))
+    if strange := {kind for kind in kinds if not issubclass(kind, _READABLE)}:
+        first = next(cell for cell in cells if type(cell) in strange)
+        raise InputError(f"{_where(table, name, first)}, which is not a number")
+    if any(issubclass(kind, str) for kind in kinds):
+        known = {cell: reading(text, mark) for cell, text in texts.items()}
+        cells = [known.get(cell) if isinstance(cell, str) else cell for cell in cells]
+    # None becomes NaN.
+    values = np.array(cells, dtype=float)
     codes = [code for text in map(folded, extra) for code in (reading(text, "."),) if code is not None]
     values[np.isin(values, codes)] = math.nan
     if (past := np.flatnonzero(abs(values) > MAX_MAGNITUDE)).size:
