@@ -6,11 +6,12 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from decimal import Decimal
 from types import NoneType
+from typing import NamedTuple
 
 import numpy as np
 
 from sim.support.checks import InputError, shown
-from sim.support.numeric import Floats
+from sim.support.numeric import Floats, Ints
 from sim.support.tables.columns import Columns, folded
 
 MAX_MAGNITUDE = 1e20
@@ -79,13 +80,34 @@ def reading(text: str, mark: str) -> float | None:
     return float(text.translate(_PLAIN[mark])) if _NUMBER[mark].fullmatch(text) else None
 
 
+class _Cells(NamedTuple):
+    """Row k of a column holds `distinct[places[k]]`, so that a text is read once, however often it stands."""
+
+    distinct: list[object]
+    places: Ints
+    texts: list[str]
+
+
+def _cells(table: Columns, name: str) -> _Cells:
+    cells = table.cells[name]
+    kinds = set(map(type, cells))
+    if strange := {kind for kind in kinds if not issubclass(kind, _READABLE)}:
+        first = next(cell for cell in cells if type(cell) in strange)
+        raise InputError(f"{_where(table, name, first)}, which is not a number")
+    if not any(issubclass(kind, str) for kind in kinds):
+        return _Cells(cells, np.arange(len(cells)), [])
+    seen: dict[object, int] = {}
+    places = [seen.setdefault(cell, len(seen)) for cell in cells]
+    return _Cells(list(seen), np.array(places), [cell for cell in seen if isinstance(cell, str)])
+
+
 def read_numbers(table: Columns, missing: Mapping[str, Sequence[str]], decimal: str | None) -> dict[str, Floats]:
     """The columns that `missing` names, each with its extra values that mean missing."""
+    columns = {name: _cells(table, name) for name in missing}
     texts: dict[str, dict[str, str]] = {}
     for name, extra in missing.items():
         gaps = MISSING.union(map(folded, extra))
-        typed = dict.fromkeys([cell for cell in table.cells[name] if isinstance(cell, str)])
-        parts = {cell: _apart(text) for cell in typed if (text := folded(cell)) not in gaps}
+        parts = {cell: _apart(text) for cell in columns[name].texts if (text := folded(cell)) not in gaps}
         texts[name] = {cell: number for cell, (number, _) in parts.items()}
         units = {unit: cell for cell, (number, unit) in reversed(parts.items()) if unit or _is_amount(number)}
         if len(units) > 1:
@@ -95,7 +117,11 @@ def read_numbers(table: Columns, missing: Mapping[str, Sequence[str]], decimal: 
         if units:
             table.units[name] = next(iter(units))
     mark = _decimal_mark(table, texts, decimal)
-    return {name: _column(table, name, texts[name], missing[name], mark) for name in missing}
+    values = {name: _values(columns[name], texts[name], mark) for name in missing}
+    for name, extra in missing.items():
+        values[name][np.isin(values[name], _codes(extra))] = math.nan
+        _check_magnitudes(table, name, values[name])
+    return values
 
 
 def _is_amount(text: str) -> bool:
@@ -146,20 +172,22 @@ def _decimal_mark(table: Columns, texts: dict[str, dict[str, str]], given: str |
     )
 
 
-def _column(table: Columns, name: str, texts: dict[str, str], extra: Sequence[str], mark: str) -> Floats:
-    cells = table.cells[name]
-    kinds = set(map(type, cells))
-    if strange := {kind for kind in kinds if not issubclass(kind, _READABLE)}:
-        first = next(cell for cell in cells if type(cell) in strange)
-        raise InputError(f"{_where(table, name, first)}, which is not a number")
-    if any(issubclass(kind, str) for kind in kinds):
+def _values(cells: _Cells, texts: dict[str, str], mark: str) -> Floats:
+    """None becomes NaN, and so does a text that is not among `texts`."""
+    distinct = cells.distinct
+    if cells.texts:
         known = {cell: reading(text, mark) for cell, text in texts.items()}
-        cells = [known.get(cell) if isinstance(cell, str) else cell for cell in cells]
-    # None becomes NaN.
-    values = np.array(cells, dtype=float)
-    codes = [code for text in map(folded, extra) for code in (reading(text, "."),) if code is not None]
-    values[np.isin(values, codes)] = math.nan
+        distinct = [known.get(cell) if isinstance(cell, str) else cell for cell in distinct]
+    return np.array(distinct, dtype=float)[cells.places]
+
+
+def _codes(missing: Sequence[str]) -> list[float]:
+    """Those of the values that mean missing which are numbers."""
+    readings = [reading(folded(text), ".") for text in missing]
+    return [code for code in readings if code is not None]
+
+
+def _check_magnitudes(table: Columns, name: str, values: Floats) -> None:
     if (past := np.flatnonzero(abs(values) > MAX_MAGNITUDE)).size:
         what = "infinite" if math.isinf(values[past[0]]) else f"past the limit of {MAX_MAGNITUDE:g}"
         raise InputError(f"{_where(table, name, table.cells[name][past[0]])}, which is {what}")
-    return values
