@@ -74,7 +74,7 @@ def test_the_back_test_agrees_where_the_model_holds(run, features):
 
 
 def test_names_stay_text_and_no_record_is_written(run):
-    names = ["=1+1", "<b>", "$x$", "007", "7", "NA", "[red]\x1b[2J", "$\\frac$"]
+    names = ["=1+1", "<r><b>&</r>", "$x$", "007", "7", "NA", "[red]\x1b[2J", "$\\frac$"]
     frame = draw(np.random.default_rng(0), [12] * 7 + [1], 1).round(4)
     frame.loc[frame.index[-1], "y"] = 1.234567
     result = advise(run, frame.assign(site=[names[k] for k in frame["site"]]), figures=True)
