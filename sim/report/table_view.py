@@ -18,7 +18,7 @@ _MOST_DIGITS = 9
 # A text of up to so many characters stays on one line. A longer one wraps between words, in a column about this wide.
 _SHORT_TEXT = 24
 _PROSE_WIDTH = 22
-_LONGEST_WORD = 34
+LONGEST_WORD = 34
 _PADDING = 2
 # A capital takes about this many of a digit's width; and a letter in bold, this share more.
 _CAPITAL = 1.3
@@ -42,7 +42,7 @@ class ViewCell(NamedTuple):
     def classes(self) -> str:
         if len(self.text) <= _SHORT_TEXT:
             return self.column.classes
-        is_unbroken = max(map(len, self.text.split()), default=0) > _LONGEST_WORD
+        is_unbroken = max(map(len, self.text.split()), default=0) > LONGEST_WORD
         return f"{self.column.classes} {'unbroken' if is_unbroken else 'prose'}".strip()
 
 
@@ -139,7 +139,7 @@ def _width(column: ViewColumn, texts: list[str]) -> float:
         if len(text) <= _SHORT_TEXT:
             unbroken.add(text)
         else:
-            unbroken.update(word[:_LONGEST_WORD] for word in text.split())
+            unbroken.update(word[:LONGEST_WORD] for word in text.split())
             unbroken.add("0" * _PROSE_WIDTH)
     widths = (sum(_CAPITAL if each.isupper() or each in "mw%" else 1 for each in text) for text in unbroken)
     return max(widths, default=0) * (_BOLD if "deciding" in column.classes else 1)

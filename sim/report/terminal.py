@@ -3,18 +3,14 @@
 import sys
 import textwrap
 
-import pandas as pd
-from rich import box
 from rich.console import Console
-from rich.table import Table
 from rich.text import Text
 
 from sim.report.findings import Findings, as_paragraph
-from sim.report.table_view import column_texts, digits_for
-from sim.report.vocabulary import Vocabulary
+from sim.report.table_view import digits_for
+from sim.report.terminal_table import print_table
 from sim.support.checks import printable
 
-_MOST_ROWS = 60
 _WIDTH = 100
 
 
@@ -23,7 +19,8 @@ def show(findings: Findings) -> None:
     for warning in findings.first_warnings:
         _say(console, as_paragraph(warning), "yellow")
     if findings.brief is not None and len(findings.brief):
-        console.print(_table(findings.brief, findings.vocabulary, digits_for(findings.items)))
+        room = Console().width if sys.stdout.isatty() else None
+        print_table(findings.brief, findings.vocabulary, digits_for(findings.items), console.width, room)
     for place, paragraph in enumerate(findings.answer):
         _say(console, paragraph, "" if place else "bold")
         if not place and len(findings.answer) > 1:
@@ -41,22 +38,3 @@ def _say(console: Console, paragraph: str, style: str = "") -> None:
         if console.is_terminal and not line.startswith(" "):
             line = textwrap.fill(line, console.width, break_long_words=False, break_on_hyphens=False)
         console.print(Text(line, style), soft_wrap=True)
-
-
-def _table(frame: pd.DataFrame, vocabulary: Vocabulary, digits: int) -> Table:
-    more = len(frame) - _MOST_ROWS
-    table = Table(
-        box=box.SIMPLE_HEAD,
-        pad_edge=False,
-        padding=(0, 1, 0, 0),
-        caption=f"The report and results.csv have the other {more:,} rows." if more > 0 else None,
-    )
-    for name in frame:
-        numeric = pd.api.types.is_numeric_dtype(frame[name])
-        table.add_column(
-            Text(printable(str(name).replace("_", " "))), justify="right" if numeric else "left", overflow="fold"
-        )
-    columns = [column_texts("", str(name), frame[name].head(_MOST_ROWS), vocabulary, digits) for name in frame]
-    for row in zip(*columns, strict=True):
-        table.add_row(*(Text(printable(text)) for text in row))
-    return table

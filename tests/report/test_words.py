@@ -8,7 +8,8 @@ import pytest
 
 import sim
 from sim.report.findings import Item
-from sim.report.table_view import table_view
+from sim.report.table_view import column_texts, table_view
+from sim.report.terminal_table import print_table
 from sim.report.words import faithful, percent
 from sim.studies.shared.catalogue import VOCABULARY
 
@@ -114,3 +115,14 @@ def test_a_list_that_is_cut_short_is_on_the_page_in_full_also_after_a_redraw(run
     assert max(each.count("H0") for each in re.findall('class="full-list">.*?</div>', page, re.S)) > 50
     assert "too many sites to name here" in page
     assert "sharesim redraw=run figure.width=3.3</code>" in page
+
+
+@pytest.mark.parametrize(("usual", "room"), [(100, None), (30, None), (80, 80), (40, 40), (100, 200)])
+def test_the_terminal_splits_no_number_and_no_word(capsys, usual, room):
+    frame = pd.DataFrame({f"measurement_{k}": [0.00123456 * k, -123456.0 * k] for k in range(1, 9)})
+    frame["advice"] = "stay alone, as the others' records would only mislead"
+    print_table(frame, VOCABULARY, 6, usual, room)
+    out = capsys.readouterr().out
+    numbers = [text for name in list(frame)[:-1] for text in column_texts("", name, frame[name], VOCABULARY, 6)]
+    assert {*numbers, *frame["advice"][0].split(), "measurement"} <= set(out.split())
+    assert room is None or max(map(len, out.splitlines())) <= room
