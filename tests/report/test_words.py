@@ -18,6 +18,7 @@ from sim.studies.shared.catalogue import VOCABULARY
     ("keys", "lead"),
     [
         ({"sizes": [10, 20], "replicates": 20_000}, "The measurements agree with the theory"),
+        ({"experiment": "stability_tables", "replicates": 20_000}, "Our theory gives all 54 printed errors"),
         (
             {"sizes": [5, 20, 80], "methods": ["uniform", "fine"], "baseline": "local"},
             "Against local, uniform is better for player 0; worse for players 1 and 2. Against local, fine is better",

@@ -160,4 +160,7 @@ def _text(items: list[Item], recipes: int) -> Iterator[str]:
     kinds = Counter(item.kind for item in items if item.kind)
     marked = names([f'{count} marked "{kind}"' for kind, count in kinds.items()])
     whole = f"This report has {counted(len(items), 'item')} from {counted(recipes, 'recipe')}"
-    yield f"{whole}: {marked}." if marked else f"{whole}."
+    if list(kinds.values()) == [len(items)] and len(items) > 1:
+        yield f'{whole}, all marked "{items[0].kind}".'
+    else:
+        yield f"{whole}: {marked}." if marked else f"{whole}."

@@ -42,7 +42,7 @@ def estimated_weights(run: ExhibitRun, players: object, r: object, replicates: o
     caption = (
         "The smallest player, among sizes geometric from 10 to 160, when each replicate estimates σ² and μ_e for "
         f"itself. The cost peaks at {worst['cost']:.0f}% ({worst['players']} players, {worst['at']}), and is at most "
-        f"{most['cost'].max():.0f}% with {data['players'].max()} players. Points are ± 2 se."
+        f"{most['cost'].max():.0f}% with {data['players'].max()} players. Bars are ± 2 standard errors."
     )
     layers = [
         Layer(Mark.LINE, "players", "cost", "method", dashed=True),
@@ -103,7 +103,7 @@ def other_learners(run: ExhibitRun, sizes: object, sigma2: object, replicates: o
     flipped = answers[(answers == "yes").any(axis=1) & (answers == "no").any(axis=1)].index
     caption = "Each answer comes from the game on measured errors. "
     if len(flipped):
-        differences = [f"{conclusion} (σ² = {variance})" for variance, conclusion in flipped]
+        differences = [f'"{conclusion}" at σ² = {variance}' for variance, conclusion in flipped]
         caption += f"The learners differ on {names(differences)}."
     else:
         caption += "Wherever it is decided, the three learners give the same answer."

@@ -11,6 +11,7 @@ from sim.claims.published import TOLERANCE, PrintedAltruism, PrintedGame, publis
 from sim.game.errors.preferences import Altruism
 from sim.game.game import Game
 from sim.model.partition import check_partition, partition_label
+from sim.montecarlo.statistics.verdicts import Verdict
 from sim.report.findings import Item
 from sim.studies.exhibit.exhibit_run import REPRODUCES, ExhibitRun
 
@@ -24,6 +25,10 @@ def _beside_printed(run: ExhibitRun, table: pd.DataFrame, printed: Sequence[floa
     table["matches"] = np.isclose(table["theory"], table["printed"], rtol=TOLERANCE, atol=0)
     run.expect(table["matches"].all(), "our theory does not give a printed number")
     return table
+
+
+def _how_many(holds: pd.Series) -> str:
+    return f"all {len(holds)}" if holds.all() else f"{holds.sum()} of the {len(holds)}"
 
 
 def _answers(run: ExhibitRun, entries: Sequence[PrintedGame]) -> pd.DataFrame:
@@ -69,8 +74,9 @@ def stability_tables(run: ExhibitRun, replicates: object) -> Iterator[Item]:
     table = _beside_printed(run, run.simulate(jobs), [error for entry in entries for error in entry["errors"]])
     table["method"] = (table["method"] + " " + table["method_settings"]).str.strip()
     caption = (
-        "Each player's error in one coalition at r = 10. Our theory matches every printed digit where "
-        f"the column matches says yes, and the verdict sets our simulation against that theory. {_CREDIT}"
+        f"Our theory gives {_how_many(table['matches'])} printed errors, and our simulation agrees with it on "
+        f"{_how_many(table['verdict'] == Verdict.AGREE)}. Each is a player's error in one coalition, at r = 10. "
+        f"{_CREDIT}"
     )
     shown = table[["source", "task", "sizes", "method", "n", *_MEASURED]]
     yield Item("errors", "The tables of errors", caption, shown, kind=REPRODUCES)
@@ -146,7 +152,10 @@ def altruism_table(run: ExhibitRun) -> Iterator[Item]:
     cores = pd.DataFrame(rows, columns=["players", "printed", "ours"])
     cores["matches"] = cores["printed"] == cores["ours"]
     run.expect(values["matches"].all() and cores["matches"].all(), "our game does not give a printed number")
-    caption = f"Sizes {entry['sizes']} at r = {entry['r']}. Everyone is a friend, and w is 1/2. From {entry['source']}"
+    caption = (
+        f"Our game gives {_how_many(values['matches'])} printed values, for sizes {entry['sizes']} at "
+        f"r = {entry['r']}, where everyone is a friend and w is 1/2. They are from {entry['source']}"
+    )
     yield Item("values", "Errors, and what altruists minimise", caption, values, kind=REPRODUCES)
     yield Item("cores", "The core of each game", "The core-stable partitions, by exact search.", cores, kind=REPRODUCES)
 
