@@ -139,7 +139,8 @@ class StrategicGame:
     def to_arrays(self) -> list[Floats]:
         """Each player's payoffs, which are its losses negated, with an axis for each player's actions.
 
-        `pygambit.Game.from_arrays(*arrays)` takes them, and for two players `nashpy.Game(*arrays)`.
+        In pygambit 16, `Game.from_arrays(*arrays)` takes them, and in 17 `StrategicGame.from_arrays(*arrays)`.
+        So does `nashpy.Game(*arrays)`, for two players.
         """
         counts = self._solver.space.counts
         if math.prod(counts) * len(counts) > MAX_LOSSES:
