@@ -14,6 +14,7 @@ from sim.theory.one_way import estimate_variances
 from sim.theory.weights import FINE, coalition_shares
 
 _VALUES = 4_000_000
+_VALUES_AT_ONCE = 2**18
 _FEWEST = 400
 _MOST = 100_000
 
@@ -38,12 +39,15 @@ def weight_cost(fits: SiteFits, mu_e: float, sigma2: float, seed: int) -> Weight
     local = theta + np.linalg.cholesky(mu_e * fits.spread) @ rng.standard_normal(theta.shape)
     error_for_unit_noise = fits.task.local_error(fits.sizes, 1.0)[:, None]
 
-    def fine_losses(noise: float | Floats, variance: float | Floats) -> Floats:
+    def fine_losses(block: slice, noise: float | Floats, variance: float | Floats) -> Floats:
         shares = coalition_shares(FINE, fits.sizes[:, None], error_for_unit_noise * noise, dim * variance)
-        return np.asarray(((shares.apply(local) - theta) ** 2).sum(axis=1))
+        return np.asarray(((shares.apply(local[..., block]) - theta[..., block]) ** 2).sum(axis=1))
 
-    estimated = fine_losses(*_estimates(rng, fits, local, mu_e, sigma2))
-    best = fine_losses(mu_e, sigma2)
+    estimates = _estimates(rng, fits, local, mu_e, sigma2)
+    width = max(_VALUES_AT_ONCE // (sites * dim), 1)
+    blocks = [slice(start, start + width) for start in range(0, replicates, width)]
+    estimated = np.hstack([fine_losses(block, *estimates[:, block]) for block in blocks])
+    best = np.hstack([fine_losses(block, mu_e, sigma2) for block in blocks])
     alone = ((local - theta) ** 2).sum(axis=1)
     ratio = estimated.mean(axis=1) / alone.mean(axis=1)
     se = (estimated - ratio[:, None] * alone).std(axis=1) / alone.mean(axis=1) / np.sqrt(replicates)
