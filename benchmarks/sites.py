@@ -10,6 +10,7 @@ from benchmarks.timing import command, header, process, row, target
 
 CASES = [(160, 7000, False, 10), (160, 7000, True, 10), (20, 10**6, False, 60), (160, 10**6, True, 60)]
 CASES += [(10_000, 10**6, False, 25)]
+_RUNS = 5
 
 
 def write_table(path: Path, sites: int, rows: int) -> None:
@@ -27,7 +28,9 @@ def main() -> None:
         with tempfile.TemporaryDirectory() as folder:
             write_table(path := Path(folder, "records.csv"), sites, rows)
             plain = process(f"import pandas; pandas.read_csv({str(path)!r}).groupby('site').y.agg(['mean', 'std'])")
-            usage = command("study=advise", f"data={path}", "site=site", "outcome=y", *["features=[a,b]"] * regress)
+            words = ["study=advise", f"data={path}", "site=site", "outcome=y", *["features=[a,b]"] * regress]
+            runs = sorted(command(*words) for _ in range(_RUNS))
+        usage = runs[_RUNS // 2]
         name = f"{sites:,} sites, {rows:,} rows" + ", two features" * regress
-        measured = f"{usage.seconds:.1f} s, {usage.megabytes:.0f} MB"
+        measured = f"{usage.seconds:.1f} s ({runs[0].seconds:.1f} to {runs[-1].seconds:.1f}), {usage.megabytes:.0f} MB"
         row(name, measured, f"{plain.seconds:.1f} s", target(f"{limit} s", usage.seconds < limit))
