@@ -3,6 +3,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import hydra
 import pytest
 import yaml
 
@@ -103,6 +104,10 @@ main()
 """
 
 
+@pytest.mark.skipif(
+    sys.version_info >= (3, 14) and hydra.__version__.startswith("1.3."),
+    reason="Hydra 1.3's own @hydra.main fails on Python 3.14",
+)
 def test_run_inside_the_users_own_hydra_application(run):
     write(
         {
