@@ -91,7 +91,7 @@ def text_of(cell: object) -> str:
 
 def texts_of(cells: list[object]) -> list[str]:
     texts = {cell: text_of(cell) for cell in set(cells)}
-    return list(map(texts.__getitem__, cells))
+    return [texts[cell] for cell in cells]
 
 
 def has_all(header: Sequence[object], wanted: Sequence[str]) -> bool:
@@ -193,7 +193,8 @@ def _cells(column: pd.Series) -> list[object]:
     """With None for a gap."""
     if column.hasnans:
         column = column.astype(object).where(column.notna(), None)
-    return list(column.tolist())
+    cells: list[object] = column.tolist()
+    return cells
 
 
 def check_rows(source: str, rows: int, asked: Wanted) -> None:

@@ -88,7 +88,7 @@ class _Cells(NamedTuple):
     texts: list[str]
 
 
-def _cells(table: Columns, name: str) -> _Cells:
+def _distinct_cells(table: Columns, name: str) -> _Cells:
     cells = table.cells[name]
     kinds = set(map(type, cells))
     if strange := {kind for kind in kinds if not issubclass(kind, _READABLE)}:
@@ -103,7 +103,7 @@ def _cells(table: Columns, name: str) -> _Cells:
 
 def read_numbers(table: Columns, missing: Mapping[str, Sequence[str]], decimal: str | None) -> dict[str, Floats]:
     """The columns that `missing` names, each with its extra values that mean missing."""
-    columns = {name: _cells(table, name) for name in missing}
+    columns = {name: _distinct_cells(table, name) for name in missing}
     texts: dict[str, dict[str, str]] = {}
     for name, extra in missing.items():
         gaps = MISSING.union(map(folded, extra))
