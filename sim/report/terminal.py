@@ -15,11 +15,11 @@ _WIDTH = 100
 
 
 def show(findings: Findings) -> None:
-    console = Console(width=min(Console().width, _WIDTH) if sys.stdout.isatty() else _WIDTH)
+    room = Console().width if sys.stdout.isatty() else None
+    console = Console(width=_WIDTH if room is None else min(room, _WIDTH))
     for warning in findings.first_warnings:
         _say(console, as_paragraph(warning), "yellow")
     if findings.brief is not None and len(findings.brief):
-        room = Console().width if sys.stdout.isatty() else None
         print_table(findings.brief, findings.vocabulary, digits_for(findings.items), console.width, room)
     for place, paragraph in enumerate(findings.answer):
         _say(console, paragraph, "" if place else "bold")

@@ -158,9 +158,11 @@ def _text(items: list[Item], recipes: int) -> Iterator[str]:
         how_many = "All" if matches.all() else f"ONLY {matches.sum():,} of the"
         yield f"{how_many} {len(matches):,} printed numbers and answers match ours."
     kinds = Counter(item.kind for item in items if item.kind)
-    marked = names([f'{count} marked "{kind}"' for kind, count in kinds.items()])
     whole = f"This report has {counted(len(items), 'item')} from {counted(recipes, 'recipe')}"
-    if list(kinds.values()) == [len(items)] and len(items) > 1:
+    if not kinds:
+        yield f"{whole}."
+    elif len(items) > 1 and kinds[items[0].kind] == len(items):
         yield f'{whole}, all marked "{items[0].kind}".'
     else:
-        yield f"{whole}: {marked}." if marked else f"{whole}."
+        marked = [f'{count} marked "{kind}"' for kind, count in kinds.items()]
+        yield f"{whole}: {names(marked)}."
