@@ -1,0 +1,20 @@
+study: validate
+seed: 0
+backend: {name: auto}
+r: 10
+sizes: [9, 20]
+tasks:
+- {name: mean}
+methods:
+- {name: fedavg, rounds: 2}
+baseline: fedavg
+partition: grand
+tolerance: 0.02
+sampler: records
+noise_variance: constant
+prior: {name: normal}
+noise: {name: normal}
+learner: {name: default}
+pilot: 2000
+replicates: 17000
+alpha: 0.001

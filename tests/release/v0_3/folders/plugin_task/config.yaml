@@ -1,0 +1,18 @@
+study: validate
+seed: 0
+backend: {name: auto}
+r: 10
+sizes: [9, 20]
+tasks:
+- {name: 'mine.py:Median'}
+methods: [local, uniform]
+partition: grand
+tolerance: 0.02
+sampler: records
+noise_variance: constant
+prior: {name: normal}
+noise: {name: normal}
+learner: {name: default}
+pilot: 2000
+replicates: 2000
+alpha: 0.001
