@@ -113,6 +113,7 @@ class Findings:
 
     The first paragraph is the lead: the answer itself, in at most three sentences.
     `alerts` are the warnings that Python raises too. With `alarm`, the first paragraph is bad news.
+    `confidential` warnings may quote a record. They go to the terminal or to Python's warnings, and into no file.
     """
 
     title: str
@@ -127,6 +128,7 @@ class Findings:
     command: str = ""
     status: ExitStatus = ExitStatus.DONE
     alerts: list[str] = field(default_factory=list)
+    confidential: list[str] = field(default_factory=list)
     alarm: bool = False
     style: Style = field(default_factory=Style)
     full_lists: FullLists = field(default_factory=dict)

@@ -25,7 +25,7 @@ def show(findings: Findings) -> None:
         _say(console, paragraph, "" if place else "bold")
         if not place and len(findings.answer) > 1:
             console.print()
-    for warning in findings.later_warnings:
+    for warning in (*findings.later_warnings, *findings.confidential):
         _say(console, as_paragraph(warning), "yellow")
     for error in findings.errors:
         _say(Console(stderr=True), error, "red")

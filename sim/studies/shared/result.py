@@ -59,7 +59,7 @@ class Run:
         self.status = findings.status.value
         self.warnings = findings.warnings
         self.errors = findings.errors
-        self.alerts = [*findings.errors, *findings.alerts]
+        self.alerts = [*findings.errors, *findings.alerts, *findings.confidential]
         self.text = "\n".join([*findings.text, *findings.errors])
         self.summary: dict[str, Any] = strict(_summary(study, findings))
         self.figures = [item.name for item in findings.items if item.chart is not None]
