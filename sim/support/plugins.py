@@ -57,7 +57,7 @@ def resolve(key: str, value: object, known: Mapping[str, object], params: dict[s
     try:
         if inspect.isclass(code):
             return code(**params)
-        inspect.signature(code).bind_partial(**params)
+        signature(code).bind_partial(**params)
         return functools.partial(code, **params)
     except InputError:
         raise
@@ -95,10 +95,48 @@ def attribute(code: object, name: str, default: object = None) -> Any:
     return getattr(code, name, default)
 
 
+def flag_of(code: object, name: str) -> bool:
+    """An attribute that says yes or no, such as `alone`. 1 and 0 do too, and anything else is refused."""
+    value = attribute(code, name)
+    if value is not None and not (isinstance(value, int | float | np.bool_ | np.number) and value in (0, 1)):
+        raise InputError(f"{name_of(code)}.{name} must be True or False, not {shown(value)}")
+    return bool(value)
+
+
+def function_of(code: object, name: str) -> UsersFunction | None:
+    """An attribute that must be a function if it is there, such as `theory`."""
+    value: UsersFunction | None = attribute(code, name)
+    if value is not None and not callable(value):
+        raise InputError(f"{name_of(code)}.{name} must be a function, not {shown(value)}")
+    return value
+
+
+def keywords_of(code: object) -> dict[str, object]:
+    """The settings that are bound to a function. An outer one wins."""
+    return keywords_of(code.func) | code.keywords if isinstance(code, functools.partial) else {}
+
+
+def signature(code: UsersFunction) -> inspect.Signature:
+    """As `inspect.signature`, which looks past a wrapper, and so loses the keywords and defaults that it has."""
+    return inspect.signature(_as_called(code), follow_wrapped=False)
+
+
+def _as_called(code: Any) -> Any:
+    """The function whose arguments count. A wrapper that takes *args or **kwargs has those of what it wraps."""
+    if isinstance(code, functools.partial):
+        return functools.partial(_as_called(code.func), *code.args, **code.keywords)
+    if inspect.ismethod(code):
+        return functools.partial(_as_called(code.__func__), code.__self__)
+    if not hasattr(code, "__wrapped__"):
+        return code
+    has_own = inspect.isfunction(code) and not code.__code__.co_flags & (inspect.CO_VARARGS | inspect.CO_VARKEYWORDS)
+    return code if has_own or hasattr(code, "__signature__") else _as_called(code.__wrapped__)
+
+
 def settings_of(code: UsersFunction) -> dict[str, object]:
     """The arguments of a function that have a value: a default, or one that is bound to it."""
     try:
-        parameters = inspect.signature(code).parameters.values()
+        parameters = signature(code).parameters.values()
     except (TypeError, ValueError):
         return {}
     named = (each for each in parameters if each.kind is not each.POSITIONAL_ONLY)
