@@ -1,7 +1,7 @@
 """A cell: one setting of the data, and so of the random draws."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import TypedDict
 
 import numpy as np
@@ -10,10 +10,22 @@ from sim.model.distributions import Distribution, resolve_distribution
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes, check_sizes
 from sim.model.task import Task
-from sim.model.traits import NO_TRAITS, OFFSETS, Traits, TraitsSpec, make_traits
-from sim.support.checks import Code, InputError, Numbers, Scalar, choice, is_list, listed, real, suggestion, whole
+from sim.model.traits import NO_TRAITS, OFFSETS, Particulars, Traits, TraitsSpec, make_traits
+from sim.support.checks import (
+    Code,
+    InputError,
+    Numbers,
+    Scalar,
+    choice,
+    exact,
+    is_list,
+    listed,
+    real,
+    suggestion,
+    whole,
+)
 from sim.support.identity import stored_as
-from sim.support.numeric import Floats
+from sim.support.numeric import Arithmetic, Floats, NumberType, Vector
 
 MAX_SIMULATED_PLAYERS = 100_000
 MAX_DRAWS_A_REPLICATE = 2 * 10**9
@@ -48,6 +60,21 @@ class Cell:
     @property
     def features_differ(self) -> bool:
         return self.feature_factors is not None or self.feature_shifts is not None
+
+    def particulars(self, local_errors: Vector, number: NumberType[Arithmetic]) -> Particulars:
+        """With x ~ N(0, c_i·Σ), err_j is c_j times that for local errors of e_i/c_i."""
+        given = self.task.particulars(self.traits, number)
+        if self.clusters is not None:
+            correlation = number(exact("correlation", self.correlation))
+            given = replace(given, clusters=np.array(self.clusters), correlation=correlation)
+        if self.feature_factors is not None:
+            given = replace(given, actual=local_errors / self.loss_factors(number))
+        return given
+
+    def loss_factors(self, number: NumberType[Arithmetic]) -> Vector:
+        """Each player's c."""
+        factors = [number(exact("feature_spread", c)) for c in self.feature_factors or [1] * len(self.sizes)]
+        return np.array(factors, dtype=float if number is float else object)
 
     def sizes_of(self, members: Iterable[int]) -> Floats:
         return np.array([self.sizes[i] for i in members], dtype=float)

@@ -99,6 +99,10 @@ class Method(ABC):
         """Its part of a stored result's key."""
         return digest(self)
 
+    def key_given(self, departs: bool) -> str:
+        """Its `key`, marked where its weights allow for more than the papers' do."""
+        return f"{self.key}+model" if departs and self.needs_local_errors else self.key
+
     # What the theory needs, where it is known. Sizes are n, local errors e, and the bias unit b.
 
     def has_formula(self, task: Task) -> bool:
@@ -145,9 +149,7 @@ class Method(ABC):
     def needs_local_errors(self) -> bool:
         return self.weighting is not None and self.weighting.needs_local_errors
 
-    def weights(
-        self, partition: Partition, n: Floats, e: Floats, b: float, sent: Floats | None = None
-    ) -> Weights | None:
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float, given: Particulars) -> Weights | None:
         """Its weights on the local estimates, if they are the same in every replicate."""
         return None
 

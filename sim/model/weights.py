@@ -45,6 +45,10 @@ class Weights(ABC):
     def count_marked(self, marked: Floats) -> Floats:
         """For each player, how many of the marked players (first axis) have weight in its model."""
 
+    @abstractmethod
+    def row(self, player: int) -> Floats:
+        """One player's weight on every player's estimate."""
+
     @property
     @abstractmethod
     def on_own(self) -> Floats:

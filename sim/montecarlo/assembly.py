@@ -4,11 +4,16 @@ import itertools
 from collections.abc import Sequence
 
 from sim.game.concepts.answers import LimitError
-from sim.game.game import Game
+from sim.game.concepts.costs import resolve_cost
+from sim.game.errors.formulas import CellErrors, errors_from_formulas
+from sim.game.search.stable_shapes import DEFAULT_BUDGET
+from sim.game.solvers.exact import ExactSolver
 from sim.learning.fit.catalogue import resolve_learner
-from sim.learning.methods.catalogue import MethodSpec, resolve_methods, with_baseline
+from sim.learning.methods.catalogue import MethodSpec, resolve_method, resolve_methods, with_baseline
+from sim.learning.methods.expected import check_formulas
 from sim.model.cell import Cell
 from sim.model.fits import Consumes
+from sim.model.learner import Learner
 from sim.model.partition import Partition, check_partition
 from sim.montecarlo.job import DEFAULT_PILOT, Job, Length
 from sim.montecarlo.statistics.built_in import CoalitionBatches, MeanLoss, Paired
@@ -47,7 +52,7 @@ def assemble(
     With no `partition`, any coalition may be asked for.
     """
     fitter = resolve_learner(learner, cell.task)
-    coalitions = () if partition is None else resolve_partition(partition, cell)
+    coalitions = () if partition is None else resolve_partition(partition, cell, fitter)
     chosen = resolve_methods(methods, coalitions, w, v)
     statistics = [statistic]
     if baseline is not None:
@@ -100,12 +105,24 @@ def assemble_game(
 
 
 def resolve_partition(
-    partition: object, cell: Cell, method: MethodSpec = "uniform", cost: Code = "weighted"
+    partition: object, cell: Cell, learner: Learner | None, method: MethodSpec = "uniform", cost: Code = "weighted"
 ) -> Partition:
-    """A partition as given, or for "optimal" the optimum of the papers' game with the cell's sizes and scale."""
-    if isinstance(partition, str) and choice("partition", partition, ("grand", "local", "optimal")) == "optimal":
-        return Game(cell.sizes, cell.scale, method=method, task=cell.task, cost=cost, traits=cell.traits).optimal()
-    return check_partition(partition, len(cell.sizes))
+    """A partition as given, or for "optimal" the optimum of the exact game in the cell's own model."""
+    if not isinstance(partition, str) or choice("partition", partition, ("grand", "local", "optimal")) != "optimal":
+        return check_partition(partition, len(cell.sizes))
+    if learner is not None or cell.feature_shifts:
+        uncovered = "feature_shift" if learner is None else f"learner {learner.name}"
+        raise InputError(
+            f"partition=optimal needs a closed form, and none covers {uncovered}. Find the optimum with study=game "
+            "errors=measured, or sim.measure_game, and give it as the partition"
+        )
+    chosen = resolve_method(method)
+    check_formulas(cell.task, chosen, cell.sizes, cell.traits)
+    if cell.clusters is None and cell.feature_factors is None:
+        errors = errors_from_formulas(cell.sizes, cell.scale, cell.task, chosen, cell.noise_factors, cell.traits)
+    else:
+        errors = CellErrors(cell, chosen)
+    return ExactSolver(errors, resolve_cost(cost), DEFAULT_BUDGET).optimum().partition
 
 
 def _length(replicates: object, precision: object, fewest: int, has_slow_fits: bool) -> Length:

@@ -11,12 +11,13 @@ from sim.model.fits import Consumes
 from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Partition
-from sim.model.traits import NO_TRAITS
+from sim.model.traits import OFFSETS, Traits
 from sim.montecarlo.sampling.streams import LANES, Purpose, chunk_length
 from sim.montecarlo.statistics.built_in import PilotErrors
 from sim.montecarlo.statistics.statistic import Measurement, Statistic
 from sim.support.identity import digest, stored_as
 from sim.support.numeric import power_of_two_below
+from sim.theory.related import offsets_differ
 
 DEFAULT_PILOT = 2000
 SECOND_LOOK_SUFFIX = "/fresh"
@@ -107,7 +108,7 @@ class Job:
         if edition := self.fitter.edition(self.cell):
             setting.append(["learner", edition])
         base = digest(setting)
-        methods = [f"{method.key}/{self.pilot}" if self._needs_pilot(method) else method.key for method in self.methods]
+        methods = list(map(self._key_of, self.methods))
         suffix = SECOND_LOOK_SUFFIX if self.purpose is Purpose.SECOND_LOOK else ""
         return tuple(f"{base}/{statistic.key(method, methods)}{suffix}" for statistic, method in self.measurements)
 
@@ -116,10 +117,12 @@ class Job:
         if not any(map(self._needs_pilot, self.methods)):
             return None
         statistic = PilotErrors()
+        # A learner's local error may depend on its offset. The bias unit is that between independent players.
+        traits = self.cell.traits
+        offsets = Traits({OFFSETS: traits.by_name[OFFSETS]} if traits.has(OFFSETS) else {})
         return dataclasses.replace(
             self,
-            # The weights take no account of offsets.
-            cell=dataclasses.replace(self.cell, traits=NO_TRAITS),
+            cell=dataclasses.replace(self.cell, traits=offsets, clusters=None, correlation=0.0),
             methods=(Local(),),
             statistics=(statistic,),
             measurements=(Measurement(statistic, 0),),
@@ -136,6 +139,13 @@ class Job:
     @property
     def _calls_python(self) -> bool:
         return self.fitter.is_users or any(method.slow for method in self.methods)
+
+    def _key_of(self, method: Method) -> str:
+        cell = self.cell
+        departs = cell.clusters is not None or cell.features_differ
+        if self._needs_pilot(method):
+            return f"{method.key_given(departs or cell.traits.has(OFFSETS))}/{self.pilot}"
+        return method.key_given(departs or offsets_differ(cell.traits))
 
     def _needs_pilot(self, method: Method) -> bool:
         return method.needs_local_errors and not self.has_formula

@@ -80,7 +80,7 @@ def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> P
     """The prediction for a cell that breaks an assumption of the papers, or has a heavy tail."""
     cell = job.cell
     basis = formula_basis(cell)
-    given = _particulars(cell, basis)
+    given = cell.particulars(basis.local_errors, float)
     uncovered = "features that differ by site" if cell.feature_shifts else cell.task.uncovered(cell.traits)
     uncovered = uncovered or method.uncovered(dataclasses.replace(given, clusters=None))
     if uncovered:
@@ -89,7 +89,7 @@ def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> P
     if cell.feature_factors is not None:
         theory = np.array(cell.feature_factors) * theory
     # Without fixed weights, any member may have weight in any other's model, as under uniform federation.
-    weights = method.weights(job.partition, n, *basis) or Uniform().weights(job.partition, n, *basis)
+    weights = method.weights(job.partition, n, *basis, given) or Uniform().weights(job.partition, n, *basis, given)
     is_biased = weights.borrows & (basis.bias_unit > 0)
     uses_short = weights.count_marked((n < cell.task.light_size).astype(float)) > 0
     doubt = np.full(len(n), "", dtype=object)
@@ -102,13 +102,3 @@ def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> P
         theory[is_biased] = np.nan
         doubt[is_biased] = f"no closed form covers {uncovered}"
     return Prediction(theory, standard, doubt)
-
-
-def _particulars(cell: Cell, basis: Basis) -> Particulars:
-    """With x ~ N(0, c_i·Σ), err_j is c_j times that for local errors of e_i/c_i. The weights ignore c."""
-    return dataclasses.replace(
-        cell.task.particulars(cell.traits, float),
-        clusters=None if cell.clusters is None else np.array(cell.clusters),
-        correlation=cell.correlation,
-        actual=None if cell.feature_factors is None else basis.local_errors / np.array(cell.feature_factors),
-    )

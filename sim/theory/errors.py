@@ -7,7 +7,8 @@ import numpy as np
 
 from sim.model.traits import NO_PARTICULARS, Particulars
 from sim.model.weights import Weighting
-from sim.support.numeric import Constant, Ints, Number, NumberType, Vector
+from sim.support.numeric import Constant, Number, NumberType, Vector
+from sim.theory.related import best_shares, error_of_pool, has_related_weights
 from sim.theory.weights import Shares, coalition_shares, pool_error, pool_terms, shares_with_empty, split, sum_of_others
 
 
@@ -85,29 +86,24 @@ def particular_errors(
     actual = e if given.actual is None else given.actual
     if len(n) == 1 or not weighting.federates:
         return actual
-    return _errors_of(coalition_shares(weighting, n, e, b, w, given.sent), actual, b, given)
+    if w is None and has_related_weights(weighting, given):
+        return _least_errors(weighting, n, actual, b, given)
+    return _errors_of(coalition_shares(weighting, n, actual, b, w, given.sent), actual, b, given)
 
 
 def errors_with_empty(weighting: Weighting, n: Vector, e: Vector, b: Constant, given: Particulars) -> Vector:
     """`particular_errors` where a size may be 0. With no records and no shared model, the error is infinite."""
+    if has_related_weights(weighting, given):
+        return np.where(n.sum(axis=0) == 0, np.inf, _least_errors(weighting, n, e, b, given))
     shares = shares_with_empty(weighting, n, e, b, given.sent)
     return np.where((n == 0) & (shares.own != 0), np.inf, _errors_of(shares, e, b, given))
 
 
-def _errors_of(shares: Shares, actual: Vector, b: Constant, given: Particulars) -> Vector:
-    own, rest, p, mass, _ = shares
-    as_sent = actual if given.sent is None else actual + given.sent
-    pool = pool_error(b, mass, sum_of_others(p**2 * (as_sent + b)))
-    if given.offsets is not None:
-        pool = pool + (sum_of_others(p * given.offsets) / mass - given.offsets) ** 2 * given.offset_unit
-    if given.clusters is not None:
-        pool = pool + _within_clusters(p, mass, given.clusters) * b * given.correlation
-    return np.asarray(own**2 * actual + rest**2 * pool)
+def _errors_of(shares: Shares, e: Vector, b: Constant, given: Particulars) -> Vector:
+    pool = error_of_pool(shares.weight, shares.mass, e if given.sent is None else e + given.sent, b, given)
+    return np.asarray(shares.own**2 * e + shares.rest**2 * pool)
 
 
-def _within_clusters(p: Vector, mass: Vector, clusters: Ints) -> Vector:
-    """Σ d_i·d_k over the pairs i ≠ k of one cluster, where d is p/mass for the others and −1 for the player itself."""
-    totals = np.bincount(clusters, p)
-    mates = totals[clusters] - p
-    among_all = (totals**2).sum() - (p**2).sum()
-    return np.asarray((among_all - 2 * p * mates) / mass**2 - 2 * mates / mass)
+def _least_errors(weighting: Weighting, n: Vector, e: Vector, b: Constant, given: Particulars) -> Vector:
+    own, rest, pool = best_shares(weighting, n, e, b, given)
+    return np.asarray(own**2 * e + rest**2 * pool.error)

@@ -9,14 +9,15 @@ from sim.game.concepts.costs import Cost
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.errors.greedy import greedy, greedy_charges
 from sim.game.errors.interface import Errors
+from sim.model.cell import Cell
 from sim.model.method import Method
 from sim.model.partition import Coalition, Partition, all_together
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes
 from sim.model.task import Task
 from sim.model.traits import Traits
-from sim.support.checks import exact
-from sim.support.numeric import Floats
+from sim.support.checks import InputError, exact
+from sim.support.numeric import Floats, Vector
 from sim.theory.errors import as_array, egalitarian_bound
 
 # With more players than this, a float is computed in floats, and not rounded from its fraction.
@@ -99,9 +100,26 @@ class FormulaErrors(Errors):
 
     def of(self, coalition: Coalition) -> Sequence[mpq]:
         if coalition not in self._known:
-            at = list(coalition)
-            errors = self._local_errors[at]
-            if len(coalition) > 1 or self._method.acts_alone:
-                errors = self._method.coalition_errors(coalition, self._n[at], errors, self._bias, self._given.of(at))
-            self._known[coalition] = [mpq(error) for error in errors]
+            self._known[coalition] = [mpq(error) for error in self._worked_out(coalition)]
         return self._known[coalition]
+
+    def _worked_out(self, coalition: Coalition) -> Vector:
+        at = list(coalition)
+        given = self._given.of(at)
+        if len(coalition) > 1 or self._method.acts_alone:
+            return self._method.coalition_errors(coalition, self._n[at], self._local_errors[at], self._bias, given)
+        return self._local_errors[at] if given.actual is None else given.actual
+
+
+class CellErrors(FormulaErrors):
+    """The errors in a simulation's model, with its correlation and the scale of each site's features."""
+
+    def __init__(self, cell: Cell, method: Method) -> None:
+        super().__init__(cell.sizes, cell.scale, cell.task, method, cell.noise_factors, cell.traits)
+        self._given = cell.particulars(self._local_errors, mpq)
+        self._loss_factors = cell.loss_factors(mpq)
+        if uncovered := method.uncovered(self._given):
+            raise InputError(f"no closed form of method {method.name} covers {uncovered}")
+
+    def _worked_out(self, coalition: Coalition) -> Vector:
+        return np.asarray(self._loss_factors[list(coalition)] * super()._worked_out(coalition))

@@ -1,4 +1,4 @@
-"""A whole partition's fixed weights, in the two forms in which they are applied to estimates."""
+"""A whole partition's fixed weights, in the forms in which they are applied to estimates."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,10 @@ import numpy as np
 
 from sim.learning.fit.scoring import mixed_quadratic_loss
 from sim.model.partition import Partition
+from sim.model.traits import Particulars
 from sim.model.weights import Weighting, Weights
 from sim.support.numeric import Flags, Floats, Ints
+from sim.theory.related import BestPool, SizePool, best_shares
 from sim.theory.weights import coalition_shares
 
 
@@ -36,6 +38,11 @@ class Mix(Weights):
         counts[self.borrows] = totals[self.group[self.borrows]]
         return counts
 
+    def row(self, player: int) -> Floats:
+        row = np.where(self.group == self.group[player], self.pooled[player] * self.weight, 0.0)
+        row[player] += self.own[player]
+        return row
+
     @property
     def on_own(self) -> Floats:
         return self.own + self.pooled * self.weight
@@ -61,6 +68,9 @@ class WeightMatrix(Weights):
     def count_marked(self, marked: Floats) -> Floats:
         return np.asarray((self.rows != 0) @ marked)
 
+    def row(self, player: int) -> Floats:
+        return np.asarray(self.rows[player])
+
     @property
     def on_own(self) -> Floats:
         return self.rows.diagonal()
@@ -68,6 +78,55 @@ class WeightMatrix(Weights):
     @property
     def borrows(self) -> Flags:
         return np.asarray((self.rows != np.eye(len(self.rows))).any(axis=1))
+
+
+@dataclass(frozen=True)
+class RelatedMix(Weights):
+    """Player j's model is own_j·θ̂_j + rest_j·(its pool of the others). `pools` has each coalition of two or more."""
+
+    own: Floats
+    rest: Floats
+    pools: list[tuple[list[int], SizePool | BestPool]]
+
+    @classmethod
+    def of(
+        cls, weighting: Weighting, partition: Partition, n: Floats, e: Floats, b: float, given: Particulars
+    ) -> "RelatedMix":
+        """The best coarse or fine weights under offsets or correlation."""
+        weights = cls(np.ones(len(n)), np.zeros(len(n)), [])
+        for at in map(list, partition):
+            if len(at) > 1:
+                weights.own[at], weights.rest[at], pool = best_shares(weighting, n[at], e[at], b, given.of(at))
+                weights.pools.append((at, pool))
+        return weights
+
+    def apply(self, estimates: Floats) -> Floats:
+        models = self.own[:, None, None] * estimates
+        for at, pool in self.pools:
+            models[at] += self.rest[at, None, None] * pool.apply(estimates[at])
+        return models
+
+    def count_marked(self, marked: Floats) -> Floats:
+        counts = marked.copy()
+        for at, _ in self.pools:
+            counts[at] = marked[at].sum(axis=0)
+        return counts
+
+    def row(self, player: int) -> Floats:
+        row = np.zeros(len(self.own))
+        for at, pool in self.pools:
+            if player in at:
+                row[at] = self.rest[player] * pool.row(at.index(player))
+        row[player] = self.own[player]
+        return row
+
+    @property
+    def on_own(self) -> Floats:
+        return self.own
+
+    @property
+    def borrows(self) -> Flags:
+        return np.asarray(self.rest != 0)
 
 
 def mix(

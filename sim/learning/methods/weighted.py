@@ -7,7 +7,7 @@ from typing import ClassVar
 
 import numpy as np
 
-from sim.learning.methods.mixing import WeightMatrix, mix
+from sim.learning.methods.mixing import RelatedMix, WeightMatrix, mix
 from sim.model.cell import Cell
 from sim.model.fits import Fit, LocalFits
 from sim.model.held_out import HeldOut, Reads
@@ -22,9 +22,11 @@ from sim.support.identity import stored_as
 from sim.support.labels import settings_label
 from sim.support.numeric import Arithmetic, Floats, Vector
 from sim.theory.errors import coalition_errors, matrix_errors, particular_errors
+from sim.theory.related import has_related_weights
 from sim.theory.weights import COARSE, FINE, LOCAL, UNIFORM, shares_with_empty
 
 _MOST_WEIGHTS_LABELLED = 20
+_MOST_SHIFTED = 1000
 
 
 @dataclass(frozen=True)
@@ -37,15 +39,26 @@ class Weighted(Method):
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         assert fits.basis is not None
         sizes = np.array(cell.sizes, dtype=float)
-        weights = self.weights((tuple(members),), sizes, fits.basis.local_errors, fits.basis.bias_unit)
+        given = cell.particulars(fits.basis.local_errors, float)
+        weights = self.weights((tuple(members),), sizes, *fits.basis, given)
         unconverged = None if fits.unconverged is None else weights.count_marked(fits.unconverged)[members]
         return Fit(weights.apply(fits.estimates)[members], unconverged)
 
-    def weights(self, partition: Partition, n: Floats, e: Floats, b: float, sent: Floats | None = None) -> Weights:
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float, given: Particulars) -> Weights:
+        actual = e if given.actual is None else given.actual
+        if has_related_weights(self.rule, given):
+            return RelatedMix.of(self.rule, partition, n, actual, b, given)
         if not n.all():
             # Only a strategic game has players without records, and there all are together.
-            return WeightMatrix(shares_with_empty(self.rule, n, e, b, sent).matrix())
-        return mix(self.rule, partition, n, e, b, sent=sent)
+            return WeightMatrix(shares_with_empty(self.rule, n, actual, b, given.sent).matrix())
+        return mix(self.rule, partition, n, actual, b, sent=given.sent)
+
+    def check(self, cell: Cell, learner: Learner, coalitions: Partition) -> None:
+        if self.needs_local_errors and cell.feature_shifts and len(cell.sizes) > _MOST_SHIFTED:
+            raise InputError(
+                f"under feature_shift, method {self.name} needs a weight for every pair of players. sizes has "
+                f"{len(cell.sizes):,} players, and the limit for that is {_MOST_SHIFTED:,}"
+            )
 
     @property
     def takes_empty_members(self) -> bool:
@@ -136,8 +149,8 @@ class GivenCoarse(Weighted):
             raise InputError(f"w has {len(values)} weights for {players} players")
         return cls(cls.rule.name, tuple(_weight("w", value) for value in values))
 
-    def weights(self, partition: Partition, n: Floats, e: Floats, b: float, sent: Floats | None = None) -> Weights:
-        return mix(self.rule, partition, n, e, b, np.array(self.w, dtype=float), sent)
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float, given: Particulars) -> Weights:
+        return mix(self.rule, partition, n, e, b, np.array(self.w, dtype=float), given.sent)
 
     @property
     def label(self) -> str:
@@ -176,7 +189,7 @@ class GivenFine(Weighted):
                     raise InputError(f"row {j} of v weights player {min(outside)}, who is in another coalition")
         return cls(cls.rule.name, matrix)
 
-    def weights(self, partition: Partition, n: Floats, e: Floats, b: float, sent: Floats | None = None) -> Weights:
+    def weights(self, partition: Partition, n: Floats, e: Floats, b: float, given: Particulars) -> Weights:
         return WeightMatrix(np.array(self.v, dtype=float))
 
     def errors(

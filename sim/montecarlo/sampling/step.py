@@ -14,6 +14,7 @@ from sim.model.method import Method
 from sim.model.partition import Coalition, Partition, all_together
 from sim.model.traits import PRIVACY
 from sim.model.weights import Weights
+from sim.montecarlo.sampling.weighing import Weighing
 from sim.support.numeric import Floats
 
 
@@ -38,16 +39,13 @@ class Federation:
     def weights(self, method: int, coalition: Coalition | None) -> Weights | None:
         """A method's fixed weights, if it has them: among one coalition's members, or for None in the partition."""
         if (method, coalition) not in self._weights:
-            at = slice(None) if coalition is None else list(coalition)
             partition = self.partition if coalition is None else all_together(len(coalition))
-            n = np.array(self.cell.sizes, dtype=float)[at]
-            local_errors, bias = self.basis
-            sent = self.cell.task.particulars(self.cell.traits, float).sent
-            weights = self.methods[method].weights(
-                partition, n, local_errors[at], bias, sent if sent is None else sent[at]
-            )
-            self._weights[method, coalition] = weights
+            self._weights[method, coalition] = self._weighing.weights(self.methods[method], partition, coalition)
         return self._weights[method, coalition]
+
+    @cached_property
+    def _weighing(self) -> Weighing:
+        return Weighing(self.cell, self.basis)
 
 
 @dataclass

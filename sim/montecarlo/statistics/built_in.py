@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 
 from sim.model.partition import all_coalitions
+from sim.model.traits import OFFSETS
 from sim.montecarlo.sampling.step import Step
 from sim.montecarlo.statistics import histogram, moments
 from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN, SQUARES, mean_and_se
@@ -202,7 +203,10 @@ class CoalitionBatches(Statistic):
 
 
 class PilotErrors(MeanLoss):
-    """Each player's local loss, then the bias unit: half the loss of taking another player's θ for one's own."""
+    """Each player's local loss, then the bias unit: half the loss of taking another player's θ for one's own.
+
+    That θ is moved to the player's own offset, as the weights allow for offsets apart from the bias unit.
+    """
 
     name = "pilot_errors"
     family = "pilot"
@@ -210,7 +214,8 @@ class PilotErrors(MeanLoss):
     def summarise(self, step: Step, method: int) -> Floats:
         cell, theta = step.federation.cell, step.theta
         players = range(len(theta))
-        others = np.roll(theta, len(theta) // 2, axis=0)
+        offsets = cell.traits.arrays().get(OFFSETS, np.zeros(len(theta)))[:, None, None]
+        others = np.roll(theta - offsets, len(theta) // 2, axis=0) + offsets
         bias = cell.task.loss(cell, players, others, theta).mean(axis=0) / 2
         local = cell.task.loss(cell, players, step.fits.estimates, theta)
         return moments.summarise(np.vstack([local, bias]))

@@ -80,7 +80,7 @@ class ValidateStudy(Study):
             cell,
             with_settings("methods", config.methods, config.by_method),
             also=self.quantiles,
-            partition=resolve_partition(config.partition, cell, config.method, config.cost),
+            partition=resolve_partition(config.partition, cell, point.learner, config.method, config.cost),
             w=config.w,
             v=config.v,
             learner=point.learner,
