@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from sim.montecarlo.job import Job
 from sim.montecarlo.measuring import Measurer
+from sim.montecarlo.probes import probes_of, verify
 from sim.montecarlo.statistics.moments import COUNT
 from sim.montecarlo.tally import Span, Tally
 from sim.runtime.execution import Backend, Execution, open_workers
@@ -75,6 +76,8 @@ def raise_failures(tallies: Iterable[Tally]) -> None:
 
 def _finish(tallies: list[Tally], workers: Workers, store: Store | None, title: str) -> None:
     """Bring every job to its next count, again and again, until none has one."""
+    if store is not None:
+        _check_stored(tallies, workers, store)
     while tallies := _aimed_further(tallies, store):
         with progress(title, sum(tally.missing() * tally.job.cost for tally in tallies)) as advance:
             _compute_despite_crashes(tallies, workers, store, advance)
@@ -82,6 +85,16 @@ def _finish(tallies: list[Tally], workers: Workers, store: Store | None, title: 
             store.commit()
         for tally in tallies:
             _check_some_fit(tally)
+
+
+def _check_stored(tallies: list[Tally], workers: Workers, store: Store) -> None:
+    """A probe that fails is its job's failure, and leaves the store as it is."""
+    probes = [(tally, probe) for tally in tallies for probe in probes_of(tally, store)]
+    _compute_despite_crashes([probe for _, probe in probes], workers, None, lambda _: None)
+    for tally, probe in probes:
+        tally.failure = tally.failure or probe.failure
+        if probe.failure is None:
+            verify(probe, store)
 
 
 def _aimed_further(tallies: list[Tally], store: Store | None) -> list[Tally]:

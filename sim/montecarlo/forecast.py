@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from sim.montecarlo.job import Job
+from sim.montecarlo.probes import places_to_probe
 from sim.montecarlo.tally import Tally
 from sim.runtime.store import Store
 
@@ -93,6 +94,10 @@ def forecast(jobs: Iterable[Job], store: Store | None) -> Forecast:
 def _as_stored(job: Job, store: Store | None) -> Tally:
     """The job's tally, at the first count that the store does not hold."""
     tally = Tally(job)
+    probed = [] if store is None else [store.probe(job.keys[place]) for place in places_to_probe(job)]
+    if probed and not any(probed):
+        # What was stored with no probe cannot be checked, and is computed afresh.
+        store = None
     while count := tally.next_count():
         tally.aim(count, store)
         if tally.missing():

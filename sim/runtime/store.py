@@ -3,6 +3,8 @@
 A row holds one key's summary over its first `replicates` replicates. Chunks merge in index order, so the
 row at a step boundary is just what an undisturbed run held there, and a run can go on from it. A
 checkpoint is replaced by the next; a row marked `keep` stays. Solved games are kept beside them, as JSON.
+
+A result that rests on users' code has a *probe*: a few numbers that the same code gave, in a row of their own.
 """
 
 import io
@@ -43,6 +45,9 @@ _COMMIT_SECONDS = 0.5
 # Large commits are spaced further apart, so that on average no more than this is written.
 _BYTES_A_SECOND = 5e6
 _LOCKED_SECONDS = 10
+_PROBE = "/probe"
+# Far above what another processor's last digits come to, and far below any standard error.
+_ROUNDING = 1e-8
 _SCHEMA = f"""
     PRAGMA application_id = {_APPLICATION};
     PRAGMA user_version = {FORMAT};
@@ -59,6 +64,19 @@ class Stored(NamedTuple):
     summary: Floats | None
 
 
+class Probe(NamedTuple):
+    """A small part of a result, which is cheap to compute again. `length` says how small, such as in replicates."""
+
+    length: int
+    values: Floats
+
+    def matches(self, other: "Probe | None") -> bool:
+        """Whether the two differ by no more than rounding."""
+        if other is None or (other.length, other.values.size) != (self.length, self.values.size):
+            return False
+        return np.allclose(self.values.ravel(), other.values.ravel(), rtol=_ROUNDING, atol=0, equal_nan=True)
+
+
 class Contents(NamedTuple):
     """The rows of a store's summaries and answers."""
 
@@ -73,6 +91,8 @@ class Store:
         self._answers: dict[str, str] = {}
         self._next_commit = time.monotonic() + _COMMIT_SECONDS
         self._empty = connection.execute("SELECT 1 FROM moments LIMIT 1").fetchone() is None
+        # The keys whose results `verify` has dropped.
+        self.dropped: set[str] = set()
 
     def best(self, key: str, replicates: int, step: int = 1, width: int = 4) -> Stored:
         """The summary at just this count, or else at the last whole step before it."""
@@ -103,6 +123,26 @@ class Store:
     def remember(self, key: str, answer: object) -> None:
         self._answers[key] = json.dumps(answer)
         self.commit_if_due()
+
+    def probe(self, key: str) -> Probe | None:
+        row = self._db.execute("SELECT replicates, data FROM moments WHERE key = ?", (key + _PROBE,)).fetchone()
+        return None if row is None else Probe(row[0], np.frombuffer(row[1], "<f8"))
+
+    def verify(self, key: str, probe: Probe) -> None:
+        """Drop what is stored under this key, unless it was stored with this probe. New results go with this one."""
+        if probe.matches(self.probe(key)):
+            return
+        if self._drop(key):
+            self.dropped.add(key)
+        self.put(key + _PROBE, probe.length, lambda: probe.values, keep=True)
+
+    def _drop(self, key: str) -> bool:
+        """Delete a result with its probe. Returns whether there was a result."""
+        with self._writing():
+            summaries = self._db.execute("DELETE FROM moments WHERE key = ?", (key,)).rowcount
+            answers = self._db.execute("DELETE FROM answers WHERE key = ?", (key,)).rowcount
+            self._db.execute("DELETE FROM moments WHERE key = ?", (key + _PROBE,))
+        return bool(summaries or answers)
 
     def commit_if_due(self) -> None:
         """Commit, unless the last commit was a moment ago."""
@@ -152,7 +192,11 @@ class Store:
         return Contents(*(self._db.execute(f"SELECT * FROM {table}").fetchall() for table in Contents._fields))
 
     def absorb(self, contents: Contents) -> None:
-        """Add what another store holds."""
+        """Add what another store holds. Its results take the place of those here that have another probe."""
+        for key, length, _, data in contents.moments:
+            result = key.removesuffix(_PROBE)
+            if key != result and not Probe(length, np.frombuffer(data, "<f8")).matches(self.probe(result)):
+                self._drop(result)
         with self._writing():
             self._db.executemany("INSERT OR IGNORE INTO moments VALUES (?, ?, ?, ?)", contents.moments)
             self._db.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?)", contents.answers)

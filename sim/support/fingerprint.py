@@ -5,15 +5,17 @@ code names. Installed code is its name, version and file. What cannot be describ
 A class of ours may say what counts of it in `__fingerprint__`. Nothing is imported, registered or changed on the way.
 """
 
+import csv
 import dis
 import hashlib
+import importlib.metadata
 import importlib.util
 import inspect
 import sys
 import sysconfig
 import uuid
 from collections.abc import Iterator
-from functools import cached_property, lru_cache
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from types import CellType, CodeType, MappingProxyType, ModuleType
 from typing import Any
@@ -53,10 +55,21 @@ def is_installed(module: ModuleType) -> bool:
     return name != "__main__" and (name == "sim" or _in_library(name, vars(module).get("__file__")))
 
 
+@cache
 def _in_library(name: str, file: str | None) -> bool:
     if file is None:
         return name in sys.stdlib_module_names
-    return file.startswith(_INSTALLED) or "site-packages" in file or "dist-packages" in file
+    if file.startswith(_INSTALLED) or "site-packages" in file or "dist-packages" in file:
+        return True
+    path = Path(file)
+    return any(path.relative_to(folder).as_posix() in _installed_in(folder) for folder in path.parents)
+
+
+@cache
+def _installed_in(folder: Path) -> set[str]:
+    """The files that an installer has put in a folder, as `pip install --target` does."""
+    records = (each.read_text("RECORD") or "" for each in importlib.metadata.distributions(path=[str(folder)]))
+    return {row[0] for record in records for row in csv.reader(record.splitlines()) if row}
 
 
 def _parts(value: Any, editable: str) -> list[object]:
@@ -84,12 +97,14 @@ def _parts(value: Any, editable: str) -> list[object]:
         return [value.__func__, value.__self__]
     if issubclass(kind, ModuleType | type) or inspect.isfunction(value):
         return _definition(value, editable)
-    # A function under numba's or functools' wrapper is the function.
     wrapped = inspect.getattr_static(value, "__wrapped__", None) if callable(value) else None
-    if wrapped is not None:
-        home = sys.modules.get(kind.__module__, sys.modules["__main__"])
-        return [kind, wrapped, None if is_installed(home) else vars(value)]
-    return _pickled(value)
+    if wrapped is None:
+        return _pickled(value)
+    if kind.__module__.startswith("numba.") or hasattr(kind, "cache_info"):
+        # A function that is compiled or cached is still that function.
+        return [kind, wrapped, None]
+    home = sys.modules.get(kind.__module__, sys.modules["__main__"])
+    return [kind, wrapped, _pickled(value) if is_installed(home) else vars(value)]
 
 
 def _pickled(value: object) -> list[object]:

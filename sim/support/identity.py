@@ -11,8 +11,11 @@ import inspect
 import json
 from collections.abc import Callable
 from fractions import Fraction
-from functools import cache
+from functools import cache, partial
+from numbers import Number
 from typing import TypeVar
+
+import numpy as np
 
 from sim.support.fingerprint import fingerprint
 
@@ -40,6 +43,28 @@ def digest(value: object, *, with_code: bool = True) -> str:
     """Hash a setting. Without `with_code` a plug-in counts by name alone, so that its draws repeat."""
     text = json.dumps(_describe(value, with_code), separators=(",", ":"))
     return hashlib.sha256(text.encode()).hexdigest()[:32]
+
+
+def holds_users_code(value: object) -> bool:
+    """Whether there is anything in it but plain data and sharesim's own objects."""
+    seen = set()
+    waiting = [value]
+    while waiting:
+        item = waiting.pop()
+        if item is None or isinstance(item, str | Number | np.ndarray) or id(item) in seen:
+            continue
+        seen.add(id(item))
+        if isinstance(item, list | tuple | set | frozenset) and not callable(item):
+            waiting += item
+        elif isinstance(item, dict):
+            waiting += item.values()
+        elif isinstance(item, partial):
+            waiting += [item.func, item.args, item.keywords]
+        elif not str(getattr(item, "__module__", "")).startswith("sim."):
+            return True
+        elif not inspect.isclass(item):
+            waiting += getattr(item, "__dict__", {}).values()
+    return False
 
 
 def _describe(value: object, with_code: bool) -> object:

@@ -25,4 +25,5 @@ def restore(release, name):
 
 def stored_keys(folder):
     with closing(sqlite3.connect(Path(folder, "chunks.sqlite"))) as store:
-        return {key for (key,) in store.execute("SELECT key FROM moments UNION SELECT key FROM answers")}
+        keys = store.execute("SELECT key FROM moments UNION SELECT key FROM answers")
+        return {key.removesuffix("/probe") for (key,) in keys}

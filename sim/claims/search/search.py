@@ -1,24 +1,30 @@
 """Search sizes and r for the largest price of anarchy, or for a game that nothing holds together."""
 
 import math
+import random
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import dataclass, field
 from fractions import Fraction
 from typing import NamedTuple
 
+import numpy as np
+
 from sim.claims.games import Instance
 from sim.claims.search.annealing import ScoredGame, anneal
 from sim.claims.search.problem import DEFAULT_BUDGET, Goal, SearchProblem, make_problem
 from sim.game.errors.function import LossSpec
+from sim.game.probes import game_probe
 from sim.learning.methods.catalogue import MethodSpec
 from sim.learning.tasks.catalogue import TaskSpec
 from sim.model.partition import Partition
 from sim.runtime.execution import Execution, each, resolve_execution
-from sim.runtime.store import Store
+from sim.runtime.store import Probe, Store
 from sim.support.checks import Code
+from sim.support.identity import holds_users_code
 
 _GAMES_IN_A_CHAIN = 5000
+_GAMES_PROBED = 8
 
 # Each new best game of one chain, in turn.
 ChainRecords = Sequence[ScoredGame]
@@ -132,6 +138,10 @@ def run_chains(problem: SearchProblem, execution: Execution, store: Store | None
     chains = _chains(problem)
     prefix = problem.key
     keys = [f"{prefix}/{chain.number}/{chain.games}" for chain in chains]
+    if store is not None and holds_users_code(problem):
+        probe = _probe(problem)
+        for key in keys:
+            store.verify(key, probe)
     recalled = [store.recall(key) if store else None for key in keys]
     missing = [chain for chain, stored in zip(chains, recalled, strict=True) if stored is None]
     finished: list[ChainRecords] = []
@@ -145,6 +155,13 @@ def run_chains(problem: SearchProblem, execution: Execution, store: Store | None
             if records[-1].score == math.inf:
                 break
     return finished
+
+
+def _probe(problem: SearchProblem) -> Probe:
+    """Numbers of a few games from across the search's range."""
+    rng = random.Random(0)
+    games = [problem.game(problem.space.fresh(rng)) for _ in range(_GAMES_PROBED)]
+    return Probe(len(games), np.concatenate(list(map(game_probe, games))))
 
 
 def _run_chain(chain: _Chain) -> _StoredRecords:

@@ -1,10 +1,13 @@
 """study=game: stability, optimum, dynamics, fairness and payments over a grid, on exact, tabled or measured errors."""
 
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
+import numpy as np
 import pandas as pd
 
+from sim.game.probes import game_probe
 from sim.report.findings import Findings
 from sim.report.words import counted
 from sim.runtime.execution import each
@@ -19,8 +22,10 @@ from sim.studies.game.stored import from_json, to_json
 from sim.studies.shared.game_terms import ErrorSource
 from sim.studies.shared.grid import losses_of
 from sim.studies.shared.keys import R, names
-from sim.studies.shared.study import FailedPart, Study, record_failures, remembered_rows
+from sim.studies.shared.study import FailedPart, Study, checked_answer, record_failures, remembered_rows
 from sim.support.checks import Failure, choice
+from sim.support.identity import holds_users_code
+from sim.support.numeric import Floats
 
 if TYPE_CHECKING:
     from sim.montecarlo.tally import Tally
@@ -112,11 +117,23 @@ class GameStudy(Study):
 
 
 def _recalled(case: Case, store: Store) -> SolvedGame | None:
-    stored = store.recall(case.key)
+    """A measured game is solved again from its summaries, which the engine checks."""
+    if case.job is not None:
+        return None
+    stored = checked_answer(store, case.key, partial(_probe, case.problem) if holds_users_code(case.problem) else None)
     # Answers of sharesim 0.1 lack the members of large games, and are solved again.
     if stored is None or ("arrangements" not in stored and len(case.sizes) <= MOST_NAMED):
         return None
     return SolvedGame(case, from_json(stored))
+
+
+def _probe(problem: Problem) -> Floats:
+    game = problem.make_game()
+    measure = problem.asked.measure
+    if measure is None:
+        return game_probe(game)
+    largest = next(count for count in range(len(game.sizes), 0, -1) if game.source.can_form(tuple(range(count))))
+    return np.append(game_probe(game), game.fairness(range(largest)).measure(measure))
 
 
 def _attempt(problem: Problem, *measured: "Tally") -> Attempt:

@@ -8,6 +8,7 @@ from pathlib import Path
 from sim.report.findings import ExitStatus, Findings
 from sim.report.stored import write_layout
 from sim.report.style import Style, make_style
+from sim.report.words import counted
 from sim.runtime.store import FILE, Store, open_store
 from sim.studies.shared import folder as folders
 from sim.studies.shared.caller import Caller
@@ -68,6 +69,13 @@ def _run_in_folder(study: Study, caller: Caller, launch: Launch | None, folder: 
 
 def _findings(study: Study, store: Store, caller: Caller) -> Findings:
     findings = study.run(store)
+    if store.dropped:
+        findings.warn(
+            f"{counted(len(store.dropped), 'stored result')} rested on your own code, and could not be confirmed by "
+            "running a part of it again, so that work was computed afresh. A file or a variable that the code reads "
+            "may have changed.",
+            alert=True,
+        )
     findings.warn(*study.cautions(), alert=True)
     findings.command = caller.command
     findings.style = study.style

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import pandas as pd
 
+from sim.game.probes import choices_probe
 from sim.report.findings import Findings
 from sim.report.words import counted
 from sim.runtime.execution import each
 from sim.runtime.store import Store
 from sim.studies.shared.game_terms import ErrorSource
 from sim.studies.shared.keys import names
-from sim.studies.shared.study import FailedPart, Study, record_failures, remembered_rows
+from sim.studies.shared.study import FailedPart, Study, checked_answer, record_failures, remembered_rows
 from sim.studies.strategy import keys
 from sim.studies.strategy.answers import StrategyAnswer, answer, from_json, to_json
 from sim.studies.strategy.cases import Asked, Contest, StrategyCase, cases
 from sim.studies.strategy.findings import strategy_findings
 from sim.studies.strategy.results import SolvedCase
 from sim.support.checks import Failure, InputError, choice
+from sim.support.identity import holds_users_code
+from sim.support.numeric import Floats
 
 _WORTH_PROCESSES = 2_000_000
 
@@ -62,7 +66,7 @@ class StrategyStudy(Study):
 
     def run(self, store: Store) -> Findings:
         store.save_plan({}, pd.DataFrame({"key": list(self.cases)}))
-        stored = {key: store.recall(key) for key in self.cases}
+        stored = {key: _recalled(case, store) for key, case in self.cases.items()}
         solved = {key: SolvedCase(self.cases[key], from_json(found)) for key, found in stored.items() if found}
         for game in self._solve([case for key, case in self.cases.items() if key not in solved], store):
             solved[game.case.key] = game
@@ -103,6 +107,18 @@ class StrategyStudy(Study):
         except (InputError, RuntimeError) as error:
             return StrategyAnswer(), Failure.of(error)
         return replace(found, repeats=measurer.repeats), None
+
+
+def _recalled(case: StrategyCase, store: Store) -> Any:
+    """A measured game is solved again from its summaries, which the engine checks."""
+    formulas = case.contest.formulas
+    if formulas is None:
+        return None
+
+    def probe() -> Floats:
+        return choices_probe(formulas(), case.contest.space.counts)
+
+    return checked_answer(store, case.key, probe if holds_users_code(formulas) else None)
 
 
 def _try_exact(contest: Contest) -> Tried:
