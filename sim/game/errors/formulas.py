@@ -17,6 +17,7 @@ from sim.model.sizes import Sizes
 from sim.model.task import Task
 from sim.model.traits import Traits
 from sim.support.checks import InputError, exact
+from sim.support.exactness import Rounding
 from sim.support.numeric import Floats, Vector
 from sim.theory.errors import as_array, egalitarian_bound
 
@@ -96,11 +97,12 @@ class FormulaErrors(Errors):
             self._local_errors = self._local_errors * as_array([exact("noise_spread", x) for x in factors], mpq)
         self._bias = task.bias_unit(scale, mpq)
         self._given = task.particulars(traits, mpq)
+        self._rounding = Rounding()
         self._known: dict[Coalition, list[mpq]] = {}
 
     def of(self, coalition: Coalition) -> Sequence[mpq]:
         if coalition not in self._known:
-            self._known[coalition] = [mpq(error) for error in self._worked_out(coalition)]
+            self._known[coalition] = list(map(self._rounding.read, self._worked_out(coalition)))
         return self._known[coalition]
 
     def _worked_out(self, coalition: Coalition) -> Vector:

@@ -109,7 +109,7 @@ class BatchedLearner(OwnLearner):
 
 
 def is_batched(code: object) -> bool:
-    return plugins.attribute(code, "batched") is True
+    return plugins.flag_of(code, "batched")
 
 
 def _read_only(values: Floats) -> Floats:
