@@ -12,7 +12,7 @@ from sim.model.fits import Basis
 from sim.montecarlo.job import Job
 from sim.montecarlo.measuring import Measurer
 from sim.montecarlo.prediction import formula_basis
-from sim.montecarlo.statistics.moments import MEAN, mean_and_se
+from sim.montecarlo.statistics.moments import mean_and_se
 from sim.runtime.store import Store
 from sim.support.checks import Failure
 from sim.support.numeric import Floats, Vector
@@ -58,8 +58,7 @@ class Tally:
     def measurer(self) -> Measurer:
         """The job with what its weights rest on: the pilot's measurements, or else the formulas."""
         if self.pilot is not None and self.pilot.summaries[0] is not None:
-            means = self.pilot.finished(0)[:, MEAN]
-            return Measurer(self.job, Basis(means[:-1], means[-1]))
+            return Measurer.after_pilot(self.job, self.pilot.finished(0))
         if self.job.has_formula:
             return Measurer(self.job, formula_basis(self.job.cell))
         # No method of this job looks at them.
