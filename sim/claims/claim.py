@@ -1,6 +1,6 @@
 """The three kinds of claim."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -18,6 +18,8 @@ from sim.game.game import Game
 from sim.learning.methods.catalogue import MethodSpec, method_entries
 from sim.support.numeric import Floats
 
+Premise = Callable[[Game], object]
+
 
 @dataclass(frozen=True)
 class Claim:
@@ -32,7 +34,8 @@ class Claim:
         approach reported; or a `Refutation`, which says why it is false; or a dict of those by name; or None if the
         claim says nothing about this game.
     premise : function of a `Game`, optional
-        Games for which it is false are neither checked nor counted.
+        Games for which it is false are neither checked nor counted. It may return a list of conditions, or be a list
+        of such functions, all of which must hold.
     statement : str
     players : (int, int)
         The fewest and the most players in a game; at most 12.
@@ -49,7 +52,7 @@ class Claim:
 
     id: str
     check: Callable[[Game], object] | Inequality
-    premise: Callable[[Game], bool] | None = None
+    premise: Premise | Sequence[Premise] | None = None
     statement: str = ""
     players: tuple[int, int] = (2, 6)
     methods: tuple[MethodSpec, ...] = ("uniform",)
@@ -67,6 +70,12 @@ class Claim:
     @property
     def check_of_a_game(self) -> Callable[[Game], object]:
         return self.check.holds_in if isinstance(self.check, Inequality) else self.check
+
+    @property
+    def premises(self) -> Sequence[Premise]:
+        if self.premise is None:
+            return []
+        return self.premise if isinstance(self.premise, Sequence) else [self.premise]
 
     @cached_property
     def subjects(self) -> list[Subject]:

@@ -2,20 +2,24 @@
 
 import math
 import numbers
+from collections.abc import Mapping
 from fractions import Fraction
 from typing import NamedTuple, TypeGuard
 
 import numpy as np
 
 from sim.claims.claim import Claim
+from sim.claims.exact_view import in_fractions
 from sim.claims.games import Instance
 from sim.claims.outcome import Bounded, Refutation
+from sim.claims.proving.inequality import Inequality
 from sim.claims.subjects import Subject
 from sim.game.concepts.answers import LimitError
 from sim.game.game import Game, game_of
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
 from sim.support import plugins
-from sim.support.checks import InputError, shown
+from sim.support.checks import InputError, is_list, shown
+from sim.support.exactness import is_at_most
 
 # In a hurry, a crowded game gets this many steps of search, which is some hundredths of a second.
 HURRIED_BUDGET = 10**6
@@ -30,6 +34,13 @@ class Trial(NamedTuple):
     fault: str | None
     method: Subject
     bounds: dict[str, Bounded]
+
+
+class _Verdict(NamedTuple):
+    """What is wrong with one part of a check's result, if anything, and its value and bound if it has them."""
+
+    fault: str | None
+    bounded: Bounded | None = None
 
 
 class GameByMethod:
@@ -73,37 +84,65 @@ def closeness(value: Fraction | float, bound: Fraction | float) -> float:
 
 
 def _attempt(claim: Claim, games: GameByMethod) -> Trial | None:
-    who = f"claim {claim.id}"
     trial = None
     for method in claim.subjects:
-        game = games.under(method)
-        if claim.premise is not None and not plugins.invoke(who, claim.premise, game):
-            continue
-        result = plugins.invoke(who, claim.check_of_a_game, game)
-        if result is None or (isinstance(result, dict) and not result):
+        verdicts = _verdicts_despite_rounding(claim, games.under(method))
+        if not verdicts:
             continue
         trial = trial or Trial(None, method, {})
-        parts = result if isinstance(result, dict) else {"": result}
-        for name, part in parts.items():
-            fault = _judge(who, part, str(name), trial.bounds)
+        for name, (fault, bounded) in verdicts.items():
+            if bounded is not None:
+                _keep_if_closest(name, bounded, trial.bounds)
             if fault is not None and trial.fault is None:
-                trial = Trial(f"{name}: {fault}" if str(name) else fault, method, trial.bounds)
+                trial = Trial(f"{name}: {fault}" if name else fault, method, trial.bounds)
     return trial
 
 
-def _judge(who: str, part: object, name: str, bounds: dict[str, Bounded]) -> str | None:
-    """What is wrong with one part of a check's result, if anything. A closer bound replaces that in `bounds`."""
+def _verdicts_despite_rounding(claim: Claim, game: Game) -> dict[str, _Verdict]:
+    """What fails in floats is tried again in fractions, if the claim's code can take them."""
+    verdicts = _verdicts(claim, game)
+    if isinstance(claim.check, Inequality) or all(verdict.fault is None for verdict in verdicts.values()):
+        return verdicts
+    try:
+        return _verdicts(claim, in_fractions(game))
+    except InputError:
+        return verdicts
+
+
+def _verdicts(claim: Claim, game: Game) -> dict[str, _Verdict]:
+    """One for each part of the check's result. There is none if the claim says nothing about this game."""
+    who = f"claim {claim.id}"
+    if not all(_is_met(who, plugins.invoke(who, premise, game)) for premise in claim.premises):
+        return {}
+    result = plugins.invoke(who, claim.check_of_a_game, game)
+    if result is None:
+        return {}
+    parts = result if isinstance(result, dict) else {"": result}
+    return {str(name): _judge(who, part, str(name), game) for name, part in parts.items()}
+
+
+def _is_met(who: str, returned: object) -> bool:
+    """A list is met if each of its conditions is."""
+    if isinstance(returned, Mapping):
+        raise InputError(f"the premise of {who} returned {shown(returned)}; it must return True, False or a list")
+    return all(_is_met(who, each) for each in returned) if is_list(returned) else bool(returned)
+
+
+def _judge(who: str, part: object, name: str, game: Game) -> _Verdict:
     if isinstance(part, Refutation):
-        if _is_bounded(part.bounded):
-            _keep_if_closest(name, part.bounded, bounds)
-        return str(part.reason)
+        return _Verdict(str(part.reason), part.bounded if _is_bounded(part.bounded) else None)
     if isinstance(part, bool | np.bool_):
-        return None if part else f"{'this part' if name else 'its check'} is false there"
+        return _Verdict(None if part else f"{'this part' if name else 'its check'} is false there")
     if not _is_bounded(part):
         raise InputError(f"{who} returned {shown(part)}; it must return True, False or (value, bound)")
-    _keep_if_closest(name, part, bounds)
     value, bound = part
-    return None if value <= bound else f"{written(value, bound)} is over the bound {written(bound, value)}"
+    if value <= bound:
+        return _Verdict(None, part)
+    # Against 0, a difference has lost the size of its terms, which are taken to be ratios or the game's errors.
+    usual = 0.0 if value and bound else max(1.0, *map(abs, game.source.floats(game.checked("local"))))
+    if is_at_most(value, bound, usual):
+        return _Verdict(None, (bound, bound))
+    return _Verdict(f"{written(value, bound)} is over the bound {written(bound, value)}", part)
 
 
 def _keep_if_closest(name: str, bounded: Bounded, bounds: dict[str, Bounded]) -> None:

@@ -80,9 +80,11 @@ class BaseGame(Generic[Open]):
         checked = self.checked(partition)
         return self.solver.exact_cost(checked) if exact else self.solver.float_cost(checked)
 
-    def can_form(self, partition: Partition) -> bool:
+    def can_form(self, partition: Grouping) -> bool:
         """Whether `max_size`, or the table, allows every coalition of the partition."""
-        return all(map(self.source.can_form, partition))
+        players = len(self.sizes)
+        coalitions = partition if is_list(partition) else check_partition(partition, players)
+        return all(self.source.can_form(check_coalition(self._numbered(members), players)) for members in coalitions)
 
     def checked(self, partition: Grouping) -> Partition:
         """A partition as sorted tuples of players' numbers, if it can form."""

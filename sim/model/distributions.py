@@ -1,13 +1,14 @@
 """Distributions of mean 0 and variance 1, for true parameters and for noise."""
 
 import math
+import numbers
 from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from sim.support import plugins
-from sim.support.checks import InputError, UsersFunction, real
+from sim.support.checks import InputError, UsersFunction, real, shown
 from sim.support.identity import stored_as
 from sim.support.numeric import Floats
 
@@ -60,7 +61,10 @@ def resolve_distribution(key: str, given: object, df: object = None) -> Distribu
     code = plugins.resolve(key, given, {name: Distribution(name) for name in DISTRIBUTIONS})
     if isinstance(code, Distribution):
         return code
-    own = Distribution(plugins.name_of(code), getattr(code, "df", math.inf), code)
+    stated = plugins.attribute(code, "df", math.inf)
+    if isinstance(stated, bool) or not isinstance(stated, numbers.Real) or not stated > 2:
+        raise InputError(f"{plugins.name_of(code)}.df must be a number above 2, not {shown(stated)}")
+    own = Distribution(plugins.name_of(code), float(stated), code)
     _check_standardised(key, own)
     return own
 

@@ -9,6 +9,7 @@ from fractions import Fraction
 
 import numpy as np
 
+from sim.support import plugins
 from sim.support.checks import InputError, Numbers, UsersFunction, exact, is_list, listed, real, shown
 from sim.support.identity import stored_as
 from sim.support.numeric import Arithmetic, Constant, Ints, NumberType, Vector
@@ -122,7 +123,7 @@ def _for_each_player(key: str, given: object, players: int, least: float = -1e50
 def traits_named_by(who: str, function: UsersFunction, names: Iterable[str], positional: int) -> list[str]:
     """The traits that a user's function takes by name, after its first arguments. One that is a setting is refused."""
     try:
-        parameters = dict(list(inspect.signature(function).parameters.items())[positional:])
+        parameters = dict(list(plugins.signature(function).parameters.items())[positional:])
     except (TypeError, ValueError):
         return []
     named = [name for name in names if name in parameters]

@@ -7,11 +7,10 @@ from fractions import Fraction
 from functools import partial
 
 import numpy as np
-from gmpy2 import mpq
 
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction, exact_setting, is_list, raise_if_interrupted, shown
-from sim.support.numeric import fraction, simplest
+from sim.support.exactness import exactly
 
 # A float, a whole number or a fraction, as a user's function returned it.
 Returned = float | Fraction
@@ -29,8 +28,8 @@ class NumbersFunction:
     ) -> None:
         self._who = who
         self._may_be_infinite = may_be_infinite
-        settings = {name: exact_setting(name, value) for name, value in plugins.settings_of(code).items()}
-        self._in_fractions = partial(code, **settings | dict(named))
+        settings = exact_settings(plugins.settings_of(code))
+        self._in_fractions = partial(code, **settings | {name: _in_fractions(value) for name, value in named.items()})
         self._in_floats = partial(code, **{name: _in_floats(value) for name, value in named.items()})
         self.takes_fractions = True
 
@@ -83,22 +82,21 @@ class NumbersFunction:
         return InputError(f"{self._who}, for {shown(first)}, {what}")
 
 
+def exact_settings(settings: Mapping[str, object]) -> dict[str, object]:
+    """A function's settings, with each float as the fraction that was typed."""
+    return {name: exactly(exact_setting(name, value)) for name, value in settings.items()}
+
+
+def _in_fractions(value: object) -> object:
+    handed = exactly(value)
+    if isinstance(handed, np.ndarray):
+        handed.flags.writeable = False
+    return handed
+
+
 def _in_floats(value: object) -> object:
     if isinstance(value, np.ndarray):
         rounded = value.astype(float)
         rounded.flags.writeable = False
         return rounded
     return float(value) if isinstance(value, Fraction) else value
-
-
-def exact_value(value: Returned | numbers.Real) -> mpq:
-    """A float is taken as the simple fraction that rounds to it, so that thirds add up to a tie."""
-    return mpq(fraction(value) if isinstance(value, numbers.Rational) else simplest(float(value)))
-
-
-def intended_value(value: Returned) -> mpq:
-    """As `exact_value`, for a float that took a few roundings to compute: 0.1 + 0.2 is three tenths."""
-    if isinstance(value, numbers.Rational):
-        return exact_value(value)
-    simple = Fraction(float(value)).limit_denominator(10**6)
-    return mpq(simple) if math.isclose(simple, value, rel_tol=1e-15) else exact_value(value)

@@ -1,6 +1,7 @@
 """What a partition costs, given every player's error."""
 
 import math
+import numbers
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -9,6 +10,7 @@ from gmpy2 import mpq
 
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction
+from sim.support.exactness import exactly
 from sim.support.identity import stored_as
 from sim.support.numeric import Ratio, Vector, fraction
 
@@ -42,6 +44,10 @@ class Cost:
     exact: bool
 
     @property
+    def is_own(self) -> bool:
+        return self.code not in COSTS.values()
+
+    @property
     def adds_up(self) -> bool:
         """Whether it is a sum over coalitions, which the fast searches need."""
         return self.code in (weighted, unweighted)
@@ -52,23 +58,23 @@ class Cost:
         return self.code is weighted
 
     def __call__(self, errors: Vector, sizes: Vector) -> mpq | float:
-        if self.code in COSTS.values():
+        if not self.is_own:
             return self.code(errors, sizes)
         if not self.exact:
             errors = errors.astype(float)
             sizes = sizes.astype(float)
-        value = plugins.invoke(f"cost {self.name}", self.code, errors.copy(), sizes.copy())
+        value = plugins.invoke(f"cost {self.name}", self.code, exactly(errors.copy()), exactly(sizes.copy()))
         number = float(plugins.checked(f"cost {self.name}", (), value))
         if number <= 0 and errors.min() >= 0:
             raise InputError(f"cost {self.name} returned {number:g}; a cost must be above 0, as prices are ratios")
-        return value if isinstance(value, Fraction) else np.float64(number)
+        return fraction(value) if isinstance(value, numbers.Rational) else np.float64(number)
 
 
 def resolve_cost(cost: object) -> Cost:
     if isinstance(cost, Cost):
         return cost
     code = plugins.resolve("cost", cost, COSTS)
-    return Cost(plugins.name_of(code), code, code in COSTS.values() or bool(getattr(code, "exact", False)))
+    return Cost(plugins.name_of(code), code, code in COSTS.values() or plugins.flag_of(code, "exact"))
 
 
 def ratio_of(top: Ratio, bottom: Ratio) -> Fraction | float:

@@ -1,21 +1,21 @@
 """Errors from a user's function of a coalition. They may be any losses, also negative ones."""
 
-import inspect
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 
-import numpy as np
 from gmpy2 import mpq
 
-from sim.game.errors.interface import Errors
+from sim.game.errors.interface import Errors, some_coalitions
 from sim.model.partition import Coalition
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes
 from sim.model.traits import Traits, traits_named_by
 from sim.support import plugins
 from sim.support.checks import Code, InputError, UsersFunction
-from sim.support.exact_calls import NumbersFunction, exact_value
+from sim.support.exact_calls import NumbersFunction, Returned
+from sim.support.exactness import Rounding
 from sim.support.identity import stored_as
 from sim.support.labels import settings_label
 from sim.theory.errors import as_array
@@ -40,14 +40,14 @@ class Loss:
     @property
     def settings(self) -> dict[str, object]:
         """Those that were given."""
-        return dict(getattr(self.code, "keywords", {}))
+        return plugins.keywords_of(self.code)
 
     @property
     def full_name(self) -> str:
         return f"{self.name} {settings_label(self.settings)}".strip()
 
     def names(self, argument: str) -> bool:
-        return argument in list(inspect.signature(self.code).parameters)[1:]
+        return argument in list(plugins.signature(self.code).parameters)[1:]
 
     @property
     def needs_r(self) -> bool:
@@ -83,11 +83,9 @@ class FunctionErrors(Errors):
         arrays = traits.arrays(Fraction)
         named = loss.arguments(as_array(sizes, Fraction), r)
         named |= {name: arrays[name] for name in traits_named_by(loss.who, loss.code, arrays, 1)}
-        for value in named.values():
-            if isinstance(value, np.ndarray):
-                value.flags.writeable = False
         self._losses = NumbersFunction(loss.who, loss.code, named)
         self._losses.settle_on([(0,), tuple(range(len(sizes)))])
+        self._rounding = Rounding(self._sample)
         self._known: dict[Coalition, list[mpq]] = {}
         # A function that cannot be used at all is refused at once.
         self.of((0,))
@@ -96,8 +94,14 @@ class FunctionErrors(Errors):
         if coalition not in self._known:
             if len(self._known) >= _MOST_KEPT:
                 self._known.clear()
-            self._known[coalition] = list(map(exact_value, self._losses(coalition, len(coalition))))
+            self._known[coalition] = list(map(self._rounding.read, self._losses(coalition, len(coalition))))
         return self._known[coalition]
 
     def numbers(self, coalition: Coalition) -> list[float]:
         return list(map(float, self._losses(coalition, len(coalition))))
+
+    def _sample(self) -> Iterator[Returned]:
+        for coalition in some_coalitions(len(self.sizes)):
+            # It need not be defined for a coalition that nobody asks about.
+            with suppress(InputError):
+                yield from self._losses(coalition, len(coalition))

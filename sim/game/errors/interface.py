@@ -16,6 +16,7 @@ from sim.support.numeric import Floats, Ints
 # One member's error: an exact fraction, or a row of repeated measurements.
 Value: TypeAlias = mpq | Floats
 Entry = TypeVar("Entry")
+_SAMPLED_PLAYERS = 4
 
 
 class Repeats(NamedTuple):
@@ -24,6 +25,12 @@ class Repeats(NamedTuple):
     replicates: int
     failed: int = 0
     unconverged: int = 0
+
+
+def some_coalitions(players: int) -> list[Coalition]:
+    """A few of each size, which show how large a function's values are."""
+    first = range(min(players, _SAMPLED_PLAYERS))
+    return [tuple(range(start, end + 1)) for start in first for end in first[start:]]
 
 
 class Errors(ABC):

@@ -2,7 +2,8 @@
 
 import math
 import numbers
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
@@ -10,7 +11,7 @@ from functools import cached_property, partial
 from gmpy2 import mpq
 
 from sim.game.concepts.costs import Cost
-from sim.game.errors.interface import Errors, Value
+from sim.game.errors.interface import Errors, Value, some_coalitions
 from sim.model.partition import Coalition, Partition
 from sim.model.traits import NO_TRAITS, Traits, traits_named_by
 from sim.support import plugins
@@ -27,9 +28,10 @@ from sim.support.checks import (
     shown,
     whole,
 )
-from sim.support.exact_calls import exact_value
+from sim.support.exact_calls import Returned
+from sim.support.exactness import Rounding, exactly
 from sim.support.identity import stored_as
-from sim.support.numeric import Floats, Ints, Vector, fraction
+from sim.support.numeric import Floats, Ints, Vector
 
 PreferenceSpec = Code | Mapping[str, object]
 
@@ -99,6 +101,10 @@ class Rules:
     max_size: int | None
     code: UsersFunction | None
 
+    @property
+    def has_own_code(self) -> bool:
+        return self.code is not None and not isinstance(self.code, Altruism)
+
 
 def make_rules(
     fee: object,
@@ -143,7 +149,7 @@ class _WithTraits:
 
     @cached_property
     def _fractions(self) -> dict[str, Vector]:
-        return self.traits.arrays(Fraction)
+        return {name: exactly(values) for name, values in self.traits.arrays(Fraction).items()}
 
 
 def _with_traits(code: UsersFunction, traits: Traits) -> UsersFunction:
@@ -167,6 +173,7 @@ class Preferred(Errors):
         self._errors = errors
         self._rules = rules
         self._fee = mpq(rules.fee)
+        self._rounding = Rounding(self._sample)
         self._known: dict[Coalition, Sequence[Value]] = {}
 
     def of(self, coalition: Coalition) -> Sequence[Value]:
@@ -208,13 +215,21 @@ class Preferred(Errors):
         """What each member minimises, from the members' exact errors or their measured means."""
         fees = self._fee * (len(coalition) - 1)
         code = self._rules.code
-        preferred = errors if code is None else self._preferred(code, coalition, errors)
-        return [value + fees for value in preferred]
+        if code is None:
+            return [error + fees for error in errors]
+        preferred = self._preferred(code, coalition, errors)
+        are_measured = isinstance(errors[0], float)
+        return [(value if are_measured else self._rounding.read(value)) + fees for value in preferred]
 
-    def _preferred(self, code: UsersFunction, coalition: Coalition, errors: Sequence[mpq]) -> list[mpq]:
-        """The user's function for each member. Exact errors are handed over as fractions, and give exact values."""
-        are_exact = not isinstance(errors[0], float)
-        given = dict(zip(coalition, map(fraction, errors) if are_exact else errors, strict=True))
+    def _sample(self) -> Iterator[Returned]:
+        assert self._rules.code is not None
+        for coalition in filter(self.can_form, some_coalitions(len(self.sizes))):
+            with suppress(InputError):
+                yield from self._preferred(self._rules.code, coalition, self.exactly(coalition))
+
+    def _preferred(self, code: UsersFunction, coalition: Coalition, errors: Sequence[mpq]) -> list[Returned]:
+        """The user's function for each member. Exact errors are handed over as fractions."""
+        given = dict(zip(coalition, map(exactly, errors), strict=True))
         values = []
         for i in coalition:
             try:
@@ -223,7 +238,7 @@ class Preferred(Errors):
                 raise self._fault(i, coalition, f"raised {type(error).__name__}: {error}") from error
             if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
                 raise self._fault(i, coalition, f"returned {shown(value)}, and must return a finite number")
-            values.append(exact_value(value) if are_exact else value)
+            values.append(value)
         return values
 
     def _fault(self, player: int, coalition: Coalition, what: str) -> InputError:

@@ -34,9 +34,9 @@ class PlayerLattice(Lattice):
     def no_worse_than(self, own: Floats) -> Iterator[Coalition]:
         """The coalitions in which no member's error is above its own in floats, the smallest first.
 
-        Rounding keeps the order of two numbers or ties them, so any that blocks is among these.
+        Any that blocks is among these, as the slack covers the rounding of a function's floats.
         """
-        masks = np.flatnonzero(((self.table <= own) | ~self.present).all(axis=1))[1:]
+        masks = np.flatnonzero(((self.table <= own + self.slack(weighted=False)) | ~self.present).all(axis=1))[1:]
         members = self.present[masks]
         for mask in masks[np.lexsort((*~members.T[::-1], members.sum(axis=1)))]:
             yield self._members_of(mask)

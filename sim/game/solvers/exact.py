@@ -3,7 +3,7 @@
 import itertools
 from collections.abc import Iterator
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Never
 
 import numpy as np
@@ -17,6 +17,7 @@ from sim.game.search.stable_shapes import BATCH, stable_shapes
 from sim.game.search.subsets import SubsetSearch
 from sim.game.solvers.interface import Solver
 from sim.model.partition import Partition, tie_order
+from sim.support.exactness import Rounding
 from sim.support.numeric import fraction
 
 # The five partitions of so many players are tried sooner than the compiled search is loaded.
@@ -92,7 +93,16 @@ class ExactSolver(Solver[Never]):
 
     def _cost_of(self, partition: Partition) -> mpq:
         """In GMP's fractions where the cost adds up, as they are quicker. Any other cost is handed Python's."""
-        sizes = np.array(self.errors.sizes, dtype=object)
         if self.cost.adds_up:
+            sizes = np.array(self.errors.sizes, dtype=object)
             return self.cost(np.array(self.errors.by_player(partition, self.errors.of), dtype=object), sizes)
-        return Fraction(self.cost(self.fractions(partition), sizes))
+        return self._rounding.read(self._cost_as_returned(partition))
+
+    def _cost_as_returned(self, partition: Partition) -> Fraction | float:
+        return self.cost(self.fractions(partition), np.array(self.errors.sizes, dtype=object))
+
+    @cached_property
+    def _rounding(self) -> Rounding:
+        alone = tuple((i,) for i in range(len(self.errors.sizes)))
+        # Only a cost of negative losses can come near 0.
+        return Rounding(partial(map, self._cost_as_returned, [alone] if self.errors.may_be_negative else []))

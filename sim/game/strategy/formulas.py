@@ -21,6 +21,7 @@ from sim.model.task import Task
 from sim.model.traits import OFFSETS, PRIVACY, Particulars
 from sim.model.weights import Weighting
 from sim.support.checks import exact
+from sim.support.exactness import ROUNDING, Rounding
 from sim.support.numeric import Arithmetic, Floats, Ints, NumberType, Objects, Vector, fraction
 from sim.theory.errors import as_array, errors_with_empty
 
@@ -127,6 +128,7 @@ class TheoremLosses(FormulaLosses):
     ) -> None:
         super().__init__(menu, scale, task, noise_factors)
         self._method = method
+        self._rounding = Rounding()
         self._known: dict[tuple[int, ...], list[mpq | float]] = {}
 
     def _errors(self, choices: Ints, number: NumberType[Arithmetic]) -> Vector:
@@ -147,7 +149,11 @@ class TheoremLosses(FormulaLosses):
         bias = self._task.bias_unit(self._scale, mpq)
         given = self._task.particulars(traits, mpq)
         errors = self._method.errors(all_together(len(sizes)), as_array(sizes, mpq), local_errors, bias, given)
-        return list(map(mpq if all(sizes) else _in_the_limit, errors))
+        if any(isinstance(error, float) for error in errors):
+            self.floats_decide = True
+            self.margin = ROUNDING / 2
+        read = list(map(self._rounding.read, errors))
+        return read if all(sizes) else list(map(_in_the_limit, read))
 
 
 def _in_the_limit(error: mpq) -> mpq | float:

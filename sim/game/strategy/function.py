@@ -1,7 +1,8 @@
 """Losses from a user's function of the players' actions."""
 
 import math
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterator, Sequence
+from contextlib import suppress
 from numbers import Rational
 
 import numpy as np
@@ -9,12 +10,14 @@ from gmpy2 import mpq
 
 from sim.game.strategy.losses import ExactLosses
 from sim.support import plugins
-from sim.support.checks import UsersFunction, raise_if_interrupted
-from sim.support.exact_calls import NumbersFunction, Returned, intended_value
+from sim.support.checks import InputError, UsersFunction, raise_if_interrupted
+from sim.support.exact_calls import NumbersFunction, Returned
+from sim.support.exactness import ROUNDING, Rounding
 from sim.support.numeric import Floats, Ints, Objects
 
-# Floats that differ by less than this share of their size differ only by rounding.
-_ROUNDING = 2e-15
+_SAMPLED_CHOICES = 32
+# Past this, floats cannot be trusted to tell apart the means of different integers.
+_LARGEST_PLAIN = 1e-3 / ROUNDING
 
 
 class FunctionLosses(ExactLosses):
@@ -26,7 +29,8 @@ class FunctionLosses(ExactLosses):
         self._checked = NumbersFunction(f"loss {plugins.name_of(loss)}", loss, {}, may_be_infinite=True)
         self._checked.takes_fractions = False
         self.floats_decide = True
-        self.margin = _ROUNDING
+        self.margin = ROUNDING / 2
+        self._rounding = Rounding(self._sample)
         # A function that cannot be used at all is refused at once.
         self.exactly(np.zeros((1, len(actions)), dtype=int))
 
@@ -36,15 +40,27 @@ class FunctionLosses(ExactLosses):
         if returned is None:
             returned = np.array([self._checked(each, len(each)) for each in arguments], dtype=object)
         losses = returned.astype(float)
-        is_rounded = returned.dtype == object or (returned.dtype.kind != "f" and abs(losses).max() * _ROUNDING > 0.1)
-        if is_rounded:
+        if returned.dtype.kind in "fO":
+            self.magnitude = self._rounding.usual
+        if returned.dtype == object or abs(losses).max(initial=0, where=np.isfinite(losses)) > _LARGEST_PLAIN:
             self.floats_decide = False
             self.margin = ExactLosses.margin
         return losses
 
     def exactly(self, choices: Ints) -> Objects:
         rows = [self._checked(each, len(each)) for each in self._arguments(choices)]
-        return np.array([[_exact(loss) for loss in row] for row in rows], dtype=object)
+        return np.array([[self._read(loss) for loss in row] for row in rows], dtype=object)
+
+    def _read(self, loss: Returned) -> mpq | float:
+        return math.inf if loss == math.inf else self._rounding.read(loss)
+
+    def _sample(self) -> Iterator[Returned]:
+        counts = list(map(len, self._actions))
+        choices = np.random.default_rng(0).integers(counts, size=(_SAMPLED_CHOICES, len(counts)))
+        for each in self._arguments(np.unique(choices, axis=0)):
+            # It need not be defined for a choice that nobody asks about.
+            with suppress(InputError):
+                yield from self._checked(each, len(each))
 
     def _arguments(self, choices: Ints) -> list[tuple[Hashable, ...]]:
         columns = [own[places] for own, places in zip(self._actions, choices.T, strict=True)]
@@ -69,7 +85,3 @@ class FunctionLosses(ExactLosses):
 def _copied(losses: Sequence[float]) -> Sequence[float]:
     """The function may fill the same list or array again."""
     return losses.tolist() if isinstance(losses, np.ndarray) else losses[:]
-
-
-def _exact(loss: Returned) -> mpq | float:
-    return math.inf if loss == math.inf else intended_value(loss)

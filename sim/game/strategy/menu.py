@@ -1,5 +1,6 @@
 """What the players of a federation may choose: one of their traits, from a list of actions that each take an effort."""
 
+import itertools
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
@@ -9,7 +10,7 @@ from sim.model.sizes import MAX_SIZE, Sizes
 from sim.model.traits import OFFSETS, PRIVACY, Traits
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction, exact, is_list, listed, real, shown, suggestion, whole
-from sim.support.exact_calls import intended_value
+from sim.support.exactness import Exact, Rounding
 from sim.support.identity import stored_as
 from sim.support.numeric import fraction
 
@@ -112,7 +113,9 @@ def is_code(effort: object) -> bool:
 def _efforts(effort: object, actions: ByAction) -> ByAction:
     if is_code(effort):
         code = plugins.resolve("effort", effort, {})
-        return tuple(tuple(_effort_of(code, i, action) for action in own) for i, own in enumerate(actions))
+        returned = [[_effort_of(code, i, action) for action in own] for i, own in enumerate(actions)]
+        rounding = Rounding(lambda: itertools.chain(*returned))
+        return tuple(tuple(fraction(rounding.read(value)) for value in own) for own in returned)
     rates = listed("effort", effort) if is_list(effort) else [effort] * len(actions)
     if len(rates) != len(actions):
         raise InputError(
@@ -125,15 +128,15 @@ def _efforts(effort: object, actions: ByAction) -> ByAction:
     return tuple(tuple(exact("effort", rate) * action for action in own) for rate, own in pairs)
 
 
-def _effort_of(code: UsersFunction, player: int, action: Fraction) -> Fraction:
+def _effort_of(code: UsersFunction, player: int, action: Fraction) -> Fraction | float:
     who = f"effort {plugins.name_of(code)}, for player {player} and the action {plain_number(action)},"
 
     def at(value: object) -> Callable[[], object]:
         return lambda: code(player, value)
 
-    returned = plugins.invoke(who, plugins.call_exactly, at(action), at(plain_number(action)))
+    returned = plugins.invoke(who, plugins.call_exactly, at(Exact(action)), at(plain_number(action)))
     plugins.checked(who, (), returned)
-    return fraction(intended_value(returned if isinstance(returned, Fraction) else float(returned)))
+    return returned if isinstance(returned, Fraction | int) else float(returned)
 
 
 def plain_number(value: Fraction) -> float:

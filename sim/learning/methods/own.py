@@ -19,9 +19,11 @@ from sim.model.task import Task
 from sim.model.traits import OFFSETS, Particulars, Traits, traits_named_by
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction, exact_setting
+from sim.support.exact_calls import exact_settings
+from sim.support.exactness import Exact, exactly
 from sim.support.identity import digest
 from sim.support.labels import setting_text, settings_label
-from sim.support.numeric import Floats, Ints, Vector, fraction, simplest
+from sim.support.numeric import Floats, Ints, Vector, fraction
 from sim.theory.weights import CLOSED_FORM
 
 _LONGEST_SETTING = 60
@@ -79,6 +81,9 @@ class OwnMethod(Method):
             raise InputError(f"{who} is your own but bears a built-in name; rename it")
         if self._consumed not in Consumes.__members__:
             raise InputError(f"{who}: `consumes` must be estimates, statistics or records")
+        plugins.flag_of(self.code, "alone")
+        for formula in ("theory", "bound"):
+            plugins.function_of(self.code, formula)
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         """The user's function sees only the replicates in which every member has a fit."""
@@ -112,7 +117,7 @@ class OwnMethod(Method):
 
     @property
     def acts_alone(self) -> bool:
-        return self._attribute("alone") is True
+        return plugins.flag_of(self.code, "alone")
 
     @property
     def takes_empty_members(self) -> bool:
@@ -131,11 +136,13 @@ class OwnMethod(Method):
 
     @property
     def key(self) -> str:
-        return digest([self.code, self.name])
+        # Results under `alone = 1` are told from any that were stored without its being obeyed.
+        is_one = self.acts_alone and self._attribute("alone") is not True
+        return digest([self.code, self.name, *(["alone"] if is_one else [])])
 
     @property
     def label(self) -> str:
-        settings = self._state | self._keywords
+        settings = self._state | plugins.keywords_of(self.code)
         label = settings_label({name: _brief(value) for name, value in settings.items() if not name.startswith("_")})
         return f"{label} ({self.copy})".strip() if self.copy > 1 else label
 
@@ -151,7 +158,7 @@ class OwnMethod(Method):
             return "correlated parameters"
         if given.actual is not None:
             return "features that differ by site"
-        if given.offsets is not None and OFFSETS not in inspect.signature(self._theorem).parameters:
+        if given.offsets is not None and OFFSETS not in plugins.signature(self._theorem).parameters:
             return "offsets, which its theorem does not name"
         return None
 
@@ -167,7 +174,10 @@ class OwnMethod(Method):
         )
 
     def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Any, given: Particulars) -> Vector:
-        """Where the errors are fractions, the theorem gets its settings as fractions too, so that ties are exact."""
+        """Where the errors are fractions, the theorem gets its settings as fractions too, so that ties are exact.
+
+        What it returns as a float stays one, for the game to read by its `Rounding`.
+        """
         who = f"method {self.name}: {'bound' if self.is_bounded else 'theory'}"
         theory = self._theorem
         settings = self._theory_settings(theory)
@@ -178,49 +188,36 @@ class OwnMethod(Method):
             return theory(n.astype(float), e.astype(float), float(b), **settings | rounded)
 
         def in_fractions() -> object:
-            exactly = {name: exact_setting(name, value) for name, value in settings.items()}
-            exactly |= {name: _fractions(values) for name, values in traits.items()}
-            return theory(_fractions(n), _fractions(e), fraction(b), **exactly)
+            named = exact_settings(settings) | {name: exactly(values) for name, values in traits.items()}
+            return theory(exactly(n), exactly(e), Exact(fraction(b)), **named)
 
         if e.dtype != object:
             return _positive(who, len(n), plugins.invoke(who, in_floats))
         returned = plugins.invoke(who, plugins.call_exactly, in_fractions, in_floats)
         pairs = zip(returned, _positive(who, len(n), returned).tolist(), strict=True)
-        errors = [error if isinstance(error, numbers.Rational) else simplest(rounded) for error, rounded in pairs]
+        errors = [fraction(error) if isinstance(error, numbers.Rational) else rounded for error, rounded in pairs]
         return np.array(errors, dtype=object)
 
     def _theory_settings(self, theory: UsersFunction) -> dict[str, object]:
         """The theorem's keywords. One that was left out has the method's default, which is what was simulated."""
-        of_method = inspect.signature(self.code).parameters
+        of_method = plugins.signature(self.code).parameters
         settings = {}
-        for parameter in list(inspect.signature(theory).parameters.values())[3:]:
+        for parameter in list(plugins.signature(theory).parameters.values())[3:]:
             for source in (parameter, of_method.get(parameter.name)):
                 if source is not None and source.default is not source.empty:
                     settings[parameter.name] = source.default
-        return settings | self._keywords
+        return settings | plugins.keywords_of(self.code)
 
     @property
     def _consumed(self) -> str:
         return str(self._attribute("consumes", "estimates")).upper()
 
     @property
-    def _layers(self) -> list[Any]:
-        """The code, and then what each `functools.partial` in it wraps."""
-        layers = [self.code]
-        while isinstance(layers[-1], functools.partial):
-            layers.append(layers[-1].func)
-        return layers
-
-    @property
-    def _keywords(self) -> dict[str, object]:
-        """The settings that are bound to the code. An outer one wins."""
-        partials = self._layers[:-1]
-        return {name: value for layer in reversed(partials) for name, value in layer.keywords.items()}
-
-    @property
     def _state(self) -> dict[str, object]:
         """The numbers and texts that a callable object holds."""
-        code = self._layers[-1]
+        code = self.code
+        while isinstance(code, functools.partial):
+            code = code.func
         if inspect.isroutine(code):
             return {}
         state = code._asdict() if hasattr(code, "_asdict") else getattr(code, "__dict__", {})
@@ -228,10 +225,6 @@ class OwnMethod(Method):
 
     def _attribute(self, name: str, default: object = None) -> Any:
         return plugins.attribute(self.code, name, default)
-
-
-def _fractions(values: Vector) -> Vector:
-    return np.array([fraction(value) for value in values], dtype=object)
 
 
 def _positive(who: str, members: int, returned: object) -> Floats:

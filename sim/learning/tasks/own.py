@@ -16,8 +16,9 @@ from sim.model.scale import Scale
 from sim.model.task import Task
 from sim.support import plugins
 from sim.support.checks import InputError
+from sim.support.exactness import Exact, intended
 from sim.support.identity import stored_as
-from sim.support.numeric import Floats, Ints, Number, NumberType, fraction, simplest
+from sim.support.numeric import Floats, Ints, Number, NumberType, fraction
 
 _FLOAT = np.dtype(float)
 
@@ -133,7 +134,7 @@ class OwnTask(Task):
             return formula(*size, float(variance))
 
         def in_fractions() -> object:
-            return formula(*size, fraction(variance))
+            return formula(*size, Exact(fraction(variance)))
 
         value = plugins.invoke(who, plugins.call_exactly, in_floats if wants_float else in_fractions, in_floats)
         rounded = float(plugins.checked(who, (), value))
@@ -141,7 +142,7 @@ class OwnTask(Task):
             raise InputError(f"{who} returned {rounded:g}; an error cannot be negative")
         if wants_float:
             return number(Fraction(rounded))
-        return number(fraction(value) if isinstance(value, numbers.Rational) else simplest(rounded))
+        return number(fraction(value) if isinstance(value, numbers.Rational) else intended(rounded))
 
 
 def _are_arrays(drawn: object, shape: tuple[int, int, int]) -> bool:

@@ -16,6 +16,8 @@ from sim.game.errors.preferences import Rules, make_rules
 from sim.game.game import FunctionGame, Game, game_on_table
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
 from sim.learning.methods.catalogue import resolve_method, told_apart
+from sim.learning.methods.own import OwnMethod
+from sim.learning.tasks.own import OwnTask
 from sim.model.method import Method
 from sim.model.partition import Grouping, Partition, check_partition
 from sim.model.scale import Scale
@@ -31,6 +33,7 @@ from sim.studies.shared.keys import GRID, Keys, names, root
 from sim.studies.shared.replay import command, written
 from sim.support import plugins
 from sim.support.checks import InputError, choice, listed, proportion
+from sim.support.exactness import RULE
 from sim.support.identity import EDITION, digest
 from sim.support.labels import settings_label
 
@@ -115,16 +118,14 @@ def _of_loss(point: Point, entry: Keys, loss: Loss, scale: Scale | None, rule_ke
     given = {
         key: value for key, value in point.setting.given.items() if root(key) not in (*names(*GRID), "loss", "out")
     }
-    given |= {"sizes": sizes, "r": scale and scale.exact_r, "loss": entry} | rule_keys
+    given |= {"sizes": sizes, "loss": entry} | ({"r": scale.exact_r} if scale else {})
+    given |= {key: value for key, value in rule_keys.items() if key != "preference"}
     return Case(
-        digest([EDITION, loss, sizes, scale, traits, cost, asked, *_rules_identity(rules, rule_keys)]),
+        digest([EDITION, RULE, loss, sizes, scale, traits, cost, asked, *_rules_identity(rules, rule_keys)]),
         Problem(make_game, asked),
         sizes,
         _settings(model, point.labels, rule_keys, asked, cost, ErrorSource.EXACT.value),
-        partial(
-            command,
-            escaped_values({key: value for key, value in given.items() if key != "preference"}) | {"replay": True},
-        ),
+        partial(command, escaped_values(given) | {"replay": True}),
         2 ** min(len(sizes), 20),
         extras=tuple(extras),
     )
@@ -181,6 +182,8 @@ def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> C
     identity = [EDITION, errors, cost, asked, alpha]
     if rule_keys:
         identity += _rules_identity(rules, rule_keys)
+    if job is None:
+        identity += _rule_if_used(cost, rules, isinstance(method, OwnMethod) or isinstance(task, OwnTask))
     model = {
         "task": task.name,
         "dim": task.dim,
@@ -239,7 +242,9 @@ def _from_table(settings: Iterable[Setting]) -> Iterator[Case]:
             _check_limits(game, asked)
             model = {"task": "table", "r": game.r, "sizes": sizes_label(game.sizes), "method": "table"}
             yield Case(
-                digest([EDITION, content, cost, asked, *_rules_identity(rules, rule_keys)]),
+                digest(
+                    [EDITION, content, cost, asked, *_rules_identity(rules, rule_keys), *_rule_if_used(cost, rules)]
+                ),
                 Problem(make_game, asked),
                 game.sizes,
                 _settings(model, swept_labels(setting), rule_keys, asked, cost, source.value),
@@ -271,6 +276,12 @@ def _rules(keys: Keys, players: int, names: tuple[str, ...] | None = None, trait
 def _rules_identity(rules: Rules | None, keys: Keys) -> list[object]:
     """Two values of `max_size` may give the same rules, and still each have a row."""
     return [rules, keys.get("fee"), keys.get("max_size")]
+
+
+def _rule_if_used(cost: Cost, rules: Rules | None, has_own_formula: bool = False) -> list[object]:
+    """The rule for users' numbers is part of a key only where it can decide something."""
+    has_own_preference = rules is not None and rules.has_own_code
+    return [RULE] if has_own_formula or cost.is_own or has_own_preference else []
 
 
 def _questions(config: SimpleNamespace, check: Callable[[Grouping], Partition]) -> GameQuestions:

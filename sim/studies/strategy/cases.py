@@ -14,6 +14,8 @@ from sim.game.strategy.menu import SIZES, Menu, is_code, make_menu, plain_number
 from sim.game.strategy.solver import StrategySolver
 from sim.game.strategy.space import Choice, ChoiceSpace
 from sim.learning.methods.catalogue import resolve_method, told_apart
+from sim.learning.methods.own import OwnMethod
+from sim.learning.tasks.own import OwnTask
 from sim.model.cell import Cell, spread_factors
 from sim.model.method import Method
 from sim.model.sizes import sizes_label
@@ -24,6 +26,7 @@ from sim.studies.shared.grid import Point, label_of, points, with_settings
 from sim.studies.shared.keys import Keys
 from sim.support import plugins
 from sim.support.checks import InputError, choice, is_list, listed, proportion, real
+from sim.support.exactness import RULE
 from sim.support.identity import EDITION, digest
 from sim.support.labels import Word
 from sim.theory.contribution import total_at_equilibrium, total_at_optimum
@@ -142,7 +145,8 @@ def _exact(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) ->
     solver = contest.solver()
     if not method.treats_alike:
         solver.check_alike()
-    return contest, [point.scale, point.task, method.key, factors]
+    has_own_formula = isinstance(method, OwnMethod) or isinstance(point.task, OwnTask)
+    return contest, [point.scale, point.task, method.key, factors, *([RULE] if has_own_formula else [])]
 
 
 def _measured(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) -> tuple[Contest, object]:
