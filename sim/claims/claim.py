@@ -10,7 +10,6 @@ import numpy as np
 from sim.claims.games import Draw, Instance, anywhere
 from sim.claims.outcome import Expectation
 from sim.claims.proving.inequality import Inequality
-from sim.claims.proving.prover import Proof
 from sim.claims.subjects import Subject, subject_of
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.errors.function import LossSpec
@@ -58,7 +57,7 @@ class Claim:
     methods: tuple[MethodSpec, ...] = ("uniform",)
     loss: LossSpec | None = field(default=None, kw_only=True, repr=False)
     many: bool = field(default=False, kw_only=True)
-    proof: Proof | None = field(default=None, kw_only=True, repr=False)
+    proof: Inequality | None = field(default=None, kw_only=True, repr=False)
     # A claim that is slow to check takes this fraction of the games, where they are over 500.
     share: float = field(default=1, kw_only=True, repr=False)
     draw: Draw = field(default=anywhere, kw_only=True, repr=False)

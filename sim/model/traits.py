@@ -3,7 +3,7 @@
 import inspect
 import json
 import keyword
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
 
@@ -24,7 +24,16 @@ _TAKEN = (
     "failed", "unconverged", "used", "precise", "precision", "limit", "light", "key", "paired", "quantiles", "diff",
     "diff_se", "harmed", "pairs", "comparison", "judged", "tightness", "stability", "cost", "fee", "max_size",
     "preference", "loss", "optimal", "start", "dynamics", "rational", "saving", "undecided", "setup", "effort",
-    "choose", "actions", "equilibria", "given", "alike",
+    "choose", "actions", "equilibria", "given", "alike", "self", "error", "optimal_cost", "optimal_status",
+    "optimal_deviation", "optimal_rivals", "local_cost", "local_status", "local_deviation", "grand_cost",
+    "grand_status", "grand_deviation", "partition_cost", "partition_status", "partition_deviation", "best_stable",
+    "best_stable_cost", "best_stable_status", "best_stable_deviation", "worst_stable", "worst_stable_cost",
+    "worst_stable_status", "worst_stable_deviation", "stable_count", "shown_stable", "undecided_count", "price_reason",
+    "price_of_anarchy", "price_of_anarchy_exact", "price_of_anarchy_se", "price_of_stability",
+    "price_of_stability_exact", "price_of_stability_se", "dynamics_moves", "dynamics_end", "fairness_ratio",
+    "fairness_bound", "fairness_measure", "least_core_epsilon", "payments_hold", "payments_partition",
+    "best_equilibrium", "best_equilibrium_cost", "worst_equilibrium", "worst_equilibrium_cost", "shown_equilibria",
+    "given_cost", "given_status", "given_deviation",
 )  # fmt: skip
 _MOST_LABELLED = 20
 
@@ -103,8 +112,14 @@ def _check_name(name: object) -> None:
         raise InputError(f"a trait's name must be a word such as epsilon, not {shown(name)}")
     if name in (PRIVACY, OFFSETS):
         raise InputError(f"traits.{name} has a key of its own; write {name}=…")
-    if name in _TAKEN:
-        raise InputError(f"traits.{name} would shadow sharesim's own {name}; give the trait another name")
+    check_unshadowed([name], _TAKEN)
+
+
+def check_unshadowed(traits: Iterable[str], columns: Container[str]) -> None:
+    """Refuse a trait that is named like another column of its table, such as that of a swept key."""
+    for name in traits:
+        if name in columns and name not in (PRIVACY, OFFSETS):
+            raise InputError(f"traits.{name} would shadow sharesim's own {name}; give the trait another name")
 
 
 def _for_each_player(key: str, given: object, players: int, least: float = -1e50) -> tuple[Fraction, ...]:
@@ -141,7 +156,7 @@ class Particulars:
     """What an error formula must know of the players beyond their sizes and local errors, in one type of number.
 
     `sent` is what privacy adds to the error of an estimate that is sent, and `offset_unit` the loss of being off by 1
-    in every coefficient. `actual` has the true local errors, where the weights are made from others.
+    in every coefficient. `actual` has the local errors over each site's factor on Σ, where features differ.
     """
 
     traits: Mapping[str, Vector] = field(default_factory=dict)

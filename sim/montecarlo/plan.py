@@ -9,7 +9,7 @@ import pandas as pd
 from sim.model.cell import Cell
 from sim.model.partition import partition_label
 from sim.model.sizes import sizes_label
-from sim.model.traits import OFFSETS, PRIVACY
+from sim.model.traits import OFFSETS, PRIVACY, check_unshadowed
 from sim.montecarlo.job import Job
 from sim.montecarlo.prediction import heavy_tailed, predict
 from sim.montecarlo.statistics.statistic import Statistic, restored_statistics
@@ -74,7 +74,9 @@ def make_plan(jobs: Sequence[Job], thresholds: Thresholds) -> Plan:
     rows = pd.concat([_repeated(cells, methods * players), _repeated(blocks, block_lengths)], axis=1)
     rows["player"] = np.concatenate([np.arange(length) for length in block_lengths])
     rows["n"] = [n for job in jobs for n in job.cell.sizes * len(job.methods)]
-    rows = rows.assign(**_trait_columns(jobs))
+    traits = _trait_columns(jobs)
+    check_unshadowed(traits, rows.columns)
+    rows = rows.assign(**traits)
     bounded = [method.is_bounded for job in jobs for method in job.methods]
     if any(bounded):
         rows["judged"] = np.where(bounded, Relation.AT_MOST.value, Relation.EQUAL.value).repeat(block_lengths)

@@ -14,8 +14,10 @@ from sim.game.concepts.dynamics import Ending
 from sim.game.game import Game, game_of
 from sim.game.search import stable_shapes
 from sim.learning.tasks.catalogue import resolve_task
+from sim.learning.tasks.own import OwnTask
 from sim.model.task import Task
 from sim.support.checks import InputError, check_seed, choice, whole
+from sim.support.exactness import RULE
 from sim.support.identity import EDITION, digest
 from sim.support.labels import Word
 
@@ -49,7 +51,8 @@ class SearchProblem:
     def key(self) -> str:
         """It leaves out the budget, so that a larger one builds on the chains of a smaller."""
         given = {name: value for name, value in vars(self).items() if value is not None}
-        return digest([EDITION, given | {"budget": None}])
+        is_built_in = isinstance(self.method, str) and not self.cost.is_own and not isinstance(self.task, OwnTask)
+        return digest([EDITION, given | {"budget": None}, *([] if is_built_in else [RULE])])
 
     @property
     def space(self) -> InstanceSpace:

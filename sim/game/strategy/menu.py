@@ -1,7 +1,7 @@
 """What the players of a federation may choose: one of their traits, from a list of actions that each take an effort."""
 
 import itertools
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Sequence, Sized
 from dataclasses import dataclass
 from fractions import Fraction
 
@@ -67,6 +67,15 @@ def make_menu(choose: object, actions: object, effort: object, sizes: Sizes, tra
         raise InputError("sizes has a player with no records, which is allowed only with choose=sizes")
     lists = _actions(actions, chosen, len(sizes))
     return Menu(chosen, lists, _efforts(effort, lists), sizes, traits)
+
+
+def action_counts(actions: object, players: int) -> list[int]:
+    """How many actions each player has, before any is checked."""
+    if not isinstance(actions, Sized) or not is_list(actions):
+        return []
+    if all(map(is_list, actions)):
+        return [len(own) for own in actions if isinstance(own, Sized)]
+    return [len(actions)] * players
 
 
 def _chosen(choose: object, traits: Traits) -> str:

@@ -19,6 +19,8 @@ Actions = tuple[Hashable, ...]
 _AT_ONCE = 2**14
 _LINES_AT_ONCE = 2**10
 _SPOT_CHECKS = 30
+# So many actions, over all players, are tabled in a moment.
+_QUICKLY_TABLED = 20_000
 
 
 @dataclass(frozen=True)
@@ -59,6 +61,22 @@ class PricedChoice(NamedTuple):
 
     choice: Choice
     ratio: CostRatio | None
+
+
+def check_before_tables(counts: Sequence[int], within_reach: str) -> None:
+    """Refuse a game whose tables take long to build, if it is past the limit however alike its players are."""
+    if sum(counts) <= _QUICKLY_TABLED or 0 in counts:
+        return
+    fewest = ChoiceSpace(counts, counts).size
+    if fewest > ChoiceLosses.most_choices:
+        raise LimitError(
+            f"the game has {_count_text(fewest)} different choices or more. The equilibria and the optimum are "
+            f"searched for among at most {ChoiceLosses.most_choices:,}. {within_reach}"
+        )
+
+
+def _count_text(count: int) -> str:
+    return f"{count:,}" if count < 10**15 else f"about 10^{math.log10(count):.0f}"
 
 
 class StrategySolver:
@@ -142,10 +160,9 @@ class StrategySolver:
         most = min(self.losses.most_choices, MAX_LOSSES // len(self.actions))
         size = self.space.size
         if size > most:
-            count = f"{size:,}" if size < 10**15 else f"about 10^{math.log10(size):.0f}"
             raise LimitError(
-                f"the game has {count} different choices. For {self.losses.kind} with {len(self.actions)} players, "
-                f"the equilibria and the optimum are searched for among at most {most:,}. {within_reach}"
+                f"the game has {_count_text(size)} different choices. For {self.losses.kind} with {len(self.actions)} "
+                f"players, the equilibria and the optimum are searched for among at most {most:,}. {within_reach}"
             )
 
     @cached_property

@@ -18,7 +18,7 @@ from sim.model.partition import Coalition
 from sim.model.task import Task
 from sim.model.traits import OFFSETS, Particulars, Traits, traits_named_by
 from sim.support import plugins
-from sim.support.checks import InputError, UsersFunction, exact_setting
+from sim.support.checks import InputError, UsersFunction
 from sim.support.exact_calls import exact_settings
 from sim.support.exactness import Exact, exactly
 from sim.support.identity import digest
@@ -169,9 +169,7 @@ class OwnMethod(Method):
     def symbolic_errors(self, n: object, e: object, b: object) -> Any:
         """Its theorem on any kind of array, such as one of z3's symbols."""
         theory = self._theorem
-        return theory(
-            n, e, b, **{name: exact_setting(name, value) for name, value in self._theory_settings(theory).items()}
-        )
+        return theory(n, e, b, **exact_settings(self._theory_settings(theory)))
 
     def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Any, given: Particulars) -> Vector:
         """Where the errors are fractions, the theorem gets its settings as fractions too, so that ties are exact.

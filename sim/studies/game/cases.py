@@ -23,7 +23,7 @@ from sim.model.partition import Grouping, Partition, check_partition
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes, sizes_label
 from sim.model.task import Task
-from sim.model.traits import NO_TRAITS, Traits
+from sim.model.traits import NO_TRAITS, Traits, check_unshadowed
 from sim.studies.game.answering import AnyGame, GameQuestions, PartitionOrOptimal, is_within_reach
 from sim.studies.shared.design import Design, Setting
 from sim.studies.shared.escapes import escaped_values
@@ -36,6 +36,7 @@ from sim.support.checks import InputError, choice, listed, proportion
 from sim.support.exactness import RULE
 from sim.support.identity import EDITION, digest
 from sim.support.labels import settings_label
+from sim.theory.related import offsets_differ
 
 if TYPE_CHECKING:
     from sim.montecarlo.job import Job
@@ -102,6 +103,7 @@ def _from_loss(settings: Iterable[Setting], is_r_given: bool) -> Iterator[Case]:
 def _of_loss(point: Point, entry: Keys, loss: Loss, scale: Scale | None, rule_keys: Keys) -> Case:
     """`entry` is the loss as the user gave it."""
     config, sizes, traits = point.config, point.sizes, point.traits
+    check_unshadowed(point.traits.by_name, point.labels)
     asked = _questions(config, partial(check_partition, players=len(sizes)))
     cost = resolve_cost(config.cost)
     rules = _rules(rule_keys, len(sizes), traits=traits)
@@ -146,6 +148,7 @@ def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> C
     sizes = point.sizes
     scale = point.scale
     task = point.task
+    check_unshadowed(point.traits.by_name, point.labels)
     asked = _questions(config, partial(check_partition, players=len(sizes)))
     cost = resolve_cost(config.cost)
     traits = point.traits
@@ -171,7 +174,8 @@ def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> C
         beyond: Keys = {} if config.noise_spread is None else {"noise_spread": config.noise_spread}
         if traits:
             beyond["traits"] = traits
-        errors = {"sizes": sizes, "r": scale, "method": method.key, "task": task, "budget": None} | beyond
+        method_key = method.key_given(offsets_differ(traits))
+        errors = {"sizes": sizes, "r": scale, "method": method_key, "task": task, "budget": None} | beyond
         budget = _budget(config)
         # A worker is sent the preference itself, and not the name of its file.
         loaded: Keys = rule_keys | {"preference": rules and rules.code}

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple, NoReturn
 from sim.game.strategy.formulas import losses_from_formulas
 from sim.game.strategy.losses import ChoiceLosses
 from sim.game.strategy.measured import MeasuredLosses
-from sim.game.strategy.menu import SIZES, Menu, is_code, make_menu, plain_number
-from sim.game.strategy.solver import StrategySolver
+from sim.game.strategy.menu import SIZES, Menu, action_counts, is_code, make_menu, plain_number
+from sim.game.strategy.solver import StrategySolver, check_before_tables
 from sim.game.strategy.space import Choice, ChoiceSpace
 from sim.learning.methods.catalogue import resolve_method, told_apart
 from sim.learning.methods.own import OwnMethod
@@ -19,7 +19,7 @@ from sim.learning.tasks.own import OwnTask
 from sim.model.cell import Cell, spread_factors
 from sim.model.method import Method
 from sim.model.sizes import sizes_label
-from sim.model.traits import PRIVACY
+from sim.model.traits import OFFSETS, PRIVACY, check_unshadowed
 from sim.studies.shared.design import Design
 from sim.studies.shared.game_terms import ErrorSource
 from sim.studies.shared.grid import Point, label_of, points, with_settings
@@ -30,6 +30,7 @@ from sim.support.exactness import RULE
 from sim.support.identity import EDITION, digest
 from sim.support.labels import Word
 from sim.theory.contribution import total_at_equilibrium, total_at_optimum
+from sim.theory.related import offsets_differ
 
 if TYPE_CHECKING:
     from sim.montecarlo.measured_choices import ChoiceJobs, ChoiceMeasurer
@@ -111,10 +112,13 @@ def cases(design: Design) -> Iterator[StrategyCase]:
 def _case(point: Point, entry: object, method: Method) -> StrategyCase:
     """`entry` is the method as the user gave it."""
     config = point.config
+    check_unshadowed(point.traits.by_name, point.labels)
+    asked = frozenset(choice("questions", name, Asked) for name in listed("questions", config.questions))
+    if Asked.EQUILIBRIA in asked:
+        check_before_tables(action_counts(config.actions, len(point.sizes)), _WITHIN_REACH)
     menu = make_menu(config.choose, config.actions, config.effort, point.sizes, point.traits)
     if menu.allows_no_records and not method.takes_empty_members:
         raise InputError(f"actions has the size 0, and method {method.name} needs records from every member")
-    asked = frozenset(choice("questions", name, Asked) for name in listed("questions", config.questions))
     make = _measured if config.errors == ErrorSource.MEASURED else _exact
     contest, errors = make(point, method, menu, asked)
     if Asked.EQUILIBRIA in asked:
@@ -146,7 +150,7 @@ def _exact(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) ->
     if not method.treats_alike:
         solver.check_alike()
     has_own_formula = isinstance(method, OwnMethod) or isinstance(point.task, OwnTask)
-    return contest, [point.scale, point.task, method.key, factors, *([RULE] if has_own_formula else [])]
+    return contest, [point.scale, point.task, _method_key(method, menu), factors, *([RULE] if has_own_formula else [])]
 
 
 def _measured(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) -> tuple[Contest, object]:
@@ -164,7 +168,15 @@ def _measured(point: Point, method: Method, menu: Menu, asked: frozenset[Asked])
     apart = [cell.noise_factors, cell.feature_factors, cell.feature_shifts, cell.clusters]
     alpha = proportion("alpha", config.alpha)
     contest = Contest(menu, _space(point, method, menu, apart), asked, jobs=jobs, alpha=alpha)
-    return contest, [[job.keys, job.length] for job in ends] + [alpha]
+    errors: list[object] = [*([job.keys, job.length] for job in ends), alpha]
+    # The two ends may have equal offsets where other choices do not.
+    if menu.chosen == OFFSETS and method.needs_local_errors:
+        errors.append(_method_key(method, menu))
+    return contest, errors
+
+
+def _method_key(method: Method, menu: Menu) -> str:
+    return method.key_given(menu.chosen == OFFSETS or offsets_differ(menu.traits))
 
 
 def _space(point: Point, method: Method, menu: Menu, apart: list[tuple[float, ...] | None]) -> ChoiceSpace:
