@@ -22,7 +22,7 @@ from sim.report.legend import Legend, Pen
 from sim.report.panels import CHARACTERS, draw_panel
 from sim.report.pictures import Picture, Pictures
 from sim.report.selection import Selection, select
-from sim.report.style import FORMATS, Style
+from sim.report.style import Style
 from sim.report.vocabulary import Vocabulary
 from sim.support.checks import printable
 from sim.support.files import atomic
@@ -76,7 +76,9 @@ def save_chart(item: Item, style: Style, vocabulary: Vocabulary, stem: Path | No
             with styled(_PHONE):
                 narrow = Picture(_saved(draw_figure(selection, _PHONE, vocabulary), "png", _PHONE_DPI), _PHONE_DPI)
     if stem is not None:
-        _write_files(stem, {kind: files[kind] for kind in style.formats})
+        for kind in style.formats:
+            with atomic(stem.with_name(f"{stem.name}.{kind}")) as draft:
+                draft.write_bytes(files[kind])
     lacking = _lacking_glyphs(caught)
     if lacking:
         notes.append(
@@ -104,17 +106,6 @@ def _without_title(figure: Figure, png: bytes) -> bytes:
     buffer = io.BytesIO()
     image.crop((0, math.ceil(share_above * image.height), image.width, image.height)).save(buffer, "png")
     return buffer.getvalue()
-
-
-def _write_files(stem: Path, files: dict[str, bytes]) -> None:
-    """A format that is no longer asked for is removed, so that no file is stale."""
-    for kind in FORMATS:
-        path = stem.with_name(f"{stem.name}.{kind}")
-        if kind in files:
-            with atomic(path) as draft:
-                draft.write_bytes(files[kind])
-        else:
-            path.unlink(missing_ok=True)
 
 
 def _lacking_glyphs(caught: list[warnings.WarningMessage]) -> list[str]:

@@ -2,6 +2,7 @@
 
 import functools
 import json
+import random
 import shutil
 import sqlite3
 from contextlib import closing
@@ -12,6 +13,7 @@ import yaml
 
 import sim
 from sim.montecarlo.measuring import Measurer
+from sim.report.style import FORMATS
 
 SMALL = "sizes=[10,20] r=10 replicates=2000"
 
@@ -95,3 +97,66 @@ def test_the_store_needs_no_serialize(run, monkeypatch):
     sim.open_run("saved").save("again")
     monkeypatch.delattr("sim.montecarlo.measuring.Measurer.summaries")
     assert run(out="again").status == 0
+
+
+def contents(folder):
+    return {path.read_bytes() for path in Path(folder).rglob("*") if path.is_file()}
+
+
+@pytest.fixture
+def blank_pictures(monkeypatch):
+    def save(item, style, vocabulary, stem, notes):
+        for kind in style.formats:
+            stem.with_name(f"{stem.name}.{kind}").write_text(f"{item.name} as {kind}")
+
+    monkeypatch.setattr("sim.report.charts.save_chart", save)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_nothing_that_a_user_saved_is_ever_lost(run, blank_pictures, seed):
+    rng = random.Random(seed)
+    if seed % 2:
+        shutil.copytree(Path(__file__).parents[1] / "release" / "v0_3" / "folders" / "game", "run")
+    else:
+        run("study=game sizes=[1,2]", figures=True)
+    commands = ["out=run", "out=run report=false", "study=game sizes=[3,4] out=run", "redraw=run figure.formats=svg"]
+    saved = set()
+    for step in range(5):
+        figure = rng.choice(sim.open_run("run").figures)
+        for name in rng.sample(["results.xlsx", "report.html", *(f"figures/{figure}.{kind}" for kind in FORMATS)], 2):
+            path = Path("run", name)
+            if not path.exists() or path.read_bytes() not in saved:
+                path.write_text(f"my {name} of step {step}")
+                saved.add(path.read_bytes())
+        assert run(rng.choice(commands), None, figures=True).status == 0
+        assert saved <= contents("run")
+
+
+def test_a_users_file_stays_in_place_unless_it_is_in_the_way(run, blank_pictures):
+    run(SMALL, figures=True)
+    assert "Warning" not in run(figures=True).out and not Path("run/replaced").exists()
+    Path("run/results.xlsx").write_text("notes")
+    Path("run/figures/error_vs_size.svg").write_text("converted")
+    Path("run/figures/error_vs_size.pdf").write_text("retouched")
+    assert "figures/error_vs_size.pdf may hold changes of your own" in run(figures=True).out
+    assert Path("run/replaced/1/figures/error_vs_size.pdf").read_text() == "retouched"
+    run("redraw=run figure.formats=png", None, figures=True)
+    assert {path.suffix for path in Path("run/figures").glob("error_vs_size.*")} == {".csv", ".png", ".svg"}
+    assert Path("run/results.xlsx").read_text() == "notes" and not Path("run/replaced/2").exists()
+
+
+def test_a_new_design_says_what_changed_and_where_the_old_one_went(run):
+    run(f"{SMALL} seed=3")
+    assert "design" not in run("replicates=3000").out
+    assert "would replace the folder's design: seed was 3 and is 0" in run("r=[1,10] --dry-run").out
+    words = run("r=[1,10] replicates=1000").out
+    for part in ("seed was 3 and is 0", "r was 10 and is [1,10]", "sizes was [10,20] and is not given", "replaced/2"):
+        assert part in words
+
+
+def test_a_record_cannot_name_a_file_outside_its_folder(run):
+    path = run(SMALL).folder / "run.json"
+    Path("thesis.png").write_text("mine")
+    files = dict.fromkeys(["../thesis.png", "figures/../../thesis.png", "figures/.."])
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | {"files": files}))
+    assert run().status == 0 and Path("thesis.png").exists()

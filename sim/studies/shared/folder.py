@@ -1,22 +1,22 @@
 """A run's folder: claiming it, and the record in `run.json` of what it holds."""
 
-import filecmp
 import itertools
 import json
 import platform
-import shutil
+import re
 import time
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import asdict, dataclass, field, replace
+from contextlib import contextmanager
+from dataclasses import asdict, dataclass, field
 from importlib import metadata
 from pathlib import Path
 from types import UnionType
+from typing import Any
 
 import yaml
 
 from sim.support.checks import InputError
-from sim.support.files import DRAFT, write_json, write_text
+from sim.support.files import DRAFT, write_json
 from sim.version import __version__
 
 FORMAT = 1
@@ -31,6 +31,7 @@ FIGURES = "figures"
 REPLACED = "replaced"
 _OUTPUTS = (RESULTS, SUMMARY, WORKBOOK, PAGE, LAYOUT)
 _OURS = (CONFIG, *_OUTPUTS, FIGURES)
+_FIGURE = re.compile(rf"{FIGURES}/[^/\\]+\.\w+")
 _REQUIRED: dict[str, type | UnionType] = {
     "format": int,
     "study": str,
@@ -38,8 +39,6 @@ _REQUIRED: dict[str, type | UnionType] = {
     "versions": dict,
     "text_columns": list | None,
 }
-# A new version of one of these could change the draws, or a fit's last digits.
-_DRAWING = ("numpy", "numba", "scikit-learn")
 _LIBRARIES = ("numpy", "numba", "scipy", "pandas", "scikit-learn", "joblib", "hydra-core", "matplotlib", "gmpy2")
 
 
@@ -54,6 +53,8 @@ class RunRecord:
     text_columns: list[str] | None = None
     # The other versions under which the folder's store was filled.
     earlier_versions: list[dict[str, str]] = field(default_factory=list)
+    # Each file that sharesim wrote, by its path in the folder, with its SHA-256 if that is known.
+    files: dict[str, str | None] = field(default_factory=dict)
 
     def write(self, folder: Path) -> None:
         content = {"format": FORMAT, **asdict(self)}
@@ -126,6 +127,8 @@ def read_record(folder: Path) -> RunRecord | None:
     faults = [name for name, kind in _REQUIRED.items() if name not in content or not isinstance(content[name], kind)]
     if content.get("finished") is True and content.get("text_columns") is None:
         faults.append("text_columns")
+    if not isinstance(content.get("files", {}), dict):
+        faults.append("files")
     if faults:
         raise InputError(f"{path} is damaged: it has no proper `{faults[0]}`. Restore it, or name another folder")
     return RunRecord(
@@ -135,6 +138,7 @@ def read_record(folder: Path) -> RunRecord | None:
         content["versions"],
         content["text_columns"],
         content.get("earlier_versions", []),
+        _recorded_files(folder, content),
     )
 
 
@@ -153,79 +157,18 @@ def versions() -> dict[str, str]:
     return ours | {name: metadata.version(name) for name in _LIBRARIES}
 
 
-class Occupancy:
-    """One run's use of a claimed folder. At every moment the folder's files belong to one design.
-
-    What an earlier run left moves to `replaced/1`, `replaced/2` and so on, with its config and record. It is
-    dropped again only if this run ends with the same config and the same table.
-    """
-
-    def __init__(self, folder: Path, study: str, command: str, config: str) -> None:
-        self._folder = folder
-        before = read_record(folder)
-        # The version of sharesim that last wrote here.
-        self.earlier_version = before.versions.get("sharesim") if before else None
-        now = versions()
-        earlier: list[dict[str, str]] = []
-        if before:
-            for used in (*before.earlier_versions, before.versions):
-                if used != now and used not in earlier:
-                    earlier.append(used)
-        self._record = RunRecord(study, False, command, now, earlier_versions=earlier)
-        self._replaced = self._set_aside(before, config) if before else None
-        self._record.write(folder)
-        write_text(folder / CONFIG, config)
-
-    def version_warnings(self) -> list[str]:
-        now = self._record.versions
-        changes = {
-            f"{name} {earlier[name]} (now {now[name]})"
-            for earlier in self._record.earlier_versions
-            for name in _DRAWING
-            if earlier.get(name, now[name]) != now[name]
-        }
-        if not changes:
-            return []
-        return [
-            f"this folder was also filled under {', '.join(sorted(changes))}. Draws and fits could differ between "
-            "versions, so its numbers may not be those of a fresh run. run.json keeps each set of versions."
-        ]
-
-    def finish(self, text_columns: list[str]) -> None:
-        replace(self._record, finished=True, text_columns=text_columns).write(self._folder)
-        replaced = self._replaced
-        if replaced and all(_same_file(replaced / name, self._folder / name) for name in (CONFIG, RESULTS)):
-            shutil.rmtree(replaced)
-            with suppress(OSError):
-                replaced.parent.rmdir()
-
-    def _set_aside(self, before: RunRecord, new_config: str) -> Path | None:
-        """Move the earlier run's files out of the way, and return where to. None if there is nothing to lose."""
-        folder = self._folder
-        config = folder / CONFIG
-        outputs = [name for name in (*_figure_files(folder), *_OUTPUTS) if (folder / name).exists()]
-        if not outputs and (not config.exists() or config.read_bytes() == new_config.encode()):
-            return None
-        places = (folder / REPLACED / str(number) for number in itertools.count(1))
-        replaced = next(place for place in places if not place.exists())
-        (replaced / FIGURES).mkdir(parents=True)
-        before.write(replaced)
-        if config.exists():
-            shutil.copy(config, replaced)
-        replace(before, finished=False, text_columns=None).write(folder)
-        for name in outputs:
-            (folder / name).replace(replaced / name)
-        return replaced
+def _recorded_files(folder: Path, content: dict[str, Any]) -> dict[str, str | None]:
+    """No name can lead out of the folder."""
+    if "files" not in content:
+        return dict.fromkeys(_unrecorded_files(folder, content["study"]))
+    return {name: known for name, known in content["files"].items() if name in _OUTPUTS or _FIGURE.fullmatch(name)}
 
 
-def _same_file(first: Path, second: Path) -> bool:
-    return first.is_file() and filecmp.cmp(first, second, shallow=False)
-
-
-def _figure_files(folder: Path) -> list[str]:
-    """Only the files that the report's layout names are ours."""
+def _unrecorded_files(folder: Path, study: str) -> list[str]:
+    """Those that a release before 0.4 may have written. It kept no record of them."""
     try:
-        names = {Path(item["name"]).name for item in json.loads((folder / LAYOUT).read_bytes())["items"]}
+        items = {Path(item["name"]).name for item in json.loads((folder / LAYOUT).read_bytes())["items"]}
     except (OSError, ValueError, KeyError, TypeError):
-        return []
-    return [f"{FIGURES}/{name}.{suffix}" for name in sorted(names) for suffix in ("csv", "png", "pdf", "svg")]
+        items = set()
+    figures = [f"{FIGURES}/{name}.{suffix}" for name in sorted(items) for suffix in ("csv", "png", "pdf", "svg")]
+    return [*figures, *(name for name in _OUTPUTS if name != WORKBOOK or study in ("advise", "evaluate"))]

@@ -1,5 +1,6 @@
 """A finished run, in memory or in its folder."""
 
+import dataclasses
 import json
 import os
 import warnings
@@ -16,6 +17,7 @@ from sim.report.tables import csv_text, read_csv, text_columns, write_csv, write
 from sim.runtime.store import FILE, Contents, open_store
 from sim.studies.shared import folder as folders
 from sim.studies.shared.catalogue import STUDIES, VOCABULARY, study_class
+from sim.studies.shared.occupancy import Occupancy
 from sim.support.checks import InputError, choice
 from sim.support.commands import command_line
 from sim.support.files import strict, write_json, write_text
@@ -113,11 +115,12 @@ class Run:
                 store = source.contents()
         with folders.claimed(path, self.study):
             with open_store(path) as target:
-                occupancy = folders.Occupancy(path, self.study, self.findings.command, self._recipe)
+                occupancy = Occupancy.for_run(path, self.study, self.findings.command, self._recipe)
                 if store is not None:
                     target.absorb(store)
-            write_answer(self.study, self.findings, path, occupancy)
-            for words in write_page(self.findings, path):
+            findings = dataclasses.replace(self.findings, warnings=list(self.warnings), alerts=[])
+            write_answer(self.study, findings, occupancy, with_page=True)
+            for words in (*findings.alerts, *write_page(findings, occupancy)):
                 warnings.warn(words, stacklevel=2)
         return path
 
@@ -152,7 +155,7 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"the summary or the config in {path} cannot be read: {error}") from None
     findings.summary = summary
-    if (path / folders.WORKBOOK).exists():
+    if folders.WORKBOOK in record.files:
         findings.sheets = {"results": findings.table}
     return Run(record.study, findings, recipe, folder=path)
 
@@ -192,21 +195,34 @@ def _summary(study: str, findings: Findings) -> dict[str, object]:
     return {"study": study, "exit_status": findings.status.value, **findings.summary}
 
 
-def write_answer(study: str, findings: Findings, folder: Path, occupancy: folders.Occupancy) -> None:
-    """All but the pictures and the page, which can be made from it."""
-    write_layout(findings, folder)
-    write_figure_data(findings, folder)
-    write_csv(findings.table, folder / folders.RESULTS)
-    if findings.sheets:
-        write_xlsx(findings.sheets, folder / folders.WORKBOOK)
-    write_json(folder / folders.SUMMARY, _summary(study, findings))
+def write_answer(study: str, findings: Findings, occupancy: Occupancy, with_page: bool) -> None:
+    """All but the pictures and the page, which can be made from it. What became of earlier files is added to it."""
+    folder = occupancy.folder
+    files = [folders.LAYOUT, folders.RESULTS, folders.SUMMARY, *([folders.WORKBOOK] if findings.sheets else [])]
+    files += [f"{folders.FIGURES}/{item.name}.csv" for item in findings.items]
+    occupancy.make_room([*files, *page_files(findings)] if with_page else files)
+    findings.warn(*occupancy.warnings(), alert=True)
+    with occupancy.writing(files):
+        write_layout(findings, folder)
+        write_figure_data(findings, folder)
+        write_csv(findings.table, folder / folders.RESULTS)
+        if findings.sheets:
+            write_xlsx(findings.sheets, folder / folders.WORKBOOK)
+        write_json(folder / folders.SUMMARY, _summary(study, findings))
     occupancy.finish(text_columns(findings.table))
 
 
-def write_page(findings: Findings, folder: Path) -> list[str]:
-    """Draw the figures and write the page. Returns any warnings."""
+def page_files(findings: Findings) -> list[str]:
+    figures = [item.name for item in findings.items if item.chart is not None]
+    return [folders.PAGE, *(f"{folders.FIGURES}/{name}.{kind}" for name in figures for kind in findings.style.formats)]
+
+
+def write_page(findings: Findings, occupancy: Occupancy) -> list[str]:
+    """Draw the figures and write the page, where room has been made for them. Returns any warnings."""
     from sim.report.page import render
 
-    page, notes = render(findings, folder, folder / folders.RESULTS)
-    write_text(folder / folders.PAGE, page)
+    folder = occupancy.folder
+    with occupancy.writing(page_files(findings)):
+        page, notes = render(findings, folder, folder / folders.RESULTS)
+        write_text(folder / folders.PAGE, page)
     return notes

@@ -7,18 +7,19 @@ from pathlib import Path
 
 from sim.report.findings import ExitStatus, Findings
 from sim.report.stored import write_layout
-from sim.report.style import Style, make_style
+from sim.report.style import FORMATS, Style, make_style
 from sim.report.words import counted
 from sim.runtime.store import FILE, Store, open_store
 from sim.studies.shared import folder as folders
 from sim.studies.shared.caller import Caller
 from sim.studies.shared.catalogue import VOCABULARY
 from sim.studies.shared.keys import Keys
+from sim.studies.shared.occupancy import Occupancy, design_changes
 from sim.studies.shared.replay import command
-from sim.studies.shared.result import Run, open_run, write_answer, write_page
+from sim.studies.shared.result import Run, open_run, page_files, write_answer, write_page
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError
-from sim.support.lists import full_lists
+from sim.support.lists import full_lists, names
 
 # It has other processes fill a run's store, and returns a warning for each that failed.
 Launch = Callable[[Path, Store], list[str]]
@@ -29,7 +30,7 @@ def execute(study: Study, caller: Caller, launch: Launch | None = None) -> Run:
     out = None if config.out is None else Path(config.out).expanduser()
     recipe = folders.config_text(study.design.as_recipe(study.keys()))
     if config.dry_run:
-        return _dry_run(study, caller, out)
+        return _dry_run(study, caller, out, recipe)
     if out is not None or caller.always_writes:
         return _run_in_folder(study, caller, launch, out or folders.new_folder(config.study), recipe)
     if launch is not None:
@@ -38,11 +39,13 @@ def execute(study: Study, caller: Caller, launch: Launch | None = None) -> Run:
         return Run(config.study, _findings(study, store, caller), recipe, store.contents())
 
 
-def _dry_run(study: Study, caller: Caller, out: Path | None) -> Run:
+def _dry_run(study: Study, caller: Caller, out: Path | None, recipe: str) -> Run:
     with open_store(out) if out and (out / FILE).exists() else nullcontext() as store:
         findings = study.preview(store)
     findings.vocabulary = VOCABULARY
     findings.warn(*study.cautions(), alert=True)
+    if out and (changes := design_changes(out, recipe)):
+        findings.warn(f"this run would replace the folder's design: {names(changes)}.", alert=True)
     caller.answered(findings)
     if findings.brief is not None:
         findings.table = findings.brief
@@ -54,16 +57,16 @@ def _run_in_folder(study: Study, caller: Caller, launch: Launch | None, folder: 
     with folders.claimed(folder, name):
         caller.folder = folder
         with open_store(folder) as store:
-            occupancy = folders.Occupancy(folder, name, caller.command, recipe)
+            before = folders.read_record(folder)
+            occupancy = Occupancy.for_run(folder, name, caller.command, recipe)
             warnings = launch(folder, store) if launch else []
-            warnings += occupancy.version_warnings()
-            warnings += study.changes_since(occupancy.earlier_version)
+            warnings += study.changes_since(before.versions.get("sharesim") if before else None)
             findings = _findings(study, store, caller)
         findings.warn(*warnings, alert=True)
-        write_answer(name, findings, folder, occupancy)
+        write_answer(name, findings, occupancy, with_page=study.config.report)
         caller.answered(findings)
         if study.config.report:
-            caller.drawn(write_page(findings, folder))
+            caller.drawn(write_page(findings, occupancy))
     return Run(name, findings, recipe, folder=folder)
 
 
@@ -93,9 +96,14 @@ def redraw(folder: Path, figure: Keys, caller: Caller) -> Run:
     with folders.claimed(folder, run.study):
         caller.folder = folder
         findings.style = make_style(dataclasses.asdict(findings.style) | figure)
-        write_layout(findings, folder)
+        occupancy = Occupancy(folder, folders.existing_record(folder))
+        # A picture in a format that is no longer asked for goes too, so that none is stale.
+        pictures = [name for name in occupancy.record.files if Path(name).suffix[1:] in FORMATS]
+        occupancy.make_room([*pictures, *page_files(findings)])
+        with occupancy.writing([folders.LAYOUT]):
+            write_layout(findings, folder)
         findings.redrawn = _redraw_command(folder, findings.style)
-        warnings = write_page(findings, folder)
+        warnings = [*occupancy.warnings(), *write_page(findings, occupancy)]
     caller.answered(Findings("", ["The figures and the report were drawn again from the stored data."]))
     caller.drawn(warnings)
     run.status = ExitStatus.DONE.value
