@@ -12,7 +12,8 @@ if TYPE_CHECKING:
     from sim.claims.checking import check_claims
     from sim.claims.claim import Claim
     from sim.claims.outcome import Outcome, Refutation
-    from sim.claims.proving.inequality import Inequality, prove
+    from sim.claims.proving.deciding import prove
+    from sim.claims.proving.inequality import Inequality
     from sim.claims.search.search import search
     from sim.config.entry import run
     from sim.game.concepts.answers import UNDECIDED, LimitError
@@ -36,7 +37,8 @@ _HOMES = {
     "claims.checking": ["check_claims"],
     "claims.claim": ["Claim"],
     "claims.outcome": ["Outcome", "Refutation"],
-    "claims.proving.inequality": ["Inequality", "prove"],
+    "claims.proving.deciding": ["prove"],
+    "claims.proving.inequality": ["Inequality"],
     "config.entry": ["run"],
     "game.concepts.answers": ["UNDECIDED", "LimitError"],
     "game.game": ["Game"],

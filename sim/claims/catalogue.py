@@ -61,14 +61,14 @@ def _ids(prefix: str) -> list[str]:
 
 def _checked(claim: object) -> Claim:
     """A user's own claim."""
-    if not isinstance(claim, Claim) or not isinstance(claim.id, str) or not callable(claim.check):
+    if not isinstance(claim, Claim) or not isinstance(claim.id, str) or not callable(claim.check_of_a_game):
         raise InputError(f"claims takes ids, prefixes and sim.Claim(id, check) objects, not {shown(claim)}")
     ends = listed("players", claim.players)
     if len(ends) != 2:
         raise InputError(f"claim {claim.id}: players must be a pair, the fewest and the most")
     fewest = whole(f"players of claim {claim.id}", ends[0], 1, FEW_PLAYERS)
     whole(f"players of claim {claim.id}", ends[1], fewest, FEW_PLAYERS)
-    if claim.proof is not None and not callable(claim.proof):
+    if claim.proof is not None and not isinstance(claim.proof, Inequality):
         raise InputError(f"claim {claim.id}: proof must be a sim.Inequality")
     if isinstance(claim.check, Inequality):
         _check_inequality(claim, claim.check)

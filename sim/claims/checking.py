@@ -1,5 +1,6 @@
 """Check claims of every kind."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from fractions import Fraction
@@ -10,9 +11,8 @@ from sim.claims.claim import AnyClaim, Claim, Construction, Formula
 from sim.claims.formulas import check_formula
 from sim.claims.games import Instance
 from sim.claims.outcome import ClaimStatus, Evidence, Expectation, Outcome
-from sim.claims.proving import prover
-from sim.claims.proving.inequality import Inequality, counterexample
-from sim.claims.proving.prover import ProofCheck, ProofStatus
+from sim.claims.proving.deciding import Decision, NoGameMeetsThePremise, Proved, decide
+from sim.claims.proving.inequality import Inequality
 from sim.claims.proving.theorems import COMMAND, THEOREMS
 from sim.claims.sampling import Sample, examine, sample, wanted_games
 from sim.claims.shrinking import shrink
@@ -20,7 +20,7 @@ from sim.claims.subjects import name_of
 from sim.claims.trial import GameByMethod, attempt, confirm, refutes
 from sim.runtime.execution import Execution, resolve_execution
 from sim.support.checks import InputError, check_seed, whole
-from sim.support.commands import command_line
+from sim.support.commands import command_line, in_quotes
 from sim.theory.weights import UNIFORM
 
 DEFAULT_GAMES = 10_000
@@ -85,7 +85,7 @@ def _of_claim(claim: Claim, name: str | None, tried: Sample, games: int) -> Outc
     if claim.witnesses is not None and outcome.status == ClaimStatus.HOLDS:
         outcome = _with_witnesses(outcome, Construction(claim.id, claim.witnesses, claim.statement))
     if claim.proof is not None:
-        outcome = _with_proof(outcome, prover.check(claim.proof()), Evidence.ARGUED)
+        outcome = _with_proof(outcome, _decided(claim.proof), Evidence.ARGUED)
     return outcome
 
 
@@ -102,43 +102,35 @@ def _with_theorems(outcome: Outcome, claim: AnyClaim) -> Outcome:
     if theorems is None or CLAIMS[claim.id] is not claim or outcome.status != ClaimStatus.HOLDS:
         return outcome
     proof = f"Coq checks {' and '.join(theorems)} in proofs/Statements.v: {COMMAND}"
-    return replace(outcome, evidence=Evidence.PROVED, proof=proof, proof_status=ProofStatus.PROVED)
+    return replace(outcome, evidence=Evidence.PROVED, proof=proof)
 
 
 def _of_inequality(claim: Claim, inequality: Inequality, name: str | None, tried: Sample, games: int) -> Outcome:
     """The check is the very statement that z3 is given, so z3 may prove the claim, or find a game that refutes it."""
-    check = prover.check(inequality())
-    if check.status != ProofStatus.PROVED and not tried.against:
-        game = counterexample(inequality)
-        if game is not None:
-            (of_z3,) = examine([claim], [Instance(game.sizes, Fraction(game.exact_r))])
-            tried.add(of_z3)
+    decided = _decided(inequality)
+    if decided.game is not None and not tried.against:
+        (of_the_prover,) = examine([claim], [Instance(decided.game.sizes, Fraction(decided.game.exact_r))])
+        tried.add(of_the_prover)
     outcome = _of_sample(claim, name, tried, wanted_games(claim, games))
-    # A false step of a refuted claim is no news.
-    if outcome.status == ClaimStatus.REFUTED and check.status != ProofStatus.PROVED:
+    if outcome.status == ClaimStatus.REFUTED:
         return outcome
-    if check.status == ProofStatus.PROVED and not inequality.covers_any_number and inequality.players is None:
-        words = f"z3 checked it for up to {inequality.most_players} players only"
-        return replace(outcome, proof=words, proof_status=ProofStatus.UNKNOWN)
-    return _with_proof(outcome, check, Evidence.PROVED)
+    return _with_proof(outcome, decided, Evidence.PROVED)
 
 
-def _with_proof(outcome: Outcome, check: ProofCheck, earned: Evidence) -> Outcome:
-    """`earned` is the evidence of a claim that holds, if z3 has checked every step."""
-    words = {
-        ProofStatus.PROVED: f"z3 checked all {check.steps} steps",
-        ProofStatus.UNKNOWN: f"z3 ran out of time on the step '{check.step}'",
-        ProofStatus.FALSE: f"the step '{check.step}' is FALSE",
-        ProofStatus.VACUOUS: f"NOTHING meets the premises of the step '{check.step}'",
-    }
-    is_proved = check.status == ProofStatus.PROVED and outcome.status == ClaimStatus.HOLDS
-    return replace(
-        outcome,
-        evidence=earned if is_proved else outcome.evidence,
-        proof=words[check.status],
-        broken_proof=check.status in (ProofStatus.FALSE, ProofStatus.VACUOUS),
-        proof_status=check.status,
-    )
+def _decided(inequality: Inequality) -> Proved:
+    """A premise that nothing meets breaks this claim's proof, and the other claims are still checked."""
+    try:
+        return decide(inequality)
+    except NoGameMeetsThePremise as error:
+        return Proved(Decision.UNKNOWN, reason=str(error), is_flawed=True)
+
+
+def _with_proof(outcome: Outcome, decided: Proved, earned: Evidence) -> Outcome:
+    """`earned` is the evidence of a claim that holds, if its inequality is proved."""
+    outcome = replace(outcome, proof=decided.reason, broken_proof=decided.is_flawed)
+    if decided.status == Decision.PROVED and outcome.status == ClaimStatus.HOLDS:
+        return replace(outcome, evidence=earned, players=decided.players)
+    return outcome
 
 
 def _of_sample(claim: Claim, name: str | None, tried: Sample, wanted: int | None) -> Outcome:
@@ -167,7 +159,7 @@ def _of_sample(claim: Claim, name: str | None, tried: Sample, wanted: int | None
 
 def _with_counterexample(outcome: Outcome, claim: Claim, name: str | None, game: Instance) -> Outcome:
     """The claim is refuted only if the plain game, in fractions, agrees that it fails."""
-    replay = _command("claims", game, f"claims={name}") if name else ""
+    replay = _command("claims", game, f"claims={_as_one_value(name)}") if name else ""
     outcome = replace(outcome, sizes=game.sizes, r=game.r, replay=replay)
     trial = confirm(claim, game)
     if trial is None or trial.fault is None:
@@ -221,6 +213,11 @@ def _of_formula(claim: Formula, seed: int, execution: Execution, only: Instance 
         return outcome
     game = Instance(outcome.sizes, outcome.r)
     return replace(outcome, replay=_command("claims", game, f"claims={claim.id}", f"seed={seed}"))
+
+
+def _as_one_value(name: str) -> str:
+    """Left bare, a comma or a bracket in a file's name would be read as part of a list."""
+    return name if re.fullmatch(r"[\w./\\:-]+", name) else in_quotes(name, '"')
 
 
 def _command(study: str, game: Instance, *words: str) -> str:

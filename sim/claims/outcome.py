@@ -1,10 +1,9 @@
 """What comes of checking a claim."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 from typing import NamedTuple
 
-from sim.claims.proving.prover import ProofStatus
 from sim.support.labels import Word
 
 
@@ -76,6 +75,8 @@ class Outcome:
     evidence : "proved", "argued", "witness", "sampled" or "simulated"
         "proved" means that a machine checked the statement itself, and "argued" that it checked only the steps of an
         argument. It is empty where there is none. `proof` says what came of the claim's proof, if it has one.
+    players : int or None
+        If it is proved or argued only for up to so many players, that number.
     instances : int
         The distinct games that met the premise.
     witness : str
@@ -107,7 +108,7 @@ class Outcome:
     evidence: Evidence = Evidence.NONE
     proof: str = ""
     broken_proof: bool = False
-    proof_status: ProofStatus | None = field(default=None, repr=False)
+    players: int | None = None
 
     @property
     def surprising(self) -> bool:

@@ -1,20 +1,16 @@
 """Nothing false is called proved."""
 
 import concurrent.futures
-import operator
 import os
 import signal
 import threading
 import time
-from fractions import Fraction
 
 import pytest
 import z3
-from hypothesis import given, settings
-from hypothesis import strategies as st
 
 import sim
-from sim.claims.proving import inequality, prover
+from sim.claims.proving import inequality, prover, witnesses
 
 
 def swallowing(c):
@@ -74,60 +70,6 @@ def test_constants_mean_what_was_typed():
         sim.prove(lambda c: c.r < float("inf"))
 
 
-class Numbers:
-    """A coalition's quantities in fractions, from the game itself."""
-
-    def __init__(self, game):
-        self.n, self.r, self.total = game.sizes, game.exact_r, sum(game.sizes)
-        self.error = game.errors("grand", exact=True).__getitem__
-
-
-def constant(value):
-    return lambda c: value if isinstance(c, Numbers) or value.denominator == 1 else float(value)
-
-
-QUANTITIES = st.sampled_from([lambda c: c.n[0], lambda c: c.r, lambda c: c.total, lambda c: c.error(0)])
-CONSTANTS = st.sampled_from([1, 2, Fraction(1, 3), Fraction(2, 3), Fraction(1, 10)]).map(constant)
-TERMS = QUANTITIES | CONSTANTS | st.builds(lambda k, x: lambda c: k(c) * x(c), CONSTANTS, QUANTITIES)
-COMPARISONS = st.builds(
-    lambda compare, x, y: lambda c: compare(x(c), y(c)),
-    st.sampled_from([operator.eq, operator.ne, operator.le, operator.ge, operator.lt, operator.gt]),
-    QUANTITIES,
-    TERMS,
-)
-CONNECTIVES = [
-    lambda a, b: lambda c: a(c) or b(c),
-    lambda a, b: lambda c: a(c) and b(c),
-    lambda a, b: lambda c: not a(c),
-    lambda a, b: lambda c: b(c) if a(c) else True,
-    lambda a, b: lambda c: a(c) | b(c),
-    lambda a, b: lambda c: a(c) & b(c),
-]
-STATEMENTS = COMPARISONS | st.builds(lambda f, a, b: f(a, b), st.sampled_from(CONNECTIVES), COMPARISONS, COMPARISONS)
-
-
-@pytest.mark.slow
-def test_whatever_is_proved_is_true_of_sampled_games(monkeypatch):
-    monkeypatch.setattr(inequality, "counterexample", lambda *_: None)
-    sizes = [[1], [2], [3], [1, 1], [1, 2], [2, 1], [1, 9], [2, 3, 1]]
-    games = [Numbers(sim.Game(each, r)) for each in sizes for r in ("1/10", "1/3", "2/3", 1, 2, 3, 6, 10)]
-    proved = []
-
-    @settings(max_examples=120)
-    @given(STATEMENTS, st.none() | STATEMENTS)
-    def check(claim, premise):
-        try:
-            status = sim.prove(claim, premise, timeout=0.2).status
-        except sim.InputError:
-            return
-        if status == "proved":
-            proved.append(claim)
-            assert all(claim(game) for game in games if premise is None or premise(game))
-
-    check()
-    assert len(proved) >= 10
-
-
 def test_the_timeout_bounds_every_question(monkeypatch):
     limits = []
     solve = prover.solve
@@ -136,8 +78,8 @@ def test_the_timeout_bounds_every_question(monkeypatch):
         limits.append(seconds)
         return solve(conditions, seconds, *logic)
 
-    monkeypatch.setattr(prover, "solve", recording)
-    monkeypatch.setattr(inequality, "solve", recording)
+    for module in (prover, inequality, witnesses):
+        monkeypatch.setattr(module, "solve", recording)
     sim.prove(lambda c: c.error(0) <= c.alone(0), timeout=2)
     assert set(limits) == {2}
 

@@ -24,7 +24,7 @@ def test_a_formula_with_one_wrong_term_breaks_a_users_proof(monkeypatch):
     )
     for method in ("uniform", "coarse", "fine"):
         gains = sim.Inequality(lambda c: c.error(0) <= c.alone(0), lambda c: 2 * c.n[0] <= c.r, method=method)
-        assert prover.check(gains()).status == "false"
+        assert prover.check(gains.steps(20)).status == "false"
 
 
 def test_a_fault_in_the_bound_that_users_get_is_seen(monkeypatch):
@@ -67,7 +67,7 @@ def test_a_theorem_is_cited_only_for_the_built_in_claim():
 
 
 def test_a_time_out_and_an_empty_premise_are_no_proof(monkeypatch):
-    (x,) = prover.reals("x")
+    x = prover.z3().Real("x")
     assert prover.check([prover.ProofStep("void", [x > 1, x < 0], [x == 5])]).status == "vacuous"
     monkeypatch.setattr(prover, "solve", lambda *_: prover.SolverAnswer(None, is_impossible=False))
     (outcome,) = sim.check_claims(sim.Claim("mine", sim.Inequality(lambda c: c.r > 0)), games=10)

@@ -1,41 +1,48 @@
-"""A user's inequality about a coalition: proved for any number of players, or refuted by a game."""
+"""A user's inequality about a coalition: the steps that would prove it, and whether it is true in a game."""
 
 from __future__ import annotations
 
 import itertools
 import math
-from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from functools import cache, cached_property, partial
+from typing import Any, NamedTuple
 
 from sim.claims.outcome import Refutation
 from sim.claims.proving.columns import PowerSums
-from sim.claims.proving.guard import conditions
+from sim.claims.proving.exact import Undefined, value_of
 from sim.claims.proving.own import OwnCoalition
-from sim.claims.proving.prover import TIMEOUT_SECONDS, ProofStatus, ProofStep, check, one_thread_in_z3, reals, solve, z3
+from sim.claims.proving.played import Case, Verdict
+from sim.claims.proving.prover import ProofStep, one_thread_in_z3, solve
+from sim.claims.proving.statements import Quantity, read, term_of_quantity
 from sim.claims.proving.symbols import Rest, SymbolicCoalition, any_rest, rest_of, rest_steps, sums_steps
-from sim.claims.subjects import Subject, subject_of
+from sim.claims.proving.terms import ONE, TRUE, Term, term_of, variable
+from sim.claims.proving.translation import Translated, Translation
+from sim.claims.subjects import Subject, name_of, subject_of
 from sim.game.errors.function import Loss, LossSpec
 from sim.game.game import Game, game_of
 from sim.learning.methods.catalogue import MethodSpec
 from sim.learning.methods.own import OwnMethod
-from sim.support.checks import InputError, choice, real, shown, whole
-from sim.support.labels import Word
+from sim.support.checks import choice, whole
 from sim.support.plugins import PluginError
 from sim.theory.weights import CLOSED_FORM, WEIGHTINGS
-
-if TYPE_CHECKING:
-    from z3 import ArithRef, BoolRef, ModelRef
 
 Statement = Callable[[Any], object]
 _USUALLY_LISTED = 3
 _MOST_LISTED = 8
 _MOST_NAMED = 4
-_MOST_COPIES = 10_000
-_SECONDS_FOR_A_COUNTEREXAMPLE = 3
+# A game rounds the errors of a theorem that takes a root, by less than this share of them.
+_ROUNDING = Fraction(1, 10**12)
+
+
+class Posed(NamedTuple):
+    """An inequality about one coalition, for z3. `translation.facts` are what is known of its symbols."""
+
+    translation: Translation
+    premise: Translated
+    claims: list[Translated]
 
 
 @dataclass(frozen=True)
@@ -64,8 +71,13 @@ class Inequality:
     def subject(self) -> Subject:
         return subject_of(self.method, self.loss)
 
-    def __call__(self) -> Iterator[ProofStep]:
-        return self.steps(TIMEOUT_SECONDS)
+    @cached_property
+    def _premise(self) -> Term:
+        return TRUE if self.premise is None else read("premise", self.premise, name_of(self.subject), self.members)
+
+    @cached_property
+    def _claim(self) -> Term:
+        return read("claim", self.claim, name_of(self.subject), self.members)
 
     @property
     def most_players(self) -> int:
@@ -85,237 +97,116 @@ class Inequality:
         return True
 
     def steps(self, seconds: float) -> Iterator[ProofStep]:
-        """One step covers the named members by themselves, and one covers them with any others; or one each number."""
+        """For the named members by themselves, and with any others; or for each number of players."""
         if isinstance(self.subject, str):
             weighting = WEIGHTINGS[self.subject]
             yield from sums_steps() if weighting.is_average else rest_steps(weighting)
         if self.covers_any_number:
-            steps = [self._with_so_many("the named members alone", self.members), self._with_any_others()]
+            cases = {
+                "the named members alone": self._with_so_many(self.members),
+                "with any others": self._with_any_others(),
+            }
         else:
             counts = range(self.members, self.most_players + 1)
-            steps = [self._with_so_many(f"a coalition of {count}", count) for count in counts]
+            cases = {f"a coalition of {count}": self._with_so_many(count) for count in counts}
+        steps = []
+        for name, (translation, premise, claims) in cases.items():
+            if premise.needs:
+                yield ProofStep(f"{name}, the premise has a value", translation.facts, premise.needs)
+            conclusions = [condition for claim in claims for condition in (*claim.needs, claim.value)]
+            steps.append(ProofStep(name, [*translation.facts, premise.value], conclusions))
         # A premise may rule out some of the cases, but not all.
         possible = [step for step in steps if not solve(step.premises, seconds).is_impossible]
         yield from possible or steps
 
-    def _with_so_many(self, name: str, players: int) -> ProofStep:
-        r, *sizes = reals(" ".join(["r", *(f"n{k}" for k in range(players))]))
-        return self.step(name, self.coalition(r, sizes), [r > 0, *(n > 0 for n in sizes)])
+    def _with_so_many(self, players: int) -> Posed:
+        return self.posed(self.coalition(variable("r"), sizes_in_symbols(players)))
 
-    def _with_any_others(self) -> ProofStep:
-        name = "with any others"
-        r, *sizes = reals(" ".join(["r", *(f"n{k}" for k in range(self.members))]))
-        positive = [r > 0, *(n > 0 for n in sizes)]
+    def _with_any_others(self) -> Posed:
+        r, sizes = variable("r"), sizes_in_symbols(self.members)
         if isinstance(self.subject, str):
             weighting = WEIGHTINGS[self.subject]
-            rest, of_the_rest = any_rest(weighting, r)
-            return self.step(name, SymbolicCoalition(weighting, r, sizes, rest), positive + of_the_rest)
-        assert isinstance(self.subject, OwnMethod)
-        sums = PowerSums()
-        step = self.step(name, OwnCoalition(self.subject, r, sizes, tuple(range(self.members)), rest=sums), positive)
-        return step._replace(premises=[*step.premises, *sums.facts()])
+            rest, facts = any_rest(weighting, r)
+            posed = self.posed(SymbolicCoalition(weighting, r, sizes, rest))
+        else:
+            assert isinstance(self.subject, OwnMethod)
+            sums = PowerSums()
+            posed = self.posed(OwnCoalition(self.subject, r, sizes, tuple(range(self.members)), rest=sums))
+            facts = sums.facts()
+        posed.translation.facts.append(posed.translation(Term("and", *facts)).value)
+        return posed
 
-    def coalition(self, r: ArithRef, sizes: list[ArithRef], copies: ArithRef | int = 1) -> object:
-        """The first of these players are the named members. The others come in so many copies."""
+    def posed(self, coalition: object) -> Posed:
+        translation = Translation(cache(partial(term_of_quantity, coalition)))
+        return Posed(translation, translation(self._premise), [translation(part) for part in self._claim.parts])
+
+    def coalition(self, r: Term, sizes: Sequence[Term], copies: Term = ONE) -> object:
+        """In the form that the steps use. The first players are the named members; the others come in copies."""
         named, others = sizes[: self.members], sizes[self.members :]
         if isinstance(self.subject, str):
             weighting = WEIGHTINGS[self.subject]
             rest = Rest(*(copies * total for total in rest_of(weighting, others, r))) if others else None
             return SymbolicCoalition(weighting, r, named, rest)
         assert isinstance(self.subject, OwnMethod | Loss)
-        everyone = named + others * copies
-        players = tuple(range(len(everyone)))
-        return OwnCoalition(self.subject, r, everyone, players[: self.members], players[self.members :])
-
-    def step(self, name: str, coalition: object, facts: list[BoolRef]) -> ProofStep:
-        premises = [] if self.premise is None else conditions("premise", self.premise, coalition)
-        return ProofStep(name, facts + premises, conditions("claim", self.claim, coalition))
+        places = tuple(range(self.members))
+        if others and self.covers_any_number:
+            return OwnCoalition(self.subject, r, named, places, rest=lambda k: copies * sum(n**k for n in others))
+        everyone = [*named, *list(others) * int(copies.number)]
+        return OwnCoalition(self.subject, r, everyone, places, tuple(range(self.members, len(everyone))))
 
     @one_thread_in_z3()
+    def verdict(self, case: Case) -> Verdict:
+        """In fractions, with the game's own errors. Where the game has rounded them, that refutes nothing."""
+        try:
+            verdict = self._verdict(case.quantity)
+            if verdict == Verdict.FAILS and not isinstance(self.subject, str) and self.is_followed_in(case):
+                return self._verdict(self._formulas(case))
+        except Undefined:
+            return Verdict.UNDEFINED
+        return verdict
+
+    def _verdict(self, quantities: Callable[[Quantity], object]) -> Verdict:
+        if not value_of(self._premise, quantities):
+            return Verdict.SILENT
+        return Verdict.HOLDS if value_of(self._claim, quantities) else Verdict.FAILS
+
+    @one_thread_in_z3()
+    def why_undefined(self, case: Case) -> str:
+        for name, statement in (("premise", self._premise), ("claim", self._claim)):
+            try:
+                value_of(statement, case.quantity)
+            except Undefined as why:
+                return f"the {name} {why}"
+        return "the theorem divides by 0 or takes a root of a negative number"
+
+    def is_followed_in(self, case: Case) -> bool:
+        """Whether the formulas that z3 is given yield this game's own numbers, of those that `verdict` asked for."""
+        formulas = self._formulas(case)
+        try:
+            pairs = [(formulas(quantity), value) for quantity, value in case.asked.items()]
+        except Undefined:
+            return False
+        return all(value - abs(value) * _ROUNDING <= ours <= value + abs(value) * _ROUNDING for ours, value in pairs)
+
+    def _formulas(self, case: Case) -> Callable[[Quantity], Any]:
+        coalition = self.coalition(term_of(case.r), [term_of(n) for n in case.sizes])
+        return lambda quantity: value_of(term_of_quantity(coalition, quantity))
+
     def holds_in(self, game: Game) -> bool | Refutation | None:
         """Whether it is true of the grand coalition, whoever the named members are. None if the premise never holds."""
         was_tried = False
         if len(game.sizes) > (self.players or math.inf):
             return None
         for named in sorted(set(itertools.permutations(game.sizes, self.members))):
-            others = list((Counter(game.sizes) - Counter(named)).elements())
-            step = self._on_numbers(Fraction(game.exact_r), named, others)
-            if not _is_true(step.premises):
-                continue
-            if _is_true([z3().Not(z3().And(*step.conclusions))]):
+            others = list(game.sizes)
+            for n in named:
+                others.remove(n)
+            verdict = self.verdict(Case(self.subject, (*named, *others), Fraction(game.exact_r)))
+            if verdict == Verdict.FAILS:
                 return Refutation(f"with everyone together, the inequality is false for c.n = {list(named)}")
-            was_tried = True
+            was_tried |= verdict == Verdict.HOLDS
         return True if was_tried else None
 
-    def _on_numbers(self, r: Fraction, named: Sequence[int], others: Sequence[int]) -> ProofStep:
-        if not isinstance(self.subject, str):
-            return self.step("", self.coalition(_constant(r), list(map(_constant, [*named, *others]))), [])
-        # The others' sums are quicker to take in fractions.
-        weighting = WEIGHTINGS[self.subject]
-        rest = Rest(*map(_constant, rest_of(weighting, [Fraction(n) for n in others], r))) if others else None
-        return self.step("", SymbolicCoalition(weighting, _constant(r), list(map(_constant, named)), rest), [])
 
-
-def _constant(number: Fraction | int) -> ArithRef:
-    return z3().RealVal(str(number))
-
-
-def _is_true(comparisons: Sequence[BoolRef]) -> bool:
-    """For comparisons of numbers. One that divides by 0 is not true, and nor is its opposite."""
-    return bool(z3().is_true(z3().simplify(z3().And(*comparisons))))
-
-
-class Decision(Word):
-    PROVED = "proved"
-    REFUTED = "refuted"
-    UNKNOWN = "unknown"
-
-
-@dataclass(frozen=True)
-class Proved:
-    """What came of `prove`.
-
-    Attributes
-    ----------
-    status : "proved", "refuted" or "unknown"
-    game : Game or None
-        If refuted, a game whose grand coalition breaks the claim. Its first players are the named members.
-    reason : str
-    """
-
-    status: Decision
-    game: Game | None = None
-    reason: str = ""
-
-
-@one_thread_in_z3()
-def prove(
-    claim: Statement,
-    premise: Statement | None = None,
-    *,
-    members: int = 1,
-    method: MethodSpec = "uniform",
-    timeout: float = TIMEOUT_SECONDS,
-    loss: LossSpec | None = None,
-    players: int | None = None,
-) -> Proved:
-    """Try to prove an inequality for every coalition of the mean task: any players, sizes and r, with σ² = 1.
-
-    Parameters
-    ----------
-    claim, premise : function of a coalition `c`
-        Each returns a comparison, or a list of them that must all hold. `c.n[i]`, `c.error(i)` and `c.alone(i)`
-        are a named member's size, error and error alone; `c.r`, `c.total` and `c.squares` are r, Σn and Σn²;
-        `c.without(i)` is the coalition less that member; under uniform federation `c.cost` is Σ n·error. They
-        are z3's symbols, so write `z3.Or` and `z3.If` for `or` and `if`; asking Python for a symbol's truth is an
-        error. A float is taken as the simple fraction that rounds to it, such as 1/3.
-    members : int
-        How many members are named, from 1 to 4. There may be any number of others, or none.
-    method : "uniform", "coarse", "fine", "local", or your own with a `theory`
-        A theory of arithmetic and sums, which divides its arrays only by single terms, is proved for any number.
-    timeout : float
-        The seconds that z3 has for each question. Running out gives "unknown".
-    loss : function, optional
-        In place of a method: a loss as for `Game.from_function`. The coalition is a whole game, in which the named
-        members come first.
-    players : int, optional
-        Limit the statement to coalitions of up to so many, at most 8. A loss, and any other theory, needs this to be
-        "proved": without it, it is tried on up to 3 players and is at best "unknown".
-
-    Returns
-    -------
-    Proved
-        With `.status`, and for a counterexample `.game`.
-
-    Examples
-    --------
-    >>> prove(lambda c: c.error(0) <= c.alone(0), lambda c: 2 * c.n[0] <= c.r).status
-    'proved'
-    """
-    inequality = Inequality(claim, premise, members, method, loss=loss, players=players)
-    seconds = real("timeout", timeout, 1e-3, 1e6)
-    checked = check(inequality.steps(seconds), seconds)
-    if checked.status == ProofStatus.VACUOUS:
-        raise InputError("no coalition meets the premise, so it would prove anything")
-    how_many = "any number of" if inequality.covers_any_number else f"up to {inequality.most_players}"
-    if checked.status == ProofStatus.PROVED and (inequality.covers_any_number or players is not None):
-        reason = f"z3 checked {checked.steps} steps, for {how_many} players and any real sizes"
-        return Proved(Decision.PROVED, None, reason)
-    game = counterexample(inequality, seconds)
-    if game is not None:
-        return Proved(Decision.REFUTED, game, f"it fails for sizes {shown(list(game.sizes))} at r = {game.exact_r}")
-    if checked.status == ProofStatus.PROVED:
-        reason = f"it holds for {how_many} players, and this code cannot be followed for any number. See `players`"
-    elif checked.status == ProofStatus.UNKNOWN:
-        reason = f"z3 could not decide the step '{checked.step}' in {seconds:g} s"
-    else:
-        reason = f"the step '{checked.step}' fails for some real sums, but no game of whole sizes was found"
-    return Proved(Decision.UNKNOWN, None, reason)
-
-
-@one_thread_in_z3()
-def counterexample(inequality: Inequality, seconds: float = TIMEOUT_SECONDS) -> Game | None:
-    """Beside the named members it has no others, one, two, or else any number of one size."""
-    seconds = min(seconds, _SECONDS_FOR_A_COUNTEREXAMPLE)
-    shapes = [(0, 1), (1, 1), (2, 1), (1, _MOST_COPIES)]
-    if inequality.players is not None:
-        shapes = [(others, 1) for others in range(inequality.players - inequality.members + 1)]
-    elif not isinstance(inequality.subject, str):
-        # A user's code needs a definite number of players.
-        shapes[-1:] = [(1, 4), (1, 12)]
-    for others, most_copies in shapes:
-        for whole_sizes in (False, True):
-            game = _counterexample_of_shape(inequality, others, most_copies, whole_sizes, seconds)
-            if game is not None:
-                return game
-    return None
-
-
-def _counterexample_of_shape(
-    inequality: Inequality, others: int, most_copies: int, whole_sizes: bool, seconds: float
-) -> Game | None:
-    """With so many other sizes, each in as many copies. Real sizes are quicker to find, and are then scaled up."""
-
-    def unknown(name: str) -> ArithRef:
-        return z3().ToReal(z3().Int(name)) if whole_sizes else z3().Real(name)
-
-    (r,) = reals("r")
-    sizes = [unknown(f"n{k}") for k in range(inequality.members + others)]
-    facts = [r > 0, *(n >= 1 for n in sizes)]
-    copies: ArithRef | int = most_copies
-    if most_copies == _MOST_COPIES:
-        copies = unknown("copies")
-        facts += [copies >= 1, copies <= _MOST_COPIES]
-    model = solve(_broken(inequality, r, sizes, copies, facts), seconds, "ALL" if whole_sizes else "QF_NRA").model
-    if model is None:
-        return None
-    real_sizes = [_value(model, n) for n in sizes]
-    scale = math.lcm(*(n.denominator for n in real_sizes))
-    scaled_sizes = [int(n * scale) for n in real_sizes]
-    count = copies if isinstance(copies, int) else math.ceil(_value(model, copies))
-    return _game_if_broken(inequality, _value(model, r) * scale, scaled_sizes, count)
-
-
-def _game_if_broken(inequality: Inequality, r: Fraction, sizes: list[int], copies: int) -> Game | None:
-    """Rounding and scaling may have mended the inequality, so it is evaluated again on these very numbers."""
-    broken = _broken(inequality, _constant(r), list(map(_constant, sizes)), copies, [])
-    is_playable = max(sizes) <= 10**12 and 1e-50 < r < 1e50
-    if not (_is_true(broken) and is_playable):
-        return None
-    return game_of(inequality.subject, tuple(sizes[: inequality.members] + sizes[inequality.members :] * copies), r)
-
-
-def _broken(
-    inequality: Inequality, r: ArithRef, sizes: list[ArithRef], copies: ArithRef | int, facts: list[BoolRef]
-) -> list[BoolRef]:
-    """The conditions under which the premise holds and the claim does not."""
-    step = inequality.step("", inequality.coalition(r, sizes, copies), facts)
-    return [*step.premises, z3().Not(z3().And(*step.conclusions))]
-
-
-def _value(model: ModelRef, symbol: ArithRef) -> Fraction:
-    """A symbol's value, to 8 decimals if it is irrational."""
-    value = model.eval(symbol, model_completion=True)
-    if z3().is_algebraic_value(value):
-        value = value.approx(8)
-    return Fraction(value.as_fraction())
+def sizes_in_symbols(players: int) -> list[Term]:
+    return [variable(f"n{k}") for k in range(players)]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple, cast
 from sim.support.labels import Word
 
 if TYPE_CHECKING:
-    from z3 import ArithRef, BoolRef, CheckSatResult, ModelRef, Solver
+    from z3 import BoolRef, CheckSatResult, ModelRef, Solver
 
 TIMEOUT_SECONDS = 20.0
 _POLL_SECONDS = 0.05
@@ -57,6 +57,7 @@ class SolverAnswer(NamedTuple):
 @cache
 def z3() -> ModuleType:
     import z3
+    import z3.z3num
 
     # Python may free a symbol on any thread, while another is inside z3.
     z3.Z3_enable_concurrent_dec_ref(z3.main_ctx().ref())
@@ -68,10 +69,6 @@ def one_thread_in_z3() -> Iterator[None]:
     """All symbols live in z3's one global context, in which two threads at once crash the process."""
     with _LOCK:
         yield
-
-
-def reals(names: str) -> list[ArithRef]:
-    return list(z3().Reals(names))
 
 
 def solve(conditions: Sequence[BoolRef], seconds: float, logic: str = "QF_NRA") -> SolverAnswer:

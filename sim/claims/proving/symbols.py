@@ -1,51 +1,60 @@
-"""A coalition of the mean task in symbols, with σ² = 1. Its errors are the product's own formulas, run on them."""
+"""A coalition of the mean task in terms, with σ² = 1. Its errors are the product's own formulas, run on them."""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple
 
-from sim.claims.proving.prover import ProofStep, reals
+from sim.claims.proving.prover import ProofStep
+from sim.claims.proving.terms import ZERO, Term, relation, term_of, variable
+from sim.claims.proving.translation import Translation
 from sim.learning.tasks.mean import Mean
 from sim.model.weights import Weighting
 from sim.support.checks import InputError
 from sim.theory import errors, weights
 
-if TYPE_CHECKING:
-    from z3 import ArithRef, BoolRef
-
 
 class Rest(NamedTuple):
     """Any number of players, at least one, by their Σn and Σn², and their two sums of `pool_terms`."""
 
-    total: ArithRef
-    squares: ArithRef
-    mass: ArithRef
-    scatter: ArithRef
+    total: Term
+    squares: Term
+    mass: Term
+    scatter: Term
 
 
-def rest_of(weighting: Weighting, sizes: Sequence[ArithRef], r: ArithRef) -> Rest:
-    """The rest of a coalition whose sizes are given, as symbols or as fractions."""
+def rest_of(weighting: Weighting, sizes: Sequence[Term], r: Term) -> Rest:
+    """The rest of a coalition whose sizes are given."""
     terms = [(n, n * n, *weights.pool_terms(weighting, n, Mean().local_error(n, r), 1)) for n in sizes]
     return Rest(*map(sum, zip(*terms, strict=True)))
 
 
-def any_rest(weighting: Weighting, r: ArithRef) -> tuple[Rest, list[BoolRef]]:
+def any_rest(weighting: Weighting, r: Term) -> tuple[Rest, list[Term]]:
     """The rest of a coalition, and what is true of it whoever its players are. `rest_steps` shows that."""
-    total, squares, mass = reals("rest_total rest_squares rest_mass")
-    facts = [total > 0, squares > 0, squares <= total * total]
+    total, squares, mass = map(variable, ("rest_total", "rest_squares", "rest_mass"))
+    facts = [relation(squares, "<=", total * total)]
     if not weighting.pools_by_size:
-        return Rest(total, squares, mass, mass), [*facts, mass > 0]
+        return Rest(total, squares, mass, mass), facts
     return Rest(total, squares, total, squares + r * total), facts
 
 
 def rest_steps(weighting: Weighting) -> Iterator[ProofStep]:
     """One player has the form of `any_rest`, and that form is kept by adding."""
-    n, r = reals("n r")
+    n, r = variable("n"), variable("r")
     mass, scatter = weights.pool_terms(weighting, n, Mean().local_error(n, r), 1)
-    form = [mass == n, scatter == n * n + r * n] if weighting.pools_by_size else [mass > 0, scatter == mass]
-    yield ProofStep(f"a player's part in a {weighting.name} pool", [n > 0, r > 0], form)
+    if weighting.pools_by_size:
+        form = [relation(mass, "==", n), relation(scatter, "==", n * n + r * n)]
+    else:
+        form = [relation(mass, ">", 0), relation(scatter, "==", mass)]
+    yield _step(f"a player's part in a {weighting.name} pool", [], form)
+
+
+def _step(name: str, premises: Sequence[Term], conclusions: Sequence[Term]) -> ProofStep:
+    translation = Translation()
+    given = translation(Term("and", *premises))
+    shown = translation(Term("and", *conclusions))
+    return ProofStep(name, [*translation.facts, given.value], [*shown.needs, shown.value])
 
 
 @dataclass(frozen=True)
@@ -61,27 +70,23 @@ class SymbolicCoalition:
     """
 
     weighting: Weighting
-    r: ArithRef
-    n: Sequence[ArithRef]
+    r: Term
+    n: Sequence[Term]
     rest: Rest | None = None
 
     @property
-    def method(self) -> str:
-        return self.weighting.name
+    def total(self) -> Term:
+        return term_of(sum(self.n) + (self.rest.total if self.rest else 0))
 
     @property
-    def total(self) -> ArithRef:
-        return sum(self.n) + (self.rest.total if self.rest else 0)
+    def squares(self) -> Term:
+        return term_of(sum(n * n for n in self.n) + (self.rest.squares if self.rest else 0))
 
-    @property
-    def squares(self) -> ArithRef:
-        return sum(n * n for n in self.n) + (self.rest.squares if self.rest else 0)
-
-    def alone(self, member: int) -> ArithRef:
+    def alone(self, member: int) -> Term:
         """A named member's error if it learns alone."""
         return Mean().local_error(self.n[member], self.r)
 
-    def error(self, member: int) -> ArithRef:
+    def error(self, member: int) -> Term:
         """A named member's error in this coalition."""
         others = self.without(member)
         pools = [weights.pool_terms(self.weighting, n, others.alone(k), 1) for k, n in enumerate(others.n)]
@@ -99,46 +104,40 @@ class SymbolicCoalition:
         return replace(self, n=sizes)
 
     @property
-    def cost(self) -> ArithRef:
+    def cost(self) -> Term:
         """Σ n·error over all members, under uniform federation."""
         if not self.weighting.is_average:
             raise InputError("a coalition's cost has a form in symbols under uniform federation only")
         if not self.n and not self.rest:
-            return 0
+            return ZERO
         return Sums(self.total, self.squares / self.total, self.r).cost
 
 
 class Sums(NamedTuple):
     """A uniform coalition by its mass N and q = Σn²/N. `sums_steps` derives this short form from the formulas."""
 
-    N: ArithRef
-    q: ArithRef
-    r: ArithRef
+    N: Term
+    q: Term
+    r: Term
 
-    def error(self, n: ArithRef) -> ArithRef:
-        return 1 + (self.r + self.q - 2 * n) / self.N
+    def error(self, n: Term) -> Term:
+        return term_of(1 + (self.r + self.q - 2 * n) / self.N)
 
     @property
-    def cost(self) -> ArithRef:
+    def cost(self) -> Term:
         return errors.uniform_total(self.N, self.N * self.q, self.r, 1)
-
-    @property
-    def facts(self) -> list[BoolRef]:
-        return [self.q > 0, self.q <= self.N]
 
 
 def sums_steps() -> Iterator[ProofStep]:
     """The errors and the cost that `Sums` gives are those of the formulas."""
     yield from rest_steps(weights.UNIFORM)
-    n, r, mass, q = reals("n r N q")
+    n, r, mass, q = map(variable, ("n", "r", "N", "q"))
     rest, facts = any_rest(weights.UNIFORM, r)
     for name, others in (("alone", None), ("beside others", rest)):
         coalition = SymbolicCoalition(weights.UNIFORM, r, [n], others)
         short = Sums(coalition.total, coalition.squares / coalition.total, r)
-        yield ProofStep(
-            f"the short form of an error {name}", [n > 0, r > 0, *facts], [coalition.error(0) == short.error(n)]
-        )
+        yield _step(f"the short form of an error {name}", facts, [relation(coalition.error(0), "==", short.error(n))])
     # An error is linear in the member's size, so Σ n·error is N times the error at q, the mean size by mass.
     short = Sums(mass, q, r)
-    linear = short.error(n) == short.error(q) - 2 * (n - q) / mass
-    yield ProofStep("the short form of a cost", short.facts, [linear, mass * short.error(q) == short.cost])
+    linear = relation(short.error(n), "==", short.error(q) - 2 * (n - q) / mass)
+    yield _step("the short form of a cost", [], [linear, relation(mass * short.error(q), "==", short.cost)])

@@ -7,7 +7,6 @@ from collections.abc import Iterator, Sequence
 import pandas as pd
 
 from sim.claims.outcome import Approach, ClaimStatus, Evidence, Expectation, Outcome
-from sim.claims.proving.prover import ProofStatus
 from sim.report.findings import Chart, ExitStatus, Findings, Item, Layer, Mark
 from sim.report.words import counted, faithful, number
 from sim.support.lists import names
@@ -24,6 +23,7 @@ _EVIDENCE = {
 def claim_findings(outcomes: Sequence[Outcome]) -> Findings:
     table = pd.DataFrame(map(_row, outcomes))
     brief = table[["id", "instances", "status", "evidence"]].copy()
+    brief["evidence"] = [_with_limit(outcome.evidence, outcome.players) for outcome in outcomes]
     brief["closest to a bound"] = [_closest(outcome) for outcome in outcomes]
     is_surprising = any(outcome.surprising for outcome in outcomes)
     return Findings(
@@ -64,6 +64,10 @@ def _row(outcome: Outcome) -> dict[str, object]:
     }
 
 
+def _with_limit(evidence: str, players: int | None) -> str:
+    return str(evidence) if players is None else f"{evidence} for up to {counted(players, 'player')}"
+
+
 def _value_of_bound(approach: Approach) -> str:
     return f"{number(approach.value, 7)} of {number(approach.bound, 7)}"
 
@@ -83,27 +87,35 @@ def _summary(outcomes: Sequence[Outcome]) -> dict[str, object]:
         "unexpected": [outcome.id for outcome in outcomes if outcome.surprising],
         "proved": [outcome.id for outcome in outcomes if outcome.evidence == Evidence.PROVED],
         "argued": [outcome.id for outcome in outcomes if outcome.evidence == Evidence.ARGUED],
+        "up_to_players": {outcome.id: outcome.players for outcome in outcomes if outcome.players is not None},
         "untested": _ids(ClaimStatus.UNTESTED, outcomes),
     }
 
 
 def _paragraphs(outcomes: Sequence[Outcome]) -> Iterator[str]:
-    counts = Counter(outcome.evidence for outcome in _having(ClaimStatus.HOLDS, outcomes))
-    kinds = [f"{counts[kind]} {words}" for kind, words in _EVIDENCE.items() if counts[kind]]
+    counts = Counter((outcome.evidence, outcome.players) for outcome in _having(ClaimStatus.HOLDS, outcomes))
+    kinds = [
+        f"{count} {_with_limit(words, players)}"
+        for kind, words in _EVIDENCE.items()
+        for (evidence, players), count in counts.items()
+        if evidence == kind
+    ]
     yield f"{_tally(outcomes)} Of those that held, {names(kinds)}." if kinds else _tally(outcomes)
     surprises_first = sorted(_having(ClaimStatus.REFUTED, outcomes), key=lambda outcome: not outcome.surprising)
     for outcome in surprises_first:
         lead = "is refuted, as expected" if outcome.expected == Expectation.REFUTED else "is REFUTED"
         yield f"{outcome.id} {lead}, by {outcome.witness}. Replay it with\n  {outcome.replay}"
-    if counts[Evidence.PROVED]:
+    for outcome in outcomes:
+        if outcome.players is not None:
+            yield f"{outcome.id} is {_with_limit(outcome.evidence, outcome.players)} only, and may be false for more."
+    if counts[Evidence.PROVED, None]:
         yield (
-            "Proved means that a machine checked the statement itself, for any number of players and any real sizes. "
-            "The column proof says which machine, and how to run it."
+            "Proved means that a machine checked the statement itself, for any real sizes and, where no limit is "
+            "given, any number of players. The column proof says which machine, and how to run it."
         )
-    if counts[Evidence.ARGUED]:
+    if any(outcome.evidence == Evidence.ARGUED for outcome in outcomes):
         yield (
-            "An argued claim is not proved. z3 checked some inequalities for any number of players, and no machine "
-            "checked that they imply the claim."
+            "An argued claim is not proved. z3 checked an inequality, and no machine checked that it implies the claim."
         )
 
 
@@ -124,7 +136,7 @@ def _warnings(outcomes: Sequence[Outcome]) -> Iterator[str]:
         if outcome.short:
             yield f"{counted(outcome.instances, 'game')} met the premise of {outcome.id}, fewer than were asked for."
     for outcome in outcomes:
-        if outcome.proof_status == ProofStatus.UNKNOWN:
+        if outcome.proof and outcome.evidence == Evidence.SAMPLED and not outcome.broken_proof:
             yield f"{outcome.id} is not proved here: {outcome.proof}."
 
 

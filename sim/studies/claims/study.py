@@ -4,8 +4,9 @@ from collections.abc import Sequence
 
 from sim.claims.catalogue import select
 from sim.claims.checking import check_games, outcomes
-from sim.claims.claim import Construction
+from sim.claims.claim import Claim, Construction
 from sim.claims.games import MOST_PLAYERS, Instance
+from sim.claims.proving.inequality import Inequality
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
 from sim.report.findings import Findings
@@ -31,8 +32,11 @@ class ClaimsStudy(Study):
         if self.config.sizes is None:
             return
         self.only = Instance(check_sizes(self.config.sizes), resolve_scale(self.config.r).mu_e)
-        if not 2 <= len(self.only.sizes) <= MOST_PLAYERS:
-            raise InputError(f"sizes must have from 2 to {MOST_PLAYERS} players for a claim to be tried on it")
+        # An inequality is also about a lone player, who may be its counterexample.
+        inequalities = [isinstance(claim, Claim) and isinstance(claim.check, Inequality) for claim, _ in self.chosen]
+        fewest = 1 if all(inequalities) else 2
+        if not fewest <= len(self.only.sizes) <= MOST_PLAYERS:
+            raise InputError(f"sizes must have from {fewest} to {MOST_PLAYERS} players for a claim to be tried on it")
         self.chosen = [entry for entry in self.chosen if not isinstance(entry.claim, Construction)]
         if not self.chosen:
             raise InputError('a "there exists" claim builds its own game, so it takes no sizes')
