@@ -53,11 +53,20 @@ class Records(NamedTuple):
         return cls(np.concatenate([p.x for p in parts], axis), np.concatenate([p.y for p in parts], axis))
 
 
-class Basis(NamedTuple):
-    """What coarse and fine weights are made from: each player's local error e, and the bias unit b."""
+class Pilot(NamedTuple):
+    """A pilot's true parameters and local estimates, each [player, coefficient, replicate]."""
+
+    theta: Floats
+    estimates: Floats
+
+
+@dataclass(frozen=True)
+class Basis:
+    """What coarse and fine weights are made from: each player's local error e, the bias unit b, and perhaps draws."""
 
     local_errors: Floats
     bias_unit: float
+    pilot: Pilot | None = None
 
 
 @dataclass(frozen=True)

@@ -80,6 +80,7 @@ def assemble(
         method.check_traits(cell.task, cell.traits)
         method.check(cell, job.fitter, may_form)
     _check_sampler(job)
+    _check_pilot(job)
     return job
 
 
@@ -132,6 +133,15 @@ def _length(replicates: object, precision: object, fewest: int, has_slow_fits: b
         replicates = _DEFAULT_WITH_A_LEARNER if has_slow_fits else _DEFAULT_REPLICATES
     count = whole("replicates", replicates, fewest, MAX_REPLICATES)
     return Length(count, None if precision is None else proportion("precision", precision))
+
+
+def _check_pilot(job: Job) -> None:
+    kept = job.pilot * len(job.cell.sizes) * job.cell.task.dim
+    if job.tunes_weights and kept > _MAX_KEPT_DRAWS:
+        raise InputError(
+            f"with offsets, correlation or features that differ, the pilot keeps its fits to tune the weights on. "
+            f"pilot × players × task.dim is {kept:,}, and the limit is {_MAX_KEPT_DRAWS:,}; give a smaller pilot"
+        )
 
 
 def _check_sampler(job: Job) -> None:

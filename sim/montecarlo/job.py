@@ -13,7 +13,7 @@ from sim.model.method import Method
 from sim.model.partition import Partition
 from sim.model.traits import OFFSETS, Traits
 from sim.montecarlo.sampling.streams import LANES, Purpose, chunk_length
-from sim.montecarlo.statistics.built_in import PilotErrors
+from sim.montecarlo.statistics.built_in import PilotDraws, PilotErrors
 from sim.montecarlo.statistics.statistic import Measurement, Statistic
 from sim.support.identity import digest, stored_as
 from sim.support.numeric import power_of_two_below
@@ -66,6 +66,13 @@ class Job:
         return self.learner is None and self.cell.task.has_formula
 
     @property
+    def tunes_weights(self) -> bool:
+        """Whether its pilot keeps its draws, on which the coarse and fine weights are then tuned."""
+        cell = self.cell
+        departs = cell.clusters is not None or cell.features_differ or cell.traits.has(OFFSETS)
+        return departs and any(map(self._needs_pilot, self.methods))
+
+    @property
     def holds_lock(self) -> bool:
         """Whether most of its work holds the interpreter lock, so that threads would not help."""
         return self._calls_python or self.needs() == Consumes.RECORDS
@@ -116,13 +123,13 @@ class Job:
         """The run that measures local errors and the bias unit, where weights need them and no formula has them."""
         if not any(map(self._needs_pilot, self.methods)):
             return None
-        statistic = PilotErrors()
-        # A learner's local error may depend on its offset. The bias unit is that between independent players.
+        statistic = PilotDraws() if self.tunes_weights else PilotErrors()
+        # A learner's fit may depend on its offset, and on no other trait.
         traits = self.cell.traits
         offsets = Traits({OFFSETS: traits.by_name[OFFSETS]} if traits.has(OFFSETS) else {})
         return dataclasses.replace(
             self,
-            cell=dataclasses.replace(self.cell, traits=offsets, clusters=None, correlation=0.0),
+            cell=dataclasses.replace(self.cell, traits=offsets),
             methods=(Local(),),
             statistics=(statistic,),
             measurements=(Measurement(statistic, 0),),
@@ -141,11 +148,10 @@ class Job:
         return self.fitter.is_users or any(method.slow for method in self.methods)
 
     def _key_of(self, method: Method) -> str:
-        cell = self.cell
-        departs = cell.clusters is not None or cell.features_differ
         if self._needs_pilot(method):
-            return f"{method.key_given(departs or cell.traits.has(OFFSETS))}/{self.pilot}"
-        return method.key_given(departs or offsets_differ(cell.traits))
+            return f"{method.key_given(self.tunes_weights)}/{self.pilot}"
+        cell = self.cell
+        return method.key_given(cell.clusters is not None or cell.features_differ or offsets_differ(cell.traits))
 
     def _needs_pilot(self, method: Method) -> bool:
         return method.needs_local_errors and not self.has_formula

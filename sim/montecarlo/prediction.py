@@ -53,7 +53,11 @@ def predict(job: Job) -> list[Prediction]:
     predictions = []
     for method in job.methods:
         nearest = method if method.has_formula(task) else method.nearest
-        standard = nothing if nearest is None else nearest.errors(job.partition, n, *basis, traits)
+        standard = (
+            nothing
+            if nearest is None
+            else nearest.errors(job.partition, n, basis.local_errors, basis.bias_unit, traits)
+        )
         if job.learner is not None:
             predictions.append(Prediction(nothing, standard, f"no closed form covers {job.fitter_name}"))
         elif not method.has_formula(task):
@@ -85,11 +89,13 @@ def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> P
     uncovered = uncovered or method.uncovered(dataclasses.replace(given, clusters=None))
     if uncovered:
         return Prediction(np.full(len(n), np.nan), standard, f"no closed form covers {uncovered}")
-    theory = method.errors(job.partition, n, *basis, given)
+    theory = method.errors(job.partition, n, basis.local_errors, basis.bias_unit, given)
     if cell.feature_factors is not None:
         theory = np.array(cell.feature_factors) * theory
     # Without fixed weights, any member may have weight in any other's model, as under uniform federation.
-    weights = method.weights(job.partition, n, *basis, given) or Uniform().weights(job.partition, n, *basis, given)
+    weights = method.weights(job.partition, n, basis.local_errors, basis.bias_unit, given) or Uniform().weights(
+        job.partition, n, basis.local_errors, basis.bias_unit, given
+    )
     is_biased = weights.borrows & (basis.bias_unit > 0)
     uses_short = weights.count_marked((n < cell.task.light_size).astype(float)) > 0
     doubt = np.full(len(n), "", dtype=object)

@@ -144,7 +144,7 @@ def test_a_strategic_game_has_the_same_weights(errors):
 @pytest.mark.parametrize(
     "keys",
     [
-        {"task": "regression", "learner": "ridge", "offsets": [0, 0, 6]},
+        {"task": "regression", "learner": "lasso", "offsets": [5, 5, 6], "privacy": [0, 0, 1]},
         {"task": "regression", "learner": "ridge", "clusters": [0, 0, 1], "correlation": 1},
         {"task": "regression", "learner": "ridge", "feature_spread": [0.05, 1, 20]},
         {"task": "regression", "feature_shift": [-4, 0, 4]},

@@ -40,7 +40,7 @@ class Weighted(Method):
         assert fits.basis is not None
         sizes = np.array(cell.sizes, dtype=float)
         given = cell.particulars(fits.basis.local_errors, float)
-        weights = self.weights((tuple(members),), sizes, *fits.basis, given)
+        weights = self.weights((tuple(members),), sizes, fits.basis.local_errors, fits.basis.bias_unit, given)
         unconverged = None if fits.unconverged is None else weights.count_marked(fits.unconverged)[members]
         return Fit(weights.apply(fits.estimates)[members], unconverged)
 

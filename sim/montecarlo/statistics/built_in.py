@@ -6,8 +6,9 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
+from sim.model.cell import Cell
+from sim.model.fits import Pilot
 from sim.model.partition import all_coalitions
-from sim.model.traits import OFFSETS
 from sim.montecarlo.sampling.step import Step
 from sim.montecarlo.statistics import histogram, moments
 from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN, SQUARES, mean_and_se
@@ -203,10 +204,7 @@ class CoalitionBatches(Statistic):
 
 
 class PilotErrors(MeanLoss):
-    """Each player's local loss, then the bias unit: half the loss of taking another player's θ for one's own.
-
-    That θ is moved to the player's own offset, as the weights allow for offsets apart from the bias unit.
-    """
+    """Each player's local loss, then the bias unit: half the loss of taking another player's θ for one's own."""
 
     name = "pilot_errors"
     family = "pilot"
@@ -214,8 +212,29 @@ class PilotErrors(MeanLoss):
     def summarise(self, step: Step, method: int) -> Floats:
         cell, theta = step.federation.cell, step.theta
         players = range(len(theta))
-        offsets = cell.traits.arrays().get(OFFSETS, np.zeros(len(theta)))[:, None, None]
-        others = np.roll(theta - offsets, len(theta) // 2, axis=0) + offsets
+        others = np.roll(theta, len(theta) // 2, axis=0)
         bias = cell.task.loss(cell, players, others, theta).mean(axis=0) / 2
         local = cell.task.loss(cell, players, step.fits.estimates, theta)
         return moments.summarise(np.vstack([local, bias]))
+
+
+class PilotDraws(Statistic):
+    """θ and its local estimate, in a row for each replicate, player and coefficient."""
+
+    name = "pilot_draws"
+    family = "pilot"
+    width = 2
+
+    def summarise(self, step: Step, method: int) -> Floats:
+        return np.array([step.theta, step.fits.estimates]).transpose(3, 1, 2, 0).reshape(-1, self.width)
+
+    def merge(self, first: Floats, second: Floats) -> Floats:
+        return np.concatenate([first, second])
+
+    def key(self, method: int, method_keys: Sequence[str]) -> str:
+        return self.name
+
+    @classmethod
+    def of(cls, summary: Floats, cell: Cell) -> Pilot:
+        by_replicate = summary.reshape(-1, len(cell.sizes), cell.task.dim, cls.width)
+        return Pilot(*by_replicate.transpose(3, 1, 2, 0).copy())
