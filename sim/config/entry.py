@@ -1,7 +1,8 @@
 """The one way into a run, for the command and for Python."""
 
+import dataclasses
 import warnings
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +13,7 @@ from sim.config.interpolation import unwrapped
 from sim.config.layering import with_groups_like_keys, with_recipe
 from sim.config.request import Request
 from sim.config.source import hydras_errors
+from sim.studies.shared import earlier
 from sim.studies.shared import folder as folders
 from sim.studies.shared.caller import Caller
 from sim.studies.shared.catalogue import KEYS
@@ -105,7 +107,27 @@ def design_of(request: Request) -> Composed:
     recipe = request.values.pop("experiment", None)
     if recipe is None and not _chooses_a_subject(request):
         recipe = _implied_recipe(request)
-    return Composed(with_recipe(request, recipe))
+    design = Composed(with_recipe(request, recipe))
+    if not any(map(earlier.started_at_zero, _stored_runs(design, recipe))):
+        return design
+    given = design.request
+    all_keys = design.values | design.sweeps
+    return Composed(
+        dataclasses.replace(
+            given,
+            values=earlier.with_start_at_zero(given.values, all_keys),
+            sweeps=earlier.with_start_at_zero(given.sweeps, all_keys),
+            points=[earlier.with_start_at_zero(point, given.values | point) for point in given.points],
+        )
+    )
+
+
+def _stored_runs(design: Composed, recipe: str | None) -> Iterator[Path]:
+    """The folders whose run this one may repeat: its own, and the one whose config is its recipe."""
+    if design.first.config.out is not None:
+        yield Path(design.first.config.out).expanduser()
+    if recipe is not None and Path(recipe).name == folders.CONFIG:
+        yield Path(recipe).expanduser().parent
 
 
 def _chooses_a_subject(request: Request) -> bool:

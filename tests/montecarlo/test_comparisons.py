@@ -84,3 +84,25 @@ def test_fedprox_at_zero_is_fedavg_and_otherwise_holds_the_members_back():
         lambda m: share * np.average(m.estimates, 1, m.sizes, keepdims=True) + 0 * m.estimates,
     ]
     np.testing.assert_allclose(*sim.losses([9, 30], methods=methods, replicates=200), rtol=1e-8)
+
+
+@pytest.mark.parametrize(
+    ("keys", "start"),
+    [
+        ({"sigma2": 2, "mu_e": 7}, 3),
+        ({"sigma2": 1, "mu_e": 3, "task": "regression", "offsets": [1, 5]}, 5),
+        ({"r": 10, "task": sim.Logistic(theta_mean=-2)}, (1 + np.pi**2 / 3) ** 0.5 - 2),
+    ],
+)
+def test_fedavg_starts_one_records_deviation_from_the_mean(keys, start):
+    usual, given = sim.losses([9, 30], methods=[sim.FedAvg(1), sim.FedAvg(1, start=start)], replicates=64, **keys)[:2]
+    np.testing.assert_allclose(usual, given)
+
+
+def test_the_lassos_alpha_is_a_tenth_however_it_is_named():
+    keys = {"sizes": [9, 20], "r": 10, "task": "regression", "methods": ["local"], "replicates": 64, "jobs": 1}
+    expected = sim.simulate(learner={"name": "lasso", "alpha": 0.1}, **keys)["measured"]
+    assert list(sim.simulate(learner="lasso", **keys)["measured"]) == list(expected)
+    assert list(sim.run(learner="lasso", **keys).table["measured"]) == list(expected)
+    in_sklearn = sim.simulate(learner={"name": "lasso", "tol": 1e-12}, **keys)["measured"]
+    np.testing.assert_allclose(in_sklearn, expected, rtol=1e-6)

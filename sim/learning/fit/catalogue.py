@@ -36,6 +36,8 @@ _TWINS = {
     "lasso": _Twin(Lasso, "Lasso"),
     "huber": _Twin(Huber, "HuberRegressor"),
 }
+# Where a short name's default is not scikit-learn's. At its alpha of 1, the lasso sets most coefficients to 0.
+DEFAULT_PARAMS: dict[str, dict[str, object]] = {"lasso": {"alpha": 0.1}}
 _DEFAULT = "default"
 # Nearer to no penalty than this, n < D has no well-determined fit, and scikit-learn's choice stands.
 _LEAST = {"alpha": 1e-6, "epsilon": 1.0}
@@ -53,6 +55,7 @@ def resolve_learner(learner: object, task: Task) -> Learner | None:
         return None
     twin = _TWINS.get(short_name)
     if twin is not None:
+        params = DEFAULT_PARAMS.get(short_name, {}) | params
         if compiled := _compiled(twin, short_name, params, task):
             return compiled
         reference = f"sklearn.linear_model.{twin.in_sklearn}"

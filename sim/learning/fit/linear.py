@@ -75,6 +75,7 @@ class Lasso(LeastSquares):
 
     name = "lasso"
     effort: ClassVar[int] = 2
+    # A stored key leaves this value out. The default that users get is in the catalogue.
     alpha: float = 1.0
 
     def fit_sums(self, sums: Floats, n: int) -> Fit:

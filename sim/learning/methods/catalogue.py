@@ -102,12 +102,18 @@ def with_baseline(methods: list[Method], baseline: object) -> tuple[list[Method]
     namesakes = [place for place, method in enumerate(methods) if method.name == wanted.name]
     if not namesakes or not isinstance(baseline, str):
         return told_apart([*methods, wanted]), len(methods)
-    if len(namesakes) > 1:
-        raise InputError(
-            f"baseline={wanted.name} could be any of {len(namesakes)} methods. Give its settings too, as in "
-            "baseline={name:fedavg,rounds:5}"
-        )
-    return methods, namesakes[0]
+    if len(namesakes) == 1:
+        return methods, namesakes[0]
+    # Among several, it is the one that has the default wherever they differ.
+    settings = [methods[place].settings for place in namesakes]
+    differing = [name for name in wanted.settings if any(own.get(name) != settings[0].get(name) for own in settings)]
+    for place, own in zip(namesakes, settings, strict=True):
+        if differing and all(own.get(name) == wanted.settings[name] for name in differing):
+            return methods, place
+    raise InputError(
+        f"baseline={wanted.name} could be any of {len(namesakes)} methods. Give its settings too, as in "
+        "baseline={name:fedavg,rounds:5}"
+    )
 
 
 def told_apart(methods: Iterable[Method]) -> list[Method]:

@@ -1,6 +1,7 @@
 """Federated averaging, and FedProx."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import asdict, dataclass, replace
 
 import numpy as np
 
@@ -11,9 +12,11 @@ from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Partition
 from sim.model.task import Task
+from sim.model.traits import OFFSETS
 from sim.support.checks import InputError, real, whole
-from sim.support.identity import stored_as
+from sim.support.identity import digest, stored_as
 from sim.support.labels import settings_label
+from sim.support.numeric import Floats
 
 
 @stored_as("FedAvg")
@@ -29,9 +32,9 @@ class FedAvg(Method):
         Full-batch gradient steps that each member takes on its own mean loss in a round.
     learning_rate : float
         The length of a step.
-    start : float
-        Every coefficient of the first model. Except in the logistic task, 0 is the true mean of θ, which
-        flatters a run of few rounds.
+    start : float, optional
+        Every coefficient of the first model. By default each is one record's standard deviation, √(σ² + μ_e),
+        above the mean of θ. A start at that mean knows the answer, and flatters a run of few rounds.
     proximal : float
         μ in FedProx, whose members add μ·‖t − the round's first model‖²/2 to their loss. It acts from the second
         local step on.
@@ -40,7 +43,7 @@ class FedAvg(Method):
     rounds: int = 20
     local_steps: int = 1
     learning_rate: float = 0.3
-    start: float = 0.0
+    start: float | None = None
     proximal: float = 0.0
     name = "fedavg"
     consumes = Consumes.STATISTICS
@@ -50,14 +53,15 @@ class FedAvg(Method):
         object.__setattr__(self, "rounds", whole("fedavg.rounds", self.rounds, 1, 10_000))
         object.__setattr__(self, "local_steps", whole("fedavg.local_steps", self.local_steps, 1, 1000))
         object.__setattr__(self, "learning_rate", real("fedavg.learning_rate", self.learning_rate, 1e-9, 1e6))
-        object.__setattr__(self, "start", real("fedavg.start", self.start))
+        if self.start is not None:
+            object.__setattr__(self, "start", real("fedavg.start", self.start))
         object.__setattr__(self, "proximal", real("fedavg.proximal", self.proximal, 0, 1e6))
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         """A run whose last round moves further than its first is diverging, and counts as unconverged."""
         n = cell.sizes_of(members)
         gradient = cell.task.gradient(fits, members, n)
-        model = np.full(fits.estimates.shape[1:], self.start)
+        model = np.full(fits.estimates.shape[1:], _distant_start(cell) if self.start is None else self.start)
         first_move = None
         for _ in range(self.rounds):
             local = np.repeat(model[None], len(n), axis=0)
@@ -83,11 +87,33 @@ class FedAvg(Method):
             )
 
     @property
+    def settings(self) -> dict[str, object]:
+        return asdict(self)
+
+    @property
+    def key(self) -> str:
+        """In a stored key, a start that is left out is 0."""
+        if self.start is None:
+            return f"{digest(self)}+distant"
+        return digest(replace(self, start=self.start or None))
+
+    @property
     def label(self) -> str:
         settings = self.settings
+        if self.start is None:
+            del settings["start"]
         if not self.proximal:
             del settings["proximal"]
         return settings_label(settings)
+
+
+def _distant_start(cell: Cell) -> Floats:
+    """[coefficient, 1]. A logistic label has standard logistic noise, of variance π²/3, in place of μ_e."""
+    task = cell.task
+    mean = task.parameters(np.zeros((1, task.dim, 1)), cell.scale)[0]
+    offset = np.mean(cell.traits.arrays().get(OFFSETS, 0.0))
+    noise = cell.scale.mu_e if task.uses_mu_e else math.pi**2 / 3
+    return np.asarray(mean + offset + math.sqrt(cell.scale.sigma2 + noise))
 
 
 BUILT_IN = [FedAvg()]

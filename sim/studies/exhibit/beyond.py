@@ -130,9 +130,10 @@ def fedavg_rounds(run: ExhibitRun, sizes: object, r: object, fedavg: Keys, repli
         Layer(Mark.LEVEL, "rounds", "one_shot", label="one-shot averaging (uniform)"),
     ]
     last = (data["measured"] / data["one_shot"])[data["rounds"] == data["rounds"].max()]
+    start = "one record's standard deviation" if variants[0].start is None else f"{variants[0].start:g}"
     caption = (
         f"The first player of sizes {sizes}, in regression with five features. FedAvg starts with every coefficient "
-        f"{variants[0].start:g} from the players' mean. After {data['rounds'].max()} rounds its error is "
+        f"{start} from the players' mean. After {data['rounds'].max()} rounds its error is "
         f"{last.min():.3g} to {last.max():.3g} times that of one-shot averaging."
     )
     chart = Chart("rounds", "error", layers, "xy", "at")

@@ -9,7 +9,7 @@ import sim
 COVARIANCE = [[2, 0.8], [0.8, 1]]
 RUNS = {
     "validate": "-m r=1,10 sizes=[9,20] task=regression methods=[local,fine,pooled,fine_estimated,fedavg] "
-    "fedavg.rounds=[2,5] noise=laplace replicates=17000",
+    "fedavg.rounds=[2,5] fedavg.start=0 noise=laplace replicates=17000",
     "ridge": "sizes=[9,20] task=regression learner=ridge replicates=200 pilot=100",
     "logistic": "sizes=[15,20] task=logistic sigma2=0.5 replicates=200 pilot=100",
     "game": "study=game sizes=[1,8,15] r=[5,10] method=[uniform,fine] stability=core",
@@ -40,7 +40,7 @@ class Level:
 
 
 def simulations():
-    every = ["local", "uniform", "coarse", "fine", "pooled", "coarse_estimated", sim.FedAvg(3, 2), halves]
+    every = ["local", "uniform", "coarse", "fine", "pooled", "coarse_estimated", sim.FedAvg(3, 2, start=0), halves]
     return {
         "mean": {"methods": every, "replicates": 17_000},
         "regression": {"methods": every, "task": sim.Regression(covariance=COVARIANCE, variances=[1, 3])},

@@ -17,6 +17,8 @@ PINNED = json.loads((HERE / "pinned.json").read_bytes())
 # These go through BLAS or the C library's logarithm, whose last digits depend on the processor.
 CLOSE = {"logistic": 1e-7, "learner": 1e-9, "shapes": 1e-12, "departures": 1e-12, "exact": 1e-12, "ridge": 1e-9}
 CLOSE |= {"validate": 1e-12, "regression": 1e-12}
+# Here the coarse and fine weights were not the best. FedAvg's numbers are those of start=0, which `calls` now says.
+BETTER_WEIGHTS = {"departures", "feature_spread", "clusters"}
 
 
 def test_every_call_and_key_is_still_there():
@@ -32,10 +34,13 @@ def test_every_call_and_key_is_still_there():
 def test_a_seed_gives_the_released_numbers(name):
     table, pinned = calls.simulated(calls.simulations()[name]), PINNED["simulations"][name]
     assert [column for column in table if column != "precise"] == PINNED["columns"]
-    for column in ("measured", "se"):
-        np.testing.assert_allclose(table[column], pinned[column], rtol=CLOSE.get(name, 0))
-    theory = np.array(pinned["theory"], dtype=float)
-    np.testing.assert_allclose(table["theory"].where(np.isfinite(theory)), theory, rtol=CLOSE.get(name, 0))
+    is_corrected = table["method"].isin(["coarse", "fine"] if name in BETTER_WEIGHTS else []).to_numpy()
+    pinned = pd.DataFrame({column: pinned[column] for column in ("measured", "se", "theory")}, dtype=float)
+    table["theory"] = table["theory"].where(np.isfinite(pinned["theory"]))
+    kept = table.loc[~is_corrected, pinned.columns]
+    np.testing.assert_allclose(kept, pinned[~is_corrected], rtol=CLOSE.get(name, 0))
+    if name in BETTER_WEIGHTS:
+        assert table["measured"][is_corrected].sum() < pinned["measured"][is_corrected].sum()
 
 
 def test_games_give_the_released_answers():

@@ -9,7 +9,7 @@ from tests.release.v0_2.inputs import mine
 
 INPUTS = Path(__file__).parent / "inputs"
 RUNS = {
-    "validate": "sizes=[9,20] r=[1,10] methods=[local,coarse,fine,coarse_estimated,pooled,fedavg] w=0.25 "
+    "validate": "sizes=[9,20] r=[1,10] methods=[local,coarse,fine,coarse_estimated,pooled,fedavg] fedavg.start=0 w=0.25 "
     "baseline=local quantiles=[0.5,0.9] replicates=17000",
     "learner": "sizes=[9,20] task=regression learner=huber learner.epsilon=1.5 methods=[local,fine] replicates=200 "
     "pilot=100",
@@ -47,7 +47,7 @@ def simulations():
     return {
         "compared": {"methods": own, "baseline": "local", "quantiles": [0.1, 0.95]},
         "estimated": {"methods": ["coarse_estimated", "fine_estimated"], "task": "regression"},
-        "proximal": {"methods": [sim.FedAvg(4, 3, proximal=0.5)], "task": "regression"},
+        "proximal": {"methods": [sim.FedAvg(4, 3, start=0, proximal=0.5)], "task": "regression"},
         "ridge": {"learner": {"name": "ridge", "alpha": 2}, "task": "regression", "pilot": 100},
         "lasso": {"learner": {"name": "lasso", "alpha": 0.1}, "task": "regression", "pilot": 100},
     }
