@@ -80,7 +80,7 @@ def test_fedprox_at_zero_is_fedavg_and_otherwise_holds_the_members_back():
     # With one round from 0, k steps on the mean give (1 − (1 − rate·(1 + μ))ᵏ)/(1 + μ) of the pooled mean.
     share = (1 - (1 - 0.3 * 1.5) ** 4) / 1.5
     methods = [
-        sim.FedAvg(1, 4, proximal=0.5),
+        sim.FedAvg(1, 4, start=0, proximal=0.5),
         lambda m: share * np.average(m.estimates, 1, m.sizes, keepdims=True) + 0 * m.estimates,
     ]
     np.testing.assert_allclose(*sim.losses([9, 30], methods=methods, replicates=200), rtol=1e-8)
