@@ -9,8 +9,8 @@ from tests.release.v0_2.inputs import mine
 
 INPUTS = Path(__file__).parent / "inputs"
 RUNS = {
-    "validate": "sizes=[9,20] r=[1,10] methods=[local,coarse,fine,coarse_estimated,pooled,fedavg] fedavg.start=0 w=0.25 "
-    "baseline=local quantiles=[0.5,0.9] replicates=17000",
+    "validate": "sizes=[9,20] r=[1,10] methods=[local,coarse,fine,coarse_estimated,pooled,fedavg] w=0.25 "
+    "fedavg.start=0 baseline=local quantiles=[0.5,0.9] replicates=17000",
     "learner": "sizes=[9,20] task=regression learner=huber learner.epsilon=1.5 methods=[local,fine] replicates=200 "
     "pilot=100",
     "plugin": "sizes=[9,20] methods=[local,mine.py:blend] blend.lam=[0.5,2] replicates=17000",
