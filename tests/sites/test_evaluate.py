@@ -1,3 +1,4 @@
+import re
 from pathlib import Path
 
 import numpy as np
@@ -123,9 +124,31 @@ def test_hard_sites_follow_their_rules_and_are_reported():
         for words in ("take no part: 'tiny'", "some value of ward is absent", "one class", "are missing")
     )
     assert (pure["one_class"], pure["measured"]) == (3, 0) and "tiny" not in set(found.table["site"])
-    with pytest.warns(UserWarning, match="3 fits for Synthetic A failed"):
-        table = evaluate(PATIENTS, outcome="age", learner=Fragile(), methods=["uniform"]).table
-    assert table["measured"].notna().all()
+    with pytest.warns(UserWarning, match="some fits failed"):
+        found = evaluate(PATIENTS, outcome="age", learner=Fragile(), methods=["uniform"])
+    assert "3 fits for Synthetic A failed" in " ".join(found.warnings)
+
+
+def test_a_site_is_told_with_whom_to_share():
+    frame = regression_sites(np.random.default_rng(0), [2000] * 4, np.array([[2], [2], [-2], [-2]]), 1)
+    frame["hospital"] = np.array(list("ABCD"))[frame["hospital"]]
+    found = evaluate(frame, learner={"name": "neighbours", "n_neighbors": 1}, splits=20, methods=["uniform"])
+    rows = found.data("each_site")
+    assert list(rows["with whom"]) == list("BADC")
+    assert set(rows["harmed by"]) == {"uniform"}
+    assert "helps A with B; B with A; C with D; D with C." in found.text.splitlines()[0]
+
+
+@pytest.mark.parametrize("gap", [0, 4])
+def test_the_lead_and_the_table_name_the_same_losers(gap):
+    slopes = np.array([[1], [1], [1 + gap / 4], [1 + gap]])
+    frame = regression_sites(np.random.default_rng(0), [150] * 4, slopes, 1)
+    found = evaluate(frame.assign(hospital="H" + frame["hospital"].astype(str)), methods=["uniform"], splits=10)
+    rows = found.data("each_site")
+    harms = " ".join(re.findall(r"harm [^.]*", found.text.splitlines()[0]))
+    named = set(rows["site"]) if "every site" in harms else set(re.findall(r"H\d", harms))
+    assert named == set(rows["site"][rows["harmed by"] != ""])
+    assert bool(named) == bool(gap)
 
 
 @pytest.mark.parametrize(

@@ -4,6 +4,7 @@ Splits reuse the same records, so more of them are not more evidence. Every stan
 """
 
 from dataclasses import dataclass
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -14,6 +15,7 @@ from sim.game.concepts.costs import resolve_cost
 from sim.game.errors.table import ErrorTable
 from sim.game.game import TableGame
 from sim.game.measured import MeasuredGame
+from sim.learning.methods.weighted import Uniform
 from sim.model.held_out import Reads
 from sim.model.method import Method
 from sim.model.partition import Partition
@@ -21,7 +23,7 @@ from sim.montecarlo.statistics import moments
 from sim.sites.heldout.evaluation import CONSTANT, Evaluation
 from sim.sites.heldout.scores import Scores
 from sim.sites.heldout.split import FitRole, Mishap
-from sim.support.numeric import Floats, Ints
+from sim.support.numeric import Flags, Floats, Ints
 from sim.theory.paired import ROUNDING, Difference, Sign, bonferroni_bar, widening
 
 
@@ -30,7 +32,8 @@ class AgainstAlone:
     """One method, or for None the constant guess, with an entry for each site.
 
     `measured` and `difference` are losses. `reach` is half the width of the interval for the difference from learning
-    alone, and `splits` counts those on which that is defined. `mishaps` is [mishap, site].
+    alone, and `splits` counts those on which that is defined. `mishaps` is [mishap, site]. Where it or learning
+    alone `rests_on_failure`, a fit that failed, there is no difference.
     """
 
     method: Method | None
@@ -42,6 +45,7 @@ class AgainstAlone:
     signs: Ints
     splits: Ints
     mishaps: Ints
+    rests_on_failure: Flags
 
     @property
     def full_name(self) -> str:
@@ -66,32 +70,45 @@ class Compared(NamedTuple):
 
 def compare_methods(evaluation: Evaluation, scores: Scores, alpha: float) -> Compared:
     """The intervals hold together at 1 − alpha, by Bonferroni's correction."""
-    local = scores.methods[0]
     # The constant takes the baseline's share of the comparisons.
-    comparisons = len(local) * len(evaluation.methods)
+    compared = partial(_against_alone, evaluation, scores, alpha, len(evaluation.methods))
+    alone, *others = map(compared, evaluation.methods, scores.methods)
+    return Compared(alone, others, compared(None, scores.constant))
+
+
+def _against_alone(
+    evaluation: Evaluation, scores: Scores, alpha: float, each_site_has: int, method: Method | None, losses: Floats
+) -> AgainstAlone:
+    """One of so many comparisons that each site has."""
+    local = scores.methods[0]
 
     def mean_and_se(values: Floats) -> tuple[Floats, Floats]:
         mean, se = moments.mean_and_se(moments.summarise(values))
         return mean, se * widening(np.isfinite(values).sum(axis=1), evaluation.overlap)
 
-    def compared(method: Method | None, losses: Floats) -> AgainstAlone:
-        gaps, _ = moments.differences(losses, local)
-        splits = np.isfinite(gaps).sum(axis=1)
-        difference = Difference(*mean_and_se(gaps))
-        diff, diff_se, _ = difference
-        # However many splits there are, a site has only so many people.
-        bar = bonferroni_bar(alpha, comparisons, np.minimum(splits, evaluation.cohort.head_counts) - 1)
-        # Differences that never vary, as a discrete loss at a tiny site may give, say nothing of their spread.
-        signs = difference.signs(np.where(diff_se > ROUNDING * abs(diff), bar, np.inf))
-        signs[(splits > 0) & ~np.nan_to_num(gaps).any(axis=1)] = Sign.SAME
-        size = abs(mean_and_se(local)[0])
-        # Subtracting from 0 keeps a gain of nothing from being written as -0.
-        gain = 0 - diff / np.where(size > 0, size, np.nan)
-        mishaps = scores.mishaps[:, _fit_roles(method)].sum(axis=(1, 3)).astype(int)
-        return AgainstAlone(method, *mean_and_se(losses), difference, bar * diff_se, gain, signs, splits, mishaps)
+    gaps, _ = moments.differences(losses, local)
+    splits = np.isfinite(gaps).sum(axis=1)
+    failed = _rests_on_failure(scores, method)
+    diff, diff_se = np.where(failed, np.nan, mean_and_se(gaps))
+    difference = Difference(diff, diff_se)
+    # However many splits there are, a site has only so many people.
+    bar = bonferroni_bar(alpha, len(local) * each_site_has, np.minimum(splits, evaluation.cohort.head_counts) - 1)
+    # Differences that never vary, as a discrete loss at a tiny site may give, say nothing of their spread.
+    signs = difference.signs(np.where(diff_se > ROUNDING * abs(diff), bar, np.inf))
+    signs[(splits > 0) & ~failed & ~np.nan_to_num(gaps).any(axis=1)] = Sign.SAME
+    size = abs(mean_and_se(local)[0])
+    # Subtracting from 0 keeps a gain of nothing from being written as -0.
+    gain = 0 - diff / np.where(size > 0, size, np.nan)
+    mishaps = scores.mishaps[:, _fit_roles(method)].sum(axis=(1, 3)).astype(int)
+    return AgainstAlone(method, *mean_and_se(losses), difference, bar * diff_se, gain, signs, splits, mishaps, failed)
 
-    alone, *others = map(compared, evaluation.methods, scores.methods)
-    return Compared(alone, others, compared(None, scores.constant))
+
+def _rests_on_failure(scores: Scores, method: Method | None) -> Flags:
+    """For each site, whether a fit failed behind this method or behind learning alone."""
+    failed = scores.mishaps[Mishap.FAILED].any(axis=-1)
+    # A model that failed at home is no model anywhere.
+    failed[FitRole.VISITING] |= failed[FitRole.OWN].any()
+    return np.asarray(failed[[FitRole.OWN, *_fit_roles(method)]].any(axis=0))
 
 
 def _fit_roles(method: Method | None) -> list[FitRole]:
@@ -134,7 +151,11 @@ class SiteArrangement:
 
 @dataclass(frozen=True)
 class SiteGame:
-    """The game under uniform federation. `rivals` counts the partitions not shown to cost more than the best."""
+    """The game under uniform federation. `rivals` counts the partitions not shown to cost more than the best.
+
+    `in_best` compares each site's coalition in the best partition with learning alone, allowing for all others that
+    could have been picked.
+    """
 
     best: SiteArrangement
     together: SiteArrangement
@@ -143,16 +164,19 @@ class SiteGame:
     is_alone_a_rival: bool
     shapley: Floats
     errors: pd.DataFrame
+    in_best: AgainstAlone
 
 
 def site_game(evaluation: Evaluation, scores: Scores, alpha: float) -> SiteGame | None:
     """A score's loss is its shortfall from a perfect score. The game takes the splits on which all losses are defined.
 
-    None where coalitions were not scored, where under two splits are left, or where a loss falls below 0.
+    None where coalitions were not scored, a fit failed, under two splits are left, or a loss falls below 0.
     """
+    if not evaluation.has_game or _rests_on_failure(scores, Uniform()).any():
+        return None
     every_loss = scores.coalitions - evaluation.perfect_loss
     every_loss = every_loss[:, :, ~np.isnan(every_loss).any(axis=(0, 1))]
-    if not evaluation.has_game or every_loss.shape[-1] < 2 or every_loss.min() < -ROUNDING:
+    if every_loss.shape[-1] < 2 or every_loss.min() < -ROUNDING:
         return None
     cohort = evaluation.cohort
     members_losses: dict[tuple[int, ...], list[Floats]] = {}
@@ -172,6 +196,8 @@ def site_game(evaluation: Evaluation, scores: Scores, alpha: float) -> SiteGame 
     best, *rivals = measured.cheapest()
     together = arrangement(measured.checked("grand"))
     alone = arrangement(measured.checked("local"))
+    homes = {site: coalition for coalition in best for site in coalition}
+    in_best = [scores.coalitions[site, own.index(homes[site])] for site, own in enumerate(evaluation.coalitions)]
     return SiteGame(
         arrangement(best),
         together,
@@ -180,4 +206,5 @@ def site_game(evaluation: Evaluation, scores: Scores, alpha: float) -> SiteGame 
         alone.partition in rivals,
         on_means.shapley(),
         on_means.to_table(),
+        _against_alone(evaluation, scores, alpha, len(evaluation.coalitions[0]), Uniform(), np.array(in_best)),
     )

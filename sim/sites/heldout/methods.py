@@ -10,6 +10,7 @@ from sim.model.held_out import HeldOut
 from sim.model.method import Method
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.evaluation import CONSTANT
+from sim.sites.heldout.responses import Response
 from sim.support import plugins
 from sim.support.checks import InputError, choice
 from sim.support.numeric import Floats
@@ -45,13 +46,13 @@ def _what_it_needs(method: Method) -> str:
     return f"the sites' {method.consumes.name.lower()}"
 
 
-def predictions_of(method: Method, held_out: HeldOut, cohort: Cohort) -> Floats:
-    """A method's predictions for one site's test rows. For classes, they must be probabilities."""
+def predictions_of(method: Method, held_out: HeldOut, cohort: Cohort, response: Response) -> Floats:
+    """A method's predictions for one site's test rows. Chances and votes must stay probabilities."""
     predicted = method.predict(held_out)
     where = f"at the site {cohort.names[held_out.site]}"
     if not np.isfinite(predicted).all():
         raise InputError(f"method {method.full_name} predicts NaN or an infinite value {where}")
-    if cohort.classes is None:
+    if cohort.classes is None or response is Response.MARGINS:
         return predicted
     is_negative = predicted.min(axis=1) < -_PROBABILITY_ROUNDING
     is_faulty = is_negative | (abs(predicted.sum(axis=1) - 1) > _PROBABILITY_ROUNDING)

@@ -4,18 +4,17 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 import numpy as np
 
 from sim.sites.heldout.cohort import Cohort
+from sim.sites.heldout.responses import LEAST_CHANCE, Response
 from sim.support import plugins
 from sim.support.checks import UsersFunction
 from sim.support.identity import stored_as
 from sim.support.numeric import Floats
-
-# A chance of 0 would make the log loss infinite.
-LEAST_CHANCE = 1e-6
 
 
 def targets(y: Floats, width: int) -> Floats:
@@ -42,6 +41,17 @@ def error_rate(y: Floats, predicted: Floats) -> Floats:
     return np.asarray((predicted.argmax(axis=-1) != y).mean(axis=-1))
 
 
+def if_defined(measure: Callable[[Floats], float], predicted: Floats) -> float:
+    """The measure, or NaN where its arithmetic breaks down. Any other fault of a user's code ends the run."""
+    try:
+        value = measure(predicted)
+    except plugins.PluginError as error:
+        if isinstance(error.__cause__, ValueError | ArithmeticError):
+            return math.nan
+        raise
+    return value if math.isfinite(value) else math.nan
+
+
 class Metric(ABC):
     """It gives losses, so that less is better. A user sees them times `sign`, which is −1 for a score."""
 
@@ -55,17 +65,19 @@ class Metric(ABC):
     def check(self, cohort: Cohort, y: Floats, predicted: Floats) -> None:  # noqa: B027
         """Refuse a metric that fails on one model's predictions for rows of every class."""
 
-    def perfect_loss(self, cohort: Cohort, y: Floats) -> float:
-        return float(self.losses(cohort, y, targets(y, cohort.width)[None])[0])
-
     @property
     def needs_classes(self) -> bool | None:
         """Whether it scores classes alone; None if that is not known."""
         return None
 
-    def reads_chances(self, cohort: Cohort) -> bool:
-        """Whether it may look at more than the likeliest class."""
-        return True
+    @property
+    def responses(self) -> list[Response]:
+        """Those of a classifier that it can score, the preferred one first."""
+        return [Response.CHANCES]
+
+    def reading(self, response: Response) -> "Metric":
+        """The metric for predictions that are this one of its `responses`."""
+        return self
 
 
 @stored_as("BuiltInLoss")
@@ -82,8 +94,9 @@ class BuiltInLoss(Metric):
     def needs_classes(self) -> bool:
         return self.for_classes
 
-    def reads_chances(self, cohort: Cohort) -> bool:
-        return self.code is not error_rate
+    @property
+    def responses(self) -> list[Response]:
+        return [Response.VOTES if self.code is error_rate else Response.CHANCES]
 
 
 @stored_as("OwnLoss")
@@ -95,18 +108,13 @@ class OwnLoss(Metric):
     name: str
 
     def losses(self, cohort: Cohort, y: Floats, predicted: Floats) -> Floats:
-        return np.array([self._loss_if_defined(y, each) for each in predicted])
+        return np.array([if_defined(partial(self._loss, y), each) for each in predicted])
 
     def check(self, cohort: Cohort, y: Floats, predicted: Floats) -> None:
         self._mean(y, self._call(y, predicted))
 
-    def _loss_if_defined(self, y: Floats, predicted: Floats) -> float:
-        try:
-            returned = self._call(y, predicted)
-        except plugins.PluginError as error:
-            if isinstance(error.__cause__, ValueError | ArithmeticError):
-                return math.nan
-            raise
+    def _loss(self, y: Floats, predicted: Floats) -> float:
+        returned = self._call(y, predicted)
         return self._mean(y, returned) if np.isfinite(returned).all() else math.nan
 
     def _call(self, y: Floats, predicted: Floats) -> Any:

@@ -1,16 +1,21 @@
 """Any scikit-learn estimator as a model of a cohort, behind an encoding that is fitted on its training rows alone."""
 
 import re
+import warnings
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import TYPE_CHECKING
 
 import numpy as np
 
 from sim.learning.fit.catalogue import seeded
+from sim.learning.fit.estimators import WARNINGS
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.encoding import FeatureForm, encoder
-from sim.sites.heldout.tuning import folds_out_of_reach, keep_patients_together
+from sim.sites.heldout.responses import Response
+from sim.sites.heldout.tuning import keep_patients_together
 from sim.support import plugins
 from sim.support.checks import InputError, shown
 from sim.support.identity import stored_as
@@ -18,6 +23,7 @@ from sim.support.numeric import Floats, Ints
 
 if TYPE_CHECKING:
     from sklearn.base import BaseEstimator
+    from threadpoolctl import ThreadpoolController
 
 # Each has a regressor and a classifier, where there is one.
 _SHORT_NAMES = {
@@ -42,19 +48,26 @@ Predict = Callable[[Ints], Floats]
 @stored_as("Model")
 @dataclass(frozen=True)
 class SiteModel:
-    """`code` is an unfitted estimator. With `numbered` it gets the classes as 0, 1, … in place of their labels."""
+    """`code` is an unfitted estimator. With `numbered` it gets the classes as 0, 1, … in place of their labels.
+
+    A classifier gives the response that is `asked`, or else its chances, or failing those its votes. One that is seen
+    to predict its likeliest class `votes_softly`: by its chances, in every row where they pick the class that it does.
+    """
 
     code: "BaseEstimator"
     name: str
     form: FeatureForm
     numbered: bool = False
+    asked: Response | None = None
+    votes_softly: bool = False
 
     @property
-    def only_votes(self) -> bool:
-        """Whether it is a classifier that gives no probabilities."""
+    def response(self) -> Response:
+        """A regressor's numbers are treated as chances are."""
         from sklearn.base import is_classifier
 
-        return is_classifier(self.code) and not hasattr(self.code, "predict_proba")
+        only_votes = is_classifier(self.code) and not hasattr(self.code, "predict_proba")
+        return self.asked or (Response.VOTES if only_votes else Response.CHANCES)
 
     def fit(self, cohort: Cohort, rows: Ints) -> Predict:
         from sklearn.base import clone
@@ -66,18 +79,18 @@ class SiteModel:
         if cohort.patients is not None:
             keep_patients_together(estimator, cohort.people[rows], y)
         estimator.fit(encode(rows), y)
-        number_of = {label: number for number, label in enumerate(labels.tolist())}
+        response = self.response
 
         def predict(at: Ints) -> Floats:
             x = encode(at)
             if cohort.classes is None:
                 return np.asarray(estimator.predict(x), dtype=float).reshape(len(at), 1)
-            chances = np.zeros((len(at), cohort.width))
-            if hasattr(estimator, "predict_proba"):
-                chances[:, [number_of[label] for label in estimator.classes_]] = estimator.predict_proba(x)
-            else:
-                chances[np.arange(len(at)), [number_of[label] for label in estimator.predict(x)]] = 1
-            return chances
+            given = response.of(estimator, x, labels)
+            if not self.votes_softly:
+                return given
+            chances = Response.CHANCES.of(estimator, x, labels)
+            agree = chances.argmax(axis=1) == given.argmax(axis=1)
+            return np.where(agree[:, None], chances, given)
 
         return predict
 
@@ -93,13 +106,34 @@ class SiteModel:
                 yield replace(self, form=form, numbered=numbered)
 
 
-def constant_guess(cohort: Cohort, rows: Ints) -> Predict:
+@contextmanager
+def fitting() -> Iterator[list[warnings.WarningMessage]]:
+    """Collect the fits' warnings, and have them repeat: on one thread, with NumPy's global generator seeded."""
+    with _thread_pools().limit(limits=1), WARNINGS, warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        users_state = np.random.get_state()  # noqa: NPY002
+        np.random.seed(0)  # noqa: NPY002
+        try:
+            yield caught
+        finally:
+            np.random.set_state(users_state)  # noqa: NPY002
+
+
+@cache
+def _thread_pools() -> "ThreadpoolController":
+    import sklearn.linear_model  # noqa: F401 (its libraries must be loaded before they are looked for)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+def constant_guess(cohort: Cohort, rows: Ints, response: Response) -> Predict:
     """The training rows' mean, or their share of each class."""
     y = cohort.y[rows]
     if cohort.classes is None:
         guess = np.array([y.mean()])
     else:
-        guess = np.bincount(y.astype(int), minlength=len(cohort.classes)) / len(y)
+        guess = response.from_chances(np.bincount(y.astype(int), minlength=cohort.width) / len(y))
     return lambda at: np.tile(guess, (len(at), 1))
 
 
@@ -125,8 +159,6 @@ def _concessions(model: SiteModel, way: SiteModel, cohort: Cohort, errors: list[
             f"{model.name} failed on the columns as they are ({reason(errors[0])}), so it was given an array, "
             "with gaps filled in and categories one-hot encoded."
         )
-    if cohort.patients is not None and (keys := folds_out_of_reach(model.code)):
-        yield f"the folds of {keys[0]} lie too deep inside {model.name} to keep a patient's rows together."
 
 
 def reason(error: BaseException) -> str:

@@ -1,21 +1,30 @@
 """scikit-learn's scorers as metrics, and the choice of a metric by what a user gave."""
 
+import copy
 import functools
 import inspect
-import math
 import warnings
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
-from sklearn.exceptions import UndefinedMetricWarning
-from sklearn.metrics import get_scorer, get_scorer_names, make_scorer
+from sklearn.metrics import (
+    brier_score_loss,
+    get_scorer,
+    get_scorer_names,
+    hinge_loss,
+    log_loss,
+    make_scorer,
+    top_k_accuracy_score,
+)
 
 from sim.sites.heldout.cohort import Cohort
-from sim.sites.heldout.metrics import LOSSES, Metric, OwnLoss
+from sim.sites.heldout.metrics import LOSSES, Metric, OwnLoss, if_defined, targets
 from sim.sites.heldout.models import reason
+from sim.sites.heldout.responses import Response
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction, shown, suggestion
 from sim.support.identity import stored_as
@@ -23,6 +32,8 @@ from sim.support.numeric import Floats
 
 # These divide by the outcomes' spread. Where there is none, scikit-learn puts 0 or 1 in place of the quotient.
 _NEED_SPREAD = ("r2", "explained_variance", "d2_")
+# These must be told of the classes that some test rows lack.
+_NEED_LABELS = (log_loss, brier_score_loss, hinge_loss, top_k_accuracy_score)
 
 
 class _KnownNumbers(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -32,76 +43,88 @@ class _KnownNumbers(RegressorMixin, BaseEstimator):  # type: ignore[misc]
         return predicted[:, 0]
 
 
-class _KnownChances(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
+class _KnownResponse(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     """The same for classes, which scikit-learn wants in the order of their labels."""
 
     def __init__(self, labels: NDArray[Any]) -> None:
         self.labels = labels
         self.classes_ = np.sort(labels)
-        self.was_asked_for_chances = False
 
-    def predict(self, chances: Floats) -> NDArray[Any]:
-        return np.asarray(self.labels[chances.argmax(axis=1)])
+    def predict(self, votes: Floats) -> NDArray[Any]:
+        return np.asarray(self.labels[votes.argmax(axis=1)])
 
     def predict_proba(self, chances: Floats) -> Floats:
-        self.was_asked_for_chances = True
         # An average of chances may stray past 1 by rounding.
         return chances[:, np.argsort(self.labels)].clip(0, 1)
+
+    def decision_function(self, margins: Floats) -> Floats:
+        ordered = margins[:, np.argsort(self.labels)]
+        return ordered[:, 1] - ordered[:, 0] if len(self.labels) == 2 else ordered
 
 
 @stored_as("Scorer")
 @dataclass(frozen=True)
 class Scorer(Metric):
-    """More is better. It sees the classes as 0, 1, … with the event as 1, unless it takes the user's own `labels`."""
+    """More is better. It sees the classes as 0, 1, … with the event as 1, unless it takes the user's own `labels`.
 
-    code: UsersFunction
+    `code` is one of scikit-learn's scorers, which show their parts only under private names.
+    """
+
+    code: Any
     name: str
     labels: bool = False
+    response: Response | None = None
     sign = -1
 
+    @property
+    def responses(self) -> list[Response]:
+        asked = np.atleast_1d(self.code._response_method)
+        if unknown := set(asked) - set(Response):
+            raise InputError(f"metric {self.name} asks for {unknown.pop()}, which cannot be federated")
+        return list(map(Response, asked))
+
+    def reading(self, response: Response) -> "Scorer":
+        return replace(self, response=response)
+
     def losses(self, cohort: Cohort, y: Floats, predicted: Floats) -> Floats:
-        return -np.array([self._score_if_defined(cohort, y, each) for each in predicted])
+        score = self._scoring(cohort, y)
+        if not self._is_defined(cohort, y, score):
+            return np.full(len(predicted), np.nan)
+        return -np.array([if_defined(score, each) for each in predicted])
 
     def check(self, cohort: Cohort, y: Floats, predicted: Floats) -> None:
         try:
-            self._score(self._stand_in(cohort), y, predicted)
+            self._scoring(cohort, y)(predicted)
         except plugins.FAULTS as error:
             kind = f"has {cohort.width} classes" if cohort.classes else "is a number"
             raise InputError(f"metric {self.name} fails on this outcome, which {kind}: {reason(error)}") from error
 
-    def reads_chances(self, cohort: Cohort) -> bool:
-        stand_in = self._stand_in(cohort)
-        self._score(stand_in, np.arange(cohort.width, dtype=float), np.eye(cohort.width))
-        return bool(stand_in.was_asked_for_chances)
+    def _scoring(self, cohort: Cohort, y: Floats) -> Callable[[Floats], float]:
+        """The score of any predictions of these outcomes."""
+        who = f"metric {self.name}"
+        if self.response is None:
+            return lambda predicted: float(plugins.invoke(who, self.code, _KnownNumbers(), predicted, y))
+        stand_in = _KnownResponse(cohort.labels if self.labels else np.arange(cohort.width))
+        outcomes = stand_in.labels[y.astype(int)]
+        scorer = copy.copy(self.code)
+        scorer._response_method = self.response.value
+        if scorer._score_func in _NEED_LABELS:
+            scorer._kwargs = {"labels": stand_in.classes_} | scorer._kwargs
+        return lambda predicted: float(plugins.invoke(who, scorer, stand_in, predicted, outcomes))
 
-    def _stand_in(self, cohort: Cohort) -> BaseEstimator:
-        if cohort.classes is None:
-            return _KnownNumbers()
-        return _KnownChances(cohort.labels if self.labels else np.arange(cohort.width))
+    def _is_defined(self, cohort: Cohort, y: Floats, score: Callable[[Floats], float]) -> bool:
+        """It depends on the outcomes alone, so that all methods are scored on the same splits.
 
-    def _score(self, stand_in: BaseEstimator, y: Floats, predicted: Floats) -> float:
-        outcomes = y if predicted.shape[1] == 1 else stand_in.labels[y.astype(int)]
-        try:
-            return float(self.code(stand_in, predicted, outcomes))
-        except SystemExit as error:
-            raise InputError(f"metric {self.name} raised SystemExit: {error}") from error
-
-    def _score_if_defined(self, cohort: Cohort, y: Floats, predicted: Floats) -> float:
-        never_varies = np.ptp(y) == 0
-        if never_varies and self.name.startswith(_NEED_SPREAD):
-            return math.nan
+        Where a class is lacking, scikit-learn may make up a score, and say so in a warning.
+        """
+        if np.ptp(y) == 0 and self.name.startswith(_NEED_SPREAD):
+            return False
+        if self.response is None or len(np.unique(y)) == cohort.width:
+            return True
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always")
-            try:
-                score = self._score(self._stand_in(cohort), y, predicted)
-            except InputError:
-                raise
-            except ValueError:
-                return math.nan
-        # On rows of one class, some metrics say only with a plain warning that they made a value up.
-        undefined = UserWarning if never_varies else UndefinedMetricWarning
-        is_undefined = any(issubclass(warning.category, undefined) for warning in caught)
-        return math.nan if is_undefined or not math.isfinite(score) else score
+            if_defined(score, self.response.from_chances(targets(y, cohort.width)))
+        return not any(issubclass(warning.category, UserWarning) for warning in caught)
 
 
 def resolve_metric(given: object) -> Metric:

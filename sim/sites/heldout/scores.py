@@ -1,25 +1,20 @@
 """Score every method and coalition on each site's test rows, over many splits, and keep the scores in the store."""
 
 import time
-import warnings
-from collections.abc import Generator, Iterator
-from contextlib import closing, contextmanager
-from functools import cache, partial
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Generator
+from contextlib import closing
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
-from sim.learning.fit.estimators import WARNINGS
 from sim.runtime.execution import Execution, each
 from sim.runtime.store import Store
 from sim.sites.heldout.evaluation import Evaluation
 from sim.sites.heldout.methods import predictions_of
-from sim.sites.heldout.models import constant_guess
+from sim.sites.heldout.models import constant_guess, fitting
 from sim.sites.heldout.split import FitRole, Mishap, SiteInSplit, Split
 from sim.support.numeric import Floats
-
-if TYPE_CHECKING:
-    from threadpoolctl import ThreadpoolController
 
 _WORTH_PROCESSES_SECONDS = 5
 _SECONDS_A_TASK = 1
@@ -39,13 +34,6 @@ class Scores(NamedTuple):
     coalitions: Floats
 
 
-class _ScoredSplit(NamedTuple):
-    """One split's scores as they are stored, and the reason for its first failed fit, if any."""
-
-    packed: Floats
-    failure: str
-
-
 def stored_splits(evaluation: Evaluation, splits: int, store: Store | None) -> dict[int, Floats]:
     """The packed scores of those splits that the store holds, by number."""
     if store is None:
@@ -58,21 +46,21 @@ def measure_splits(evaluation: Evaluation, splits: int, execution: Execution, st
     packed = stored_splits(evaluation, splits, store)
     missing = [number for number in range(splits) if number not in packed]
     with closing(_scored(evaluation, missing, execution)) as results:
-        for number, (scores, failure) in results:
+        for number, scores in results:
             packed[number] = scores
-            if failure:
-                store.remember(f"{evaluation.key}/{number}/failure", failure)
             store.put(f"{evaluation.key}/{number}", 1, scores.copy, keep=True)
             store.commit_if_due()
     every = [_unpacked(evaluation, packed[number]) for number in range(splits)]
     return Scores(*(np.stack(part, axis=-1) for part in zip(*every, strict=True)))
 
 
-def first_failure(evaluation: Evaluation, splits: int, store: Store) -> str:
-    """The reason for the first fit that failed, or nothing."""
-    store.commit()
-    reasons = (store.recall(f"{evaluation.key}/{number}/failure") for number in range(splits))
-    return str(next(filter(None, reasons), ""))
+def first_failure(evaluation: Evaluation, scores: Scores) -> str:
+    """The reason for the first fit that failed. It may quote a record, so it is never stored, but found again."""
+    number = int(scores.mishaps[Mishap.FAILED].any(axis=(0, 1)).argmax())
+    with fitting() as caught:
+        split = Split(evaluation, number, caught)
+        _score(evaluation, split)
+    return split.failure
 
 
 def try_methods(evaluation: Evaluation) -> None:
@@ -83,7 +71,7 @@ def try_methods(evaluation: Evaluation) -> None:
 
 def _scored(
     evaluation: Evaluation, numbers: list[int], execution: Execution
-) -> Generator[tuple[int, _ScoredSplit], None, None]:
+) -> Generator[tuple[int, Floats], None, None]:
     """These splits' scores, in order. The first is timed, to choose how to run the rest."""
     if not numbers:
         return
@@ -100,34 +88,16 @@ def _scored(
             yield from zip(task, result, strict=True)
 
 
-def _score_splits(evaluation: Evaluation, numbers: list[int]) -> list[_ScoredSplit]:
-    scored = []
-    with _fitting() as caught:
-        for number in numbers:
-            split = Split(evaluation, number, caught)
-            scores = _score(evaluation, split)
-            scored.append(_ScoredSplit(np.concatenate([part.ravel() for part in scores])[:, None], split.failure))
-    return scored
-
-
-@contextmanager
-def _fitting() -> Iterator[list[warnings.WarningMessage]]:
-    """Collect the fits' warnings. One thread gives the same bits however many workers there are."""
-    with _thread_pools().limit(limits=1), WARNINGS, warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always")
-        yield caught
-
-
-@cache
-def _thread_pools() -> "ThreadpoolController":
-    import sklearn.linear_model  # noqa: F401 (its libraries must be loaded before they are looked for)
-    from threadpoolctl import ThreadpoolController
-
-    return ThreadpoolController()
+def _score_splits(evaluation: Evaluation, numbers: list[int]) -> list[Floats]:
+    """Each split's scores, packed as they are stored."""
+    with fitting() as caught:
+        scored = (_score(evaluation, Split(evaluation, number, caught)) for number in numbers)
+        return [np.concatenate([part.ravel() for part in scores])[:, None] for scores in scored]
 
 
 def _score(evaluation: Evaluation, split: Split) -> Scores:
     cohort = evaluation.cohort
+    response = evaluation.model.response
     sites = len(split.rows)
     methods = np.full((len(evaluation.methods), sites), np.nan)
     constant = np.full(sites, np.nan)
@@ -136,8 +106,8 @@ def _score(evaluation: Evaluation, split: Split) -> Scores:
         if not len(test):
             continue
         held_out = SiteInSplit(split, site)
-        predictions = [predictions_of(method, held_out, cohort) for method in evaluation.methods]
-        predictions.append(constant_guess(cohort, train)(test))
+        predictions = [predictions_of(method, held_out, cohort, response) for method in evaluation.methods]
+        predictions.append(constant_guess(cohort, train, response)(test))
         *methods[:, site], constant[site] = evaluation.metric.losses(cohort, cohort.y[test], np.array(predictions))
         if evaluation.has_game:
             coalitions[site] = _coalition_losses(evaluation, held_out, cohort.y[test])

@@ -21,6 +21,7 @@ from sim.sites.heldout.models import Predict, constant_guess, reason
 from sim.sites.heldout.rows import draw_rows
 from sim.support import plugins
 from sim.support.checks import raise_if_interrupted
+from sim.support.identity import digest
 from sim.support.numeric import Floats, Ints
 
 FOLDS = 3
@@ -68,7 +69,7 @@ class Split:
     """Fits the models of one split, and keeps those of their predictions that the methods read.
 
     `caught` is the list to which warnings go. `mishaps` counts them and failed fits, as [mishap, role, site], and
-    `failure` is the reason for the first that failed.
+    `failure` is the reason for the first that failed, which may quote a record.
     """
 
     def __init__(self, evaluation: Evaluation, number: int, caught: list[warnings.WarningMessage]) -> None:
@@ -81,6 +82,7 @@ class Split:
         self._evaluation = evaluation
         self._cohort = evaluation.cohort
         self._caught = caught
+        self._number = number
         # Each of these has an entry for every site.
         most_validated = _MOST_CROSS_VALIDATED if Reads.CROSS_VALIDATED in evaluation.reads else 0
         self._validated = [rows.train[:most_validated] for rows in self.rows]
@@ -110,7 +112,8 @@ class Split:
             model = self._fit(rest, FitRole.CROSS_VALIDATION, [site])
             own[folds == fold] = self._predict(model, held, FitRole.CROSS_VALIDATION, site)
         truth = targets(self._cohort.y[validated], own.shape[-1])
-        return CrossValidated(own, others + self.shares[site] * own, truth)
+        as_chances = self._evaluation.model.response.as_chances
+        return CrossValidated(as_chances(own), as_chances(others + self.shares[site] * own), truth)
 
     def _own_model(self, site: int) -> tuple[_Fitted, Floats]:
         """It predicts its own test rows first and apart, so that nothing else in the run can bear on them."""
@@ -151,11 +154,15 @@ class Split:
         """A model of these rows. Any mishap is counted for these sites."""
         from sklearn.exceptions import ConvergenceWarning
 
-        guess = constant_guess(self._cohort, train)
+        guess = constant_guess(self._cohort, train, self._evaluation.model.response)
         if self._cohort.classes is not None and np.ptp(self._cohort.y[train]) == 0:
             self.mishaps[Mishap.ONE_CLASS, role, sites] += 1
             return _Fitted(guess, guess)
         self._caught.clear()
+        # Some estimators draw from NumPy's global generator. `fitting` gives it back as it was.
+        names = [self._cohort.names[site] for site in sites]
+        key = digest([self._evaluation.seed, self._number, role.name, names])
+        np.random.seed(int(key, 16) % 2**32)  # noqa: NPY002
         try:
             predict = self._evaluation.model.fit(self._cohort, train)
         except plugins.FAULTS as error:

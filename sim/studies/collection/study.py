@@ -42,6 +42,8 @@ class _Recipe(NamedTuple):
     name: str
     command: str
     study: Study | Failure
+    # Its error may then quote a record.
+    reads_records: bool
 
 
 class CollectionStudy(Study):
@@ -74,6 +76,9 @@ class CollectionStudy(Study):
                 own = _run_recipe(recipe, store)
                 advance(1)
                 if isinstance(own, Failure):
+                    if recipe.reads_records:
+                        findings.confidential.append(own.message)
+                        own = own._replace(message=f"{recipe.name}: its error may quote a record, so no file has it.")
                     failed.append(FailedPart(own, recipe.command))
                     rows.append((recipe.name, "", own.message, "", _RecipeStatus.FAILED.value, recipe.command))
                     continue
@@ -84,6 +89,7 @@ class CollectionStudy(Study):
                 ]
                 findings.items += items
                 findings.warnings += [f"{recipe.name}: {words}" for words in own.warnings]
+                findings.confidential += [f"{recipe.name}: {words}" for words in own.confidential]
                 if status is _RecipeStatus.FAILED:
                     failure = Failure(f"{recipe.name}: {' '.join(own.errors[:2])}", bad_input=False)
                     failed.append(FailedPart(failure, recipe.command))
@@ -111,18 +117,21 @@ class CollectionStudy(Study):
         return list(map(self._prepared, stems, self.config.recipes))
 
     def _prepared(self, name: str, recipe: str) -> _Recipe:
+        reads_records = False
         try:
             as_written = self.design.of_recipe(recipe, {})
+            reads_records = as_written.first.config.data is not None
             kind = study_class(as_written.first.config.study)
             if kind is CollectionStudy:
                 raise InputError("a collection cannot hold another; list its recipes")
             taken = {*kind(as_written).keys(), *key_names(*EVERY_RUN)}.difference(_OWN)
             given = {key: value for key, value in self.design.values.items() if root(key) in taken}
             study = make_study(self.design.of_recipe(recipe, given))
-            return _Recipe(name, command({"experiment": recipe} | given), study)
+            return _Recipe(name, command({"experiment": recipe} | given), study, reads_records)
         except InputError as error:
             folder = {key: value for key, value in self.design.values.items() if key == "config_dir"}
-            return _Recipe(name, command({"experiment": recipe} | folder), Failure(f"{name}: {error}", bad_input=True))
+            failure = Failure(f"{name}: {error}", bad_input=True)
+            return _Recipe(name, command({"experiment": recipe} | folder), failure, reads_records)
 
 
 def _run_recipe(recipe: _Recipe, store: Store) -> Findings | Failure:

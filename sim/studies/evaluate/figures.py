@@ -9,8 +9,8 @@ from sim.report.words import chance
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.comparisons import Compared, SiteGame
 from sim.sites.heldout.metrics import Metric
-from sim.studies.evaluate.decisions import decisions, gain_of
-from sim.studies.evaluate.words import beyond_chance, interval_words, metric_words, what_to_do
+from sim.studies.evaluate.decisions import SiteDecision, gain_of
+from sim.studies.evaluate.words import beyond_chance, interval_words, metric_words, what_to_do, with_whom
 from sim.studies.shared.partitions import arrangement_words, coalition_tiles, move_words
 from sim.support.lists import names
 
@@ -19,11 +19,12 @@ _MOST_NAMED = 40
 _SIZE = "site's size n (records)"
 
 
-def decision_items(cohort: Cohort, compared: Compared, metric: Metric, alpha: float) -> Iterator[Item]:
+def decision_items(cohort: Cohort, by_site: list[SiteDecision], metric: Metric, alpha: float) -> Iterator[Item]:
     rows = [
         (
             site,
             what_to_do(each),
+            with_whom(each, cohort.names),
             each.gain.share,
             interval_words(each.gain),
             each.prospect.value,
@@ -31,13 +32,24 @@ def decision_items(cohort: Cohort, compared: Compared, metric: Metric, alpha: fl
             each.best.full_name,
             n,
         )
-        for site, n, each in zip(cohort.names, cohort.n, decisions(compared), strict=False)
+        for site, n, each in zip(cohort.names, cohort.n, by_site, strict=False)
     ]
     if rows:
-        columns = ["site", "what to do", "gain", "its interval", "how sure", "harmed by", "best method", "records"]
+        columns = [
+            "site",
+            "what to do",
+            "with whom",
+            "gain",
+            "its interval",
+            "how sure",
+            "harmed by",
+            "best method",
+            "records",
+        ]
         caption = (
             f"The gain is the share by which the site's best way of federating improves its {metric.name}, on records "
-            f"that were held out. Below 0 it is a loss. The intervals all hold together with a chance of about "
+            f"that were held out. Below 0 it is a loss. A site is harmed by a method that is shown to be worse than "
+            "learning alone when all sites take part. The intervals hold together with a chance of about "
             f"{chance(1 - alpha)}. {metric_words(metric)}"
         )
         yield Item("each_site", "What each site should do", caption, pd.DataFrame(rows, columns=columns), leads=True)

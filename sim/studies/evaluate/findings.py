@@ -8,9 +8,9 @@ from sim.report.findings import Findings
 from sim.report.words import counted
 from sim.sites.heldout.comparisons import AgainstAlone, compare_methods, count_mishaps, site_game
 from sim.sites.heldout.evaluation import CONSTANT, Evaluation
-from sim.sites.heldout.scores import Scores
+from sim.sites.heldout.scores import Scores, first_failure
 from sim.sites.heldout.split import Mishap
-from sim.sites.heldout.trial import TriedModel
+from sim.studies.evaluate.decisions import decisions
 from sim.studies.evaluate.figures import decision_items, game_items, method_items
 from sim.studies.evaluate.words import evaluation_text
 from sim.studies.shared.real_data import SYNTHETIC
@@ -18,51 +18,46 @@ from sim.support.lists import names
 from sim.theory.paired import Sign, comparison_words
 
 _MISHAPS = {
-    Mishap.FAILED: "failed, and gave the constant guess instead",
+    Mishap.FAILED: "failed, so nothing that rests on them is compared",
     Mishap.ONE_CLASS: "had training rows of one class, and so predicted that class",
     Mishap.UNCONVERGED: "did not converge, and were kept",
 }
 
 
-def evaluation_findings(
-    evaluation: Evaluation, tried: TriedModel, scores: Scores, failure: str, alpha: float, synthetic: bool
-) -> Findings:
-    """`failure` is the reason for the first fit that failed."""
+def evaluation_findings(evaluation: Evaluation, scores: Scores, alpha: float, synthetic: bool) -> Findings:
     cohort = evaluation.cohort
     splits = scores.constant.shape[-1]
     compared = compare_methods(evaluation, scores, alpha)
     game = site_game(evaluation, scores, alpha)
-    by_site = pd.concat([_rows(evaluation, result, splits) for result in compared.every]).sort_index(kind="stable")
-    table = by_site.reset_index(drop=True)
+    by_site = list(decisions(compared, game))
+    rows = pd.concat([_rows(evaluation, result, splits) for result in compared.every]).sort_index(kind="stable")
+    table = rows.reset_index(drop=True)
     # Words and figures name a method with its settings.
     shown = table.assign(method=(table["method"] + " " + table["method_settings"]).str.strip())
     if (table["method_settings"] == "").all():
         table = table.drop(columns="method_settings")
 
     title = "Is federating worth it?"
-    text = list(evaluation_text(evaluation, compared, game, splits, alpha))
+    text = list(evaluation_text(evaluation, compared, by_site, game, splits, alpha))
     if synthetic:
         title += " (synthetic example)"
         text.append(SYNTHETIC)
-    by_site_items = list(decision_items(cohort, compared, evaluation.metric, alpha))
+    by_site_items = list(decision_items(cohort, by_site, evaluation.metric, alpha))
     items = [*by_site_items, *method_items(shown, compared, evaluation.metric, alpha)]
     if game:
         items += game_items(cohort, game, evaluation.metric)
     brief = shown[["site", "n", "method", "measured", "gain", "comparison"]]
     if by_site_items:
-        brief = by_site_items[0].data[["site", "what to do", "gain", "its interval", "how sure"]]
-    findings = Findings(
-        title, text, table, {}, items, brief, [*cohort.warnings, *tried.warnings], sheets={"sites": table}
-    )
-    findings.warn_first(*cohort.misleading, *tried.misleading)
+        brief = by_site_items[0].data.drop(columns=["best method", "records"])
+        brief = brief.loc[:, (brief != "").any()]
+    findings = Findings(title, text, table, {}, items, brief, sheets={"sites": table})
     findings.warn(*_undefined(shown, evaluation.metric.name, splits))
     for mishap, what in _MISHAPS.items():
         fits, sites = count_mishaps(evaluation, scores, mishap)
         if fits:
-            words = f"{counted(fits, 'fit')} for {names(sites, 5)} {what} (column {mishap.column})."
-            if mishap is Mishap.FAILED:
-                words += f" The first reason: {failure}"
-            findings.warn(words, alert=mishap is Mishap.FAILED)
+            findings.warn(f"{counted(fits, 'fit')} for {names(sites, 5)} {what} (column {mishap.column}).")
+    if scores.mishaps[Mishap.FAILED].any():
+        findings.confidential.append(f"some fits failed. The first reason: {first_failure(evaluation, scores)}")
 
     rivals = [*compared.others, compared.constant]
     findings.summary = {
@@ -72,7 +67,8 @@ def evaluation_findings(
         "learner": evaluation.model.name,
         "metric": evaluation.metric.name,
         "higher_is_better": evaluation.metric.sign < 0,
-        "classes": cohort.classes,
+        "classes": cohort.classes if cohort.width == 2 else None,
+        "class_count": cohort.classes and cohort.width,
         "alpha": alpha,
         "synthetic": synthetic,
         "share_gaining": {result.full_name: (result.difference.mean < 0).mean() for result in rivals},

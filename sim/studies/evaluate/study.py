@@ -9,8 +9,9 @@ from sim.sites.heldout.methods import methods_for_records
 from sim.sites.heldout.models import resolve_model, wants_classes
 from sim.sites.heldout.reading import make_cohort
 from sim.sites.heldout.scorers import resolve_metric
-from sim.sites.heldout.scores import first_failure, measure_splits, stored_splits, try_methods
+from sim.sites.heldout.scores import measure_splits, stored_splits, try_methods
 from sim.sites.heldout.trial import try_model
+from sim.sites.heldout.tuning import folds_out_of_reach
 from sim.studies.evaluate.findings import evaluation_findings
 from sim.studies.shared.grid import with_settings
 from sim.studies.shared.real_data import is_synthetic, real_data
@@ -46,14 +47,21 @@ class EvaluateStudy(Study):
             f"{len(cohort.y):,} rows at {len(cohort.names):,} sites. {self.splits:,} splits, "
             f"of which {stored:,} are already stored."
         )
-        findings = Findings("Dry run", [text], warnings=list(cohort.warnings))
-        findings.warn_first(*cohort.misleading, *self.tried.misleading)
-        return findings
+        return self._with_warnings(Findings("Dry run", [text]))
 
     def run(self, store: Store) -> Findings:
         scores = measure_splits(self.evaluation, self.splits, self.execution, store)
-        failure = first_failure(self.evaluation, self.splits, store)
-        return evaluation_findings(self.evaluation, self.tried, scores, failure, self.alpha, is_synthetic(self.config))
+        return self._with_warnings(evaluation_findings(self.evaluation, scores, self.alpha, is_synthetic(self.config)))
+
+    def _with_warnings(self, findings: Findings) -> Findings:
+        """Add what there is to say of the records and the model."""
+        cohort, model = self.evaluation.cohort, self.evaluation.model
+        findings.warn_first(*cohort.misleading)
+        findings.warn(*cohort.warnings)
+        if cohort.patients is not None and (keys := folds_out_of_reach(model.code)):
+            findings.warn(f"the folds of {keys[0]} lie too deep inside {model.name} to keep a patient's rows together.")
+        findings.confidential += self.tried.concessions
+        return findings
 
     def changes_since(self, version: str | None) -> list[str]:
         return [_RESPLIT] if version == "0.2.0" else []

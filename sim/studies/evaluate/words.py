@@ -10,7 +10,7 @@ from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.comparisons import AgainstAlone, Compared, SiteArrangement, SiteGame
 from sim.sites.heldout.evaluation import MOST_IN_A_GAME, Evaluation
 from sim.sites.heldout.metrics import Metric
-from sim.studies.evaluate.decisions import Gain, Prospect, SiteDecision, decisions
+from sim.studies.evaluate.decisions import Gain, Prospect, SiteDecision
 from sim.studies.shared.partitions import arrangement_words, move_words, spoken
 from sim.studies.shared.real_data import left_out_words
 from sim.support.lists import names
@@ -30,20 +30,25 @@ _WAYS = {UNIFORM.name: "sharing one model", COARSE.name: "blending its own model
 
 
 def evaluation_text(
-    evaluation: Evaluation, compared: Compared, game: SiteGame | None, splits: int, alpha: float
+    evaluation: Evaluation,
+    compared: Compared,
+    by_site: list[SiteDecision],
+    game: SiteGame | None,
+    splits: int,
+    alpha: float,
 ) -> Iterator[str]:
     sites = spoken(evaluation.cohort.names)
-    yield " ".join(_lead(list(decisions(compared)), sites, _target(evaluation.cohort)))
+    yield " ".join(_lead(by_site, sites, _target(evaluation.cohort)))
     for result in compared.others:
         yield _method(result, sites)
     best_model = np.min([result.measured for result in (compared.alone, *compared.others)], axis=0)
-    unbeaten = _named(sites, compared.constant.measured <= best_model)
+    unbeaten = _named(sites, (compared.constant.measured <= best_model) & ~compared.constant.rests_on_failure)
     if unbeaten:
         yield f"At {names(sorted(unbeaten), 6)} no model beats a constant guess, which ignores the features."
     if game is None:
         yield (
             f"The game over all coalitions needs uniform among the methods, up to {MOST_IN_A_GAME} sites, "
-            "no loss below 0, and two splits on which the metric is defined at every site."
+            "no failed fit, no loss below 0, and two splits on which the metric is defined at every site."
         )
     else:
         yield " ".join(_game(game, sites, "loss" if evaluation.metric.sign > 0 else "shortfall from a perfect score"))
@@ -68,7 +73,7 @@ def _named(sites: list[str], chosen: Flags) -> list[str]:
 
 
 def _lead(by_site: list[SiteDecision], sites: list[str], target: str) -> Iterator[str]:
-    """Who gains, who would be harmed, and who may gain."""
+    """Who gains and with whom, who would be harmed, and who may gain. It names only what the first table shows."""
     if not by_site:
         yield f"For predicting {target}, no federated method was asked for."
         return
@@ -76,23 +81,35 @@ def _lead(by_site: list[SiteDecision], sites: list[str], target: str) -> Iterato
     def those(chosen: list[bool]) -> str:
         return "every site" if all(chosen) else names(_named(sites, np.array(chosen)), _MOST_NAMED)
 
-    if gaining := those([each.prospect is Prospect.GAINS for each in by_site]):
-        yield f"For predicting {target}, federating helps {gaining}."
+    gains = [
+        f"{sites[site]} with {with_whom(each, sites)}"
+        for site, each in enumerate(by_site)
+        if each.partners and each.prospect is Prospect.GAINS
+    ]
+    if with_all := those([each.prospect is Prospect.GAINS and not each.partners for each in by_site]):
+        gains.insert(0, f"{with_all}, with all sites taking part")
+    if gains:
+        yield f"For predicting {target}, federating helps {'; '.join(gains)}."
     else:
         yield f"For predicting {target}, these records do not show that federating helps any site."
     harms = []
     for method in dict.fromkeys(result.full_name for each in by_site for result in each.harmful):
         harmed = those([method in [result.full_name for result in each.harmful] for each in by_site])
-        way = _WAYS[method] if method == UNIFORM.name else f"using {method}"
+        way = "sharing one model among all sites" if method == UNIFORM.name else f"using {method}"
         harms.append(f"{way} would harm {harmed}")
     if harms:
         sentence = "; ".join(harms)
         yield f"{sentence[0].upper()}{sentence[1:]}."
-    elif losing := those([each.seems_harmed_by_sharing for each in by_site]):
-        yield f"Sharing one model seems to harm {losing}, though that may be chance."
-    seeming = [each.prospect is Prospect.SEEMS_TO_GAIN for each in by_site]
-    if any(seeming):
-        yield f"There seems to be a gain for {those(seeming)}, but there are too few records to be sure."
+    if failed := those([each.prospect is Prospect.FAILED for each in by_site]):
+        yield f"Nothing is decided for {failed}, because fits failed."
+    elif seeming := those([each.prospect is Prospect.SEEMS_TO_GAIN for each in by_site]):
+        yield f"There seems to be a gain for {seeming}, but there are too few records to be sure."
+
+
+def with_whom(decision: SiteDecision, sites: list[str]) -> str:
+    if decision.prospect not in (Prospect.GAINS, Prospect.SEEMS_TO_GAIN):
+        return ""
+    return names([sites[other] for other in decision.partners], MOST_IN_A_GAME) or "all sites"
 
 
 def what_to_do(decision: SiteDecision) -> str:
@@ -102,7 +119,7 @@ def what_to_do(decision: SiteDecision) -> str:
         return f"federate, by {way}"
     if decision.prospect is Prospect.SEEMS_TO_GAIN:
         return f"stay alone, or try {way}"
-    return "stay alone"
+    return "undecided" if decision.prospect in (Prospect.FAILED, Prospect.UNSCORED) else "stay alone"
 
 
 def interval_words(gain: Gain) -> str:
@@ -117,7 +134,10 @@ def _method(result: AgainstAlone, sites: list[str]) -> str:
         if some := _named(sites, result.signs == sign):
             decided.append(f"{Comparison[sign.name]} for {names(some, 6)}")
     certainty = f"Beyond chance, it is {'; '.join(decided)}." if decided else "No difference is beyond chance."
-    return f"{result.method.meaning}: {gaining:,} of {len(sites):,} sites gain as measured. {certainty}"
+    compared = (~result.rests_on_failure).sum()
+    if not compared:
+        return f"{result.method.meaning} is not compared, because fits failed."
+    return f"{result.method.meaning}: {gaining:,} of {compared:,} sites gain as measured. {certainty}"
 
 
 def beyond_chance(arrangement: SiteArrangement, sites: list[str]) -> str:
