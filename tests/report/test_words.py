@@ -58,7 +58,7 @@ def test_each_site_is_told_what_to_do_what_it_gains_and_how_sure_that_is(metric)
     assert list(rows["gain"]) == list(table["gain"])
     assert (rows["what to do"].str.startswith("federate") == (table["comparison"] == "better")).all()
     assert tuple(rows.loc["Odd", ["what to do", "harmed by"]]) == ("stay alone", "uniform")
-    assert re.search("Sharing one model would harm [^.]*Odd", found.text.splitlines()[0])
+    assert re.search("Sharing one model among all sites would harm [^.]*Odd", found.text.splitlines()[0])
     for gain, interval in rows[["gain", "its interval"]].itertuples(index=False):
         low, high = (float(end.strip("%").replace(",", "")) / 100 for end in interval.split(" to "))
         assert low <= gain <= high
