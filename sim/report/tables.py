@@ -36,7 +36,10 @@ def _safe(frame: pd.DataFrame) -> pd.DataFrame:
 def csv_text(frame: pd.DataFrame) -> str:
     # Python writes a float's shortest digits sooner than NumPy does.
     as_objects = {name: object for name, kind in frame.dtypes.items() if kind == np.float64}
-    return str(_safe(frame.astype(as_objects)).to_csv(index=False, lineterminator="\n"))
+    # A text is quoted only for the characters that end a row, so rows end in both until that is done.
+    parts = _safe(frame.astype(as_objects)).to_csv(index=False, lineterminator="\r\n").split('"')
+    parts[::2] = [unquoted.replace("\r\n", "\n") for unquoted in parts[::2]]
+    return '"'.join(parts)
 
 
 def write_csv(frame: pd.DataFrame, path: Path) -> None:

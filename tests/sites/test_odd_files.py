@@ -76,12 +76,10 @@ def test_a_stray_stop_in_a_category_warns(read):
         (priced("${}").replace("$4", "€4"), {}, "units are mixed"),
         (BASE.replace("4", "4%"), {}, "units are mixed"),
         *((BASE + f"C,{text}\n", {}, "censored") for text in ("> 89", "<0.5", "90+", "≥ 90")),
-        (("\ufeff" + BASE.replace("A", "Å")).encode() + "Å,5\n".encode("cp1252"), {}, "Windows-1252"),
-        (BASE.replace("A", "Å").encode() + "Å,5\n".encode("cp1252"), {}, "mixes two encodings"),
         (BASE, {"missing": ["age:-9"]}, "not among those in use"),
         (BASE, {"encoding": "klingon"}, "encoding must be"),
     ],
-    ids=range(14),
+    ids=range(12),
 )
 def test_these_are_refused_with_their_cause(read, content, keys, message):
     with pytest.raises(sim.InputError, match=re.escape(message)):

@@ -1,4 +1,4 @@
-"""Signs that a user's table was not read as it was meant."""
+"""Signs that a user's table was not read as it was meant. Those that quote a cell are kept apart, for no file."""
 
 import re
 from collections import Counter
@@ -8,9 +8,10 @@ import numpy as np
 
 from sim.sites.data.levels import loose_key
 from sim.sites.data.rows import UsableRows
+from sim.sites.data.table import SiteTable
 from sim.support.checks import shown
 from sim.support.lists import names
-from sim.support.numeric import Floats
+from sim.support.numeric import Flags, Floats, Ints
 from sim.support.tables.columns import folded
 from sim.support.tables.numbers import MISSING
 
@@ -28,10 +29,21 @@ def quoted(texts: Sequence[str]) -> str:
     return names(list(map(shown, texts)), _MOST_QUOTED)
 
 
-def misread_rows(rows: UsableRows, site_column: str | None) -> Iterator[str]:
-    if rows.passed_over:
-        yield f"the folder also holds {quoted(rows.passed_over)}, which is not a table and was not read."
-    for column, files in rows.lacking.items():
+def reading_cautions(table: SiteTable, rows: UsableRows, confidential: list[str]) -> Iterator[str]:
+    """They name sites, files and columns, and nothing else of the data."""
+    layout = table.layout
+    if rows.small:
+        yield (
+            f"a site needs usable records of {layout.min_size} people (min_size), so these take no part: "
+            f"{names(list(map(shown, rows.small)), len(rows.small))}."
+        )
+    if layout.patient and layout.patient_was_found:
+        yield f"rows with the same {shown(layout.patient)} were taken as one person's. If not, add patient=none."
+    if confidential:
+        yield "some values in the data look odd. They were named while the study ran, as no file may quote a record."
+    if table.passed_over:
+        yield f"the folder also holds {quoted(table.passed_over)}, which is not a table and was not read."
+    for column, files in table.lacking.items():
         yield f"there is no column {shown(column)} in {quoted(files)}, so it is taken as blank there."
     if rows.emptied:
         yield f"no row is usable at {quoted(rows.emptied)}, so the advice leaves that out."
@@ -40,14 +52,11 @@ def misread_rows(rows: UsableRows, site_column: str | None) -> Iterator[str]:
         yield "over a fifth of the rows were left out. If they differ from the rest, so will the true answer."
     if alike := _alike(rows.names):
         yield f"these names look alike, and are taken as different sites: {quoted(alike)}."
-    for column, levels in rows.levels.items():
-        if alike := _alike(levels):
-            yield f"these values of {shown(column)} look alike, and are taken as different categories: {quoted(alike)}."
     for name in rows.names:
-        if site_column and folded(name) in MISSING:
+        if layout.site and folded(name) in MISSING:
             yield (
                 f"{shown(name)} is taken as a site's name. If it means that the site is missing, "
-                f"add missing=[{site_column}:{name}]."
+                f"add missing=[{layout.site}:{name}]."
             )
 
 
@@ -58,16 +67,27 @@ def _alike(names: list[str]) -> list[str]:
     return [name for name, key in zip(names, keys, strict=True) if counts[key] > 1]
 
 
-def suspected_codes(columns: dict[str, Floats], outcome: str | None) -> Iterator[str]:
+def confidential_cautions(table: SiteTable, rows: Flags | Ints) -> Iterator[str]:
+    layout = table.layout
+    for name, column in table.columns.items():
+        if not isinstance(column, np.ndarray):
+            if alike := _alike(list(column.categories)):
+                listing = quoted(alike)
+                yield f"these values of {shown(name)} look alike, and are taken as different categories: {listing}."
+        # Of a summary, only the means are in the outcome's unit.
+        elif not layout.summary or (name == layout.main and "exposure" not in layout.summary):
+            yield from _suspected_codes(name, column[rows], name == layout.main)
+
+
+def _suspected_codes(name: str, column: Floats, is_outcome: bool) -> Iterator[str]:
     """Numbers that may stand for a missing value."""
-    for name, column in columns.items():
-        known = column[~np.isnan(column)]
-        prefix = "" if name == outcome else f"{name}:"
-        for value in dict.fromkeys(_standing_out(known)):
-            yield (
-                f"{name} is {value:.15g} in {(known == value).sum():,} of {len(known):,} rows, which stands out. If "
-                f"that is a code for missing, add missing=[{prefix}{value:.15g}]; it can change the advice entirely."
-            )
+    known = column[~np.isnan(column)]
+    prefix = "" if is_outcome else f"{name}:"
+    for value in dict.fromkeys(_standing_out(known)):
+        yield (
+            f"{name} is {value:.15g} in {(known == value).sum():,} of {len(known):,} rows, which stands out. If "
+            f"that is a code for missing, add missing=[{prefix}{value:.15g}]; it can change the advice entirely."
+        )
 
 
 def _standing_out(column: Floats) -> Iterator[float]:
@@ -87,3 +107,11 @@ def _standing_out(column: Floats) -> Iterator[float]:
             far = far_for_a_code if value in codes else _FAR_FOR_ANY_VALUE
             if abs(rest - value).min() > far * rest.std():
                 yield value
+
+
+def misread_rows(rows: UsableRows, site_column: str | None) -> list[str]:
+    return []
+
+
+def suspected_codes(columns: dict[str, Floats], outcome: str | None) -> list[str]:
+    return [text for name, column in columns.items() for text in _suspected_codes(name, column, name == outcome)]

@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections.abc import Callable
 from enum import Enum
 
 import numpy as np
@@ -15,6 +16,10 @@ _ENOUGH_VALUES = 20
 _PERSON = "patient|pat|pt|subject|subj|person|participant|member|individual|resident|beneficiary|bene|nhs|medicalrecord"
 _LABEL = "id|identifier|no|nr|nbr|num|number|code|key|ref|name|uid|hash"
 _PERSONS_NAME = re.compile(rf"(unique|anon|study)?({_PERSON})({_LABEL})?|id(of)?({_PERSON})|(p|u|uu|usubj)?id|mrn|ssn")
+# Of those names, the ones that can mean nothing else: id may be a ward's, and pt a clotting time.
+_PLAIN_NAME = re.compile(
+    rf"(unique|anon|study)?(({_PERSON})({_LABEL})|patient|subject|person|participant)|id(of)?({_PERSON})|usubjid|mrn|ssn"
+)
 _ROWS_NAME = re.compile(
     rf"rownames?|index|idx|unnamed0|(row|record|rec|case|encounter|visit|admission|episode|serial)({_LABEL})|row|record"
 )
@@ -33,6 +38,19 @@ class NoFeature(Enum):
 
 def names_a_person(name: str) -> bool:
     return bool(_PERSONS_NAME.fullmatch("".join(_words(name))))
+
+
+def patient_column(names: list[str], labels_of: Callable[[str], Objects]) -> str | None:
+    """The column that plainly names patients, if one of them has several rows. Of two, the finer one decides."""
+    counts = {}
+    for name in names:
+        if _PLAIN_NAME.fullmatch("".join(_words(name))):
+            rows = pd.Series(labels_of(name)).value_counts().drop("", errors="ignore")
+            # A few words, such as inpatient and outpatient, are kinds of people.
+            if len(rows) >= _ENOUGH_VALUES or (len(rows) > 2 and rows.index.str.contains(r"\d").all()):
+                counts[name] = rows
+    finest = max(counts, key=lambda name: len(counts[name]), default=None)
+    return finest if finest and counts[finest].max() > 1 else None
 
 
 def names_an_id(name: str) -> bool:

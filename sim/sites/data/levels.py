@@ -6,12 +6,12 @@ import numpy as np
 import pandas as pd
 
 from sim.support.checks import InputError, shown
-from sim.support.numeric import Flags, Objects
+from sim.support.numeric import Flags, Floats, Objects
 from sim.support.tables.columns import folded, texts_of
 from sim.support.tables.numbers import MISSING, reading
 
-_YES = (1.0, "true", "yes", "y", "t", "positive", "pos", "present", "event", "dead", "died", "death")
-_NO = (0.0, "false", "no", "n", "f", "negative", "neg", "absent")
+_YES = (1.0, "true", "yes", "y", "t")
+_NO = (0.0, "false", "no", "n", "f")
 # The levels of each group are spellings of one thing.
 _SPELLINGS = (
     (1.0, "true", "yes", "y"),
@@ -48,10 +48,20 @@ def category(cells: list[object], codes: list[str]) -> pd.Categorical:
     return pd.Categorical.from_codes(numbers[places], [levels[key] for key in order])
 
 
+def as_levels(numbers: Floats) -> pd.Categorical:
+    return pd.Categorical(numbers).rename_categories(lambda value: f"{value:.15g}")
+
+
 def events_of(outcome: str, levels: list[str], positive: Sequence[str]) -> list[str]:
-    """The levels that count as the event: those named, or one such as yes, or else the last."""
+    """The levels that count as the event: those named, or else the yes of a plain yes and no."""
     if not positive:
-        return [next((level for level in levels if level_key(level) in _YES), levels[-1])]
+        yes, no = ([level for level in levels if level_key(level) in words] for words in (_YES, _NO))
+        if len(yes[:1] + no[:1]) < len(levels):
+            raise InputError(
+                f"the outcome {shown(outcome)} has the values {_listing(levels)}, and only you know which is the "
+                f"event. Name it, with {' or '.join(_as_key([level]) for level in levels)}"
+            )
+        return yes or ["yes"]
     by_key = {level_key(level): level for level in levels}
     for value in positive:
         if level_key(value) not in by_key:

@@ -5,12 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from sim.sites.data.cautions import confidential_cautions, reading_cautions
 from sim.sites.data.layout import MAX_FEATURES, Layout
-from sim.sites.data.levels import check_events, events_of
+from sim.sites.data.levels import as_levels, check_events, events_of
 from sim.sites.data.misleading import misleading_columns
-from sim.sites.data.rows import UsableRows, usable_rows
+from sim.sites.data.rows import Needs, UsableRows, check_two_remain, usable_rows, without_small_sites
+from sim.sites.data.source import DataSource, Source, read_source
 from sim.sites.data.summaries import SummaryTable
-from sim.sites.data.table import Column, DataSource, SampledRows, SiteTable, read_table
+from sim.sites.data.table import Column, SampledRows, SiteTable, typed_table
 from sim.support.checks import InputError, shown
 from sim.support.numeric import Floats, Ints, Objects
 
@@ -21,6 +23,7 @@ class SiteRecords:
 
     Record k is of the site `site[k]`. It is a row, or with `patient` the mean of one person's rows. `y` is the outcome,
     and `x` and `z` are the features and the case mix, with a column for each term. A summary has none of those three.
+    The `misleading` warnings stand before the answer. Only the `confidential` ones may quote a cell.
     """
 
     layout: Layout
@@ -32,35 +35,69 @@ class SiteRecords:
     z: pd.DataFrame
     event: str | None
     misleading: list[str]
+    warnings: list[str]
+    confidential: list[str]
 
     @property
     def summary_table(self) -> SummaryTable:
-        return SummaryTable(self.rows.names, {role: self.numbers[name] for role, name in self.layout.summary.items()})
+        columns = {role: self.numbers[name] for role, name in self.layout.summary.items()}
+        return SummaryTable(self.rows.names, columns, self.layout.level)
 
 
 def gather(data: DataSource, layout: Layout) -> SiteRecords:
-    table = read_table(data, layout)
-    # A site of one record has no standard deviation, so a summary's third column is checked later.
-    rows = usable_rows(table, layout.values[:2] if layout.summary else layout.values)
+    source = read_source(data, layout)
+    if layout.summary:
+        return _large_summaries(source, layout)
+    needs = Needs(layout.values, written=layout.features)
+    table, small = without_small_sites(source, layout, needs)
+    rows = usable_rows(table, needs, small)
     columns = {name: column[rows.usable] for name, column in table.columns.items()}
-    numbers = {name: column for name, column in columns.items() if isinstance(column, np.ndarray)}
     x = _terms({name: columns[name] for name in layout.features}, len(rows.site))
     z = _terms({name: columns[name] for name in layout.adjust}, len(rows.site))
     if x.shape[1] + z.shape[1] > MAX_FEATURES:
         raise InputError(f"the categories make {x.shape[1] + z.shape[1]} terms in all, and the limit is {MAX_FEATURES}")
-    if layout.outcome is None:
-        _check_one_row_each(rows, table.sample)
-        event = layout.summary["events"] if {"n", "events"} == set(layout.summary) else None
-        return SiteRecords(layout, rows, numbers, rows.site, np.empty(0), x, z, event, [])
-    y, event, doubts = _outcome(layout, columns[layout.outcome], table.sites[rows.usable])
-    misleading = [*misleading_columns(table, layout, rows.usable, y, event is not None), *doubts]
-    if table.patients is None:
-        return SiteRecords(layout, rows, numbers, rows.site, y, x, z, event, misleading)
-    person = _people(table, rows)
-    site = pd.Series(rows.site).groupby(person).first().to_numpy()
-    y = np.bincount(person, y) / np.bincount(person)
+    y, event, doubts = _outcome(layout, columns[layout.main], table.sites[rows.usable])
+    misleading = list(misleading_columns(table, rows.usable, y, event is not None))
+    site = rows.site
+    if table.patients is not None:
+        person = _people(table, rows)
+        site = pd.Series(rows.site).groupby(person).first().to_numpy()
+        y = np.bincount(person, y) / np.bincount(person)
+        x, z = x.groupby(person).mean(), z.groupby(person).mean()
+    confidential = [*doubts, *confidential_cautions(table, rows.usable)]
+    warnings = list(reading_cautions(table, rows, confidential))
     return SiteRecords(
-        layout, rows, numbers, site, y, x.groupby(person).mean(), z.groupby(person).mean(), event, misleading
+        table.layout, rows, _numbers(table, rows), site, y, x, z, event, misleading, warnings, confidential
+    )
+
+
+def _numbers(table: SiteTable, rows: UsableRows) -> dict[str, Floats]:
+    return {name: column[rows.usable] for name, column in table.columns.items() if isinstance(column, np.ndarray)}
+
+
+def _large_summaries(source: Source, layout: Layout) -> SiteRecords:
+    """A row of totals counts the small sites too, so the whole table is checked before they go."""
+    table = typed_table(source, layout, all_columns=False)
+    records = _summaries(table, [])
+    records.summary_table.check()
+    if "n" not in layout.summary:
+        return records
+    small = sorted(set(table.sites[table.columns[layout.summary["n"]] < layout.min_size]) - {""})
+    check_two_remain(len({*records.rows.names, *small}), len(small), layout.min_size)
+    return _summaries(typed_table(source.without(small), layout, all_columns=False), small) if small else records
+
+
+def _summaries(table: SiteTable, small: list[str]) -> SiteRecords:
+    layout = table.layout
+    rows = usable_rows(table, Needs(layout.values), small)
+    _check_one_row_each(rows, table.sample)
+    event = layout.summary["events"] if {"n", "events"} == set(layout.summary) else None
+    no_terms = _terms({}, len(rows.site))
+    confidential = list(confidential_cautions(table, rows.usable))
+    warnings = list(reading_cautions(table, rows, confidential))
+    numbers = _numbers(table, rows)
+    return SiteRecords(
+        layout, rows, numbers, rows.site, np.empty(0), no_terms, no_terms, event, [], warnings, confidential
     )
 
 
@@ -94,7 +131,9 @@ def _outcome(layout: Layout, column: Column, sites: Objects) -> tuple[Floats, st
         values = np.unique(column)
         if np.isin(values, (0, 1)).all():
             return column, "1", []
-        return column, None, [_two_values(name, *values)] if len(values) == 2 else []
+        if len(values) != 2:
+            return column, None, []
+        column = as_levels(column)
     column = column.remove_unused_categories()
     levels = list(column.categories)
     if len(levels) > 2 and not layout.positive:
@@ -106,13 +145,6 @@ def _outcome(layout: Layout, column: Column, sites: Objects) -> tuple[Floats, st
     events = events_of(name, levels, layout.positive)
     doubts = check_events(name, column, events, sites) if layout.positive else []
     return column.isin(events).astype(float), " or ".join(events), doubts
-
-
-def _two_values(name: str, low: float, high: float) -> str:
-    return (
-        f"{shown(name)} has just the two values {low:.15g} and {high:.15g}, and their mean was taken. Two values make "
-        f"a rate: for that, name the event with positive={high:.15g} or positive={low:.15g}."
-    )
 
 
 def _terms(columns: dict[str, Column], rows: int) -> pd.DataFrame:

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sim.sites.data.kinds import NoFeature, filled_texts, kind_of, names_a_person, names_an_id
-from sim.support.checks import shown
+from sim.support.checks import InputError, shown
 from sim.support.numeric import Ints, Objects
 
 _MOST_COLUMNS = 60
@@ -16,36 +16,41 @@ _MOST_PAIRED = 8
 _LEAST_GROUPS = 8
 _LARGEST_GROUP = 50
 _LEAST_SHARE = 0.05
+_NEARLY_ALL = 0.98
+# Where there are no sites, runs of so many rows stand in for two, by turns.
+_STRETCH = 20
 # How many times more pairs of rows must agree than chance explains.
 _EXCESS = 3
 
 
-def repeated_patients(sample: pd.DataFrame, sites: Objects) -> str | None:
-    """What suggests such rows, in the words of a warning. The sample holds neither the site nor the outcome."""
+def check_no_repeats(sample: pd.DataFrame, sites: Objects) -> None:
+    """The sample holds neither the site nor the outcome."""
+    if sign := _sign_of_repeats(sample, sites):
+        raise InputError(
+            f"there seem to be several rows for one patient: {sign}. Taken as different people, they could reverse the "
+            "answer. Name the column that says whose a row is, with patient=COLUMN; or give patient=none if every row "
+            "is another person's"
+        )
+
+
+def _sign_of_repeats(sample: pd.DataFrame, sites: Objects) -> str | None:
     site = pd.factorize(sites)[0]
     for name in filter(names_a_person, sample):
         texts = filled_texts(sample[name])
         if texts.nunique() > 2 and _groups(site, [_codes(texts, len(site))]).max(initial=0) > 1:
-            return _warning(f"values of {shown(name)} repeat within a site", name)
+            return f"values of {shown(name)} repeat within a site"
     columns = {name: filled_texts(sample[name]) for name in sample.columns[:_MOST_COLUMNS]}
     codes = {name: _codes(texts, len(site)) for name, texts in columns.items()}
     for name, texts in columns.items():
         is_telling = _repeats_at_one_site(site, [codes[name]]) and _may_name_people(name, texts, site)
         if is_telling and kind_of(name, sample[name], sites) is not NoFeature.DATE:
-            return _warning(f"each value of {shown(name)} keeps to a few rows of one site", name)
+            return f"each value of {shown(name)} keeps to a few rows of one site"
     for names in _combinations(codes):
         together = [codes[name] for name in names]
         if _repeats_at_one_site(site, together) and _repeats_beyond_chance(site, together):
             listing = " and ".join(map(shown, names)) if len(names) == 2 else "the same features"
-            return _warning(f"groups of rows share {listing} far more often than chance explains", "<column>")
+            return f"groups of rows share {listing} far more often than chance explains"
     return None
-
-
-def _warning(sign: str, column: str) -> str:
-    return (
-        f"there seem to be several rows for one patient: {sign}. They were taken as different people, which can "
-        f"reverse the answer below. Name the column that says whose a row is, with patient={column}."
-    )
 
 
 def _codes(texts: pd.Series, rows: int) -> Ints:
@@ -103,6 +108,11 @@ def _repeats_at_one_site(site: Ints, columns: list[Ints]) -> bool:
     small = sizes[(sizes > 1) & (sizes <= _LARGEST_GROUP)]
     if len(small) < _LEAST_GROUPS or small.sum() < _LEAST_SHARE * len(site):
         return False
+    if not site.any():
+        # With no other site to compare with, nearly all rows must repeat, or do so close together.
+        stretches = np.arange(len(site)) // _STRETCH % 2
+        is_close = stretches.any() and _repeats_at_one_site(stretches, columns)
+        return bool(is_close or small.sum() >= _NEARLY_ALL * len(site))
     rows = np.bincount(site[_is_complete(columns)])
     possible_across = _pairs(rows.sum(keepdims=True)) - _pairs(rows)
     across = _pairs(_groups(np.zeros_like(site), columns)) - _pairs(sizes)

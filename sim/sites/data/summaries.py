@@ -4,6 +4,7 @@ from decimal import Decimal
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from sim.model.sizes import MAX_SIZE
 from sim.support.checks import InputError, shown
@@ -27,11 +28,12 @@ class Summaries(NamedTuple):
 
 
 class SummaryTable:
-    """`columns` has each role's numbers."""
+    """`columns` has each role's numbers, and `level` is that of the intervals among them."""
 
-    def __init__(self, names: list[str], columns: dict[str, Floats]) -> None:
+    def __init__(self, names: list[str], columns: dict[str, Floats], level: float) -> None:
         self.names = names
         self.columns = columns
+        self.level = level
 
     def summaries(self) -> Summaries:
         if "exposure" in self.columns:
@@ -48,8 +50,7 @@ class SummaryTable:
     def _require(self, holds: Flags, what: str, values: Floats, rule: str) -> None:
         if not holds.all():
             k = holds.argmin()
-            value = "missing" if np.isnan(values[k]) else f"{values[k]:g}"
-            raise InputError(f"the {what} of site {shown(self.names[k])} is {value}; {rule}")
+            raise InputError(f"the {what} of site {shown(self.names[k])} is {values[k]:g}; {rule}")
 
     def _counts(self) -> Floats:
         n = self.columns["n"]
@@ -66,7 +67,7 @@ class SummaryTable:
         n = self._counts()
         role, what = ("sd", "standard deviation") if "sd" in self.columns else ("se", "standard error")
         spread = self.columns[role]
-        self._require((n == 1) | (spread >= 0), what, spread, "it must not be missing or negative")
+        self._require((n == 1) | (spread >= 0), what, spread, "it must not be negative")
         squares = (n - 1) * spread**2
         if role == "se":
             squares *= n
@@ -102,7 +103,18 @@ class SummaryTable:
         low, centre, high = columns["low"], columns[role], columns["high"]
         self._require(high - low > 1e-20, "interval's high end", high, "it must be above the low end")
         self._require((low <= centre) & (centre <= high), role, centre, "it must lie within its interval")
-        return np.asarray((self._on_scale("high") - self._on_scale("low")) / (2 * Z_95))
+        return np.asarray((self._on_scale("high") - self._on_scale("low")) / (2 * ndtri((1 + self.level) / 2)))
+
+    def check(self) -> None:
+        """Refuse a row of totals, and ratios that are given as plain estimates."""
+        self.check_not_total(self.summaries())
+        if {"estimate", "low"} <= set(self.columns) and (self.columns["low"] > 0).all():
+            columns = {"ratio" if role == "estimate" else role: values for role, values in self.columns.items()}
+            if self.lopsided().mean() > 0.5 and not SummaryTable(self.names, columns, self.level).lopsided().any():
+                raise InputError(
+                    "the intervals are lopsided, but even on the log scale, as those of a hazard or odds ratio are. "
+                    "In summary, give the role ratio in place of estimate"
+                )
 
     def lopsided(self) -> Flags:
         """Which sites' intervals are not centred on their values, on the scale on which they are blended."""

@@ -1,30 +1,28 @@
 """A user's files or DataFrame as typed columns, with each row's site."""
 
-import os
+import dataclasses
 from collections import Counter
-from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from pathlib import Path
 from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from sim.sites.data.kinds import NoFeature, kind_of
+from sim.sites.data.kinds import NoFeature, kind_of, patient_column
 from sim.sites.data.layout import MAX_FEATURES, Layout
 from sim.sites.data.levels import category, check_one_coding
+from sim.sites.data.source import DataSource as DataSource
+from sim.sites.data.source import Source, labels
 from sim.support.checks import InputError, shown
 from sim.support.numeric import Floats, Objects
-from sim.support.tables.columns import SAMPLE_HEAD, Columns, Wanted, check_rows, folded, from_frame, texts_of
-from sim.support.tables.files import find_files, passed_over, read_file, stem
+from sim.support.tables.columns import SAMPLE_HEAD, Columns, folded
 from sim.support.tables.numbers import MISSING, is_words, read_numbers
 
 # An outcome with more different cells than this is no yes or no, however it is spelt.
 _MOST_SPELLINGS = 12
 
 Column: TypeAlias = Floats | pd.Categorical
-DataSource: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
 
 @dataclass(frozen=True)
@@ -44,9 +42,11 @@ class SiteTable:
     """A column is floats with NaN where one is missing, or a `Categorical`. A missing site or patient is an empty text.
 
     `no_features` has the identifiers and dates: those that the user chose are among `columns`, and the others are
-    not. `lacking` names, for each column, the files that do not have it.
+    not. `lacking` names, for each column, the files that do not have it. `layout` has the column that was
+    found to name the patients, if the user gave none.
     """
 
+    layout: Layout
     sites: Objects
     patients: Objects | None
     columns: dict[str, Column]
@@ -57,55 +57,32 @@ class SiteTable:
     passed_over: list[str]
 
 
-def read_table(data: DataSource, layout: Layout, *, all_columns: bool = False, needs_sites: bool = True) -> SiteTable:
-    """With `all_columns`, those that have no other role are read too, but for identifiers and dates."""
-    paths = [] if isinstance(data, pd.DataFrame) else find_files(data)
-    if needs_sites and layout.site is None and len(paths) < 2:
-        raise InputError("give site, the column that names each row's site; or give one file for each site")
-    tables = list(_read_files(paths, layout, all_columns)) or [
-        from_frame("the table", data, _wanted(layout, all_columns))
-    ]
+def typed_table(source: Source, layout: Layout, all_columns: bool) -> SiteTable:
+    """With `all_columns`, those that have no role are kept too, but for identifiers and dates."""
+    tables = [dataclasses.replace(table.columns) for table in source.tables]
     lacking = _align(tables)
     every = list(tables[0].cells)
     codes = {name: layout.codes(name, every) for name in every}
-    sample = _sample(tables, paths, layout)
-    names = [name for name in every if name not in (layout.site, layout.patient)]
+
+    def as_labels(name: str) -> Objects:
+        return labels([cell for table in tables for cell in table.cells[name]], [*codes[name], *MISSING])
+
+    others = [name for name in every if name not in (*layout.required, *layout.values)]
+    if layout.patient is None and not layout.is_independent:
+        layout = dataclasses.replace(layout, patient=patient_column(others, as_labels), patient_was_found=True)
+    sample = _sample(source, layout)
+    names = [name for name in every if name in layout.values or (all_columns and name in others)]
+    names = [name for name in names if name != layout.patient]
     candidates = [] if layout.summary else [name for name in names if name != layout.outcome]
     no_features = {name: kind for name in candidates if not layout.is_category(name) and (kind := sample.kind_of(name))}
     names = [name for name in names if name in layout.values or name not in no_features]
     _check_names(names, layout)
     columns = _typed(tables, names, layout, codes, no_features)
-
-    sites = _file_sites(tables, paths) if layout.site is None else _labels(tables, layout.site, codes[layout.site])
-    patients = None if layout.patient is None else _labels(tables, layout.patient, [*codes[layout.patient], *MISSING])
+    patients = None if layout.patient is None else as_labels(layout.patient)
     left_out = sum((table.left_out for table in tables), Counter[str]())
     return SiteTable(
-        sites, patients, columns, sample, no_features, lacking, left_out, passed_over(data) if paths else []
+        layout, source.sites, patients, columns, sample, no_features, lacking, left_out, source.passed_over
     )
-
-
-def _wanted(layout: Layout, all_columns: bool) -> Wanted:
-    return Wanted([*filter(None, [layout.site, layout.patient]), *layout.values], rest=all_columns, of_records=True)
-
-
-def _read_files(paths: list[Path], layout: Layout, all_columns: bool) -> Iterator[Columns]:
-    """One of several files may lack a feature, as long as another has it."""
-    wanted = _wanted(layout, all_columns)
-    optional = [*layout.features, *layout.adjust] if len(paths) > 1 else []
-    lenient = wanted._replace(required=[name for name in wanted.required if name not in optional], optional=optional)
-    unseen = set(optional)
-    rows = 0
-    for path in paths:
-        table = read_file(path, lenient, layout.form)
-        unseen -= set(table.cells)
-        rows += len(table.lines)
-        check_rows("data", rows, wanted)
-        if not table.lines:
-            raise InputError(f"{table.source} has a header but no rows")
-        yield table
-    if unseen:
-        # This raises the usual error, with the file's columns and the likeliest spelling.
-        read_file(paths[0], wanted._replace(required=[*lenient.required, *sorted(unseen)]), layout.form)
 
 
 def _align(tables: list[Columns]) -> dict[str, list[str]]:
@@ -181,39 +158,17 @@ def _is_category(name: str, layout: Layout, tables: list[Columns], codes: list[s
     return named or is_words((cell for table in tables for cell in table.cells[name]), codes)
 
 
-def _sample(tables: list[Columns], paths: list[Path], layout: Layout) -> SampledRows:
+def _sample(source: Source, layout: Layout) -> SampledRows:
     """The tables' own samples, cut short where there are many."""
-    most = max(10 * SAMPLE_HEAD // len(tables), 10)
+    most = max(10 * SAMPLE_HEAD // len(source.tables), 10)
     spellings: dict[str, str] = {}
     parts = []
-    for table in tables:
-        assert table.sample is not None
-        parts.append(table.sample.head(most).rename(columns=lambda name: spellings.setdefault(folded(name), name)))
+    for table in source.tables:
+        sample = table.columns.sample
+        assert sample is not None
+        parts.append(sample.head(most).rename(columns=lambda name: spellings.setdefault(folded(name), name)))
     cells = pd.concat(parts, ignore_index=True).astype(object)
     cells = cells.where(cells.notna(), None)
-    if layout.site is None:
-        sites = np.array(_file_names(paths) or [""], dtype=object).repeat(list(map(len, parts)))
-    else:
-        sites = np.array(texts_of(cells[spellings[folded(layout.site)]].tolist()), dtype=object)
     roles = {folded(name) for name in (layout.site, layout.patient, layout.outcome, *layout.summary.values()) if name}
     plain = [name for name in cells if folded(name) not in roles and cells[name].map(pd.api.types.is_scalar).all()]
-    return SampledRows(cells[plain], sites)
-
-
-def _labels(tables: list[Columns], column: str, gaps: list[str]) -> Objects:
-    """A column of names, with an empty text for those that mean missing."""
-    texts = np.concatenate([np.array(texts_of(table.cells[column]), dtype=object) for table in tables])
-    places, names = pd.factorize(texts)
-    missing = set(map(folded, gaps))
-    return np.asarray(np.array(["" if folded(name) in missing else name for name in names], dtype=object)[places])
-
-
-def _file_sites(tables: list[Columns], paths: list[Path]) -> Objects:
-    return np.array(_file_names(paths) or [""], dtype=object).repeat([len(table.lines) for table in tables])
-
-
-def _file_names(paths: list[Path]) -> list[str]:
-    for names in (list(map(stem, paths)), [f"{path.parent.name}/{path.name}" for path in paths]):
-        if len(set(names)) == len(names):
-            return names
-    return list(map(str, paths))
+    return SampledRows(cells[plain], np.concatenate([table.sampled_sites[:most] for table in source.tables]))

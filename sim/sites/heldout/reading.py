@@ -9,12 +9,13 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sim.montecarlo.sampling.streams import stream
-from sim.sites.data.cautions import misread_rows, quoted, suspected_codes
+from sim.sites.data.cautions import confidential_cautions, quoted, reading_cautions
 from sim.sites.data.layout import Layout
-from sim.sites.data.levels import check_events, events_of
-from sim.sites.data.misleading import misleading_columns
-from sim.sites.data.rows import UsableRows, usable_rows
-from sim.sites.data.table import Column, DataSource, SiteTable, read_table
+from sim.sites.data.levels import as_levels, check_events, events_of
+from sim.sites.data.misleading import is_copy_of_outcome, misleading_columns
+from sim.sites.data.rows import Needs, head_counts, usable_rows, without_small_sites
+from sim.sites.data.source import DataSource, read_source
+from sim.sites.data.table import Column, SiteTable
 from sim.sites.heldout.cohort import Cohort
 from sim.support.checks import InputError, real, shown, whole
 from sim.support.numeric import Floats, Ints, Objects
@@ -22,6 +23,12 @@ from sim.support.numeric import Floats, Ints, Objects
 LEAST_PEOPLE = 5
 MAX_SITES = 500
 MAX_LEVELS = 100
+
+
+@dataclasses.dataclass(frozen=True)
+class _ReadCohort(Cohort):
+    small: list[str] = dataclasses.field(default_factory=list)
+    confidential: list[str] = dataclasses.field(default_factory=list)
 
 
 def make_cohort(
@@ -33,69 +40,70 @@ def make_cohort(
         raise InputError(
             "clients deals the rows out to made-up sites, so it takes the place of site; give one or the other"
         )
-    table = read_table(data, layout, all_columns=not layout.features, needs_sites=not clients)
-    features = [name for name in table.columns if name != outcome]
-    warnings = list(_left_out_columns(table))
-    if not features:
-        fault = "the data has no column to learn from but the outcome. study=advise compares plain means"
-        raise InputError(". Note: ".join([fault, *warnings]))
+    least = max(layout.min_size, LEAST_PEOPLE)
+    needs = Needs([outcome], all_columns=not layout.features)
+    source = read_source(data, layout, all_columns=needs.all_columns, needs_sites=not clients)
+    table, small = without_small_sites(source, dataclasses.replace(layout, min_size=1 if clients else least), needs)
     y, classes, doubts = _outcome(layout, table.columns[outcome], table.sites, classify)
-    rows = usable_rows(table, [outcome], _dealt(y, classes, table.patients, clients, seed) if clients else None)
-
-    people = "rows" if table.patients is None else "patients"
-    is_large = _head_counts(table, rows) >= LEAST_PEOPLE
-    if not 2 <= is_large.sum() <= MAX_SITES:
-        raise InputError(
-            f"{is_large.sum():,} sites have the {LEAST_PEOPLE} {people} that a split needs, "
-            f"and it takes from 2 to {MAX_SITES}"
-        )
-    is_kept = is_large[rows.site]
+    dealt = _large_clients(table, _dealt(y, classes, table.patients, clients, seed), y, least) if clients else None
+    rows = usable_rows(table, needs, small, dealt)
+    if len(rows.names) > MAX_SITES:
+        raise InputError(f"the data has {len(rows.names):,} sites, and the limit is {MAX_SITES}")
     # The table's rows that take part, site by site.
-    chosen = np.flatnonzero(rows.usable)[is_kept][np.argsort(rows.site[is_kept], kind="stable")]
+    chosen = np.flatnonzero(rows.usable)[np.argsort(rows.site, kind="stable")]
     if len(np.unique(y[chosen])) < 2:
         raise InputError(
             f"the outcome {shown(outcome)} has only one {'class' if classes else 'value'}, so there is nothing to learn"
         )
+
+    unfit = {} if layout.features else _unfit_columns(table, chosen, y[chosen], classes is not None)
+    warnings = [
+        f"{shown(name)} looks like {what}, so it was left out. To use it, list it in features=[…]."
+        for name, what in unfit.items()
+    ]
+    features = [name for name in table.columns if name != outcome and name not in unfit]
+    if not features:
+        fault = "the data has no column to learn from but the outcome. study=advise compares plain means"
+        raise InputError(". Note: ".join([fault, *warnings]))
     x, levels = _features(table, features, chosen)
 
-    numbers = {name: column[chosen] for name, column in table.columns.items() if isinstance(column, np.ndarray)}
-    warnings += [*suspected_codes(numbers, outcome), *misread_rows(rows, layout.site)]
-    if clients and _client_count(clients) > len(rows.names):
-        warnings.append(f"{_client_count(clients) - len(rows.names):,} of the clients were dealt no row.")
-    names = np.array(rows.names, dtype=object)
-    counts = np.bincount(rows.site)
-    left_out = dict(rows.left_out)
-    if not is_large.all():
-        small = quoted(list(names[~is_large]))
-        warnings.append(f"a site needs {LEAST_PEOPLE} {people} to be split, so these take no part: {small}.")
-        left_out["the site is too small to split"] = int(counts[~is_large].sum())
-    cohort = Cohort(
-        names=list(names[is_large]),
-        edges=np.append(0, counts[is_large].cumsum()),
+    confidential = [*doubts, *confidential_cautions(table, chosen)]
+    warnings += reading_cautions(table, rows, confidential)
+    if clients and (unused := _client_count(clients) - len(rows.names)):
+        warnings.append(f"{unused:,} of the clients were dealt under {least} people, and take no part.")
+    cohort = _ReadCohort(
+        names=rows.names,
+        edges=np.append(0, np.bincount(rows.site).cumsum()),
         x=x,
         y=y[chosen],
         features=features,
         levels=levels,
         classes=classes,
-        left_out=left_out,
+        left_out=rows.left_out,
         warnings=warnings,
         outcome=outcome,
         patients=None if table.patients is None else _hashes(table.patients[chosen]),
-        misleading=[*misleading_columns(table, layout, chosen, y[chosen], classes is not None), *doubts],
+        misleading=list(misleading_columns(table, chosen, y[chosen], classes is not None)),
+        small=small,
+        confidential=confidential,
     )
     return dataclasses.replace(cohort, warnings=[*warnings, *_absences(cohort, outcome)])
 
 
-def _left_out_columns(table: SiteTable) -> Iterator[str]:
-    for name, kind in table.no_features.items():
-        if name not in table.columns:
-            yield f"{shown(name)} looks like {kind.value}, so it was left out. To use it, list it in features=[…]."
+def _unfit_columns(table: SiteTable, rows: Ints, y: Floats, is_class: bool) -> dict[str, str]:
+    """Those that are no features unless the user lists them, and what each looks like."""
+    unfit = {name: kind.value for name, kind in table.no_features.items()}
+    for name, column in table.columns.items():
+        if name != table.layout.main and is_copy_of_outcome(column[rows], y, is_class):
+            unfit[name] = "a copy of the outcome"
+    return unfit
 
 
-def _head_counts(table: SiteTable, rows: UsableRows) -> Ints:
-    if table.patients is None:
-        return np.bincount(rows.site)
-    return np.asarray(pd.Series(table.patients[rows.usable]).groupby(rows.site).nunique())
+def _large_clients(table: SiteTable, dealt: Objects, y: Floats, least: int) -> Objects:
+    """The rows of a client with too few people have no site."""
+    is_known = ~np.isnan(y) if table.patients is None else ~np.isnan(y) & (table.patients != "")
+    counts = head_counts(table, dealt, is_known)
+    return np.where(pd.Series(dealt).isin(counts.index[counts >= least]), dealt, "")
 
 
 def _hashes(patients: Objects) -> NDArray[np.uint64]:
@@ -118,7 +126,7 @@ def _outcome(
             )
         if classify is False or (classify is None and len(values) > 2):
             return column, None, []
-        column = pd.Categorical(column).rename_categories(lambda value: f"{value:.15g}")
+        column = as_levels(column)
     elif classify is False:
         raise InputError(
             f"the outcome {shown(name)} is a class, so it needs a classifier and a metric for one, not a regressor's"

@@ -24,7 +24,9 @@ def is_synthetic(config: SimpleNamespace) -> bool:
     return isinstance(config.data, list) and config.data == [EXAMPLE]
 
 
-def real_data(config: SimpleNamespace, example: Callable[[], pd.DataFrame], example_outcome: str) -> RealData:
+def real_data(
+    config: SimpleNamespace, example: Callable[[], pd.DataFrame], example_outcome: str, min_size: int = 1
+) -> RealData:
     """The data that the keys name. The example's usual columns are put into the config, so that they are stored."""
     if config.data is None or (isinstance(config.data, list) and not config.data):
         raise InputError(f"study={config.study} needs data, a file or a list of files. To try it, give data=example")
@@ -46,6 +48,7 @@ def real_data(config: SimpleNamespace, example: Callable[[], pd.DataFrame], exam
         sheet=config.sheet,
         encoding=config.encoding,
         patient=config.patient,
+        min_size=min_size,
     )
     return RealData(example() if is_synthetic(config) else config.data, layout)
 

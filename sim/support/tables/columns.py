@@ -2,7 +2,7 @@
 
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -29,6 +29,8 @@ _SPREADSHEET_ERRORS = frozenset(["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!"
 class Wanted(NamedTuple):
     """The columns to read: those that must be there, those that may be, and with `rest` all the others.
 
+    A column whose name `is_needed` is read too, if there is one.
+
     A table `of_records` comes with a sample, and its messages may name the keys that records have, such as `missing`.
     """
 
@@ -38,13 +40,13 @@ class Wanted(NamedTuple):
     of_records: bool = False
     # It is added to the message where a required column is not there.
     note: str = ""
+    is_needed: Callable[[str], bool] = lambda name: False
 
     def among(self, header: Sequence[object]) -> list[str]:
         found = [*self.required, *(name for name in self.optional if has_all(header, [name]))]
         taken = set(map(folded, found))
-        return found + [
-            str(name).strip() for name in header if self.rest and not is_blank(name) and folded(name) not in taken
-        ]
+        others = [str(name).strip() for name in header if not is_blank(name) and folded(name) not in taken]
+        return found + [name for name in others if self.rest or self.is_needed(name)]
 
 
 class Uncomputed(str):

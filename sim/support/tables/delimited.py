@@ -14,10 +14,9 @@ from sim.support.checks import InputError
 from sim.support.tables.columns import Columns, Row, Wanted, check_rows, folded, from_rows, has_all
 
 HEADER_WITHIN = 50
-_ENCODINGS = ("utf-8", "utf-16le", "utf-16be", "windows-1252")
 _DELIMITERS = ",;\t|"
-# What UTF-8's byte-order mark, accented letters and punctuation look like when they are read as Windows-1252.
-_UTF_8 = re.compile(rb"\xef\xbb\xbf|[\xc2-\xc5\xce-\xd1][\x80-\xbf]|\xe2[\x80-\x84][\x80-\xbf]")
+# No text holds this, which is not a character.
+_ESCAPE = "\uffff"
 
 
 class _Reading(NamedTuple):
@@ -28,32 +27,17 @@ class _Reading(NamedTuple):
     fields: list[str]
 
 
-def decoded(path: Path, raw: bytes, encoding: str | None) -> str:
+def decoded(raw: bytes, encoding: str | None) -> str:
     if encoding is not None:
-        try:
-            return raw.decode(encoding).removeprefix("\ufeff")
-        except UnicodeError as error:
-            raise InputError(f"{path} is not text in encoding={encoding}: {error}") from None
+        return raw.decode(encoding).removeprefix("\ufeff")
     # A byte-order mark decides, and then the first encoding that fits. Guessing by likelihood misreads short tables.
-    reading = UnicodeDammit(raw or b"\n", user_encodings=["utf-8", "windows-1252"])
-    text = reading.unicode_markup or ""
-    if reading.original_encoding not in _ENCODINGS or reading.contains_replacement_characters or "\0" in text:
-        raise InputError(
-            f"{path} is not text in UTF-8, UTF-16 or Windows-1252. Save it as CSV in UTF-8, or name its encoding, "
-            "as in encoding=cp1250"
-        )
-    if reading.original_encoding == "windows-1252" and _UTF_8.search(raw):
-        raise InputError(
-            f"{path} mixes two encodings: it is partly UTF-8 and partly, it seems, Windows-1252, so one name could be "
-            "read as two. Save it again in UTF-8; or, if it is all in one other encoding, name that with encoding="
-        )
-    return text
+    return UnicodeDammit(raw or b"\n", user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
 
 
 def read_delimited(path: Path, text: str, wanted: Wanted, names: Sequence[str] | None) -> Columns:
     """`names` stands for the header of a file that has none."""
     check_rows(str(path), max(text.count("\n"), text.count("\r")) - HEADER_WITHIN, wanted)
-    lines = io.StringIO(text, newline=None)
+    lines = _lines(text)
     top = list(itertools.islice(lines, HEADER_WITHIN))
     filled = [(k, line) for k, line in enumerate(top) if line.strip()]
     readings = [_Reading(k, delimiter, _fields(line, delimiter)) for k, line in filled for delimiter in _DELIMITERS]
@@ -74,8 +58,17 @@ def read_delimited(path: Path, text: str, wanted: Wanted, names: Sequence[str] |
     return from_rows(str(path), header, rows, wanted, delimiter)
 
 
+def _lines(text: str) -> Iterator[str]:
+    """A carriage return by itself ends a row only if one ends the first line. Otherwise it is part of a cell."""
+    if re.match(r"[^\r\n]*\r*\n", text):
+        text = re.sub(r"\r+\n", "\n", text + "\n").replace("\r", _ESCAPE + "\r")
+        return io.StringIO(text, newline="\n")
+    return io.StringIO(text, newline=None)
+
+
 def _fields(line: str, delimiter: str) -> list[str]:
-    return next(csv.reader([line[: csv.field_size_limit()]], delimiter=delimiter, skipinitialspace=True))
+    start = line[: csv.field_size_limit()]
+    return next(csv.reader([start], delimiter=delimiter, escapechar=_ESCAPE, skipinitialspace=True))
 
 
 def _header(readings: list[_Reading], wanted: Sequence[str]) -> _Reading:
@@ -95,7 +88,7 @@ def _header(readings: list[_Reading], wanted: Sequence[str]) -> _Reading:
 
 
 def _rows(path: Path, lines: Iterator[str], delimiter: str, before: int) -> Iterator[Row]:
-    reader = csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=True)
+    reader = csv.reader(lines, delimiter=delimiter, escapechar=_ESCAPE, skipinitialspace=True, strict=True)
     start = before + 1
     try:
         for row in reader:

@@ -13,6 +13,7 @@ from sim.support.tables.columns import (
     Columns,
     Wanted,
     check_rows,
+    folded,
     from_frame,
     locate,
     sample_of,
@@ -108,7 +109,7 @@ def read_file(path: Path, wanted: Wanted, form: FileFormat) -> Columns:
             return read_workbook(path, wanted, form.columns, form.sheet)
         if suffix in _PARQUET:
             return _read_parquet(path, wanted)
-        return read_delimited(path, decoded(path, _unpacked(path), form.encoding), wanted, form.columns)
+        return read_delimited(path, decoded(_unpacked(path), form.encoding), wanted, form.columns)
     except InputError:
         raise
     except Exception as error:
@@ -128,10 +129,14 @@ def _read_parquet(path: Path, wanted: Wanted) -> Columns:
 
     with parquet.ParquetFile(path) as file:
         check_rows(str(path), file.metadata.num_rows, wanted)
-        header = file.schema_arrow.names
+        # pandas saves an index as a column. It is read only if it is asked for.
+        index = (file.schema_arrow.pandas_metadata or {}).get("index_columns", [])
+        asked = [folded(name) for name in wanted._replace(rest=False).among(file.schema_arrow.names)]
+        header = [name for name in file.schema_arrow.names if name not in index or folded(name) in asked]
         table = file.read([header[k] for k in locate(str(path), header, wanted)])
         head = next(file.iter_batches(SAMPLE_HEAD), None)
     found = from_frame(str(path), table.to_pandas(ignore_metadata=True, integer_object_nulls=True), wanted)
     if wanted.of_records and head is not None:
-        found.sample = sample_of(head.to_pandas(ignore_metadata=True, integer_object_nulls=True), header)
+        rows = head.to_pandas(ignore_metadata=True, integer_object_nulls=True)
+        found.sample = sample_of(rows.loc[:, rows.columns.isin(header)], header)
     return found

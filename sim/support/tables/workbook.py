@@ -24,6 +24,8 @@ def read_workbook(path: Path, wanted: Wanted, names: Sequence[str] | None, sheet
     with zipfile.ZipFile(path) as archive:
         if sum(entry.file_size for entry in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise InputError(f"{path} unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB, the limit. Save it as CSV")
+        # XlsxWriter saves 0 for a formula, and asks for this. openpyxl reports it of every book, so the XML is read.
+        is_stale = bool(re.search(rb'fullCalcOnLoad="(1|true)"', archive.read("xl/workbook.xml")))
     with (
         # openpyxl warns of styles and extensions that it ignores.
         warnings.catch_warnings(action="ignore"),
@@ -36,7 +38,7 @@ def read_workbook(path: Path, wanted: Wanted, names: Sequence[str] | None, sheet
         headers = {
             title: row
             for title in ([sheet] if sheet else titles)
-            if (row := _header(_rows(typed[title], computed[title]), wanted.required, names))
+            if (row := _header(_rows(typed[title], computed[title], is_stale), wanted.required, names))
         }
         if not headers:
             raise InputError(f"{path} is empty")
@@ -45,13 +47,14 @@ def read_workbook(path: Path, wanted: Wanted, names: Sequence[str] | None, sheet
             raise InputError(f"{path} has the columns in sheets {', '.join(map(shown, fitting))}. Choose with sheet=")
         title = (fitting or list(headers))[0]
         at, header = headers[title]
-        rows = _filled(itertools.islice(_rows(typed[title], computed[title]), at, None), _merged(path, typed[title]))
+        below = itertools.islice(_rows(typed[title], computed[title], is_stale), at, None)
+        rows = _filled(below, _merged(path, typed[title]))
         table = from_rows(f"{path}, sheet {shown(title)}", header, rows, wanted, None)
     for name, cells in table.cells.items():
         if (k := next((k for k, cell in enumerate(cells) if isinstance(cell, Uncomputed)), None)) is not None:
             raise InputError(
                 f"{table.place(k)}, has the formula {shown(cells[k])} in column {shown(name)}, which was never "
-                "computed. Open the workbook in a spreadsheet, and save it again"
+                "computed. Open the workbook in a spreadsheet, recalculate it, and save it again"
             )
     return table
 
@@ -93,7 +96,7 @@ def _header(rows: Iterator[Row], wanted: Sequence[str], names: Sequence[str] | N
     return max(top, key=likeness, default=None)
 
 
-def _rows(typed: ReadOnlyWorksheet, computed: ReadOnlyWorksheet) -> Iterator[Row]:
+def _rows(typed: ReadOnlyWorksheet, computed: ReadOnlyWorksheet, is_stale: bool) -> Iterator[Row]:
     """A formula gives its stored result."""
     for sheet in (typed, computed):
         # Some programs write a wrong extent, which would cut rows off.
@@ -103,13 +106,15 @@ def _rows(typed: ReadOnlyWorksheet, computed: ReadOnlyWorksheet) -> Iterator[Row
         row = list(map(_value, cells))
         if any(cell.data_type == "f" for cell in cells):
             known = next(values for at, values in results if at == line)
-            row = [_result(a, b) if a.data_type == "f" else _value(a) for a, b in zip(cells, known, strict=True)]
+            pairs = zip(cells, known, strict=True)
+            row = [_result(cell, stored, is_stale) if cell.data_type == "f" else _value(cell) for cell, stored in pairs]
         yield line, row
 
 
-def _result(formula: ReadOnlyCell, stored: ReadOnlyCell) -> object:
+def _result(formula: ReadOnlyCell, stored: ReadOnlyCell, is_stale: bool) -> object:
     """An empty result has no value either, but it has the type of text."""
-    if stored.value is None and stored.data_type not in ("s", "str"):
+    is_absent = stored.value is None and stored.data_type not in ("s", "str")
+    if is_absent or (is_stale and stored.value == 0):
         return Uncomputed(getattr(formula.value, "text", formula.value))
     return _value(stored)
 
