@@ -3,6 +3,7 @@
 Traits do not move a cell's random stream, so choices of equal sizes are measured on the same draws.
 """
 
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -20,6 +21,7 @@ from sim.montecarlo.prediction import heavy_tailed
 from sim.montecarlo.sampling.step import Federation, Step
 from sim.montecarlo.statistics import moments
 from sim.montecarlo.statistics.built_in import BATCHES
+from sim.montecarlo.statistics.failures import margin_of_batches
 from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN
 from sim.montecarlo.statistics.statistic import Statistic
 from sim.montecarlo.tally import Tally
@@ -112,4 +114,6 @@ class ChoiceMeasurer:
         errors = batches[:, :, MEAN].copy()
         if job.statistics[0] != ChoiceBatches():
             errors[errors.mean(axis=1) > INFINITE_ABOVE] = np.inf
-        return MeasuredChoice(errors, bool(heavy_tailed(job)))
+        finite = batches[np.isfinite(errors[:, 0])]
+        margin = margin_of_batches(finite, tally.replicates) if len(finite) else 0.0
+        return MeasuredChoice(errors, math.inf if heavy_tailed(job) else margin)

@@ -22,6 +22,7 @@ from sim.montecarlo.engine import measure, raise_failures
 from sim.montecarlo.job import DEFAULT_PILOT
 from sim.montecarlo.prediction import heavy_tailed
 from sim.montecarlo.statistics.built_in import BATCHES
+from sim.montecarlo.statistics.failures import margin_of_batches
 from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN
 from sim.montecarlo.statistics.verdicts import Thresholds
 from sim.montecarlo.tally import Tally
@@ -97,6 +98,7 @@ def measured_game(tally: Tally, cost: Cost, alpha: float, rules: Rules | None = 
         dict(zip(coalitions, means, strict=True)),
         alpha,
         doubtful=heavy_tailed(job),
+        margin=margin_of_batches(moments, tally.replicates),
         repeats=Repeats(tally.replicates, failed, unconverged),
     )
     return MeasuredGame(errors, cost, rules, name, cell.task, cell.scale)

@@ -101,7 +101,9 @@ def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> P
     doubt = np.full(len(n), "", dtype=object)
     doubt[uses_short] = "a member with weight has n <= dim + 4, too heavy a tail for a z test"
     if cell.prior.df < _LEAST_DF:
-        doubt[is_biased] = f"prior {cell.prior.label} has too heavy a tail for a z test"
+        # A method that acts on a lone player may shrink it, and its loss then has θ's tail.
+        has_bias = is_biased | (method.acts_alone and basis.bias_unit > 0)
+        doubt[has_bias] = f"prior {cell.prior.label} has too heavy a tail for a z test"
     if cell.noise.df < _LEAST_DF:
         doubt[:] = f"noise {cell.noise.label} has too heavy a tail for a z test"
     if uncovered := method.uncovered(given):

@@ -144,7 +144,7 @@ def failure_warning(table: pd.DataFrame) -> str | None:
     return (
         f"in {len(lost):,} of {len(table):,} rows a fit failed, and those replicates are left out of the row's mean. "
         f"Of up to {lost['replicates'].max():,} replicates, a mean rests on as few as {counts} (columns `failed` and "
-        "`used`). That may bias a mean, and a comparison of two; `baseline` compares only where both fits succeeded."
+        "`used`). That may bias a mean, so a verdict or a comparison is left open wherever they could change it."
     )
 
 

@@ -50,10 +50,10 @@ class Difference(NamedTuple):
     blur: Floats | float = 0.0
 
     @classmethod
-    def between(cls, new: Floats, old: Floats, overlap: float = 0.0) -> "Difference":
-        """From losses whose last axis runs over the same repeats."""
+    def between(cls, new: Floats, old: Floats, overlap: float = 0.0, margin: Floats | float = 0.0) -> "Difference":
+        """From losses whose last axis runs over the same repeats. Failed fits leave it uncertain by the `margin`."""
         gaps = new - old
-        return cls(gaps.mean(axis=-1), standard_error(gaps, overlap), ROUNDING * abs(old.mean(axis=-1)))
+        return cls(gaps.mean(axis=-1), standard_error(gaps, overlap), margin + ROUNDING * abs(old.mean(axis=-1)))
 
     @property
     def z(self) -> Floats:

@@ -32,19 +32,21 @@ class MeasuredErrors(Errors):
         *,
         doubtful: Collection[int] = (),
         overlap: float = 0.0,
+        margin: float = 0.0,
         names: tuple[str, ...] | None = None,
         repeats: Repeats | None = None,
     ) -> None:
         """`measured` is [member, repeat] for each coalition. A `doubtful` player's coalitions decide nothing.
 
         Repeats that reuse the same records have an `overlap`, which is added to 1/count in a mean's variance. Give
-        `repeats` where each column is itself the mean of a batch.
+        `repeats` where each column is itself the mean of a batch. Failed fits leave a mean uncertain by the `margin`.
         """
         self.sizes = sizes
         self.names = names
         self.measured = measured
         self.doubtful = set(doubtful)
         self.overlap = overlap
+        self._margin = margin
         self._alpha = alpha
         self._count = next(iter(measured.values())).shape[1]
         self.repeats = repeats or Repeats(self._count)
@@ -59,7 +61,14 @@ class MeasuredErrors(Errors):
         return list(jackknife(self.measured[coalition], lambda means: np.array(function(means.tolist()), dtype=float)))
 
     def signs(self, new: Sequence[Floats], old: Floats) -> Ints:
-        return Difference.between(np.array(new), old, self.overlap).signs(self._bar_for_errors)
+        return self.difference(np.array(new), old).signs(self._bar_for_errors)
+
+    def difference(self, new: Floats, old: Floats) -> Difference:
+        """Of errors, or of costs or preferences made of them. One beyond every error has as much wider a margin."""
+        margin = 2 * self._margin
+        if margin:
+            margin *= max(1.0, abs(old.mean()) / self._largest_error)
+        return Difference.between(new, old, self.overlap, margin)
 
     def doubts(self, coalition: Coalition) -> bool:
         return not self.doubtful.isdisjoint(coalition)
@@ -73,6 +82,10 @@ class MeasuredErrors(Errors):
     def bar(self, comparisons: int) -> float:
         """The t beyond which one of so many comparisons is decided, at half of alpha."""
         return float(bonferroni_bar(self._alpha / 2, comparisons, self._count - 1))
+
+    @cached_property
+    def _largest_error(self) -> float:
+        return max(float(abs(repeats.mean(axis=1)).max()) for repeats in self.measured.values())
 
     @cached_property
     def _bar_for_errors(self) -> float:

@@ -14,7 +14,7 @@ from sim.game.errors.preferences import Rules, under
 from sim.game.solvers.interface import Solver
 from sim.model.partition import Coalition, Partition
 from sim.support.numeric import Floats
-from sim.theory.paired import Difference, Sign, standard_error
+from sim.theory.paired import Sign, standard_error
 
 _PARTITIONS_AT_ONCE = 4096
 
@@ -87,7 +87,7 @@ class MeasuredSolver(Solver[Undecided]):
         signs = []
         for start in range(0, len(new), _PARTITIONS_AT_ONCE):
             costs = np.array([self._costs(partition) for partition in new[start : start + _PARTITIONS_AT_ONCE]])
-            signs += Difference.between(costs, self._costs(old), self._measured.overlap).signs(bar).tolist()
+            signs += self._measured.difference(costs, self._costs(old)).signs(bar).tolist()
         return signs
 
     def _mean_cost(self, partition: Partition) -> float:

@@ -18,10 +18,10 @@ from sim.theory.paired import Difference, Sign, bonferroni_bar, standard_error
 
 
 class MeasuredChoice(NamedTuple):
-    """Errors [player, batch]. If the choice `is_doubtful`, its losses have too heavy a tail to decide anything."""
+    """Errors [player, batch]. Failed fits leave their means uncertain by the `margin`; too heavy a tail, by any."""
 
     errors: Floats
-    is_doubtful: bool = False
+    margin: float = 0.0
 
 
 class MeasuredLosses(ChoiceLosses):
@@ -44,9 +44,9 @@ class MeasuredLosses(ChoiceLosses):
 
     def prefetch(self, choices: Ints) -> None:
         missing = [choice for choice in dict.fromkeys(map(tuple, choices.tolist())) if choice not in self._measured]
-        for choice, (errors, is_doubtful) in zip(missing, self._measure(missing), strict=True):
+        for choice, (errors, margin) in zip(missing, self._measure(missing), strict=True):
             efforts = np.array([float(own[place]) for own, place in zip(self._efforts, choice, strict=True)])
-            self._measured[choice] = MeasuredChoice(errors + efforts[:, None], is_doubtful)
+            self._measured[choice] = MeasuredChoice(errors + efforts[:, None], margin)
 
     def batches(self, choices: Ints) -> Floats:
         """The losses [choice, player, batch]."""
@@ -67,9 +67,9 @@ class MeasuredLosses(ChoiceLosses):
         replies = np.empty(numbers.shape, dtype=int)
         for line, (own_choices, own_players) in enumerate(zip(choices, players, strict=True)):
             losses = self.batches(own_choices)[np.arange(len(own_players)), own_players]
-            doubtful = self._doubtful(own_choices)
+            margins = self._margins(own_choices)
             for action in range(len(losses)):
-                signs = self._signs(losses, action, doubtful, self._comparisons)
+                signs = self._signs(losses, action, margins, self._comparisons)
                 better = np.flatnonzero(signs == Sign.BETTER)
                 if len(better):
                     replies[line, action] = better[numbers[line, better].argmin()]
@@ -80,7 +80,7 @@ class MeasuredLosses(ChoiceLosses):
     def cheapest(self, choices: Ints, numbers: Floats, sign: int = 1) -> list[int]:
         first = int(np.argmin(sign * numbers.mean(axis=1)))
         costs = sign * self.batches(choices).mean(axis=1)
-        signs = self._signs(costs, first, self._doubtful(choices), math.comb(len(self._measured), 2))
+        signs = self._signs(costs, first, self._margins(choices), math.comb(len(self._measured), 2))
         return [first, *np.flatnonzero(signs == Sign.UNKNOWN)]
 
     def cost(self, choice: Ints) -> float:
@@ -95,16 +95,15 @@ class MeasuredLosses(ChoiceLosses):
         high_costs, low_costs = self.batches(np.array([top, bottom])).mean(axis=1)
         return CostRatio(value, float(standard_error(high_costs - value * low_costs) / low))
 
-    def _doubtful(self, choices: Ints) -> Flags:
-        return np.array([self._measured[tuple(choice)].is_doubtful for choice in choices.tolist()])
+    def _margins(self, choices: Ints) -> Floats:
+        return np.array([self._measured[tuple(choice)].margin for choice in choices.tolist()])
 
-    def _signs(self, losses: Floats, old: int, doubtful: Flags, comparisons: int) -> Ints:
+    def _signs(self, losses: Floats, old: int, margins: Floats, comparisons: int) -> Ints:
         """The `Sign` of each row of batches against the one at `old`. An infinite loss needs no test."""
         means = losses.mean(axis=1)
         bar = bonferroni_bar(self._alpha / 2, comparisons, losses.shape[1] - 1)
         with np.errstate(invalid="ignore"):
-            tested = Difference.between(losses, losses[old]).signs(bar)
-        tested[doubtful | doubtful[old]] = Sign.UNKNOWN
+            tested = Difference.between(losses, losses[old], margin=margins + margins[old]).signs(bar)
         plain = (means > means[old]).astype(int) - (means < means[old])
         signs = np.where(np.isinf(means) | np.isinf(means[old]), plain, tested)
         signs[old] = Sign.SAME

@@ -11,6 +11,7 @@ from sim.model.fits import Pilot
 from sim.model.partition import all_coalitions
 from sim.montecarlo.sampling.step import Step
 from sim.montecarlo.statistics import histogram, moments
+from sim.montecarlo.statistics.failures import failure_margin
 from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN, SQUARES, mean_and_se
 from sim.montecarlo.statistics.statistic import Columns, Readings, Statistic
 from sim.montecarlo.statistics.verdicts import Relation, compare, judge
@@ -49,8 +50,9 @@ class MeanLoss(Statistic):
         used = summary[:, COUNT].astype(np.int64)
         failed = readings.replicates - used
         is_bound = "judged" in plan and (plan["judged"] == Relation.AT_MOST).to_numpy()
+        margin = failure_margin(se * np.sqrt(used), used, readings.replicates)
         judged = judge(
-            mean, se, used, plan["theory"], plan["reason"], readings.thresholds, readings.look_again, is_bound
+            mean, se, used, plan["theory"], plan["reason"], readings.thresholds, readings.look_again, is_bound, margin
         )
         columns = {
             "replicates": readings.replicates,
@@ -108,7 +110,11 @@ class Paired(Statistic):
             values[same] = 0.0
         pairs = count.astype(np.int64)
         testable = table["light"].to_numpy()
-        comparison = compare(Difference(diff, se), pairs, testable, readings.thresholds.alpha, readings.look_again)
+        # Where one method's fit failed, its loss may be far from the other's, however close the two are elsewhere.
+        sd = np.maximum(se, table["se"].to_numpy()) * np.sqrt(count)
+        margin = np.where(is_baseline, 0.0, failure_margin(sd, pairs, readings.replicates))
+        difference = Difference(diff, se, margin)
+        comparison = compare(difference, pairs, testable, readings.thresholds.alpha, readings.look_again)
         return {"diff": diff, "diff_se": se, "harmed": harmed, "pairs": pairs, "comparison": comparison}
 
 

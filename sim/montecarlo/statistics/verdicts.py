@@ -95,15 +95,19 @@ def judge(
     thresholds: Thresholds,
     look_again: LookAgain,
     is_bound: Flags | bool = False,
+    margin: Floats | float = 0.0,
 ) -> Judged:
     """Judge each row's mean of `used` replicates. `doubts` gives any reason, known beforehand, not to test a row.
 
     Where the theory `is_bound`, only a mean above it counts against it. The bars stay two-sided, which is safe.
+    Failed fits leave each mean uncertain by its `margin`.
     """
     expected = np.asarray(theory, dtype=float)
     reason = np.array(doubts, dtype=object)
     se = _at_least_rounding(se, expected)
     reason[(reason == "") & (used < LEAST_REPLICATES)] = f"fewer than {LEAST_REPLICATES:,} replicates"
+    is_open = _hangs_on_failures(measured, se, expected, margin, is_bound, thresholds.alpha)
+    reason[(reason == "") & is_open] = "so many fits failed that they could change the verdict"
     tested = reason == ""
     scores = normal_scores(measured[tested], se[tested], expected[tested])
     is_under = is_bound & (measured < expected)
@@ -123,6 +127,15 @@ def judge(
     verdict[confirmed] = Verdict.DISAGREE.value
     verdict[np.isnan(expected)] = Verdict.NO_THEORY.value
     return Judged((measured - expected) / se, verdict, reason)
+
+
+def _hangs_on_failures(
+    measured: Floats, se: Floats, theory: Floats, margin: Floats | float, is_bound: Flags | bool, alpha: float
+) -> Flags:
+    """Where the test rejects some of the means within the margin, but not all of them."""
+    miss = np.where(is_bound, measured - theory, abs(measured - theory))
+    bar = bonferroni_bar(alpha, len(miss)) * se
+    return np.asarray((margin > 0) & (miss - margin <= bar) & (miss + margin > bar))
 
 
 def _at_least_rounding(se: Floats, theory: Floats) -> Floats:
@@ -152,7 +165,7 @@ def _reason(first: float, again: float, replicates: int, confirmed: bool, alpha:
 
 def compare(difference: Difference, pairs: Ints, testable: Flags, alpha: float, look_again: LookAgain) -> Objects:
     """The column `comparison`. A difference that skewness alone could explain must be confirmed on fresh draws."""
-    same = (difference.mean == 0) & (difference.se == 0)
+    same = (difference.mean == 0) & (difference.se == 0) & (difference.blur == 0)
     tested = testable & ~same & (pairs >= LEAST_REPLICATES)
     bars = np.full(len(pairs), np.inf)
     bars[tested] = holm_bars(difference.z[tested], alpha)
