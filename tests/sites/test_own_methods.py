@@ -7,7 +7,8 @@ import pytest
 
 import sim
 from sim.sites.data.example import example_patients
-from sim.sites.heldout import evaluation
+from sim.sites.heldout import evaluation, split
+from sim.sites.heldout.rows import draw_rows
 
 DITTO = f"{Path(__file__).parents[2]}/examples/ditto.py:ditto"
 PATIENTS = example_patients()
@@ -66,6 +67,42 @@ def test_a_run_tops_up_to_the_same_bits_and_an_edit_is_recomputed(run, tmp_path)
     (tmp_path / "mine.py").write_text("def mine(members):\n    return members.estimates\n")
     edited = run(words + "4").table
     assert list(scores(edited, "mine")) == list(scores(edited, "local")) != list(scores(topped_up, "mine"))
+
+
+READS_A_FILE = """
+from pathlib import Path
+from sklearn.linear_model import LinearRegression
+
+def scale():
+    return float(Path("scale.txt").read_text())
+
+def method(members):
+    return scale() * members.estimates
+
+def metric(y, predicted):
+    return scale() * abs(y - predicted)
+
+class Learner(LinearRegression):
+    def predict(self, x):
+        return scale() * super().predict(x)
+"""
+
+
+@pytest.mark.parametrize("key", ["methods=[own.py:method]", "metric=own.py:metric", "learner=own.py:Learner"])
+def test_stored_splits_are_dropped_when_a_users_code_gives_other_numbers(run, monkeypatch, key):
+    Path("own.py").write_text(READS_A_FILE)
+    Path("scale.txt").write_text("1")
+    words = f"study=evaluate data=example outcome=age splits=3 jobs=1 {key}"
+    words += "" if "methods" in key else " methods=[local]"
+    before = run(words).table
+    Path("scale.txt").write_text("2")
+    after = run(words).table
+    assert not after.equals(before)
+    assert after.equals(run(words, "fresh").table)
+    drawn = []
+    monkeypatch.setattr(split, "draw_rows", lambda *keys: drawn.append(keys[-1]) or draw_rows(*keys))
+    assert run(words).table.equals(after)
+    assert set(drawn) == {0}
 
 
 def doubled(members):

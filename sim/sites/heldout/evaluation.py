@@ -13,11 +13,12 @@ from sim.model.held_out import Reads
 from sim.model.method import Method
 from sim.model.partition import Coalition, all_coalitions
 from sim.sites.heldout.cohort import Cohort
+from sim.sites.heldout.encoding import FeatureForm
 from sim.sites.heldout.metrics import Metric
 from sim.sites.heldout.models import SiteModel
 from sim.sites.heldout.rows import tested_people
 from sim.support.checks import InputError
-from sim.support.identity import digest
+from sim.support.identity import digest, holds_users_code
 from sim.support.numeric import Floats
 
 # The name of the reference that ignores all features. It is scored in every run.
@@ -69,6 +70,12 @@ class Evaluation:
         methods = [method.key for method in self.methods]
         content = self.cohort.content
         return digest([_STORED_AS, content, self.model, self.metric, methods, self.test_share, self.seed, __version__])
+
+    @property
+    def rests_on_users_code(self) -> bool:
+        """Such code may read what no key can cover, such as a file."""
+        is_short_name = self.model.form is FeatureForm.SCALED and not holds_users_code(self.model.code.get_params())
+        return not is_short_name or self.metric.is_users or holds_users_code(self.own_methods)
 
     @property
     def overlap(self) -> Floats:

@@ -13,7 +13,7 @@ from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.responses import LEAST_CHANCE, Response
 from sim.support import plugins
 from sim.support.checks import UsersFunction
-from sim.support.identity import stored_as
+from sim.support.identity import holds_users_code, stored_as
 from sim.support.numeric import Floats
 
 
@@ -64,6 +64,11 @@ class Metric(ABC):
 
     def check(self, cohort: Cohort, y: Floats, predicted: Floats) -> None:  # noqa: B027
         """Refuse a metric that fails on one model's predictions for rows of every class."""
+
+    @property
+    def is_users(self) -> bool:
+        """Whether it runs code that is neither sharesim's nor scikit-learn's."""
+        return holds_users_code(self)
 
     @property
     def needs_classes(self) -> bool | None:

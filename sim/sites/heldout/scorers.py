@@ -27,7 +27,7 @@ from sim.sites.heldout.models import reason
 from sim.sites.heldout.responses import Response
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction, shown, suggestion
-from sim.support.identity import stored_as
+from sim.support.identity import holds_users_code, stored_as
 from sim.support.numeric import Floats
 
 # These divide by the outcomes' spread. Where there is none, scikit-learn puts 0 or 1 in place of the quotient.
@@ -82,6 +82,11 @@ class Scorer(Metric):
         if unknown := set(asked) - set(Response):
             raise InputError(f"metric {self.name} asks for {unknown.pop()}, which cannot be federated")
         return list(map(Response, asked))
+
+    @property
+    def is_users(self) -> bool:
+        is_sklearns = getattr(self.code._score_func, "__module__", "").startswith("sklearn.")
+        return not is_sklearns or holds_users_code(self.code._kwargs)
 
     def reading(self, response: Response) -> "Scorer":
         return replace(self, response=response)

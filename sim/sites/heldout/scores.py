@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.runtime.execution import Execution, each
-from sim.runtime.store import Store
+from sim.runtime.store import Probe, Store
 from sim.sites.heldout.evaluation import Evaluation
 from sim.sites.heldout.methods import predictions_of
 from sim.sites.heldout.models import constant_guess, fitting
@@ -43,6 +43,8 @@ def stored_splits(evaluation: Evaluation, splits: int, store: Store | None) -> d
 
 
 def measure_splits(evaluation: Evaluation, splits: int, execution: Execution, store: Store) -> Scores:
+    if evaluation.rests_on_users_code:
+        _verify(evaluation, splits, store)
     packed = stored_splits(evaluation, splits, store)
     missing = [number for number in range(splits) if number not in packed]
     with closing(_scored(evaluation, missing, execution)) as results:
@@ -52,6 +54,16 @@ def measure_splits(evaluation: Evaluation, splits: int, execution: Execution, st
             store.commit_if_due()
     every = [_unpacked(evaluation, packed[number]) for number in range(splits)]
     return Scores(*(np.stack(part, axis=-1) for part in zip(*every, strict=True)))
+
+
+def _verify(evaluation: Evaluation, splits: int, store: Store) -> None:
+    """Score the first split, and drop those that were stored when it came out otherwise."""
+    (first,) = _score_splits(evaluation, [0])
+    probe = Probe(1, _unpacked(evaluation, first).methods.reshape(-1, 1))
+    for number in range(splits):
+        store.verify(f"{evaluation.key}/{number}", probe)
+    store.put(f"{evaluation.key}/0", 1, first.copy, keep=True)
+    store.commit()
 
 
 def first_failure(evaluation: Evaluation, scores: Scores) -> str:
