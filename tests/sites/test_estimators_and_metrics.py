@@ -290,7 +290,7 @@ def test_a_splitter_and_a_grid_of_estimators_repeat():
 
 
 @pytest.mark.filterwarnings("ignore:some fits failed")
-@pytest.mark.parametrize("patient", [None, "patient"])
+@pytest.mark.parametrize("patient", ["none", "patient"])
 def test_a_sites_local_score_depends_on_nothing_else_in_the_run(patient):
     frame = STAYS.assign(ward=STAYS["site"] + (STAYS.index % 2).astype(str), patient=STAYS.index // 2)
     encoding = make_column_transformer((OneHotEncoder(), ["ward"]), remainder="passthrough")

@@ -102,7 +102,7 @@ def test_with_patient_the_reported_loss_is_that_on_new_patients():
         predictions = np.array([model.predict(new[keys["features"]]) for model in models])
         truth = [((some - new["sbp"].to_numpy()) ** 2).mean() for some in (predictions, predictions.mean(axis=0))]
         tables = [
-            sim.run(keys, data=frame, methods=["uniform"], splits=6, patient=name).table for name in ("patient", None)
+            sim.run(keys, data=frame, methods=["uniform"], splits=6, patient=name).table for name in ("patient", "none")
         ]
         gaps.append([table.groupby("method")["measured"].mean()[["local", "uniform"]] - truth for table in tables])
     by_patient, by_row = abs(np.mean(gaps, axis=0)) / (np.std(gaps, axis=0, ddof=1) / len(gaps) ** 0.5)

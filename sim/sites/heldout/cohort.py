@@ -19,7 +19,8 @@ class Cohort:
 
     `levels` names the levels of each feature that is a category. With `classes`, y is the class's number, and of two
     classes the second is the event. `patients` has a hash of each row's patient, if they are named. The `misleading`
-    warnings can turn the answer upside down.
+    warnings can turn the answer upside down, and the `confidential` ones may quote a cell. `small` names the sites that
+    were left out for their size.
     """
 
     names: list[str]
@@ -34,6 +35,8 @@ class Cohort:
     outcome: str
     patients: NDArray[np.uint64] | None
     misleading: list[str]
+    small: list[str]
+    confidential: list[str]
 
     @property
     def n(self) -> Ints:

@@ -5,6 +5,7 @@ from sim.studies.shared.keys import ALPHA, LEARNER, RECORDS, Key, Kind
 
 KEYS = (
     *RECORDS,
+    Key("min_size", "the fewest people at a site whose figures are written", 5, is_recent=True),
     Key(
         "clients",
         "in place of site: deal the rows out, with Dirichlet label skew",

@@ -60,7 +60,7 @@ class EvaluateStudy(Study):
         findings.warn(*cohort.warnings)
         if cohort.patients is not None and (keys := folds_out_of_reach(model.code)):
             findings.warn(f"the folds of {keys[0]} lie too deep inside {model.name} to keep a patient's rows together.")
-        findings.confidential += self.tried.concessions
+        findings.confidential += [*cohort.confidential, *self.tried.concessions]
         return findings
 
     def changes_since(self, version: str | None) -> list[str]:
@@ -77,7 +77,7 @@ class EvaluateStudy(Study):
             raise InputError(f"metric={config.metric} scores a classifier, and the learner is a regressor")
         if metric_needs_classes:
             classify = True
-        source, layout = real_data(config, example_patients, "readmitted")
+        source, layout = real_data(config, example_patients, "readmitted", config.min_size)
         cohort = make_cohort(source, layout, config.clients, seed, classify)
         if is_regressor and metric_needs_classes is None and len(set(cohort.y)) == 2:
             raise InputError(
