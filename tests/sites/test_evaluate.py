@@ -15,6 +15,7 @@ from sklearn.preprocessing import OneHotEncoder
 import sim
 from sim.sites.data.example import example_patients
 from sim.sites.heldout import metrics, scores
+from sim.sites.heldout.models import resolve_model
 from tests.sites.test_estimation import HEART, SHARED
 
 PATIENTS = example_patients()
@@ -169,6 +170,10 @@ def test_bad_input_is_refused_before_any_work(monkeypatch, change, keys, message
     monkeypatch.delattr(scores, "Split")
     with pytest.raises(sim.InputError, match=message):
         evaluate(PATIENTS.assign(**change), **keys)
+
+
+def test_the_lasso_has_the_simulators_default():
+    assert resolve_model("lasso", False).code.alpha == 0.1
 
 
 def test_clients_are_skewed_as_asked():

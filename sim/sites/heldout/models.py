@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
-from sim.learning.fit.catalogue import seeded
+from sim.learning.fit.catalogue import DEFAULT_PARAMS, seeded
 from sim.learning.fit.estimators import WARNINGS
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.encoding import FeatureForm, encoder
@@ -192,6 +192,7 @@ def resolve_model(learner: object, classify: bool) -> SiteModel:
     given, params = plugins.split(learner)
     pair = _SHORT_NAMES.get(_ALIASES.get(given, given)) if isinstance(given, str) else None
     if pair:
+        params = DEFAULT_PARAMS.get(str(given), {}) | params
         regressor, classifier = pair
         given = f"sklearn.{classifier if classify else regressor}"
     if isinstance(given, str) and plugins.is_place(given):
