@@ -9,7 +9,7 @@ from sim.game.concepts.costs import ratio_of
 from sim.game.concepts.fairness import Fairness
 from sim.game.game import Game
 from sim.model.partition import Grouping
-from sim.support.exactness import exactly
+from sim.support.exactness import Exact, exactly
 from sim.support.numeric import Vector
 from sim.theory.errors import egalitarian_bound
 
@@ -43,5 +43,5 @@ class _ExactView:
         rounded = self._game.fairness(coalition)
         errors = tuple(map(exactly, self._game.source.exactly(rounded.coalition)))
         ratio = math.nan if min(errors) < 0 else ratio_of(max(errors), min(errors))
-        bound = rounded.bound and egalitarian_bound(max(rounded.sizes), self.r, 1)
+        bound: Any = rounded.bound and egalitarian_bound(Exact(max(rounded.sizes)), self.r, 1)
         return replace(rounded, errors=errors, ratio=exactly(ratio), bound=bound)

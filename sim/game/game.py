@@ -168,7 +168,7 @@ class Game(BaseGame[Never]):
         loss : function
             It takes a coalition as a tuple of players, and returns a number for each member. If it names `sizes` or
             a trait, it gets that array for all players; and `r` likewise. If its arithmetic keeps fractions, it is
-            handed fractions. A float that it returns is taken as the simple fraction that rounds to it.
+            handed fractions. Floats that it returns tie if they differ only by rounding, past their 13th digit.
         sizes, r, cost, traits, fee, max_size, preference, budget
             As for `Game`.
         **settings

@@ -62,7 +62,7 @@ def resolve_distribution(key: str, given: object, df: object = None) -> Distribu
     if isinstance(code, Distribution):
         return code
     stated = plugins.attribute(code, "df", math.inf)
-    if isinstance(stated, bool) or not isinstance(stated, numbers.Real) or not stated > 2:
+    if isinstance(stated, bool) or not isinstance(stated, numbers.Real) or not float(stated) > 2:
         raise InputError(f"{plugins.name_of(code)}.df must be a number above 2, not {shown(stated)}")
     own = Distribution(plugins.name_of(code), float(stated), code)
     _check_standardised(key, own)

@@ -18,7 +18,7 @@ from typing import Any
 import numpy as np
 from gmpy2 import mpq
 
-from sim.support.numeric import fraction, simplest
+from sim.support.numeric import fraction
 
 # It goes into the stored key of every answer that this rule decides. Change it with the rule.
 RULE = "13 digits"
@@ -28,6 +28,7 @@ ROUNDING = 4e-14
 _LITERAL_ROUNDING = 1e-15
 # A fraction is simple if an arbitrary number has at most this chance of being so near to one like it.
 _COINCIDENCE = 1e-5
+_LARGEST_DENOMINATOR = 10**7
 _SHORT_DECIMAL = 9
 _TYPED_DECIMAL = 12
 # A power of more bits than this is taken in floats.
@@ -48,17 +49,24 @@ def _simple(value: float, tolerance: float) -> Fraction | None:
     if abs(value) <= tolerance:
         return _decimal(value, _TYPED_DECIMAL, 0) or Fraction(0)
     return (
-        _convergent(value, tolerance)
+        _convergent(value, tolerance, math.sqrt(_COINCIDENCE / max(tolerance, 1e-300)))
         or _decimal(value, _SHORT_DECIMAL, tolerance)
         or _decimal(value, _TYPED_DECIMAL, 0)
     )
 
 
-def _convergent(value: float, tolerance: float) -> Fraction | None:
-    """The first convergent of the continued fraction that is within the tolerance, if it is simple."""
+def _nearest(value: float, tolerance: float) -> mpq:
+    """A simple fraction; failing that, one that rounds to just this float; and failing that, its decimals."""
+    simple = _simple(value, tolerance)
+    if simple is None:
+        simple = _convergent(value, 0, _LARGEST_DENOMINATOR)
+    return mpq(repr(value) if simple is None else simple)
+
+
+def _convergent(value: float, tolerance: float, largest: float) -> Fraction | None:
+    """The first convergent of the continued fraction that is within the tolerance, up to a `largest` denominator."""
     top, bottom = value.as_integer_ratio()
     p, q, p_before, q_before = 1, 0, 0, 1
-    largest = math.sqrt(_COINCIDENCE / max(tolerance, 1e-300))
     while bottom:
         term, rest = divmod(top, bottom)
         top, bottom = bottom, rest
@@ -87,8 +95,7 @@ def intended(value: Real) -> Fraction:
     """One finite number by itself as a fraction: 0.1 + 0.2 is three tenths."""
     if isinstance(value, numbers.Rational):
         return fraction(value)
-    simple = _simple(float(value), ROUNDING * abs(float(value)))
-    return simplest(float(value)) if simple is None else simple
+    return fraction(_nearest(float(value), ROUNDING * abs(float(value))))
 
 
 def is_at_most(value: Real, bound: Real, usual: float = 0.0) -> bool:
@@ -129,12 +136,12 @@ def _operators(on_parts: Callable[[int, int, int, int], Any], on_floats: Callabl
             return on_parts(self._numerator, self._denominator, other._numerator, other._denominator)  # type: ignore[attr-defined]
         if parts := _parts(other):
             return on_parts(self._numerator, self._denominator, *parts)
-        return on_floats(float(self), other) if isinstance(other, numbers.Real) else NotImplemented
+        return on_floats(float(self), float(other)) if isinstance(other, numbers.Real) else NotImplemented
 
     def reflected(self: Any, other: Any) -> Any:
         if parts := _parts(other):
             return on_parts(*parts, self._numerator, self._denominator)
-        return on_floats(other, float(self)) if isinstance(other, numbers.Real) else NotImplemented
+        return on_floats(float(other), float(self)) if isinstance(other, numbers.Real) else NotImplemented
 
     return forward, reflected
 
@@ -223,7 +230,6 @@ class Rounding:
         for near in (place, place - step, place + step):
             if near in self._seen and abs(self._seen[near][0] - value) <= tolerance:
                 return self._seen[near][1]
-        simple = _simple(value, tolerance)
-        number = mpq(simplest(value) if simple is None else simple)
+        number = _nearest(value, tolerance)
         self._seen[place] = value, number
         return number

@@ -7,6 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, partial
+from typing import cast
 
 from gmpy2 import mpq
 
@@ -230,7 +231,7 @@ class Preferred(Errors):
     def _preferred(self, code: UsersFunction, coalition: Coalition, errors: Sequence[mpq]) -> list[Returned]:
         """The user's function for each member. Exact errors are handed over as fractions."""
         given = dict(zip(coalition, map(exactly, errors), strict=True))
-        values = []
+        values: list[Returned] = []
         for i in coalition:
             try:
                 value = plugins.call_exactly(partial(code, i, dict(given)), partial(_in_floats, code, i, given))
@@ -238,7 +239,7 @@ class Preferred(Errors):
                 raise self._fault(i, coalition, f"raised {type(error).__name__}: {error}") from error
             if isinstance(value, bool) or not isinstance(value, numbers.Real) or not math.isfinite(value):
                 raise self._fault(i, coalition, f"returned {shown(value)}, and must return a finite number")
-            values.append(value)
+            values.append(cast(Returned, value))
         return values
 
     def _fault(self, player: int, coalition: Coalition, what: str) -> InputError:

@@ -52,7 +52,7 @@ class StrategicGame:
         Each player's actions, which may be numbers, texts or tuples.
     loss : function
         It takes a tuple with each player's action, and returns each player's loss, which may be negative or infinite.
-        Integers and fractions are compared exactly. Floats tie if they differ only by rounding, in their 15th digit.
+        Integers and fractions are compared exactly. Floats tie if they differ only by rounding, past their 13th digit.
     alike : bool
         Declares the players interchangeable, so that each mix of actions is tried once. That is spot-checked.
 
