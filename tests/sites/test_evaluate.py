@@ -136,8 +136,8 @@ def test_a_site_is_told_with_whom_to_share():
     found = evaluate(frame, learner={"name": "neighbours", "n_neighbors": 1}, splits=20, methods=["uniform"])
     rows = found.data("each_site")
     assert list(rows["with whom"]) == list("BADC")
-    assert set(rows["harmed by"]) == {"uniform"}
-    assert "helps A with B; B with A; C with D; D with C." in found.text.splitlines()[0]
+    assert set(rows["harmed by"]) == {"uniform with all sites"}
+    assert "helps A, sharing with B; B, sharing with A; C, sharing with D;" in found.text.splitlines()[0]
 
 
 @pytest.mark.parametrize("gap", [0, 4])

@@ -24,7 +24,6 @@ class Pooled(Method):
     consumes = Consumes.STATISTICS
     nearest = Uniform()
     reads = Reads.POOLED
-    meaning = "Pooling all records (for reference)"
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         if not learner.from_sums:

@@ -28,7 +28,7 @@ def decision_items(cohort: Cohort, by_site: list[SiteDecision], metric: Metric, 
             each.gain.share,
             interval_words(each.gain),
             each.prospect.value,
-            names([result.full_name for result in each.harmful]),
+            names([f"{result.full_name}{' with all sites' if each.partners else ''}" for result in each.harmful]),
             each.best.full_name,
             n,
         )
@@ -68,7 +68,8 @@ def method_items(table: pd.DataFrame, compared: Compared, scored_by: Metric, alp
         )
         caption = (
             f"Above 0 is a gain. The bars hold together with a chance of about {chance(1 - alpha)}, and allow for the "
-            "splits reusing the same records."
+            "splits reusing the same records. All sites take part: uniform averages their predictions by size, coarse "
+            "blends that with a site's own, and pooled, which is for reference, trains one model on all records."
         )
         yield Item(
             "gains",
@@ -130,7 +131,8 @@ def game_items(cohort: Cohort, game: SiteGame, metric: Metric) -> Iterator[Item]
     yield Item(
         "shapley",
         title,
-        "A share is what the site adds to the total saving. Both are as measured, and may be chance.",
+        "A share is what the site adds to the total saving, averaged over every order of joining. Both are as "
+        "measured, and may be chance.",
         shares,
         chart,
     )

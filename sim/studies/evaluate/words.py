@@ -7,7 +7,7 @@ import numpy as np
 from sim.game.concepts.answers import UNDECIDED
 from sim.report.words import chance, counted, number, percent
 from sim.sites.heldout.cohort import Cohort
-from sim.sites.heldout.comparisons import AgainstAlone, Compared, SiteArrangement, SiteGame
+from sim.sites.heldout.comparisons import Compared, SiteArrangement, SiteGame
 from sim.sites.heldout.evaluation import MOST_IN_A_GAME, Evaluation
 from sim.sites.heldout.metrics import Metric
 from sim.studies.evaluate.decisions import Gain, Prospect, SiteDecision
@@ -15,7 +15,6 @@ from sim.studies.shared.partitions import arrangement_words, move_words, spoken
 from sim.studies.shared.real_data import left_out_words
 from sim.support.lists import names
 from sim.support.numeric import Flags
-from sim.theory.paired import Comparison, Sign
 from sim.theory.weights import COARSE, UNIFORM
 
 _MOST_NAMED = 5
@@ -39,8 +38,6 @@ def evaluation_text(
 ) -> Iterator[str]:
     sites = spoken(evaluation.cohort.names)
     yield " ".join(_lead(by_site, sites, _target(evaluation.cohort)))
-    for result in compared.others:
-        yield _method(result, sites)
     best_model = np.min([result.measured for result in (compared.alone, *compared.others)], axis=0)
     unbeaten = _named(sites, (compared.constant.measured <= best_model) & ~compared.constant.rests_on_failure)
     if unbeaten:
@@ -82,7 +79,7 @@ def _lead(by_site: list[SiteDecision], sites: list[str], target: str) -> Iterato
         return "every site" if all(chosen) else names(_named(sites, np.array(chosen)), _MOST_NAMED)
 
     gains = [
-        f"{sites[site]} with {with_whom(each, sites)}"
+        f"{sites[site]}, sharing with {with_whom(each, sites)}"
         for site, each in enumerate(by_site)
         if each.partners and each.prospect is Prospect.GAINS
     ]
@@ -126,20 +123,6 @@ def interval_words(gain: Gain) -> str:
     return "" if np.isnan(gain.low) or gain.low == gain.high else f"{percent(gain.low)} to {percent(gain.high)}"
 
 
-def _method(result: AgainstAlone, sites: list[str]) -> str:
-    assert result.method is not None
-    gaining = (result.difference.mean < 0).sum()
-    decided = []
-    for sign in (Sign.BETTER, Sign.WORSE):
-        if some := _named(sites, result.signs == sign):
-            decided.append(f"{Comparison[sign.name]} for {names(some, 6)}")
-    certainty = f"Beyond chance, it is {'; '.join(decided)}." if decided else "No difference is beyond chance."
-    compared = (~result.rests_on_failure).sum()
-    if not compared:
-        return f"{result.method.meaning} is not compared, because fits failed."
-    return f"{result.method.meaning}: {gaining:,} of {compared:,} sites gain as measured. {certainty}"
-
-
 def beyond_chance(arrangement: SiteArrangement, sites: list[str]) -> str:
     if arrangement.shown is UNDECIDED:
         return "that may be chance"
@@ -162,12 +145,6 @@ def _game(game: SiteGame, sites: list[str], loss: str) -> Iterator[str]:
     else:
         yield "Every other is shown to be worse."
     yield f"As measured, {move_words(best.move, sites)}; {beyond_chance(best, sites)}."
-    if game.shapley.any():
-        shares = [f"{number(share, 3)} to {site}" for site, share in zip(sites, game.shapley, strict=True)]
-        yield (
-            "A site's Shapley share is what it adds to the total saving (in loss times records), averaged over every "
-            f"order of joining. The shares are {names(shares, 10)}."
-        )
 
 
 def _data(evaluation: Evaluation, splits: int, alpha: float) -> Iterator[str]:
