@@ -2,9 +2,11 @@
 
 import json
 import re
+import statistics
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 import sim
@@ -15,7 +17,7 @@ from sim.model.scale import scale_grid
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure
 from sim.runtime.execution import resolve_execution
-from sim.runtime.store import open_store
+from sim.runtime.store import Store, open_store
 
 SIZES, METHODS = [10, 20, 30], ["local", "uniform", "coarse", "fine"]
 
@@ -38,6 +40,34 @@ def storing(cells: int, replicates: int) -> None:
     extra = stored / without - 1
     name = f"Storing {cells:,} cells of {replicates:,} replicates"
     row(name, f"{stored:.2f} s, {extra:+.1%}", f"{without:.2f} s unstored", target("5%", extra < 0.05))
+
+
+def blend(members):
+    return (members.estimates + members.estimates.mean(axis=1, keepdims=True)) / 2
+
+
+def checking(name: str, replicates: int, **keys: object) -> None:
+    """A top-up to twice the replicates, beside the check of what is stored, which is all that a repeat computes."""
+    cells = [make_cell(SIZES, scale, Mean()) for scale in scale_grid([1, 3, 10, 30], None, None)]
+
+    def processor_time(count: int, store: Store) -> float:
+        jobs = [assemble(cell, [blend], replicates=count, **keys) for cell in cells]
+        start = time.process_time()
+        measure(jobs, resolve_execution("threads", 1), store)
+        return time.process_time() - start
+
+    times = []
+    for _ in range(5):
+        with tempfile.TemporaryDirectory() as folder, open_store(Path(folder)) as store:
+            times.append([processor_time(count, store) for count in (replicates, replicates, 2 * replicates)])
+    _, check, top_up = map(statistics.median, zip(*times, strict=True))
+    extra = check / (top_up - check)
+    row(f"Checking {name}", f"{check:.3f} s, {extra:+.1%}", f"{top_up - check:.2f} s", target("5%", extra < 0.05))
+
+
+def checks() -> None:
+    checking("a method of one's own, before a top-up from 100,000 replicates", 100_000)
+    checking("a learner of one's own, before a top-up from 5,000", 5000, learner=lambda x, y: y.mean())
 
 
 def growth(name: str, small: Usage, large: Usage, start: Usage) -> None:
@@ -84,6 +114,7 @@ def main() -> None:
     storing(10, 10**6)
     storing(100, 10**5)
     storing(1000, 10**4)
+    checks()
     base = sweep(1000, 20_000)
     growth("From 1,000 to 10,000 cells of 20,000 replicates", base, sweep(10_000, 20_000), start)
     growth("From 20,000 to 200,000 replicates of 1,000 cells", base, sweep(1000, 200_000), start)
