@@ -186,6 +186,7 @@ def test_an_effort_may_be_a_function_or_differ_by_player(run):
         ({"sizes": [5] * 12, "actions": range(30)}, r"Ask questions=\[given,dynamics\]"),
         ({"actions": range(200), "errors": "measured"}, "at most 5,000"),
         ({"replicates": 1000}, "add errors=measured"),
+        ({"preference": "altruism"}, r"on exact errors\. "),
     ],
 )
 def test_bad_input_is_refused_by_name(keys, message):

@@ -61,8 +61,12 @@ class GameStudy(Study):
         if self.config.loss:
             return "study=game on a loss of your own"
         if self.values_of("errors") == [ErrorSource.EXACT]:
-            return "study=game on exact errors (to simulate, add errors=measured)"
+            return "study=game on exact errors"
         return "study=game"
+
+    def remedy(self, key: str) -> str:
+        is_on_a_model = self.config.table is None and not self.config.loss
+        return " (to simulate, add errors=measured)" if is_on_a_model and key in names(*keys.IF_MEASURED) else ""
 
     def prepare(self) -> None:
         self.cases: dict[str, Case] = {}

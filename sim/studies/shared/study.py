@@ -63,6 +63,10 @@ class Study(ABC):
         """What a message calls this run, when it refuses a key."""
         return f"study={self.config.study}"
 
+    def remedy(self, key: str) -> str:
+        """How to make a refused key apply, if there is a way."""
+        return ""
+
     def values_of(self, key: str) -> list[object]:
         """What a key is, at the points of a multirun."""
         return self.design.sweeps.get(key) or [getattr(self.config, key)]
@@ -92,8 +96,8 @@ class Study(ABC):
         for key in self.design.keys:
             if root(key) in KEYS and root(key) not in (*used, *names(*EVERY_RUN), *self.design.methods_like_keys):
                 raise InputError(
-                    f"{key.removesuffix('.name')} does not apply to {self.subject()}.{suggestion(key, used)} "
-                    f"Its keys are {', '.join(used) or 'those of every run'}"
+                    f"{key.removesuffix('.name')} does not apply to {self.subject()}{self.remedy(root(key))}."
+                    f"{suggestion(key, used)} Its keys are {', '.join(used) or 'those of every run'}"
                 )
 
 

@@ -37,8 +37,11 @@ class StrategyStudy(Study):
 
     def subject(self) -> str:
         if self.values_of("errors") == [ErrorSource.EXACT]:
-            return "study=strategy on exact errors (to simulate, add errors=measured)"
+            return "study=strategy on exact errors"
         return "study=strategy"
+
+    def remedy(self, key: str) -> str:
+        return " (to simulate, add errors=measured)" if key in names(*keys.IF_MEASURED) else ""
 
     def prepare(self) -> None:
         if self.config.actions is None:
