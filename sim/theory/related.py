@@ -145,7 +145,7 @@ class BestPool(NamedTuple):
         of_outsiders = self.far[j] * self.damped + self.slope[j] * self.tilt
         row = np.where(self.clusters.home == self.clusters.home[j], of_mates, of_outsiders)
         row[j] = 0
-        return row
+        return np.asarray(row)
 
 
 def _best_pool(n: Vector, as_sent: Vector, b: Constant, given: Particulars) -> BestPool:

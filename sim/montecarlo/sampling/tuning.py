@@ -88,4 +88,4 @@ def _best_on_line(start: Floats, end: Floats, mean_loss: Callable[[Floats], Floa
     points.append(start + np.clip(step, -_FARTHEST, _FARTHEST) * (end - start))
     losses.append(mean_loss(points[-1]))
     best = np.nan_to_num(losses, nan=np.inf).argmin(axis=0)
-    return np.choose(best, points)
+    return np.asarray(np.choose(best, points))

@@ -49,7 +49,7 @@ def _starts_in(config: object) -> list[object]:
 
 def with_start_at_zero(keys: Keys, all_keys: Keys) -> Keys:
     """Dotted keys, in which each FedAvg that is given no start has 0. `all_keys` are those of the whole run."""
-    changed = {}
+    changed: Keys = {}
     if _START not in all_keys:
         changed = {key: _from_zero(keys[key]) for key in ("methods", "method") if key in keys}
         if keys.get("exhibit") == "fedavg_rounds":
