@@ -2,7 +2,6 @@
 
 import dataclasses
 import importlib
-import inspect
 import numbers
 import pkgutil
 from collections import Counter
@@ -65,7 +64,7 @@ def unswept_lists(entries: Iterable[object]) -> Iterator[str]:
         if not lists or (isinstance(name, str) and not plugins.is_place(name)):
             continue
         code = plugins.load("methods", name) if isinstance(name, str) else name
-        parameters = inspect.signature(code).parameters if callable(code) else {}
+        parameters = plugins.signature(code).parameters if callable(code) else {}
         for key in lists:
             default = parameters[key].default if key in parameters else None
             if isinstance(default, numbers.Real):

@@ -3,6 +3,8 @@
 from collections.abc import Iterable
 from fractions import Fraction
 
+import numpy as np
+
 from sim.learning.methods.catalogue import MethodSpec, resolve_methods
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.method import Method
@@ -12,6 +14,7 @@ from sim.model.sizes import Sizes, check_sizes
 from sim.model.task import Task
 from sim.model.traits import NO_TRAITS, Traits, TraitsSpec, make_traits
 from sim.support.checks import InputError, Matrix, Numbers, Scalar
+from sim.support.exactness import intended
 from sim.support.numeric import Arithmetic, NumberType, Vector
 from sim.theory.errors import as_array
 
@@ -92,4 +95,5 @@ def expected_errors(
     n = as_array(counts, number)
     local_errors = chosen_task.local_error(n, number(scale.mu_e))
     given = chosen_task.particulars(chosen_traits, number)
-    return chosen_method.errors(coalitions, n, local_errors, chosen_task.bias_unit(scale, number), given)
+    errors = chosen_method.errors(coalitions, n, local_errors, chosen_task.bias_unit(scale, number), given)
+    return np.array(list(map(intended, errors)), dtype=object) if exact else errors
