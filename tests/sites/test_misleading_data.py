@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import datasets
 
 import sim
 from sim.sites.data.example import example_patients, example_records
@@ -48,31 +49,48 @@ DAYS = pd.Timestamp("2024-01-01") + pd.to_timedelta(np.random.default_rng(0).int
 @pytest.mark.parametrize(
     "frame",
     [
-        visits(),
+        visits().rename(columns={"patient": "id"}),
         visits(patients=24).rename(columns={"patient": "code"}),
         visits().drop(columns="patient"),
         visits().drop(columns=["patient", "age"]),
         visits(each=2).drop(columns="patient").sample(frac=1, random_state=0),
         visits().drop(columns="patient").assign(pulse=np.random.default_rng(0).normal(70, 9, 720).round()),
     ],
-    ids=["named", "coded", "features", "one feature", "two rows", "a feature that varies"],
+    ids=["perhaps named", "coded", "features", "one feature", "two rows", "a feature that varies"],
 )
-@pytest.mark.parametrize("study", [{"study": "evaluate", "splits": 2, "methods": ["local"]}, {"study": "advise"}])
-def test_repeated_patients_are_warned_of_before_the_answer(frame, study):
-    found = sim.run(study, data=frame, site="site", outcome="sbp")
-    assert found.text.startswith("Warning: there seem to be several rows")
-    assert "patient=" in found.text.splitlines()[0]
-    assert "patient=" in found.warnings[0]
+def test_a_pattern_of_repeats_is_refused_until_patient_is_given(frame):
+    with pytest.raises(sim.InputError, match=r"several rows for one patient.*patient=none"):
+        cohort(frame, "sbp")
+    with pytest.raises(sim.InputError, match="several rows for one patient"):
+        sim.estimate(frame, "site", "sbp")
+    assert sim.estimate(frame, "site", "sbp", patient="none").patients is None
 
 
-def test_the_warning_comes_first_and_once_on_the_terminal_and_the_page(run):
-    visits().to_csv("visits.csv", index=False)
-    result = run("study=evaluate data=visits.csv site=site outcome=sbp features=[age] splits=2 methods=[local]")
-    assert result.out.startswith("Warning: there seem")
-    assert result.out.count("patient=patient") == 1
-    page = (result.folder / "report.html").read_text(encoding="utf-8")
-    assert page.index("patient=patient") < page.index('class="lead"')
-    assert "patient=" not in run("patient=patient").out
+def dealt(frame, outcome):
+    return make_cohort(frame, make_layout(None, outcome), {"count": 2, "concentration": 100}, 0, None)
+
+
+@pytest.mark.parametrize("rows", [slice(None), np.random.default_rng(0).permutation(720)], ids=["sorted", "shuffled"])
+def test_the_pattern_is_seen_without_sites(rows):
+    with pytest.raises(sim.InputError, match="several rows for one patient"):
+        dealt(visits().drop(columns=["site", "patient"]).iloc[rows], "sbp")
+
+
+@pytest.mark.parametrize("name", ["iris", "wine", "diabetes", "breast_cancer"])
+def test_scikit_learns_data_has_no_repeats_and_no_copy(name):
+    frame = getattr(datasets, f"load_{name}")(as_frame=True).frame
+    with_sites = frame.assign(site=np.random.default_rng(0).integers(0, 3, len(frame)))
+    for found in (dealt(frame, "target"), cohort(with_sites, "target")):
+        assert found.features == list(frame.columns[:-1])
+
+
+@pytest.mark.parametrize("name", ["patient", "Patient ID", "subjectId", "MRN"])
+def test_a_column_that_plainly_names_patients_is_used(name):
+    frame = visits().rename(columns={"patient": name})
+    assert cohort(frame, "sbp").content == cohort(frame, "sbp", patient=name).content
+    assert sim.estimate(frame, "site", "sbp").r == sim.estimate(frame, "site", "sbp", patient=name).r
+    assert cohort(frame, "sbp", patient="none").patients is None
+    assert cohort(frame.drop_duplicates(name), "sbp").patients is None
 
 
 def test_advise_counts_a_patient_once():
@@ -114,42 +132,24 @@ def test_an_identifier_that_is_asked_for_is_used_and_named():
 
 
 @pytest.mark.parametrize(
-    ("frame", "outcome", "words"),
+    ("frame", "outcome"),
     [
-        (
-            STAYS.assign(lab=STAYS["lab"].mask(IS_B, STAYS["lab"] * 88)),
-            "stay",
-            "'lab' seems to be on another scale at 'B'",
-        ),
-        (
-            STAYS.assign(lab=STAYS["lab"].mask(IS_B, STAYS["lab"] / 2.2)),
-            "stay",
-            "'lab' seems to be on another scale at 'B'",
-        ),
-        (
-            STAYS.assign(stay=STAYS["stay"].mask(IS_B, STAYS["stay"] * 24)),
-            "stay",
-            "'stay' seems to be on another scale at 'B'",
-        ),
-        (STAYS.assign(sex=STAYS.index % 2 + IS_B), "stay", "'sex' seems to be coded otherwise at 'B'"),
-        (
-            STAYS.assign(sex=np.array(["F", "M", "w", "m."])[STAYS.index % 2 + 2 * IS_B]),
-            "stay",
-            "'sex' seems to be coded",
-        ),
-        (
-            STAYS.assign(stay=(STAYS.index % 5).where(~IS_B, STAYS.index % 2)),
-            "stay",
-            "'stay' seems to be coded otherwise at 'B'",
-        ),
-        (DIED.assign(alive=np.where(DIED["died"], "no", "yes")), "died", "'alive' looks like a copy"),
-        (DIED.assign(days_to_death=DIED["lab"].where(DIED["died"] == 1)), "died", "'days_to_death' looks like a copy"),
-        (STAYS.assign(hours=24 * STAYS["stay"]), "stay", "'hours' looks like a copy"),
+        (DIED.assign(copy=np.where(DIED["died"], "morgue", "home")), "died"),
+        (DIED.assign(copy=DIED["lab"].where(DIED["died"] == 1)), "died"),
+        (STAYS.assign(copy=24 * STAYS["stay"]), "stay"),
     ],
-    ids=lambda value: value if isinstance(value, str) else "",
+    ids=["words", "gaps", "hours"],
 )
-def test_a_column_that_would_mislead_is_named(frame, outcome, words):
-    assert any(words in warning for warning in cohort(frame, outcome).misleading)
+def test_a_copy_of_the_outcome_is_used_only_if_it_is_listed(frame, outcome):
+    found = cohort(frame, outcome)
+    assert found.content == cohort(frame.drop(columns="copy"), outcome).content
+    assert "'copy' looks like a copy of the outcome, so it was left out" in found.warnings[0]
+    assert "'copy' looks like a copy" in cohort(frame, outcome, features=["age", "copy"]).misleading[0]
+
+
+def test_a_yes_or_no_among_grades_is_named():
+    frame = STAYS.assign(stay=(STAYS.index % 5).where(~IS_B, STAYS.index % 2))
+    assert "'stay' has just two values at 'B'" in cohort(frame).misleading[0]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -198,8 +198,7 @@ def test_hungary_codes_the_heart_outcome_otherwise():
         found = cohort(SHARED / "data" / "heart", "num", None, columns=HEART.split(), **keys)
         return [warning for warning in found.misleading if warning.startswith("'num'")]
 
-    assert "coded otherwise at 'processed.hungarian':" in of_outcome()[0]
-    assert of_outcome(positive=1)
+    assert "just two values at 'processed.hungarian'," in of_outcome()[0]
     assert not of_outcome(positive=[1, 2, 3, 4])
 
 
@@ -240,10 +239,27 @@ def test_two_codings_are_not_taken_for_four_classes():
         cohort(frame, "died")
 
 
-def test_two_values_are_said_to_make_a_rate():
-    found = sim.run(study="advise", data=DIED.assign(died=DIED["died"] + 1), site="site", outcome="died", replicates=2)
-    assert "Two values make a rate" in found.text.splitlines()[0]
-    assert "positive=2" in found.text.splitlines()[0]
+@pytest.mark.parametrize(("no", "yes"), [(1, 2), (2, 1), ("survived", "deceased"), ("alive", "dead"), ("?!", "yes")])
+def test_an_event_that_could_be_doubted_must_be_named(no, yes):
+    frame = DIED.assign(died=np.where(DIED["died"], yes, no))
+    with pytest.raises(sim.InputError, match=f"positive={yes}"):
+        cohort(frame, "died")
+    with pytest.raises(sim.InputError, match=f"positive={yes}"):
+        sim.estimate(frame, "site", "died")
+    assert list(cohort(frame, "died", positive=yes).y) == list(DIED["died"])
+
+
+@pytest.mark.parametrize(("no", "yes"), [(0, 1), (False, True), ("No", "YES"), ("N", "Y"), ("false", "true")])
+def test_a_plain_yes_is_the_event(no, yes):
+    frame = DIED.assign(died=np.where(DIED["died"], yes, no))
+    assert list(cohort(frame, "died").y) == list(gather(frame, make_layout("site", "died")).y) == list(DIED["died"])
+
+
+def test_a_saved_index_is_read_only_if_it_is_asked_for(tmp_path):
+    frame = DIED.sort_values("died").reset_index(drop=True).sample(frac=0.7, random_state=0)
+    for saved in (frame, frame.rename_axis("order"), frame.set_index("site")):
+        saved.to_parquet(tmp_path / "a.parquet")
+        assert cohort(tmp_path / "a.parquet", "died").content == cohort(frame, "died").content
 
 
 def test_a_summary_with_two_rows_for_a_site_names_what_tells_them_apart(run):

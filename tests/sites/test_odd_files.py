@@ -5,10 +5,13 @@ import gzip
 import re
 import zipfile
 
+import numpy as np
+import pandas as pd
 import pytest
 from openpyxl import Workbook
 
 import sim
+from sim.report.tables import csv_text, read_csv
 
 ROWS = [(h, y) for h, values in {"A": (4, 5, 6), "B": (7, 8, 9), "C": (2, 3, 7)}.items() for y in values]
 BASE = "h,y\n" + "".join(f"{h},{y}\n" for h, y in ROWS)
@@ -119,3 +122,62 @@ def test_a_workbooks_merged_cells_and_formulas(read, tmp_path):
         for name in source.namelist():
             saved.writestr(name, source.read(name).replace(b'<c r="A11">', b'<c r="A11" t="str">'))
     assert read(None, "b.xlsx").left_out == {"the site is missing": 1}
+
+
+def test_a_formula_that_was_saved_as_0_is_refused(read, tmp_path):
+    frame = pd.DataFrame(ROWS, columns=["h", "x"]).assign(y=[f"=B{row + 2}*2" for row in range(len(ROWS))])
+    frame.to_excel(tmp_path / "a.xlsx", index=False, engine="xlsxwriter")
+    with pytest.raises(sim.InputError, match="column 'y', which was never computed"):
+        read(None, "a.xlsx")
+    assert read(None, "a.xlsx", outcome="x").r == pytest.approx(0.9)
+
+
+@pytest.mark.parametrize("name", ["A\rZ", "A\r\nZ", 'A"\r"Z'])
+def test_a_carriage_return_in_a_name_does_not_split_its_row(read, name):
+    frame = pd.DataFrame(ROWS, columns=["h", "y"]).replace("A", name)
+    assert read_csv(csv_text(frame).encode(), ["h"]).equals(frame)
+    for text in (csv_text(frame), frame.to_csv(index=False, lineterminator="\n")):
+        found = read(text)
+        assert (found.sites, found.left_out, found.r) == (3, {}, pytest.approx(0.9))
+
+
+FOREST = pd.DataFrame({"h": list("abcd"), "b": [-0.9, -0.1, -1.4, 0.3], "se": [0.2, 0.1, 0.5, 0.3]})
+SIGMA2 = sim.estimate(FOREST, "h", summary={"estimate": "b", "se": "se"}).sigma2
+
+
+@pytest.mark.parametrize(
+    "name", ["Summary", "Total (95% CI)", "Pooled OR", "RE Model", "Random-effects model", "Overall, DL (I² = 3%)"]
+)
+def test_a_pooled_row_is_refused_and_a_site_of_a_like_name_is_not(name):
+    def with_row(name):
+        frame = pd.concat([FOREST, pd.DataFrame({"h": [name], "b": -0.45, "se": 0.35})])
+        return sim.estimate(frame, "h", summary={"estimate": "b", "se": "se"})
+
+    with pytest.raises(sim.InputError, match=re.escape(name)):
+        with_row(name)
+    assert with_row("Total Care Clinic").sites == with_row("Overall 1998").sites == with_row("IV").sites == 5
+
+
+@pytest.mark.parametrize(("low", "high"), [("lower 90% CI", "upper 90% CI"), ("lo90", "hi90"), ("5 %", "95 %")])
+def test_intervals_at_another_level(low, high):
+    half = 1.6448536269514722 * FOREST["se"]
+    frame = FOREST.assign(**{low: FOREST["b"] - half, high: FOREST["b"] + half})
+    roles = {"estimate": "b", "low": low, "high": high}
+    with pytest.raises(sim.InputError, match=f"'{low}'.*level:0.9"):
+        sim.estimate(frame, "h", summary=roles)
+    assert sim.estimate(frame, "h", summary=roles | {"level": 0.9}).sigma2 == pytest.approx(SIGMA2)
+
+
+@pytest.mark.parametrize("mark", ".,")
+@pytest.mark.parametrize("form", ["[{1}; {2}]", "({1}, {2})", "{1} to {2}", "{1}-{2}", "{1} – {2}", "{0} ({1}–{2})"])
+def test_intervals_in_one_column(form, mark):
+    ends = FOREST["b"].to_numpy()[:, None] + 1.959964 * np.outer(FOREST["se"], [0, -1, 1])
+    cells = [form.format(*(f"{end:.6f}" for end in row)).replace(".", mark) for row in ends]
+    roles = {"estimate": "ci" if "{0}" in form else "b", "low": "ci", "high": "ci"}
+    assert sim.estimate(FOREST.assign(ci=cells), "h", summary=roles).sigma2 == pytest.approx(SIGMA2, rel=1e-4)
+
+
+def test_a_site_with_no_standard_deviation_is_left_out_and_named(read):
+    clean, found = (read(SUMMARY + extra, summary=["n", "mean", "sd"]) for extra in ("", "Q,20,9,NA\n"))
+    assert found.sigma2 == clean.sigma2
+    assert "no row is usable at 'Q'" in " ".join(found.warnings)
