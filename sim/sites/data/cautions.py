@@ -50,7 +50,7 @@ def reading_cautions(table: SiteTable, rows: UsableRows, confidential: list[str]
     lost = sum(rows.left_out.values())
     if lost > (lost + len(rows.site)) / 5:
         yield "over a fifth of the rows were left out. If they differ from the rest, so will the true answer."
-    if alike := _alike(rows.names):
+    if alike := _alike([*rows.names, *rows.small]):
         yield f"these names look alike, and are taken as different sites: {quoted(alike)}."
     for name in rows.names:
         if layout.site and folded(name) in MISSING:

@@ -25,12 +25,6 @@ MAX_SITES = 500
 MAX_LEVELS = 100
 
 
-@dataclasses.dataclass(frozen=True)
-class _ReadCohort(Cohort):
-    small: list[str] = dataclasses.field(default_factory=list)
-    confidential: list[str] = dataclasses.field(default_factory=list)
-
-
 def make_cohort(
     data: DataSource, layout: Layout, clients: Mapping[str, object], seed: int, classify: bool | None
 ) -> Cohort:
@@ -71,7 +65,7 @@ def make_cohort(
     warnings += reading_cautions(table, rows, confidential)
     if clients and (unused := _client_count(clients) - len(rows.names)):
         warnings.append(f"{unused:,} of the clients were dealt under {least} people, and take no part.")
-    cohort = _ReadCohort(
+    cohort = Cohort(
         names=rows.names,
         edges=np.append(0, np.bincount(rows.site).cumsum()),
         x=x,

@@ -22,7 +22,7 @@ SUMMARIES_HINT = (
 
 Row = tuple[int, Sequence[object]]
 # Spaces that look like a plain one, and marks that cannot be seen at all.
-_UNSEEN = str.maketrans("\u00a0\u2007\u2009\u202f", "    ", "\u200b\u200e\u200f\u2060\ufeff")
+_UNSEEN = str.maketrans("\u00a0\u2007\u2009\u202f", "    ", "\0\u200b\u200e\u200f\u2060\ufeff")
 _SPREADSHEET_ERRORS = frozenset(["#N/A", "#REF!", "#VALUE!", "#NAME?", "#DIV/0!", "#NULL!", "#NUM!", "#SPILL!"])
 
 
