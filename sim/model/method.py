@@ -162,11 +162,6 @@ class Method(ABC):
             return None
         return Reads.EVERY_MODEL
 
-    @property
-    def meaning(self) -> str:
-        """What it does on real records, as the subject of a sentence."""
-        return f"Your method {self.full_name}"
-
     def predict(self, held_out: HeldOut) -> Floats:
         """One site's predictions [row, class] for its test rows, when all sites federate."""
         fits = LocalFits(held_out.every_model().transpose(0, 2, 1), stream=held_out.stream)

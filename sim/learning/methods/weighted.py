@@ -101,7 +101,6 @@ class Uniform(Weighted):
     name = "uniform"
     rule = UNIFORM
     reads = Reads.AVERAGE
-    meaning = "Uniform federation (all sites' predictions, averaged by size)"
 
     def predict(self, held_out: HeldOut) -> Floats:
         return held_out.average()
@@ -113,7 +112,6 @@ class Coarse(Weighted):
     name = "coarse"
     rule = COARSE
     reads = Reads.OWN | Reads.AVERAGE | Reads.CROSS_VALIDATED
-    meaning = "Coarse federation (each site's own blend of its model and that average)"
 
     def predict(self, held_out: HeldOut) -> Floats:
         """Real records have no formula for w, so it is the one in [0, 1] of least cross-validated squared error."""
