@@ -85,7 +85,7 @@ def simulate(
         The chance of any false `disagree`, and the largest se/theory that can give `agree`.
     seed : int
     jobs, backend, address
-        Workers (all cores by default); "auto", "threads", "processes" or "dask"; a Dask scheduler.
+        Workers (all cores by default); "auto", "threads", "processes", "dask" or "slurm"; a Dask scheduler.
     **draws
         sampler, prior, prior_df, noise, noise_df, noise_variance, noise_spread, feature_spread, feature_shift,
         clusters, correlation, traits, privacy and offsets, as on the command line.

@@ -1,7 +1,9 @@
-"""A Dask cluster as a back end: a local one, or a running scheduler."""
+"""A Dask cluster as a back end: a local one, one on the tasks of a Slurm job, or a running scheduler."""
 
 import itertools
-import logging
+import os
+import pickle
+import subprocess
 import sys
 import time
 from collections import deque
@@ -10,6 +12,7 @@ from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from importlib.machinery import ModuleSpec
+from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from sim.runtime import transport
@@ -22,7 +25,7 @@ if TYPE_CHECKING:
 
 _CONNECT_SECONDS = 4
 _WORKER_SECONDS = 20
-_LEAVE_CTRL_C_TO_THE_PARENT = "import signal\nsignal.signal(signal.SIGINT, signal.SIG_IGN)"
+_LEAVE_SECONDS = 30
 _RECOUNT_SECONDS = 0.5
 _CALLS_A_THREAD = 3
 
@@ -30,6 +33,7 @@ _CALLS_A_THREAD = 3
 @dataclass(frozen=True)
 class Cluster(Workers):
     client: "Client"
+    srun: subprocess.Popen[bytes] | None = None
 
     def map(self, function: Callable[[Work], Result], items: Iterable[Work]) -> Generator[Result, None, None]:
         """The workers are counted again and again, as a queueing system may start most of them late."""
@@ -53,6 +57,7 @@ class Cluster(Workers):
                     try:
                         distributed.wait(waiting[0], timeout=_RECOUNT_SECONDS)
                     except TimeoutError:
+                        self._check_srun()
                         continue
                     yield waiting.popleft().result()
         except distributed.KilledWorker as error:
@@ -64,35 +69,74 @@ class Cluster(Workers):
         finally:
             waiting.clear()
 
+    def _check_srun(self) -> None:
+        if self.srun is not None and self.srun.poll() is not None:
+            raise OSError(f"the Slurm job has no workers: srun ended with status {self.srun.returncode}")
+
 
 @contextmanager
 def open_cluster(jobs: int, address: str | None) -> Iterator[Cluster]:
-    try:
-        import distributed
-    except ImportError:
-        raise InputError(
-            "backend=dask needs Dask, which is not installed. In sharesim's checkout run "
-            "pip install '.[cluster]', or use backend=processes"
-        ) from None
-    with ExitStack() as stack:
-        if address is None:
-            stack.enter_context(_main_left_out())
-            cluster = distributed.LocalCluster(
-                n_workers=jobs,
-                threads_per_worker=1,
-                host="127.0.0.1",
-                dashboard_address=None,
-                scheduler_kwargs={"dashboard_address": "127.0.0.1:0"},
-                silence_logs=logging.CRITICAL,
-                preload=[_LEAVE_CTRL_C_TO_THE_PARENT],
-            )
-            stack.callback(_close, cluster.close)
-            client = distributed.Client(cluster)
-            stack.callback(_close, client.close)
-        else:
-            client = stack.enter_context(_join(address))
+    if address is None:
+        with _own_cluster("127.0.0.1", jobs) as client:
+            yield Cluster(client)
+    else:
+        with _join(address) as client:
             _check_workers(client, address)
-        yield Cluster(client)
+            yield Cluster(client)
+
+
+@contextmanager
+def open_slurm_cluster() -> Iterator[Cluster]:
+    """A worker for each task of the Slurm job that this process runs in."""
+    node = os.environ.get("SLURMD_NODENAME")
+    if node is None:
+        raise InputError(
+            "backend=slurm uses the tasks of the Slurm job that it runs in, and this is not a job's node. "
+            "Put the command in a script for sbatch, or use backend=auto"
+        )
+    command = ["srun", sys.executable, "-P", "-c", "from sim.runtime.dask_servers import work; work()"]
+    with ExitStack() as after_cluster, _own_cluster(node, 0) as client:
+        # In a session of its own, srun does not get the Ctrl-C that is meant for this process.
+        srun = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
+        after_cluster.callback(_end, srun)
+        # srun copies its input to every task, so the credentials need no file, argument or variable.
+        assert srun.stdin is not None
+        with suppress(BrokenPipeError), srun.stdin:
+            pickle.dump((client.cluster.scheduler_address, client.security), srun.stdin)
+        yield Cluster(client, srun)
+
+
+@contextmanager
+def _own_cluster(host: str, local_workers: int) -> Iterator["Client"]:
+    _require("distributed", "cryptography")
+    import distributed
+
+    from sim.runtime.dask_servers import start_cluster
+
+    with _main_left_out(), ExitStack() as stack:
+        cluster = start_cluster(host, local_workers)
+        stack.callback(_close, cluster.close)
+        client = distributed.Client(cluster)
+        stack.callback(_close, client.close)
+        yield client
+
+
+def _require(*packages: str) -> None:
+    for package in packages:
+        if find_spec(package) is None:
+            raise InputError(
+                f"a Dask cluster needs the package {package}, which is not installed. In sharesim's checkout run "
+                "pip install '.[cluster]', or use backend=processes"
+            )
+
+
+def _end(srun: subprocess.Popen[bytes]) -> None:
+    """Workers leave when their scheduler closes, except those that had not yet joined it."""
+    try:
+        srun.wait(_LEAVE_SECONDS)
+    except subprocess.TimeoutExpired:
+        srun.terminate()
+        srun.wait()
 
 
 def _close(close: Callable[[], object]) -> None:
@@ -117,10 +161,17 @@ def _main_left_out() -> Iterator[None]:
 
 
 def _join(address: str) -> "Client":
+    _require("distributed")
     import distributed
 
     try:
         return distributed.Client(address, timeout=_CONNECT_SECONDS)
+    except TypeError as error:
+        # Dask's answer to a tls:// address without credentials.
+        raise InputError(
+            f"backend.address={address} needs TLS credentials. Set ca-file, client.cert and client.key "
+            "under distributed.comm.tls in Dask's configuration"
+        ) from error
     except (OSError, ValueError, RuntimeError) as error:
         raise InputError(
             f"no Dask scheduler answers at backend.address={address} ({str(error).splitlines()[0]}). Start one "

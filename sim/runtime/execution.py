@@ -5,7 +5,7 @@ from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
-from sim.runtime.cluster import open_cluster
+from sim.runtime.cluster import open_cluster, open_slurm_cluster
 from sim.runtime.pools import Processes, Threads
 from sim.runtime.workers import Result, Work, WorkerLost, Workers
 from sim.support.checks import InputError, choice, whole
@@ -20,6 +20,7 @@ class Backend(Word):
     THREADS = "threads"
     PROCESSES = "processes"
     DASK = "dask"
+    SLURM = "slurm"
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Execution:
 
     def leaves_process(self, holds_lock: bool) -> bool:
         """Whether work goes to other processes, given whether it is long and runs in Python."""
-        return self.backend in (Backend.PROCESSES, Backend.DASK) or (self.backend is Backend.AUTO and holds_lock)
+        return holds_lock if self.backend is Backend.AUTO else self.backend is not Backend.THREADS
 
 
 def cores() -> int:
@@ -59,6 +60,9 @@ def open_workers(execution: Execution, holds_lock: bool) -> Iterator[Workers]:
     count = execution.count
     if execution.backend is Backend.DASK:
         with open_cluster(count, execution.address) as cluster:
+            yield cluster
+    elif execution.backend is Backend.SLURM:
+        with open_slurm_cluster() as cluster:
             yield cluster
     elif count > 1 and execution.leaves_process(holds_lock):
         with tempfile.TemporaryDirectory(prefix="sharesim-", ignore_cleanup_errors=True) as folder:

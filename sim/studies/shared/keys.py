@@ -77,7 +77,7 @@ EVERY_RUN = (
     ),
     Key("seed", "the seed of all draws", 0),
     Key("jobs", "workers; all cores by default", whole_run=True),
-    Key("backend", "auto, threads, processes or dask", "auto", Kind.GROUP, parts=("address",), whole_run=True),
+    Key("backend", "auto, threads, processes, dask or slurm", "auto", Kind.GROUP, parts=("address",), whole_run=True),
     Key("report", "false leaves out the figures and the page", True, check=flag, whole_run=True),
     Key(
         "figure",
