@@ -112,6 +112,7 @@ def test_advise_counts_a_patient_once():
         ("ref", [f"{k:05X}" for k in 7919 * STAYS.index], "an identifier"),
         ("MRN", np.random.default_rng(0).integers(10**7, 10**8, len(STAYS)), "an identifier"),
         ("admitted", DAYS, "a date"),
+        ("admitted", (DAYS - pd.Timestamp("1899-12-30")).days, "a date"),
         ("admitted", DAYS.strftime("%Y-%m-%d"), "a date"),
         ("admitted", DAYS.strftime("%d/%m/%Y %H:%M"), "a date"),
         ("admitted", DAYS.strftime("%d-%b-%y"), "a date"),

@@ -23,7 +23,7 @@ _PLAIN_NAME = re.compile(
 _ROWS_NAME = re.compile(
     rf"rownames?|index|idx|unnamed0|(row|record|rec|case|encounter|visit|admission|episode|serial)({_LABEL})|row|record"
 )
-_DATES_WORDS = {"date", "dob", "datetime", "timestamp", "birthdate"}
+_DATES_WORDS = {"date", "dob", "datetime", "timestamp", "birthdate", "born", "admitted", "discharged", "enrolled"}
 _MONTH = r"(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*\.?"
 _DATE = re.compile(
     r"((19|20)\d\d([-/.]\d\d?[-/.]\d\d?|(0[1-9]|1[0-2])[0-3]\d)|\d\d?[-/.]\d\d?[-/.](19|20)?\d\d"
