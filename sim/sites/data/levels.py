@@ -1,6 +1,6 @@
 """The levels of a column of categories, and which of an outcome's levels count as the event."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
@@ -80,8 +80,8 @@ def check_one_coding(outcome: str, levels: list[str]) -> None:
             )
 
 
-def check_events(outcome: str, column: pd.Categorical, events: list[str], sites: Objects) -> list[str]:
-    """Refuse `positive` where it would turn a spelling of the event into a non-event; warn where it might."""
+def check_events(outcome: str, column: pd.Categorical, events: list[str], sites: Objects) -> None:
+    """Refuse `positive` where it would turn a spelling of the event into a non-event."""
     for level in column.categories:
         if level not in events and any(_are_spellings(level, event) for event in events):
             site = sites[np.asarray(column == level).argmax()]
@@ -91,28 +91,22 @@ def check_events(outcome: str, column: pd.Categorical, events: list[str], sites:
                 f"{_as_key(events)} would not count {shown(level)}{where} as the event. "
                 f"To count it, give {_as_key([*events, level])}"
             )
-    return list(_strange_levels(outcome, column, events, sites))
+    _check_no_other_words(outcome, column, events, sites)
 
 
-def _strange_levels(outcome: str, column: pd.Categorical, events: list[str], sites: Objects) -> Iterator[str]:
-    """A site with no event, and with levels that no site with events has, may call the event something else."""
+def _check_no_other_words(outcome: str, column: pd.Categorical, events: list[str], sites: Objects) -> None:
+    """A site that shares no level with the sites that have events calls the event something else."""
     at_site_with_events: Flags = pd.Series(sites).isin(set(sites[column.isin(events)])).to_numpy()
     usual = list(column[at_site_with_events].remove_unused_categories().categories)
-    means_no = all(loose_key(event) not in _NO for event in events)
-    harmless = [level for level in column.categories if means_no and loose_key(level) in _NO]
-    is_strange = ~column.isin([*usual, *harmless]) & column.notna()
-    if not is_strange.any():
+    if len(set(usual) - set(events)) > 1:
         return
-    site = sites[is_strange.argmax()]
-    own = list(column[sites == site].remove_unused_categories().categories)
-    words = (
-        f"{shown(site)} has no event, and writes {shown(outcome)} as {_listing(own)} where other sites write "
-        f"{_listing(usual)}. If one of its values is the event, list that too, as in positive=[{events[0]},…]"
-    )
-    is_yes_no_elsewhere = len(set(usual) - set(events)) <= 1
-    if is_yes_no_elsewhere and len(own) > 1 and not set(own) & set(usual):
-        raise InputError(words)
-    yield f"{words}."
+    others = pd.Series(column[~at_site_with_events]).dropna()
+    for site, own in others.groupby(sites[~at_site_with_events][others.index]).unique().items():
+        if len(own) > 1 and not set(own) & set(usual):
+            raise InputError(
+                f"{shown(site)} has no event, and writes {shown(outcome)} as {_listing(own)} where other sites write "
+                f"{_listing(usual)}. If one of its values is the event, list that too, as in positive=[{events[0]},…]"
+            )
 
 
 def _are_spellings(first: str, second: str) -> bool:

@@ -56,7 +56,7 @@ def gather(data: DataSource, layout: Layout) -> SiteRecords:
     z = _terms({name: columns[name] for name in layout.adjust}, len(rows.site))
     if x.shape[1] + z.shape[1] > MAX_FEATURES:
         raise InputError(f"the categories make {x.shape[1] + z.shape[1]} terms in all, and the limit is {MAX_FEATURES}")
-    y, event, doubts = _outcome(layout, columns[layout.main], table.sites[rows.usable])
+    y, event = _outcome(layout, columns[layout.main], table.sites[rows.usable])
     misleading = list(misleading_columns(table, rows.usable, y, event is not None))
     site = rows.site
     if table.patients is not None:
@@ -64,7 +64,7 @@ def gather(data: DataSource, layout: Layout) -> SiteRecords:
         site = pd.Series(rows.site).groupby(person).first().to_numpy()
         y = np.bincount(person, y) / np.bincount(person)
         x, z = x.groupby(person).mean(), z.groupby(person).mean()
-    confidential = [*doubts, *confidential_cautions(table, rows.usable)]
+    confidential = list(confidential_cautions(table, rows.usable))
     warnings = list(reading_cautions(table, rows, confidential))
     return SiteRecords(
         table.layout, rows, _numbers(table, rows), site, y, x, z, event, misleading, warnings, confidential
@@ -124,15 +124,15 @@ def _check_one_row_each(rows: UsableRows, sample: SampledRows) -> None:
     raise InputError(f"{fault}. The column {shown(column)} tells them apart: keep the rows of one of {values}")
 
 
-def _outcome(layout: Layout, column: Column, sites: Objects) -> tuple[Floats, str | None, list[str]]:
-    """The outcome as numbers; for a yes/no outcome, what counts as 1; and any doubts about that."""
+def _outcome(layout: Layout, column: Column, sites: Objects) -> tuple[Floats, str | None]:
+    """The outcome as numbers, and for a yes/no outcome what counts as 1."""
     name = layout.main
     if isinstance(column, np.ndarray):
         values = np.unique(column)
         if np.isin(values, (0, 1)).all():
-            return column, "1", []
+            return column, "1"
         if len(values) != 2:
-            return column, None, []
+            return column, None
         column = as_levels(column)
     column = column.remove_unused_categories()
     levels = list(column.categories)
@@ -143,8 +143,8 @@ def _outcome(layout: Layout, column: Column, sites: Objects) -> tuple[Floats, st
             "or list what means missing in missing=[…]"
         )
     events = events_of(name, levels, layout.positive)
-    doubts = check_events(name, column, events, sites) if layout.positive else []
-    return column.isin(events).astype(float), " or ".join(events), doubts
+    check_events(name, column, events, sites)
+    return column.isin(events).astype(float), " or ".join(events)
 
 
 def _terms(columns: dict[str, Column], rows: int) -> pd.DataFrame:

@@ -57,7 +57,7 @@ def without_small_sites(source: Source, layout: Layout, needs: Needs) -> tuple[S
     """
     small: list[str] = []
     counts = pd.Series(source.sites).value_counts()
-    _check_not_too_many(len(counts))
+    _check_not_too_many(len(counts.drop("", errors="ignore")))
     table = None
     while (too_few := _too_few(counts, layout.min_size)) or table is None:
         if too_few:

@@ -2,7 +2,7 @@
 
 import dataclasses
 import hashlib
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
@@ -38,7 +38,7 @@ def make_cohort(
     needs = Needs([outcome], all_columns=not layout.features)
     source = read_source(data, layout, all_columns=needs.all_columns, needs_sites=not clients)
     table, small = without_small_sites(source, dataclasses.replace(layout, min_size=1 if clients else least), needs)
-    y, classes, doubts = _outcome(layout, table.columns[outcome], table.sites, classify)
+    y, classes = _outcome(layout, table.columns[outcome], table.sites, classify)
     dealt = _large_clients(table, _dealt(y, classes, table.patients, clients, seed), y, least) if clients else None
     rows = usable_rows(table, needs, small, dealt)
     if len(rows.names) > MAX_SITES:
@@ -61,11 +61,16 @@ def make_cohort(
         raise InputError(". Note: ".join([fault, *warnings]))
     x, levels = _features(table, features, chosen)
 
-    confidential = [*doubts, *confidential_cautions(table, chosen)]
+    confidential = list(confidential_cautions(table, chosen))
     warnings += reading_cautions(table, rows, confidential)
     if clients and (unused := _client_count(clients) - len(rows.names)):
         warnings.append(f"{unused:,} of the clients were dealt under {least} people, and take no part.")
-    cohort = Cohort(
+    if gaps := [name for name, column in zip(features, x.T, strict=True) if np.isnan(column).any()]:
+        warnings.append(
+            f"some values of {quoted(gaps)} are missing. Unless the learner has a Pipeline, "
+            "a number is filled in with its training mean."
+        )
+    return Cohort(
         names=rows.names,
         edges=np.append(0, np.bincount(rows.site).cumsum()),
         x=x,
@@ -81,7 +86,6 @@ def make_cohort(
         small=small,
         confidential=confidential,
     )
-    return dataclasses.replace(cohort, warnings=[*warnings, *_absences(cohort, outcome)])
 
 
 def _unfit_columns(table: SiteTable, rows: Ints, y: Floats, is_class: bool) -> dict[str, str]:
@@ -106,10 +110,8 @@ def _hashes(patients: Objects) -> NDArray[np.uint64]:
     return np.asarray(np.frombuffer(digests, "<u8")[places])
 
 
-def _outcome(
-    layout: Layout, column: Column, sites: Objects, classify: bool | None
-) -> tuple[Floats, list[str] | None, list[str]]:
-    """The outcome as numbers, any classes' names, and doubts about the event. Two values are classes by default."""
+def _outcome(layout: Layout, column: Column, sites: Objects, classify: bool | None) -> tuple[Floats, list[str] | None]:
+    """The outcome as numbers, and any classes' names. Two values are classes by default."""
     name, positive = layout.main, layout.positive
     if isinstance(column, np.ndarray):
         values = np.unique(column[~np.isnan(column)])
@@ -119,7 +121,7 @@ def _outcome(
                 "so it needs a regressor and a metric for one, not a classifier's"
             )
         if classify is False or (classify is None and len(values) > 2):
-            return column, None, []
+            return column, None
         column = as_levels(column)
     elif classify is False:
         raise InputError(
@@ -130,13 +132,13 @@ def _outcome(
     if len(levels) > MAX_LEVELS and not positive:
         raise InputError(f"the outcome {shown(name)} has {len(levels):,} classes, and the limit is {MAX_LEVELS}")
     if not positive and len(levels) != 2:
-        return codes, levels, []
+        return codes, levels
     events = events_of(name, levels, positive)
-    doubts = check_events(name, column, events, sites) if positive else []
+    check_events(name, column, events, sites)
     event = " or ".join(events)
     others = [level for level in levels if level not in events]
     other = others[0] if len(others) == 1 else f"not {event}"
-    return np.where(np.isnan(codes), np.nan, column.isin(events)), [other, event], doubts
+    return np.where(np.isnan(codes), np.nan, column.isin(events)), [other, event]
 
 
 def _features(table: SiteTable, features: list[str], rows: Ints) -> tuple[Floats, dict[str, list[str]]]:
@@ -181,25 +183,3 @@ def _dealt(
     if patients is not None:
         client[known] = pd.Series(client[known]).groupby(patients[known]).transform("first")
     return np.array([f"client {k + 1}" for k in range(count)], dtype=object)[client]
-
-
-def _absences(cohort: Cohort, outcome: str) -> Iterator[str]:
-    """Warnings of classes, levels and values that some site lacks."""
-    if cohort.classes and (sites := _sites_lacking(cohort, cohort.y, len(cohort.classes))):
-        yield (
-            f"some value of {outcome} is absent at {quoted(sites)}. "
-            "A model gives no chance to a class that it has not seen."
-        )
-    for name, levels in cohort.levels.items():
-        if sites := _sites_lacking(cohort, cohort.x[:, cohort.features.index(name)], len(levels)):
-            yield f"some value of {name} is absent at {quoted(sites)}. A model ignores a level that it has not seen."
-    if gaps := [name for name, column in zip(cohort.features, cohort.x.T, strict=True) if np.isnan(column).any()]:
-        yield (
-            f"some values of {quoted(gaps)} are missing. Unless the learner has a Pipeline, "
-            "a number is filled in with its training mean."
-        )
-
-
-def _sites_lacking(cohort: Cohort, column: Floats, levels: int) -> list[str]:
-    by_site = zip(cohort.names, np.split(column, cohort.edges[1:-1]), strict=True)
-    return [site for site, values in by_site if len(np.unique(values[~np.isnan(values)])) < levels]

@@ -60,7 +60,7 @@ def read_delimited(path: Path, text: str, wanted: Wanted, names: Sequence[str] |
 
 def _lines(text: str) -> Iterator[str]:
     """A carriage return by itself ends a row only if one ends the first line. Otherwise it is part of a cell."""
-    if re.match(r"[^\r\n]*\r*\n", text):
+    if "\r" in text and re.match(r"[^\r\n]*\r*\n", text):
         text = re.sub(r"\r+\n", "\n", text + "\n").replace("\r", _ESCAPE + "\r")
         return io.StringIO(text, newline="\n")
     return io.StringIO(text, newline=None)
