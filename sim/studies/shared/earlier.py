@@ -43,8 +43,9 @@ def _starts_in(config: object) -> list[object]:
     if config.get("name") == FEDAVG.name:
         return [config.get("start")]
     settings = config.get(FEDAVG.name)
-    given = settings.get("start") if isinstance(settings, dict) else config.get(_START)
-    return _starts_in(list(config.values())) if given is None else [given]
+    if isinstance(settings, dict) and "start" in settings:
+        return [settings["start"]]
+    return [config[_START]] if _START in config else _starts_in(list(config.values()))
 
 
 def with_start_at_zero(keys: Keys, all_keys: Keys) -> Keys:
