@@ -11,6 +11,7 @@ import psutil
 import pytest
 
 from sim.runtime.cluster import open_cluster
+from tests.montecarlo.processes import gone, wait_until
 
 SWEEP = "sizes=[10,20] r=1 replicates=100"
 
@@ -36,7 +37,7 @@ def test_only_the_scheduler_the_nanny_and_the_worker_listen_and_on_loopback():
         worker = psutil.Process(cluster.client.submit(os.getpid).result())
         expected = {("127.0.0.1", urlsplit(address).port) for address in addresses(cluster.client)}
         assert (listening(psutil.Process()) | listening(worker)) - before == expected
-    assert listening(psutil.Process()) <= before and not worker.is_running()
+    wait_until(lambda: gone(worker) and listening(psutil.Process()) <= before)
 
 
 def test_every_port_turns_away_a_client_without_the_credentials(client):
