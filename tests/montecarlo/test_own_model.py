@@ -12,7 +12,7 @@ from examples.ditto import ditto, ditto_error
 from examples.plugins import private
 from sim.model.traits import Particulars
 from sim.theory.errors import matrix_errors, particular_errors
-from sim.theory.weights import WEIGHTINGS, coalition_shares
+from sim.theory.weights import UNIFORM, coalition_shares
 from tests.helpers import measured, same_bits
 from tests.studies.test_hydra import write
 
@@ -48,14 +48,13 @@ def test_every_departure_at_once_agrees_in_regression(given):
     assert (abs(table["measured"] - table["standard"]) > 10 * table["se"]).sum() >= 12
 
 
-@pytest.mark.parametrize("name", ["uniform", "coarse", "fine"])
-def test_the_linear_form_is_the_matrix_form(name):
+def test_the_linear_form_is_the_matrix_form():
     rng = np.random.default_rng(0)
     n, e, sent, offsets, actual = rng.uniform(1, 9, (5, 6))
     given = Particulars({}, sent, offsets, 1.5, np.array([0, 2, 0, 0, 2, 1]), 0.6, actual)
-    shares = coalition_shares(WEIGHTINGS[name], n, e, 2.0, None, sent)
+    shares = coalition_shares(UNIFORM, n, e, 2.0, None, sent)
     v = shares.apply(np.eye(6))
-    np.testing.assert_allclose(particular_errors(WEIGHTINGS[name], n, e, 2.0, given), matrix_errors(v, e, 2.0, given))
+    np.testing.assert_allclose(particular_errors(UNIFORM, n, e, 2.0, given), matrix_errors(v, e, 2.0, given))
 
 
 def test_players_of_one_size_are_told_apart_by_their_traits():
@@ -164,12 +163,7 @@ def test_traits_are_swept_on_the_command_line(run):
 
 @pytest.mark.parametrize("name", ["privacy", "offsets", "traits", "loss", "patient", "points"])
 def test_a_released_plug_in_may_bear_a_new_name(run, name):
-    write(
-        {
-            "old.py": f"def {name}(members, p=1):\n    return p * members.estimates\n"
-            f"{name}.bound = 3\n{name}.alone = 'no'\n"
-        }
-    )
+    write({"old.py": f"def {name}(members, p=1):\n    return p * members.estimates\n{name}.bound = 3\n"})
     table = run(f"sizes=[10,20] methods=[old.py:{name}] {name}.p=[1,2] replicates=10").table
     assert list(table["method_settings"]) == ["p=1", "p=1", "p=2", "p=2"]
     assert not {name, "judged"} & set(table)

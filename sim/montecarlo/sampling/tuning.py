@@ -22,7 +22,7 @@ _FARTHEST = 3
 
 
 @dataclass(frozen=True)
-class Blend(Weights):
+class TunedMix(Weights):
     """Player j's weights are Σ shares[k, j] times its weights in parts[k]."""
 
     parts: Sequence[Weights]
@@ -46,7 +46,7 @@ class Blend(Weights):
         return self.parts[_UNIFORM].borrows
 
 
-def tuned(parts: Sequence[Weights], cell: Cell, players: Ints, pilot: Pilot) -> Blend:
+def tuned(parts: Sequence[Weights], cell: Cell, players: Ints, pilot: Pilot) -> TunedMix:
     """`parts` has these players' uniform and local weights, and for fine federation those of the formula."""
     theta = pilot.theta[players]
     models = _models(parts, cell, players, pilot.estimates[players])
@@ -63,7 +63,7 @@ def tuned(parts: Sequence[Weights], cell: Cell, players: Ints, pilot: Pilot) -> 
     shares = targets[_UNIFORM]
     for target in (_LOCAL, _FINE, _LOCAL, _UNIFORM) if len(parts) > _FINE else (_LOCAL,):
         shares = _best_on_line(shares, targets[target], mean_loss)
-    return Blend(parts, shares)
+    return TunedMix(parts, shares)
 
 
 def _models(parts: Sequence[Weights], cell: Cell, players: Ints, estimates: Floats) -> list[Floats]:
