@@ -11,7 +11,7 @@ from sklearn import metrics
 from sklearn.base import BaseEstimator, RegressorMixin, clone, is_classifier
 from sklearn.compose import make_column_transformer
 from sklearn.discriminant_analysis import QuadraticDiscriminantAnalysis
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, StackingClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression, PoissonRegressor, RidgeClassifier, SGDClassifier
 from sklearn.model_selection import FixedThresholdClassifier, GridSearchCV, KFold
 from sklearn.naive_bayes import GaussianNB
@@ -238,6 +238,8 @@ def test_a_scorer_that_does_not_fit_the_outcome_is_refused():
 
 def test_a_classifier_without_probabilities_is_refused_a_metric_of_them():
     assert evaluate(DIED, learner=LinearSVC()).summary["metric"] == "error rate"
+    known_once_fitted = StackingClassifier([("bayes", GaussianNB())], cv=2)
+    assert evaluate(DIED, learner=known_once_fitted, methods=["local"], splits=2).summary["metric"] == "Brier score"
     for metric in ("brier", "log_loss", "neg_brier_score", lambda y, chance: abs(y - chance)):
         with pytest.raises(sim.InputError, match="predict_proba, which LinearSVC lacks"):
             evaluate(DIED, learner=LinearSVC(), metric=metric)

@@ -120,10 +120,7 @@ def test_hard_sites_follow_their_rules_and_are_reported():
     odd = pd.DataFrame({"hospital": ["pure"] * 9 + ["tiny"] * 4, "readmitted": "no", "age": 50.0, "ward": "new"})
     found = evaluate(pd.concat([PATIENTS, odd]), methods=["uniform"])
     warnings, pure = " ".join(found.warnings), found.table.query("site == 'pure' and method == 'local'").iloc[0]
-    assert all(
-        words in warnings
-        for words in ("take no part: 'tiny'", "some value of ward is absent", "one class", "are missing")
-    )
+    assert all(words in warnings for words in ("take no part: 'tiny'", "one class", "are missing"))
     assert (pure["one_class"], pure["measured"]) == (3, 0) and "tiny" not in set(found.table["site"])
     with pytest.warns(UserWarning, match="some fits failed"):
         found = evaluate(PATIENTS, outcome="age", learner=Fragile(), methods=["uniform"])

@@ -6,14 +6,15 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from sim.learning.fit.catalogue import DEFAULT_PARAMS, seeded
 from sim.learning.fit.estimators import WARNINGS
 from sim.sites.heldout.cohort import Cohort
-from sim.sites.heldout.encoding import FeatureForm, encoder
+from sim.sites.heldout.encoding import Encode, FeatureForm, encoder
 from sim.sites.heldout.responses import Response
 from sim.sites.heldout.tuning import keep_patients_together
 from sim.support import plugins
@@ -69,16 +70,28 @@ class SiteModel:
         only_votes = is_classifier(self.code) and not hasattr(self.code, "predict_proba")
         return self.asked or (Response.VOTES if only_votes else Response.CHANCES)
 
-    def fit(self, cohort: Cohort, rows: Ints) -> Predict:
+    def offers(self, cohort: Cohort, rows: Ints) -> list[Response]:
+        """Its responses. Some estimators know them only once they are fitted."""
+        estimator = self._fitted(cohort, rows, encoder(cohort, rows, self.form))
+        return [response for response in Response if hasattr(estimator, response.value)]
+
+    def _labels(self, cohort: Cohort) -> NDArray[Any]:
+        return np.arange(cohort.width) if self.numbered or cohort.classes is None else cohort.labels
+
+    def _fitted(self, cohort: Cohort, rows: Ints, encode: Encode) -> "BaseEstimator":
         from sklearn.base import clone
 
-        encode = encoder(cohort, rows, self.form)
-        labels = np.arange(cohort.width) if self.numbered or cohort.classes is None else cohort.labels
-        y = cohort.y[rows] if cohort.classes is None else labels[cohort.y[rows].astype(int)]
+        y = cohort.y[rows] if cohort.classes is None else self._labels(cohort)[cohort.y[rows].astype(int)]
         estimator = clone(self.code)
         if cohort.patients is not None:
             keep_patients_together(estimator, cohort.people[rows], y)
         estimator.fit(encode(rows), y)
+        return estimator
+
+    def fit(self, cohort: Cohort, rows: Ints) -> Predict:
+        encode = encoder(cohort, rows, self.form)
+        estimator = self._fitted(cohort, rows, encode)
+        labels = self._labels(cohort)
         response = self.response
 
         def predict(at: Ints) -> Floats:

@@ -26,17 +26,13 @@ class TriedModel(NamedTuple):
 
 
 def try_model(cohort: Cohort, model: SiteModel, metric: Metric | None) -> TriedModel:
-    if metric is None and model.response is Response.VOTES:
-        metric = LOSSES["error_rate"]
-    elif metric is None or metric is LOSSES["squared_error"]:
-        metric = LOSSES["brier" if cohort.classes else "squared_error"]
     rows = _some_rows(cohort)
     y = cohort.y[rows]
     with fitting():
         model, concessions = fitting_model(model, cohort, rows)
         if cohort.classes:
-            model = _answering(metric, model, cohort, rows)
-            metric = metric.reading(model.response)
+            model, metric = _matched(model, metric, cohort, rows)
+        metric = metric or LOSSES["squared_error"]
         metric.check(cohort, y, model.fit(cohort, rows)(rows))
         _check_direction(metric, model.response, cohort, y)
         perfect = model.response.from_chances(targets(y, cohort.width))
@@ -44,22 +40,26 @@ def try_model(cohort: Cohort, model: SiteModel, metric: Metric | None) -> TriedM
     return TriedModel(model, metric, perfect_loss, concessions)
 
 
-def _answering(metric: Metric, model: SiteModel, cohort: Cohort, rows: Ints) -> SiteModel:
-    """The model, set to give the first response that the metric asks for and that it has."""
-    offered = [response for response in metric.responses if hasattr(model.code, response.value)]
-    if not offered:
+def _matched(model: SiteModel, metric: Metric | None, cohort: Cohort, rows: Ints) -> tuple[SiteModel, Metric]:
+    """A classifier and a metric, set to the first response that the one has and the other asks for."""
+    offered = model.offers(cohort, rows)
+    if metric is None and Response.CHANCES not in offered:
+        metric = LOSSES["error_rate"]
+    elif metric is None or metric is LOSSES["squared_error"]:
+        metric = LOSSES["brier"]
+    response = next((response for response in metric.responses if response in offered), None)
+    if response is None:
         raise InputError(
             f"metric {metric.name} needs a classifier's {' or '.join(metric.responses)}, which {model.name} lacks. "
             "Take a metric of the predicted classes, such as error_rate, or wrap it in CalibratedClassifierCV"
         )
-    if offered[0] is model.response:
-        return model
-    answering = replace(model, asked=offered[0])
-    if answering.response is not Response.VOTES:
-        return answering
-    chances = model.fit(cohort, rows)(rows)
-    votes = answering.fit(cohort, rows)(rows)
-    return replace(answering, votes_softly=np.allclose((chances * votes).sum(axis=1), chances.max(axis=1)))
+    if response is not model.response:
+        model = replace(model, asked=response)
+    if response is Response.VOTES and Response.CHANCES in offered:
+        chances = replace(model, asked=Response.CHANCES).fit(cohort, rows)(rows)
+        votes = model.fit(cohort, rows)(rows)
+        model = replace(model, votes_softly=np.allclose((chances * votes).sum(axis=1), chances.max(axis=1)))
+    return model, metric.reading(response)
 
 
 def _check_direction(metric: Metric, response: Response, cohort: Cohort, y: Floats) -> None:
