@@ -163,7 +163,7 @@ def test_traits_are_swept_on_the_command_line(run):
 
 @pytest.mark.parametrize("name", ["privacy", "offsets", "traits", "loss", "patient", "points"])
 def test_a_released_plug_in_may_bear_a_new_name(run, name):
-    write({"old.py": f"def {name}(members, p=1):\n    return p * members.estimates\n{name}.bound = 3\n"})
+    write({"old.py": f"def {name}(members, p=1):\n    return p * members.estimates\n"})
     table = run(f"sizes=[10,20] methods=[old.py:{name}] {name}.p=[1,2] replicates=10").table
     assert list(table["method_settings"]) == ["p=1", "p=1", "p=2", "p=2"]
     assert not {name, "judged"} & set(table)
