@@ -1,5 +1,7 @@
 """How often a true statement is called false, and how often an interval holds the truth. Seeds count from 0."""
 
+import functools
+import itertools
 import math
 from typing import Any
 
@@ -138,6 +140,41 @@ def intervals() -> None:
         row(name, *(f"{column.mean():.1%} ± {column.std() / len(column) ** 0.5:.1%}" for column in found.T))
 
 
+def advised(seed: int, count: int, r: float, noise_spread: float) -> list[float]:
+    """Sites of 5 to 200 records, whose log variances have this standard deviation.
+
+    It gives the share of sites that are covered, whether the noisiest is, and four sums over the sites told to
+    federate: the squared error that they were to save, that which they could expect alone, and what they had with the
+    blend and alone.
+    """
+    rng = np.random.default_rng(seed)
+    n = np.geomspace(5, 200, count).astype(int)
+    truth = rng.normal(0, r**-0.5, count)
+    variances = rng.lognormal(-(noise_spread**2) / 2, noise_spread, count)
+    samples = list(map(rng.normal, truth, np.sqrt(variances), n))
+    frame = pd.DataFrame([(k, len(y), y.mean(), y.std(ddof=1)) for k, y in enumerate(samples)], columns=list("snmd"))
+    records = gather(frame, make_layout("s", summary=["n", "m", "d"]))
+    found = site_estimates(records, fit_sites(records)).sites
+    own, estimate, low, high, gain = found[["mean", "estimate", "estimate_low", "estimate_high", "gain"]].to_numpy().T
+    covered = (low <= truth) & (truth <= high)
+    told = found["advice"].to_numpy() == "federate"
+    alone = (own - truth)[told] ** 2
+    blended = (estimate - truth)[told] ** 2
+    # The gain is the share that this squared gap makes of the error that the own mean can expect.
+    gap = (own - estimate)[told] ** 2
+    expected = gap / gain[told]
+    return [covered.mean(), covered[variances.argmax()], gap.sum(), expected.sum(), blended.sum(), alone.sum()]
+
+
+def advice() -> None:
+    header("Sites", "r", "Spread of log variances", "A site is covered", "The noisiest is", "Gain stated", "Realised")
+    for noise_spread, count, r in itertools.product((0, 1), (8, 20), (2, 8, 50)):
+        trial = functools.partial(advised, count=count, r=r, noise_spread=noise_spread)
+        covered, noisiest, gap, expected, blended, alone = over_seeds(trial, 400).mean(axis=0)
+        shares = (covered, noisiest, gap / expected, 1 - blended / alone)
+        row(count, r, noise_spread, *(f"{share:.1%}" for share in shares))
+
+
 def rare_rates(seed: int, spread: float, largest: int) -> tuple[float, bool, bool]:
     """Twenty sites whose rates are logit-normal near 1%.
 
@@ -169,4 +206,5 @@ def main() -> None:
     ties()
     strategic_ties()
     intervals()
+    advice()
     rates()

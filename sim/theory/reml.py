@@ -9,7 +9,7 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from sim.support.numeric import Flags, Floats, Ints
+from sim.support.numeric import Floats, Ints
 
 # They narrow an interval from g to 2g down to 13 digits.
 _BISECTIONS = 42
@@ -22,9 +22,9 @@ class Criterion(ABC):
     def value(self, g: Floats, which: Ints) -> Floats:
         """The criterion of each of the data sets `which`, at its own g."""
 
-    def slope(self, g: Floats, which: Ints) -> Floats | None:
-        """Its derivative. Without one, the search gives the best point of the grid."""
-        return None
+    @abstractmethod
+    def slope(self, g: Floats, which: Ints) -> Floats:
+        """Its derivative."""
 
 
 def best_ratio(criterion: Criterion, grid: Floats, ends: Floats) -> Floats:
@@ -35,40 +35,28 @@ def best_ratio(criterion: Criterion, grid: Floats, ends: Floats) -> Floats:
     everyone = np.arange(len(ends))
     best = np.zeros(len(ends))
     least = criterion.value(best, everyone)
-    slopes = criterion.slope(best, everyone)
-    falling = None if slopes is None else slopes < 0
+    falling = criterion.slope(best, everyone) < 0
     for low, high in itertools.pairwise(grid):
         which = np.flatnonzero(low < ends)
-        candidates = np.full(len(which), high)
-        if falling is not None:
-            still_falling = _is_falling(criterion, candidates, which)
-            turning = which[falling[which] & ~still_falling]
-            falling[which] = still_falling
-            which = turning
-            candidates = _roots(criterion, low, high, which)
-        if len(which):
-            values = criterion.value(candidates, which)
-            better = values < least[which]
-            best[which[better]] = candidates[better]
-            least[which[better]] = values[better]
+        still_falling = criterion.slope(np.full(len(which), high), which) < 0
+        turning = which[falling[which] & ~still_falling]
+        falling[which] = still_falling
+        if len(turning):
+            candidates = _roots(criterion, low, high, turning)
+            values = criterion.value(candidates, turning)
+            better = values < least[turning]
+            best[turning[better]] = candidates[better]
+            least[turning[better]] = values[better]
     return best
-
-
-def _is_falling(criterion: Criterion, g: Floats, which: Ints) -> Flags:
-    slopes = criterion.slope(g, which)
-    assert slopes is not None
-    return slopes < 0
 
 
 def _roots(criterion: Criterion, low: float, high: float, which: Ints) -> Floats:
     """By bisection, where the slope of each of these data sets turns from below 0 to above it."""
     left = np.full(len(which), low)
     right = np.full(len(which), high)
-    if not len(which):
-        return right
     for _ in range(_BISECTIONS):
         middle = (left + right) / 2
-        falling = _is_falling(criterion, middle, which)
+        falling = criterion.slope(middle, which) < 0
         left = np.where(falling, middle, left)
         right = np.where(falling, right, middle)
     return right

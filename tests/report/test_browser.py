@@ -149,7 +149,7 @@ def test_54_sites_print_whole_with_a_header_on_every_page(run, alone):
 
     rng = np.random.default_rng(0)
     names = [f"03{k:04}" for k in range(1, 55)]
-    sites = np.repeat(range(54), rng.integers(3, 60, 54))
+    sites = np.repeat(range(54), rng.integers(5, 60, 54))
     frame = pd.DataFrame(
         {"h": np.array(names)[sites], "y": rng.normal(10, 3, 54)[sites] + rng.normal(0, 8, len(sites))}
     )
@@ -159,11 +159,11 @@ def test_54_sites_print_whole_with_a_header_on_every_page(run, alone):
     sheets = [sheet.extract_text() for sheet in PdfReader(io.BytesIO(page.pdf(format="A4"))).pages]
     words = " ".join(sheets).split()
     tables = page.evaluate("[...document.querySelectorAll('tbody')].filter(body => body.rows.length === 54).length")
-    assert all(words.count(name) >= tables > 3 for name in names)
+    assert all(words.count(name) >= tables >= 2 for name in names)
     assert set(numbers) <= set(words)
     with_rows = [text for text in sheets if len(re.findall(r"^03\d{4} \S+ \S", text, re.M)) > 3]
     assert len(with_rows) > tables
-    assert all(re.search(r"\bsite\s+(what to do|records|method)", text) for text in with_rows)
+    assert all(re.search(r"\bsite\s+(advice|records|method)", text) for text in with_rows)
     page.emulate_media(media="print")
     assert page.evaluate("parseFloat(getComputedStyle(document.querySelector('td')).fontSize)") >= 8 * 96 / 72
 

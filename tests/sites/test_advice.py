@@ -6,12 +6,6 @@ import pytest
 from openpyxl import load_workbook
 
 import sim
-from sim.sites.advice.advice import named_errors
-from sim.sites.advice.blends import Blend
-from sim.sites.advice.fits import fit_sites
-from sim.sites.data.layout import make_layout
-from sim.sites.data.records import gather
-from sim.theory.weights import UNIFORM
 from tests.sites.test_estimation import draw
 
 WORDS = "study=advise data=sites.csv site=site outcome=y replicates=100"
@@ -44,24 +38,31 @@ def test_the_printed_weights_give_the_printed_errors(run):
         assert list(table[f"{method}_error"]) == pytest.approx(errors)
 
 
-def test_the_cost_of_estimated_weights_matches_the_simulator(run):
-    result = advise(run, draw(np.random.default_rng(0), [5, 10, 20, 40], 1))
-    scale = {key: result.summary[key] for key in ("sigma2", "mu_e")}
-    drawn = sim.simulate([5, 10, 20, 40], methods=["fine_estimated"], **scale)
-    ours = (1 - result.table["fine_gain"]) * result.table["local_error"]
-    se = np.hypot(drawn["se"], result.table["fine_gain_se"] * result.table["local_error"])
-    assert (abs(ours - drawn["measured"]) < 4 * se).all() and (abs(ours - drawn["standard"]) > 4 * se).any()
+def test_a_sites_estimate_and_what_it_gains_stand_in_one_row(run):
+    result = run("study=advise data=example")
+    table = result.table
+    shown = pd.read_csv(result.folder / "figures" / "each_site.csv")
+    wanted = ["estimate", "estimate_low", "estimate_high", "own_weight", "gain", "chance_closer"]
+    np.testing.assert_allclose(shown.iloc[:, 2:8], table[wanted])
+    assert list(table["advice"] == "federate") == list(table["gain"] >= 0.01)
+    distinct = advise(run, draw(np.random.default_rng(0), [500] * 6, 25), out="distinct")
+    assert set(distinct.table["advice"]) == {"little to gain"} and "there is little to gain" in distinct.out
 
 
-@pytest.mark.slow
-def test_named_errors_are_unbiased_for_sites_that_stay_as_they_are():
-    rng, n, theta, sd = (np.random.default_rng(0), np.array([5, 10, 30]), np.array([0, 9, -6]), np.array([4, 1, 2]))
-    v, site, layout = np.tile(n / 45, (3, 1)), np.repeat(range(3), n), make_layout("s", "y")
-    blend = Blend(UNIFORM, ((0, 1, 2),), 1.0 * n, 1 / n, 1)
-    frames = (pd.DataFrame({"s": site, "y": rng.normal(theta[site], sd[site])}) for _ in range(400))
-    found = np.array([named_errors(fit_sites(gather(frame, layout)), 1, blend) for frame in frames])
-    truth = v**2 @ (sd**2 / n) + (v @ theta - theta) ** 2
-    assert (abs(found.mean(axis=0) - truth)[1:] < 4 * found.std(axis=0)[1:] / 20).all()
+def test_a_small_site_is_named_and_so_is_the_earlier_run_that_holds_it(run):
+    frame = draw(np.random.default_rng(0), [12] * 5 + [2], 1).replace({"site": {5: "=tiny"}})
+    kept = advise(run, frame, "min_size=1")
+    assert "give away every record at '=tiny'" in " ".join(kept.summary["warnings"])
+    result = advise(run, frame, "min_size=5")
+    assert result.summary["small_sites"] == ["=tiny"] and len(result.table) == 5
+    assert "replaced/1 still holds an earlier run's figures for '=tiny'" in " ".join(result.out.split())
+    assert "still holds" not in advise(run, frame, out="fresh").out
+
+
+def test_the_slope_of_a_feature_that_sets_one_person_apart_is_withheld(run):
+    frame = draw(np.random.default_rng(0), [12] * 5, 1, 1).assign(flag=np.arange(60) == 7).astype({"flag": int})
+    folder = advise(run, frame, "features=[x0,flag]").folder
+    assert set(pd.read_csv(folder / "figures" / "coefficients.csv")["term"]) == {"at the average features", "x0"}
 
 
 @pytest.mark.parametrize("features", [0, 1])
@@ -78,7 +79,7 @@ def test_names_stay_text_and_no_record_is_written(run):
     frame = draw(np.random.default_rng(0), [12] * 7 + [1], 1).round(4)
     frame.loc[frame.index[-1], "y"] = 1.234567
     result = advise(run, frame.assign(site=[names[k] for k in frame["site"]]), figures=True)
-    assert list(result.table["site"]) == names and all(name in result.out for name in names[:6])
+    assert list(result.table["site"]) == names[:-1] and all(name in result.out for name in names[:6])
     assert "\x1b" not in result.out and "'=1+1" in (result.folder / "results.csv").read_text(encoding="utf-8")
     cells = [row[0] for row in load_workbook(result.folder / "results.xlsx")["sites"].iter_rows(2, 7)]
     assert [(cell.value, cell.data_type) for cell in cells] == [(name, "s") for name in names[:6]]
@@ -92,9 +93,7 @@ def test_names_stay_text_and_no_record_is_written(run):
     [
         (lambda f: f, None),
         (lambda f: f[f["site"] < 4], "only 4 sites"),
-        (lambda f: f.assign(y=f["y"] * (1 + f["site"])), "very unequal"),
-        (lambda f: f.assign(y=(f["y"] + 100).where(f.index % 9 > 0, 0)), "missing=[0]"),
-        (lambda f: f.iloc[29:], "sites of one row"),
+        (lambda f: f.assign(y=f["y"].where(f["site"] > 0, 1.5)), "give away every record at '0'"),
     ],
 )
 def test_warnings(run, spoil, warning):
@@ -103,12 +102,13 @@ def test_warnings(run, spoil, warning):
 
 
 def test_a_game_too_large_to_solve_leaves_the_rest_of_the_advice(run):
-    result = advise(run, draw(np.random.default_rng(0), [3, *range(20, 40)], 1, 2), "features=[x0,x1]")
+    result = advise(run, draw(np.random.default_rng(0), [5, *range(20, 40)], 1, 3), "features=[x0,x1,x2]")
     assert result.summary["partition"] is None and "Left out: the optimal arrangement" in result.out
     assert result.summary["unfitted_sites"] == ["0"] and result.table["fine_error"].notna().all()
+    assert result.table["advice"][0] == "federate" and list(result.table["gain"].isna()) == [True] + [False] * 20
 
 
 def test_summaries_alone_give_advice(run):
     Path("sites.csv").write_text("site,n,mean,sd\na,10,5.5,2\nb,1,7,\nc,200,6.5,2.5\n")
     result = run("study=advise data=sites.csv site=site summary=[n,mean,sd]")
-    assert result.summary["rows_used"] == 211 and "no back-test" in result.out
+    assert result.summary["rows_used"] == 210 and "no back-test" in result.out

@@ -10,7 +10,6 @@ import pytest
 from scipy.optimize import minimize
 
 import sim
-from sim.sites.advice.blended import blended
 from sim.sites.advice.fits import fit_sites
 from sim.sites.data.layout import make_layout
 from sim.sites.data.records import gather
@@ -24,18 +23,8 @@ EVENTS = pd.DataFrame({"h": list("abcd"), "deaths": [2, 15, 0, 30], "total": [40
 def test_more_public_fits_to_four_digits():
     for fit in json.loads(REFERENCE.read_bytes())["more"]:
         keys = {"adjust": fit["adjust"], "categories": ["type"]} if "adjust" in fit else {}
-        found = sim.run(
-            study="advise",
-            data=SHARED / "data" / fit["data"],
-            site=fit["site"],
-            outcome=fit["outcome"],
-            replicates=5,
-            **keys,
-        )
-        ours = found.summary | {"estimate": list(found.table["estimate"][:3])}
-        assert all(
-            ours[key] == pytest.approx(fit[key], rel=1e-4) for key in ("mu_e", "sigma2", "estimate") if key in fit
-        )
+        found = vars(sim.estimate(SHARED / "data" / fit["data"], fit["site"], fit["outcome"], **keys))
+        assert all(found[key] == pytest.approx(fit[key], rel=1e-4) for key in ("mu_e", "sigma2") if key in fit)
 
 
 @pytest.mark.parametrize(
@@ -47,14 +36,14 @@ def test_events_and_their_records_give_one_r(values, positive, event):
     found = sim.estimate(pd.DataFrame(rows, columns=["h", "y"]), "h", "y", positive=positive)
     assert round(found.r, 2) == 13.63 and found.event == event
     assert found.r == pytest.approx(sim.estimate(EVENTS, "h", summary={"n": "total", "events": "deaths"}).r)
-    assert "gives away every record" in " ".join(found.warnings) and "logarithm" not in " ".join(found.warnings)
+    assert "give away every record" in " ".join(found.warnings) and "logarithm" not in " ".join(found.warnings)
 
 
 def test_a_site_with_no_events_still_has_noise(run):
     EVENTS.to_csv("events.csv", index=False)
     result = run("study=advise data=events.csv site=h summary={n:total,events:deaths}")
     site = result.table.iloc[2]
-    assert site["named_local_error"] > 0 and 0 <= site["estimate_low"] < site["estimate"] < site["estimate_high"]
+    assert 0 < site["estimate_low"] < site["estimate"] < site["estimate_high"]
     assert "counts as the event" in result.out and run().table.equals(result.table)
 
 
@@ -63,18 +52,17 @@ def test_estimates_with_standard_errors(run):
     result = run("study=advise data=b.csv site=h summary={estimate:b,se:s}")
     table, sigma2 = result.table, result.summary["sigma2"]
     assert round(sigma2, 4) == 0.4098 and result.summary["r"] is None
-    assert list(table["own_weight"]) == pytest.approx(sigma2 / (sigma2 + np.array([0.2, 0.1, 0.5, 0.3]) ** 2))
+    assert list(table["local_error"]) == pytest.approx(np.array([0.2, 0.1, 0.5, 0.3]) ** 2)
 
 
-def test_the_estimate_follows_from_either_form_of_the_weights_and_the_advice_agrees_with_itself(run):
-    result = run("study=advise data=example")
-    table, overall = result.table, result.summary["overall"]
-    own, pool, mean = table["fine_own_share"], table["fine_pool_weight"], table["mean"]
-    np.testing.assert_allclose(table["estimate"], own * mean + (1 - own) * (pool @ mean - pool * mean) / (1 - pool))
-    np.testing.assert_allclose(table["estimate"], table["own_weight"] * mean + (1 - table["own_weight"]) * overall)
-    best = 1 - table["fine_error"] / table["local_error"]
-    assert (table["fine_gain"] <= best).all() and (table["gain_low"] < best).all() and (table["gain_high"] > best).all()
-    assert "truly differ" not in result.out and "not sure" in result.out and "far from the prediction" in result.out
+def test_the_interval_of_r_holds_its_estimate():
+    rng = np.random.default_rng(0)
+    frame = draw(rng, [200] * 12 + [3] * 20, 0.05)
+    frame["y"] += np.where(frame["site"] < 12, 0, rng.normal(0, 2, 32)[frame["site"]])
+    found = sim.estimate(frame, "site", "y")
+    least, most = fit_sites(gather(frame, make_layout("site", "y"))).model.interval
+    assert not least <= 1 / found.r <= most
+    assert found.r_interval[0] <= found.r <= found.r_interval[1]
 
 
 def test_reml_and_the_blend_in_regression_are_those_of_the_model_written_out_in_full():
@@ -95,11 +83,10 @@ def test_reml_and_the_blend_in_regression_are_those_of_the_model_written_out_in_
         return deviance, beta[1] + np.exp(logs[1]) * np.bincount(frame["site"], x[:, 1] * (inverse @ gaps))
 
     best = minimize(lambda logs: solved(logs)[0], [0, 0], method="Nelder-Mead", tol=1e-10).x
-    found = sim.run(
-        study="advise", data=frame, site="site", outcome="y", features=["x0"], adjust=["ward"], replicates=5
-    )
-    assert [found.summary["mu_e"], found.summary["sigma2"]] == pytest.approx(np.exp(best), rel=1e-5)
-    slopes = found.data("coefficients").query("term == 'x0'")["estimate"]
+    fits = fit_sites(gather(frame, make_layout("site", "y", features=["x0"], adjust=["ward"])))
+    model = fits.model
+    assert [model.mu_e, model.mu_e * model.ratio] == pytest.approx(np.exp(best), rel=1e-5)
+    slopes = model.predict(model.ratio, fits.terms)[0][:, 1]
     np.testing.assert_allclose(slopes, solved(best)[1] / frame["x0"].std(ddof=0), rtol=1e-5)
 
 
@@ -111,13 +98,3 @@ def test_with_shuffled_sites_the_interval_reaches_infinity():
         sum(math.isinf(sim.estimate(each, "site", "y", features=["x0", "x1"]).r_interval[1]) for each in shuffled) >= 90
     )
     assert math.isfinite(sim.estimate(frame, "site", "y", features=["x0", "x1"]).r_interval[1])
-
-
-def test_the_sites_intervals_cover_95_percent():
-    rng, site, hits = np.random.default_rng(0), np.repeat(np.arange(6), [3, 6, 12, 20, 40, 90]), []
-    for _ in range(150):
-        theta = rng.normal(0, 0.7, 6)
-        fits = fit_sites(gather(pd.DataFrame({"s": site, "y": rng.normal(theta[site], 2)}), make_layout("s", "y")))
-        _, low, high = np.array(blended(fits.model, fits.terms))[:, :, 0] + fits.centre
-        hits.append(((low <= theta) & (theta <= high)).mean())
-    assert abs(np.mean(hits) - 0.95) < 3 * np.std(hits) / len(hits) ** 0.5

@@ -1,24 +1,30 @@
-"""Each site's own and blended estimate, and the overall one, with their intervals, in the outcome's own terms."""
+"""Each site's own and blended estimate, what blending gains it, and the advice, in the outcome's own terms."""
 
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import stdtrit
+from scipy.special import ndtri, stdtrit
 
-from sim.sites.advice.blended import blended, overall
 from sim.sites.advice.fits import SiteFits
-from sim.sites.advice.mixtures import TAILS
-from sim.sites.advice.rates import BetaBinomial, GammaPoisson, Interval, RateModel
-from sim.sites.data.cautions import quoted
+from sim.sites.advice.means import mean_posterior
+from sim.sites.advice.mixed import TAILS
+from sim.sites.advice.rates import rate_posterior
+from sim.sites.advice.risks import Binomial
 from sim.sites.data.records import SiteRecords
-from sim.sites.data.summaries import Z_95
+from sim.support.labels import Word
 from sim.support.numeric import Floats
 
-# A mean of one row is a patient's record, and a mean and variance give both rows of two away.
-_LEAST_FOR_MEAN = 2
-LEAST_FOR_VARIANCE = 3
+# A gain under this share of a site's error is not worth advice.
+WORTH_NOTING = 0.01
 _COLUMNS = ("estimate", "estimate_low", "estimate_high")
+
+
+class Recommendation(Word):
+    """The column `advice`."""
+
+    FEDERATE = "federate"
+    LITTLE_TO_GAIN = "little to gain"
 
 
 class SiteEstimates(NamedTuple):
@@ -28,81 +34,56 @@ class SiteEstimates(NamedTuple):
     coefficients: pd.DataFrame | None
     overall: float
     overall_interval: tuple[float, float]
-    warnings: list[str]
 
 
 def site_estimates(records: SiteRecords, fits: SiteFits) -> SiteEstimates:
-    layout = records.layout
-    # These are [estimate or low or high, site, term], and [estimate or low or high].
-    values = np.array(blended(fits.model, fits.terms))
-    values[:, :, 0] += fits.centre
-    of_all = np.ravel(overall(fits.model)) + fits.centre
-    rates = _rate_model(records, fits)
-    if rates is not None and not layout.features and not layout.adjust:
-        (low, high), (least, most) = rates.intervals()
-        values[1, :, 0] = np.minimum(low, values[0, :, 0])
-        values[2, :, 0] = np.maximum(high, values[0, :, 0])
-        of_all[1:] = min(least, of_all[0]), max(most, of_all[0])
-    warnings = _past_the_range(records, values[0, :, 0])
+    posterior = rate_posterior(fits.risk) if fits.risk else mean_posterior(fits)
+    # [estimate or low or high, site, term]
+    values = np.array(posterior.values)
     values[:, :, 0] = _as_shown(records, values[:, :, 0])
-    of_all = _as_shown(records, of_all)
-
-    may_show = (fits.n >= _LEAST_FOR_MEAN) | (not fits.has_sizes)
     sites = pd.DataFrame({"site": fits.names, "n": fits.n.astype(np.int64) if fits.has_sizes else np.nan})
-    sites["mean"] = np.where(may_show, _as_shown(records, fits.means), np.nan)
-    if fits.dim == 1 and layout.adjust:
-        sites["adjusted_mean"] = np.where(may_show, _as_shown(records, fits.centre + fits.theta[:, 0]), np.nan)
-    sites = sites.assign(**dict(zip(_COLUMNS, values[:, :, 0], strict=True)))
-    own_low, own_high = rates.exact_interval() if rates else _own_interval(records, fits)
-    sites["own_low"] = np.where(may_show, own_low, np.nan)
-    sites["own_high"] = np.where(may_show, own_high, np.nan)
-    coefficients = None
-    if fits.dim == 1:
-        sites["own_weight"] = 1 - 1 / (1 + fits.model.ratio * fits.n)
-    else:
-        terms = ["at the average features", *records.x]
-        coefficients = pd.DataFrame({"site": np.repeat(fits.names, fits.dim), "term": terms * len(fits.names)})
-        coefficients = coefficients.assign(**dict(zip(_COLUMNS, values.reshape(3, -1), strict=True)))
-    return SiteEstimates(sites, coefficients, float(of_all[0]), (float(of_all[1]), float(of_all[2])), warnings)
+    sites["mean"] = _as_shown(records, fits.means)
+    if fits.dim == 1 and records.layout.adjust:
+        sites["adjusted_mean"] = posterior.own
+    sites[list(_COLUMNS)] = values[:, :, 0].T
+    sites["own_low"], sites["own_high"] = _own_interval(records, fits)
+    sites["own_weight"] = posterior.own_weight
+    sites["gain"] = posterior.gain
+    sites["chance_closer"] = posterior.chance_closer
+    # A site with no fit of its own has no gain to state, and nothing but the blend to use.
+    is_little = posterior.gain < WORTH_NOTING
+    sites["advice"] = np.where(is_little, Recommendation.LITTLE_TO_GAIN.value, Recommendation.FEDERATE.value)
+    overall, low, high = _as_shown(records, np.array(posterior.overall)).tolist()
+    return SiteEstimates(sites, _coefficients(records, fits, values) if fits.dim > 1 else None, overall, (low, high))
 
 
-def _rate_model(records: SiteRecords, fits: SiteFits) -> RateModel | None:
-    """With `patient`, a person's share of events counts as that part of one event."""
-    columns = records.summary_table.columns
-    if "exposure" in columns:
-        return GammaPoisson(columns["events"], columns["exposure"])
-    if records.event is None:
-        return None
-    return BetaBinomial(columns["events"] if columns else np.bincount(records.site, records.y).astype(float), fits.n)
+def _coefficients(records: SiteRecords, fits: SiteFits, values: Floats) -> pd.DataFrame:
+    terms = ["at the average features", *records.x]
+    table = pd.DataFrame({"site": np.repeat(fits.names, fits.dim), "term": terms * len(fits.names)})
+    table[list(_COLUMNS)] = values.reshape(3, -1).T
+    # The slope of a feature that sets a few people apart would tell of their records.
+    is_rare = (records.x != records.x.median()).sum() < records.layout.min_size
+    return table[~table["term"].isin(records.x.columns[is_rare])].reset_index(drop=True)
 
 
 def _as_shown(records: SiteRecords, values: Floats) -> Floats:
-    """A ratio is blended as its logarithm. A straight line in the case mix can carry a rate past 0 or 1."""
+    """A ratio is blended as its logarithm. A regression's straight line can carry a rate past 0 or 1."""
     if "ratio" in records.layout.summary:
         return np.exp(values)
     return values if records.event is None else values.clip(0, 1)
 
 
-def _past_the_range(records: SiteRecords, estimates: Floats) -> list[str]:
-    is_past = abs(estimates - 0.5) > 0.5 + 1e-12
-    if records.event is None or not is_past.any():
-        return []
-    sites = quoted([records.rows.names[k] for k in np.flatnonzero(is_past)])
-    return [
-        f"the model is a straight line, which puts the rate at {sites} outside 0 to 1. It is shown at that limit, "
-        "and is rough: go by the site's own rate and interval as well."
-    ]
-
-
-def _own_interval(records: SiteRecords, fits: SiteFits) -> Interval:
-    """That of each site's own mean: the one given, the normal one, or Student's from its own variance."""
-    columns = records.summary_table.columns
-    if "low" in columns:
-        return columns["low"], columns["high"]
+def _own_interval(records: SiteRecords, fits: SiteFits) -> tuple[Floats, Floats]:
+    """That of each site's own mean: a rate's exact one, the normal one, or Student's from its own variance."""
+    if fits.risk:
+        return fits.risk.exact_interval()
+    if records.event is not None:
+        return Binomial(np.bincount(records.site, records.y).astype(float), fits.n).exact_interval()
     if not fits.has_sizes:
-        reach = Z_95 / np.sqrt(fits.n)
+        reach = ndtri(TAILS[1]) / np.sqrt(fits.n)
     else:
-        squares = fits.squares if columns else np.bincount(records.site, (records.y - fits.means[records.site]) ** 2)
-        df = np.where(fits.n >= LEAST_FOR_VARIANCE, fits.n - 1, np.nan)
+        is_summary = bool(records.layout.summary)
+        squares = fits.squares if is_summary else np.bincount(records.site, (records.y - fits.means[records.site]) ** 2)
+        df = np.where(fits.n > 1, fits.n - 1, np.nan)
         reach = stdtrit(df, TAILS[1]) * np.sqrt(squares / df / fits.n)
-    return fits.means - reach, fits.means + reach
+    return _as_shown(records, fits.means - reach), _as_shown(records, fits.means + reach)

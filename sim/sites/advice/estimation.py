@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from sim.sites.advice.cautions import cautions
 from sim.sites.advice.fits import SiteFits, fit_sites
@@ -22,7 +22,7 @@ class Estimate:
     r : float
         mu_e / sigma2, which is `math.inf` where the sites differ no more than chance explains.
     r_interval : (float, float)
-        Wald's 95% interval. From estimates with standard errors there is no `mu_e` and no r, and these are NaN.
+        Wald's 95% interval, widened to hold `r` if need be. Given standard errors, `mu_e`, `r` and this are NaN.
     rows_used, sites : int
     left_out : dict
         The number of rows left out for each reason.
@@ -59,14 +59,14 @@ def estimate(
     categories: Iterable[str] | None = None,
     positive: str | float | Iterable[str | float] | None = None,
     patient: str | None = None,
-    summary: Iterable[str] | Mapping[str, str] | None = None,
+    summary: Iterable[str] | Mapping[str, str | float] | None = None,
     missing: Iterable[str | float] | None = None,
     columns: Iterable[str] | None = None,
     decimal: str | None = None,
     sheet: str | None = None,
     encoding: str | None = None,
 ) -> Estimate:
-    """Estimate μ_e and σ² by REML, and r with Wald's interval.
+    """Estimate μ_e and σ² by REML, and r with Wald's interval. Nothing is written, so every site is kept.
 
     Parameters
     ----------
@@ -85,10 +85,12 @@ def estimate(
         The outcome's value, or a list of values, that counts as the event.
     patient : str, optional
         The column that says which rows are one person's. A person then counts once, by the mean of their rows.
+        "none" says that the rows are independent.
     summary : list or dict, optional
         In place of `outcome`: the columns of each site's count, mean and standard deviation; or a dict
         from roles to columns. The roles are n, mean and se; n and events; events and exposure; estimate with se,
-        with variance, or with low and high; or ratio, low and high. Low and high end a 95% interval.
+        with variance, or with low and high; or ratio, low and high. Low and high may name one column. They end a
+        95% interval, unless `level` gives another, such as 0.9.
     missing : list, optional
         More values that mean missing. A number applies to the outcome, and "age:-99" to that column.
     columns, decimal, sheet, encoding : optional
@@ -103,13 +105,16 @@ def estimate(
         columns=columns, decimal=decimal, sheet=sheet, encoding=encoding, patient=patient,
     )  # fmt: skip
     records = gather(data, layout)
-    return estimate_from(records, fit_sites(records))
+    found = estimate_from(records, fit_sites(records))
+    return replace(found, warnings=[*found.warnings, *records.confidential])
 
 
 def estimate_from(records: SiteRecords, fits: SiteFits) -> Estimate:
     model = fits.model
-    noise = model.noise(model.solve(model.ratio).rss)
-    least, most = model.interval
+    noise = model.mu_e
+    # Wald's interval weighs the sites otherwise than REML does, and can miss its estimate.
+    least = min(model.interval[0], model.ratio)
+    most = max(model.interval[1], model.ratio)
 
     def as_r(g: float) -> float:
         if not fits.has_sizes:
@@ -117,7 +122,7 @@ def estimate_from(records: SiteRecords, fits: SiteFits) -> Estimate:
         return 1 / g if g else math.inf
 
     return Estimate(
-        mu_e=float(noise) if fits.has_sizes else math.nan,
+        mu_e=noise if fits.has_sizes else math.nan,
         sigma2=float(model.ratio * noise),
         r=as_r(model.ratio),
         r_interval=(as_r(most), as_r(least)),

@@ -14,6 +14,7 @@ from sim.learning.tasks.regression import WithIntercept
 from sim.model.task import Task
 from sim.sites.advice import mixed
 from sim.sites.advice.mixed import MixedModel
+from sim.sites.advice.risks import Adjusted, Binomial, Poisson, Risk
 from sim.sites.data.records import SiteRecords
 from sim.support.checks import InputError, shown
 from sim.support.numeric import Flags, Floats
@@ -24,11 +25,11 @@ _COLLINEAR = 1e-10
 
 @dataclass(frozen=True)
 class SiteFits:
-    """`n`, `means` and `fitted` cover every site, and `theta`, `spread` and `squares` those that could be fitted.
+    """`theta` covers the sites that could be `fitted`, and the other arrays every site.
 
-    A fit's sampling covariance is its site's noise variance times `spread`, which is (XᵀX)⁻¹. Where standard errors
-    are given, n stands for 1/se². The outcome has `centre` taken off, and any case mix. `terms` turns coefficients
-    into the outcome at the average features, and then each feature's slope. `rows` has each site's [X y].
+    `squares` is the sum of a site's squared residuals. Where standard errors are given, n stands for 1/se². The outcome
+    has `centre` taken off, and any case mix. `terms` turns coefficients into the outcome at the average features, and
+    then each feature's slope. A rate has a `risk`. `rows` has each site's [X y].
     """
 
     names: list[str]
@@ -36,11 +37,11 @@ class SiteFits:
     means: Floats
     fitted: Flags
     theta: Floats
-    spread: Floats
     squares: Floats
     model: MixedModel
     centre: float
     terms: Floats
+    risk: Risk | None
     rows: list[Floats] | None = None
 
     @property
@@ -65,7 +66,8 @@ class SiteFits:
 
     @property
     def df(self) -> Floats:
-        return self.sizes - self.dim
+        """Those of `squares`."""
+        return np.asarray(self.n - (self.model.values > 0).sum(axis=1))
 
 
 def task_of(dim: int) -> Task:
@@ -122,40 +124,50 @@ def _from_records(records: SiteRecords) -> SiteFits:
     whitening = _whitening(records.x)
     x = (records.x - records.x.mean()).to_numpy() @ whitening
     z = (records.z - records.z.mean()).to_numpy() @ _whitening(records.z)
-    design = np.column_stack([np.ones(len(site)), x, z, records.y - centre])[np.argsort(site, kind="stable")]
+    order = np.argsort(site, kind="stable")
+    design = np.column_stack([np.ones(len(site)), x, z, records.y - centre])[order]
     ends = np.cumsum(n)[:-1]
     model = mixed.from_records(np.split(design, ends), dim)
     _check_variation(model, n.astype(float), means)
 
+    risk: Risk | None = None
+    if records.event is not None and dim == 1:
+        # With `patient`, a person's share of events counts as that part of one event.
+        risk = Binomial(np.bincount(site, records.y).astype(float), n.astype(float))
+    if risk and z.size:
+        # A straight line in the case mix would invent differences between sites that share one risk curve.
+        risk = Adjusted(site, z, records.y)
+        excess = records.y - risk.expected
+        design = np.column_stack([np.ones(len(site)), excess - excess.mean()])[order]
+        model = mixed.from_records(np.split(design, ends), dim)
+
     adjusted = design[:, -1] - design[:, dim:-1] @ model.solve(model.ratio).shared[dim:]
     rows = np.split(np.column_stack([design[:, :dim], adjusted]), ends)
     fitted = np.array([can_fit(own[:, :-1].T @ own[:, :-1], len(own)) for own in rows])
-    theta = np.empty((fitted.sum(), dim))
-    spread = np.empty((fitted.sum(), dim, dim))
-    squares = np.empty(fitted.sum())
-    for k, i in enumerate(np.flatnonzero(fitted)):
-        x, y = rows[i][:, :-1], rows[i][:, -1]
-        spread[k] = np.linalg.inv(x.T @ x)
-        theta[k] = spread[k] @ (x.T @ y)
-        squares[k] = ((y - x @ theta[k]) ** 2).sum()
+    theta = np.array([np.linalg.lstsq(own[:, :-1], own[:, -1], rcond=1e-7)[0] for own in rows])
+    squares = np.array([((own[:, -1] - own[:, :-1] @ fit) ** 2).sum() for own, fit in zip(rows, theta, strict=True)])
     terms = np.eye(dim)
     terms[1:, 1:] = whitening
     names = records.rows.names
-    return SiteFits(names, n.astype(float), means, fitted, theta, spread, squares, model, centre, terms, rows)
+    return SiteFits(names, n.astype(float), means, fitted, theta[fitted], squares, model, centre, terms, risk, rows)
 
 
 def _from_summaries(records: SiteRecords) -> SiteFits:
     names = records.rows.names
     table = records.summary_table
-    n, means, squares = summaries = table.summaries()
-    table.check_not_total(summaries)
+    n, means, squares = table.summaries()
     centre = float(n @ means / n.sum())
-    model = mixed.from_means(n, means - centre, None if squares is None else squares.sum())
-    if squares is not None:
-        _check_variation(model, n, means)
     theta = (means - centre)[:, None]
-    spread = np.reciprocal(n)[:, None, None]
+    if squares is None:
+        squares = np.zeros(len(n))
+        model = mixed.from_means(n, theta, np.zeros((2, 2)))
+    else:
+        model = mixed.from_means(n, theta, np.diag([0, squares.sum()]), n.sum())
+        _check_variation(model, n, means)
+    risk: Risk | None = None
+    if "exposure" in table.columns:
+        risk = Poisson(table.columns["events"], table.columns["exposure"])
+    elif "events" in table.columns:
+        risk = Binomial(table.columns["events"], n)
     everyone = np.ones(len(n), dtype=bool)
-    return SiteFits(
-        names, n, means, everyone, theta, spread, 0 * n if squares is None else squares, model, centre, np.eye(1)
-    )
+    return SiteFits(names, n, means, everyone, theta, squares, model, centre, np.eye(1), risk)

@@ -13,7 +13,7 @@ Where standard errors are given, λ = 1/se², μ_e is known to be 1, and the fir
 import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import brentq
@@ -22,11 +22,8 @@ from scipy.special import chdtri, fdtri
 from sim.support.numeric import Floats, Ints
 from sim.theory.reml import Criterion, best_ratio
 
-LEVEL = 0.95
-# A refit takes the best of so many values of g to each doubling.
-_REFIT_POINTS = 6
-
-Squares = TypeVar("Squares", float, Floats)
+# Those of a 95% interval.
+TAILS = (0.025, 0.975)
 
 
 class Solution(NamedTuple):
@@ -99,11 +96,30 @@ class MixedModel(Criterion):
         # A row [F y] times this is its residual.
         to_residual = np.append(-covariance @ sums[:-1, -1], 1)
         rss = float(to_residual @ self.within @ to_residual + weights @ (rows @ to_residual) ** 2)
-        return Solution(-to_residual[:-1], covariance, rss, self.criterion(g, rss, information))
-
-    def criterion(self, g: float, rss: Squares, information: Floats) -> Squares:
         fit = rss if self.count is None else self.df * np.log(rss)
-        return fit + float(np.log1p(g * self.eigenvalues).sum() + np.linalg.slogdet(information)[1])
+        criterion = fit + np.log1p(g * self.eigenvalues).sum() + np.linalg.slogdet(information)[1]
+        return Solution(-to_residual[:-1], covariance, rss, float(criterion))
+
+    def predict(self, g: float, terms: Floats) -> tuple[Floats, Floats]:
+        """The mean and the variance over μ_e of terms·(β + b_i, γ), as [site, term].
+
+        `terms` is [term, column], or that for each site. Columns that it lacks are 0.
+        """
+        solution = self.solve(g)
+        shrinkage = 1 / (1 + g * self.values)
+        turned = terms[..., : self.dim] @ self.vectors
+        # A prediction is `on_own` times the site's own rows, and `on_shared` times the shared coefficients.
+        on_own = turned * (g * np.sqrt(self.values) * shrinkage)[:, None]
+        on_shared = -on_own @ self.rows[:, :, :-1]
+        on_shared[..., : terms.shape[-1]] += terms
+        prediction = on_shared @ solution.shared + (on_own @ self.rows[:, :, -1:])[:, :, 0]
+        of_site = (turned**2 * (g * shrinkage)[:, None]).sum(axis=2)
+        of_shared = ((on_shared @ solution.covariance) * on_shared).sum(axis=2)
+        return prediction, of_site + of_shared
+
+    def own_weight(self, g: float) -> Floats:
+        """The weight of each site's own fit in its prediction, on average over its coefficients."""
+        return np.asarray(1 - (1 / (1 + g * self.values)).mean(axis=1))
 
     def noise(self, rss: float) -> float:
         """μ_e."""
@@ -135,19 +151,15 @@ class MixedModel(Criterion):
         """REML's g."""
         return float(best_ratio(self, np.append(0, self.grid), self.grid[-1:])[0])
 
-    def refit(self, outcomes: Floats, within: Floats) -> Floats:
-        """REML's g, to a few per cent, for other outcomes [site, k, replicate] and residual sums on the same design.
-
-        The case mix is taken as known.
-        """
-        grid = np.geomspace(self.grid[0], self.grid[-1], _REFIT_POINTS * len(self.grid))
-        replicates = _OtherOutcomes(self, outcomes[self.values > 0], within)
-        return best_ratio(replicates, np.append(0, grid), np.full(len(within), np.inf))
+    @cached_property
+    def mu_e(self) -> float:
+        """REML's."""
+        return float(self.noise(self.solve(self.ratio).rss))
 
     @cached_property
     def interval(self) -> tuple[float, float]:
         """Wald's 95% interval for g."""
-        return self._interval_end((1 + LEVEL) / 2), self._interval_end((1 - LEVEL) / 2)
+        return self._interval_end(TAILS[1]), self._interval_end(TAILS[0])
 
     def _interval_end(self, level: float) -> float:
         """The g at which RSS(g) − RSS within, scaled, is at this quantile of its F; or of its χ², if μ_e is known."""
@@ -162,31 +174,6 @@ class MixedModel(Criterion):
         while self.solve(high).rss > target:
             high *= 4
         return float(brentq(lambda g: self.solve(g).rss - target, 0, high, xtol=1e-300, rtol=1e-12))
-
-
-class _OtherOutcomes(Criterion):
-    """The criterion for many outcomes [row, replicate] on one model's design.
-
-    It offers no slope, so the search asks for all of them at one g, which takes a single solve.
-    """
-
-    def __init__(self, model: MixedModel, outcomes: Floats, within: Floats) -> None:
-        self._model = model
-        self._outcomes = outcomes
-        self._squares = outcomes * outcomes
-        self._within = within
-
-    def value(self, g: Floats, which: Ints) -> Floats:
-        model = self._model
-        design = model.eigenrows[:, : model.dim]
-        weights = 1 / (1 + g[0] * model.eigenvalues)
-        weighted = weights[:, None] * design
-        information = design.T @ weighted
-        moment = weighted.T @ self._outcomes
-        explained = (moment * np.linalg.solve(information, moment)).sum(axis=0)
-        rss = self._within + weights @ self._squares - explained
-        values: Floats = model.criterion(g[0], np.maximum(rss, 1e-300), information)[which]
-        return values
 
 
 def from_records(sites: list[Floats], dim: int) -> MixedModel:
@@ -207,9 +194,7 @@ def from_records(sites: list[Floats], dim: int) -> MixedModel:
     return MixedModel(values, vectors, rows, within, float(sum(map(len, sites))))
 
 
-def from_means(weights: Floats, means: Floats, squares: float | None) -> MixedModel:
-    """From sizes and the sum of squares within sites; or, with no such sum, from 1/se²."""
+def from_means(weights: Floats, means: Floats, within: Floats, count: float | None = None) -> MixedModel:
+    """From each site's means of [Z y]. The weights are its size or, with no count, 1/se²."""
     rows = np.sqrt(weights)[:, None, None] * np.column_stack([np.ones(len(means)), means])[:, None]
-    within = np.array([[0, 0], [0, squares or 0.0]])
-    count = None if squares is None else weights.sum()
     return MixedModel(weights[:, None], np.ones((len(means), 1, 1)), rows, within, count)

@@ -1,165 +1,138 @@
-"""Intervals for rates, where normal ones are too narrow if events are rare.
+"""The posterior of rates, whose levels are normal between sites.
 
-The sites' rates have the mean m and vary as a Beta law with α + β = r; or, for events over an exposure, as a Gamma law
-of rate r. Given m and r, a site with k events in n has that law with k + r·m in place of r·m and n + r in place of r.
-Its interval averages over m and r. The priors are flat in logit m (or log m), and in r/(r + the median n).
+Given σ, each site's events are stood in for by an estimate of its level with a known variance, so that the mixed model
+applies. The stand-ins are those that give each level its exact mean and variance (Minka's expectation propagation).
+A site's own posterior then has its true likelihood in place of its stand-in, on a grid.
 """
 
-from abc import ABC, abstractmethod
-from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
-from scipy import special
+from scipy.integrate import cumulative_trapezoid
+from scipy.special import softmax
 
-from sim.sites.advice.mixtures import TAILS, mixture_interval
+from sim.sites.advice import mixed
+from sim.sites.advice.mixed import TAILS, MixedModel
+from sim.sites.advice.posterior import REACH, Interval, Mixture, Posterior, expected_gain, invert, spread_grid
+from sim.sites.advice.risks import Risk
 from sim.support.numeric import Floats
 
-_POINTS = 33
-# A log density this far below its peak is left out.
-_NEGLIGIBLE = 10
-# How far log r may lie from the log of the median n, and m's coordinate from the pooled rate's.
-_REACH_OF_R = 12
-_REACH_OF_M = 20
-# The mixture has as many parts as keep parts × sites within this.
-_VALUES = 100_000
-_FEWEST_PARTS = 12
-
-Interval = tuple[Floats, Floats]
+# The prior's scale for σ, and its limit: at 5, the middle half of the sites span a factor of 850.
+_PRIOR_SCALE = 1
+_MOST_SIGMA = 5
+# Points in standard units: for moments, and for quantiles.
+_COARSE = np.linspace(-REACH, REACH, 25)
+_FINE = np.linspace(-REACH, REACH, 141)
+_NUDGE = 1e-3
+_LEAST_PRECISION = 1e-9
+_MOST_STEPS = 60
 
 
-class _Grid(NamedTuple):
-    """Evenly spaced points, and the logarithm of the mass around each."""
+class _Fit(NamedTuple):
+    """At one σ: each site's stand-in, and the mean and standard deviation of its level under all of those."""
 
-    points: Floats
-    log_mass: Floats
+    precision: Floats
+    estimate: Floats
+    model: MixedModel
+    mean: Floats
+    spread: Floats
 
-
-class RateModel(ABC):
-    """Each site's k events in n. Sites that are alike in both are worked out once."""
-
-    def __init__(self, events: Floats, n: Floats) -> None:
-        pairs, self._place, self._copies = np.unique([events, n], axis=1, return_inverse=True, return_counts=True)
-        self.k, self.n = pairs
-        self._log_median = np.log(np.median(n))
-        self._pooled = self.coordinate(events.sum() / n.sum())
-
-    @abstractmethod
-    def coordinate(self, m: float) -> float:
-        """The function of m in which its prior is flat."""
-
-    @abstractmethod
-    def mean(self, coordinate: Floats) -> Floats: ...
-
-    @abstractmethod
-    def log_likelihood(self, m: Floats, r: float) -> Floats:
-        """Each site's, up to a constant."""
-
-    @abstractmethod
-    def cdf(self, x: Floats, events: Floats, n: Floats) -> Floats:
-        """Of the law that so many events in n make."""
-
-    @abstractmethod
-    def quantile(self, level: float, events: Floats, n: Floats) -> Floats: ...
-
-    @abstractmethod
-    def exact_interval(self) -> Interval:
-        """Each site's own, from its events alone."""
-
-    def intervals(self) -> tuple[Interval, tuple[float, float]]:
-        """Each site's, and that of m."""
-        coordinates, ratios, mass = self._posterior()
-        parts = max(_VALUES // len(self.k), _FEWEST_PARTS)
-        # Evenly spaced draws through the mass stand for all of it.
-        drawn = np.searchsorted(mass.cumsum(), (np.arange(parts) + 0.5) / parts)
-        nodes, draws = np.unique(drawn, return_counts=True)
-        events = self.k + (ratios * self.mean(coordinates))[nodes, None]
-        n = self.n + ratios[nodes, None]
-        low, high = mixture_interval(
-            draws / parts, lambda x: self.cdf(x, events, n), lambda level: self.quantile(level, events, n)
-        )
-        order = np.argsort(coordinates)
-        ends = self.mean(np.interp(TAILS, mass[order].cumsum() - mass[order] / 2, coordinates[order]))
-        return self._by_site(low, high), (float(ends[0]), float(ends[1]))
-
-    def _by_site(self, low: Floats, high: Floats) -> Interval:
-        return low[self._place.ravel()], high[self._place.ravel()]
-
-    def _posterior(self) -> tuple[Floats, Floats, Floats]:
-        """Points (m's coordinate, r) and their mass. Each r has its own grid for m, which narrows as r grows."""
-
-        def given(log_r: float) -> _Grid:
-            def log_density(coordinates: Floats) -> Floats:
-                return np.asarray(self.log_likelihood(self.mean(coordinates)[:, None], np.exp(log_r)) @ self._copies)
-
-            grid = _close_in(log_density, self._pooled - _REACH_OF_M, self._pooled + _REACH_OF_M)
-            odds = log_r - self._log_median
-            return grid._replace(log_mass=grid.log_mass + odds - 2 * np.logaddexp(0, odds))
-
-        def marginal(log_ratios: Floats) -> Floats:
-            return np.array([special.logsumexp(given(log_r).log_mass) for log_r in log_ratios])
-
-        log_ratios = _close_in(marginal, self._log_median - _REACH_OF_R, self._log_median + _REACH_OF_R).points
-        coordinates, log_mass = np.hstack([given(log_r) for log_r in log_ratios])
-        return coordinates, np.exp(log_ratios).repeat(_POINTS), special.softmax(log_mass)
+    def log_mass(self, risk: Risk, points: Floats) -> Floats:
+        """[site, point]: the normal density, times the true likelihood over the stand-in's."""
+        levels = self.mean[:, None] + self.spread[:, None] * points
+        stand_in = -self.precision[:, None] * (levels - self.estimate[:, None]) ** 2 / 2
+        return np.asarray(risk.log_likelihood(levels) - stand_in - points**2 / 2)
 
 
-def _close_in(log_density: Callable[[Floats], Floats], low: float, high: float) -> _Grid:
-    """A grid between these ends, narrowed until at least half of it has weight."""
-    while True:
-        points, step = np.linspace(low, high, _POINTS, retstep=True)
-        logs = log_density(points)
-        near = np.flatnonzero(logs > logs.max() - _NEGLIGIBLE)
-        if near[-1] - near[0] >= _POINTS // 2 or step < 1e-9:
-            return _Grid(points, logs + np.log(step))
-        low = max(points[near[0]] - step, low)
-        high = min(points[near[-1]] + step, high)
+def rate_posterior(risk: Risk) -> Posterior:
+    start = risk.level((risk.k + 0.5) / (risk.n + 0.5 * risk.n.sum() / risk.k.sum()))
+    fit_at = cache(lambda sigma: _fit(risk, sigma, start))
+    least = 1e-4 / np.sqrt(risk.k.max() + 1)
+    sigmas, weights = spread_grid(lambda sigma: fit_at(sigma)[1], _PRIOR_SCALE, least, _MOST_SIGMA)
+    fits = [fit_at(sigma)[0] for sigma in sigmas]
+
+    # A level without the site's case mix is given the shape that the level has with it.
+    predictions = [fit.model.predict(sigma**2, np.eye(1)) for fit, sigma in zip(fits, sigmas, strict=True)]
+    means, variances = np.stack(predictions, axis=1)[..., 0]
+    spreads = np.sqrt(variances)
+    moments = np.empty((2, *means.shape))
+    cumulative = np.empty((*means.shape, len(_FINE)), dtype=np.float32)
+    for part, fit in enumerate(fits):
+        mass = softmax(fit.log_mass(risk, _FINE), axis=1)
+        rates = risk.rate(means[part, :, None] + spreads[part, :, None] * _FINE)
+        moments[0, part] = (mass * rates).sum(axis=1)
+        moments[1, part] = (mass * (rates - moments[0, part, :, None]) ** 2).sum(axis=1)
+        cumulative[part] = cumulative_trapezoid(mass, initial=0)
+    levels = Mixture(weights, means, spreads, lambda points: _read_off(cumulative, points))
+
+    estimate = weights @ moments[0]
+    variance = weights @ (moments[1] + (moments[0] - estimate) ** 2)
+    own = risk.own_rate()
+    below_midway = levels.cdf(risk.level((own + estimate) / 2))
+    values = np.array([estimate, *(risk.rate(levels.quantile(tail)) for tail in TAILS)])
+    return Posterior(
+        Interval(*values[:, :, None]),
+        _overall(risk, fits, sigmas, weights),
+        own,
+        weights @ np.array([fit.model.own_weight(sigma**2) for fit, sigma in zip(fits, sigmas, strict=True)]),
+        expected_gain(variance, (own - estimate) ** 2),
+        np.where(own > estimate, below_midway, 1 - below_midway),
+    )
 
 
-class BetaBinomial(RateModel):
-    def coordinate(self, m: float) -> float:
-        return float(special.logit(m))
-
-    def mean(self, coordinate: Floats) -> Floats:
-        return np.asarray(special.expit(coordinate).clip(max=1 - 1e-15))
-
-    def log_likelihood(self, m: Floats, r: float) -> Floats:
-        events, others = r * m, r * (1 - m)
-        return np.asarray(special.betaln(self.k + events, self.n - self.k + others) - special.betaln(events, others))
-
-    def cdf(self, x: Floats, events: Floats, n: Floats) -> Floats:
-        return np.asarray(special.betainc(events, (n - events).clip(1e-12), x))
-
-    def quantile(self, level: float, events: Floats, n: Floats) -> Floats:
-        return np.asarray(special.betaincinv(events, (n - events).clip(1e-12), level))
-
-    def exact_interval(self) -> Interval:
-        """Clopper and Pearson's."""
-        low = np.where(self.k > 0, self.quantile(TAILS[0], self.k, self.n + 1), 0)
-        high = np.where(self.k < self.n, self.quantile(TAILS[1], self.k + 1, self.n + 1), 1)
-        return self._by_site(low, high)
+def _read_off(table: Floats, points: Floats) -> Floats:
+    """Each [part, site]'s function, known at the fine points, at a point of its own."""
+    place = np.interp(points, _FINE, np.arange(len(_FINE)))
+    below = place.astype(int).clip(max=len(_FINE) - 2)
+    ends = np.take_along_axis(table, below[..., None] + [0, 1], axis=2)
+    return np.asarray(ends[..., 0] + (place - below) * (ends[..., 1] - ends[..., 0]))
 
 
-class GammaPoisson(RateModel):
-    def coordinate(self, m: float) -> float:
-        return float(np.log(m))
+def _overall(risk: Risk, fits: list[_Fit], sigmas: Floats, weights: Floats) -> Interval:
+    """The median and interval of the mean rate over sites like these. At each σ that rises with their mean level."""
+    solutions = [fit.model.solve(sigma**2) for fit, sigma in zip(fits, sigmas, strict=True)]
+    centres = np.array([solution.shared[0] for solution in solutions])
+    spreads = np.sqrt([solution.covariance[0, 0] for solution in solutions])
+    mean_levels = centres[:, None] + spreads[:, None] * _FINE
+    rates = risk.rate(mean_levels[..., None] + sigmas[:, None, None] * _COARSE) @ softmax(-(_COARSE**2) / 2)
+    logs = np.log(rates)
+    shares = cumulative_trapezoid(softmax(-(_FINE**2) / 2), initial=0)
 
-    def mean(self, coordinate: Floats) -> Floats:
-        return np.exp(coordinate)
+    def cdf(x: Floats) -> Floats:
+        return weights @ np.array([np.interp(x, own, shares) for own in logs])
 
-    def log_likelihood(self, m: Floats, r: float) -> Floats:
-        shape = r * m
-        # log Γ(k + shape) − log Γ(shape), less a constant, in a form that keeps its digits when the shape is large.
-        rising = -special.betaln(shape, self.k + 1) - np.log(shape + self.k)
-        return np.asarray(rising - shape * np.log1p(self.n / r) - self.k * np.log(r + self.n))
+    return Interval(*np.exp(invert(cdf, np.array([0.5, *TAILS]), np.full(3, logs.min()), logs.max())))
 
-    def cdf(self, x: Floats, events: Floats, n: Floats) -> Floats:
-        return np.asarray(special.gammainc(events, n * x))
 
-    def quantile(self, level: float, events: Floats, n: Floats) -> Floats:
-        return np.asarray(special.gammaincinv(events, level) / n)
+def _fit(risk: Risk, sigma: float, levels: Floats) -> tuple[_Fit, float]:
+    """With the log likelihood of σ. Newton's method finds the mode, and the moments are matched from there."""
+    for _ in range(_MOST_STEPS):
+        below, at, above = risk.log_likelihood(levels[:, None] + [-_NUDGE, 0, _NUDGE]).T
+        precision = ((2 * at - below - above) / _NUDGE**2).clip(_LEAST_PRECISION)
+        fit = _with_stand_ins(risk, sigma, precision, levels + (above - below) / (2 * _NUDGE) / precision)
+        step = fit.mean - levels
+        levels = levels + step.clip(-1, 1)
+        if abs(step).max() < 0.1:
+            break
+    for _ in range(_MOST_STEPS):
+        log_mass = fit.log_mass(risk, _COARSE)
+        peak = log_mass.max(axis=1)
+        mass = np.exp(log_mass - peak[:, None])
+        total = mass.sum(axis=1)
+        shift = mass @ _COARSE / total
+        stretch = (mass @ _COARSE**2 / total - shift**2).clip(0.1)
+        log_likelihood = (peak + np.log(total)).sum() - fit.model.solve(sigma**2).criterion / 2
+        precision = (fit.precision + (1 / stretch - 1) / fit.spread**2).clip(_LEAST_PRECISION)
+        pull = fit.precision * (fit.estimate - fit.mean) + shift / stretch / fit.spread
+        before, fit = fit, _with_stand_ins(risk, sigma, precision, fit.mean + pull / precision)
+        if (np.hypot(fit.mean - before.mean, fit.spread - before.spread) < 0.01 * fit.spread).all():
+            break
+    return fit, float(log_likelihood)
 
-    def exact_interval(self) -> Interval:
-        """Garwood's."""
-        low = np.where(self.k > 0, self.quantile(TAILS[0], self.k, self.n), 0)
-        return self._by_site(low, self.quantile(TAILS[1], self.k + 1, self.n))
+
+def _with_stand_ins(risk: Risk, sigma: float, precision: Floats, estimate: Floats) -> _Fit:
+    model = mixed.from_means(precision, np.column_stack([risk.mix, estimate]), risk.within)
+    at_own_mix = np.column_stack([np.ones(len(precision)), risk.mix])[:, None]
+    mean, variance = model.predict(sigma**2, at_own_mix)
+    return _Fit(precision, estimate, model, mean[:, 0], np.sqrt(variance[:, 0]))

@@ -6,18 +6,15 @@ from collections.abc import Iterator
 import pandas as pd
 
 from sim.report.findings import Chart, Item, Layer, Mark
-from sim.report.words import number
-from sim.sites.advice.advice import OPTIMAL, Advice, GameAdvice, Recommendation
-from sim.studies.advise.words import COUNSEL, WITH_CARE, in_words, quantity
-from sim.studies.shared.setups import R_LABEL
+from sim.sites.advice.advice import OPTIMAL, Advice, GameAdvice
+from sim.studies.advise.words import in_words, quantity
 from sim.theory.errors import egalitarian_bound
 from sim.theory.weights import FINE, LOCAL, UNIFORM, WEIGHTINGS
 
 # The report's sections.
 _EACH = "Each site"
-_AVERAGE = "On average over sites like these"
-_NAMED = "These named sites, as they are"
-_TRUST = "How far to trust it"
+_AVERAGE = "The game among sites of these sizes"
+_TRUST = "How far to trust the game"
 # With more sites, a figure has no row for each.
 _MOST_NAMED = 30
 _MOST_ESTIMATES_NAMED = 60
@@ -26,77 +23,39 @@ _MOST_BARS = 300
 
 def advice_items(advice: Advice) -> Iterator[Item]:
     mean = "adjusted_mean" if "adjusted_mean" in advice.sites else "mean"
-    each_site = _each_site(advice, mean)
-    yield each_site
+    yield _each_site(advice, mean)
     if advice.coefficients is not None:
         yield _coefficients(advice, advice.coefficients)
     else:
         yield _estimates(advice, mean)
-    yield _how_blended(advice, each_site.data, mean)
     if advice.game is not None:
         yield from _average(advice)
-        yield from _named(advice)
         yield from _trust(advice, advice.game)
 
 
 def _each_site(advice: Advice, mean: str) -> Item:
     """`mean` is the column of each site's own estimate."""
-    has_r = advice.fits.has_sizes
-    headers = {
-        "estimate_low": "95% from",
-        "estimate_high": "to",
-        "own_low": "its own 95% from",
-        "own_high": "its own to",
-        "fine_gain": "expected gain",
-        "gain_low": "gain if r is at its low end" if has_r else "gain if sites differ most",
-        "gain_high": "gain if r is at its high end" if has_r else "gain if sites differ least",
-    }
-    estimates = ["estimate", "estimate_low", "estimate_high", mean, "own_low", "own_high", "own_weight"]
-    if mean != "mean":
-        estimates.insert(4, "mean")
-    table = advice.sites.filter(["site", "advice", "n", *estimates, "fine_gain", "gain_low", "gain_high"])
-    data = table.dropna(axis="columns", how="all").rename(columns=headers)
-    counsel = [COUNSEL[Recommendation(each)] for each in data["advice"]]
-    data["what to do"] = [each.what_to_do for each in counsel]
-    data["how sure"] = [each.how_sure for each in counsel]
-    data["gain if sites differ most"] = advice.sites.get("gain_low")
-    data["blended estimate"] = data["estimate"]
-    data["its own estimate"] = data.get(mean)
-    shown = ["site", "what to do", "expected gain", "gain if sites differ most", "how sure", "blended estimate"]
+    headers = {"estimate_low": "95% from", "estimate_high": "to", "gain": "expected gain"}
+    columns = ["site", "advice", "estimate", "estimate_low", "estimate_high", "own_weight", "gain", "chance_closer"]
+    table = advice.sites[[*columns, mean, "n"]].dropna(axis="columns", how="all").rename(columns=headers)
     caption = (
-        "To federate is to use the blended estimate, which mixes a site's own with the other sites'. "
-        "A gain is the share of its squared error that "
-        "this saves, on average over sites like it. Below 0 it is a loss. The second gain holds if the sites differ "
-        "as much as the data allow."
+        "To federate is to use the estimate, which blends a site's own figure, at its weight, with the other sites'. "
+        "The gain is the share of its squared error that the site can expect this to save, and the chance is that of "
+        "the estimate being closer to the truth than its own figure."
     )
-    if data["advice"].isin(WITH_CARE).any():
-        caption += " “With care” means that the blend may be worse than the site's own estimate, so report both."
-    columns = [name for name in (*shown, "its own estimate") if name in data]
-    return Item("each_site", "What each site should do", caption, data, section=_EACH, columns=columns, leads=True)
-
-
-def _how_blended(advice: Advice, each_site: pd.DataFrame, mean: str) -> Item:
-    if advice.coefficients is None:
-        caption = (
-            f"A site's estimate is its weight × its own {mean.replace('_', ' ')} + (1 − its weight) × "
-            f"{number(advice.overall, 6)}, the overall estimate."
+    if advice.coefficients is not None:
+        caption += (
+            " Here the estimate is the outcome at the average features, and the weight, gain and chance are those of "
+            "the site's whole model. A site that cannot be fitted alone has no gain or chance."
         )
-        if "ratio" in advice.records.layout.summary:
-            caption += " That is on the log scale, as are the errors."
-    else:
-        caption = "A site's estimate is its blended model's outcome at the average features."
-    caption += " Its interval allows for the sites' differences being estimated."
-    if advice.game is not None:
-        caption += " results.csv also has the weights of the papers' other methods."
-    wanted = ["site", "n", "estimate", "95% from", "to", "own_weight", "mean", mean, "its own 95% from", "its own to"]
-    table = each_site.filter(list(dict.fromkeys(wanted)))
-    return Item("blends", "Each site's estimate, with its interval", caption, table, section=_EACH)
+    return Item("each_site", "What each site should do", caption, table, section=_EACH, leads=True)
 
 
 def _coefficients(advice: Advice, coefficients: pd.DataFrame) -> Item:
     caption = (
         "Each slope is in its feature's own units. A site's model is its first row, "
-        "plus each slope times that feature's distance from its average over all sites."
+        "plus each slope times that feature's distance from its average over all sites. "
+        "A slope is withheld if its feature sets fewer than min_size people apart."
     )
     table = coefficients.assign(average_of_feature=coefficients["term"].map(advice.records.x.mean()))
     return Item("coefficients", "Each site's blended coefficients", caption, table, section=_EACH)
@@ -135,39 +94,24 @@ def _estimates(advice: Advice, mean: str) -> Item:
     return Item("estimates", title, caption, data, chart, _EACH)
 
 
-def _errors(advice: Advice, prefix: str) -> pd.DataFrame:
-    """Each site's columns of errors that have this prefix, by the name of their blend."""
-    columns = {f"{prefix}{name}_error": name for name in (*WEIGHTINGS, OPTIMAL)}
-    return advice.sites.filter(["site", "n", *columns]).rename(columns=columns)
-
-
-def _error_figure(name: str, errors: pd.DataFrame, caption: str, section: str) -> Iterator[Item]:
+def _error_figure(errors: pd.DataFrame) -> Item:
     errors = errors.sort_values("n", kind="stable")
     data = errors.assign(label=errors["site"] + errors["n"].map(" (n = {:,})".format))
-    data = data.melt(["site", "n", "label"], [LOCAL.name, UNIFORM.name, FINE.name], "method", "error").query(
-        "error > 0"
-    )
+    data = data.melt(["site", "n", "label"], [LOCAL.name, UNIFORM.name, FINE.name], "method", "error").dropna()
     if len(errors) <= _MOST_NAMED:
         chart = Chart("expected squared error", "", [Layer(Mark.POINTS, "error", "label", "method", dashed=True)], "x")
     else:
         layers = [Layer(Mark.POINTS, "n", "error", "method", dashed=True)]
         chart = Chart("site's size n (records)", "expected squared error", layers, "xy")
-    if len(data):
-        yield Item(
-            name,
-            f"Each site's error, {'as it is' if section == _NAMED else 'on average'}",
-            caption,
-            data,
-            chart,
-            section,
-        )
+    caption = "Lower is better. Local is alone; uniform is one model for all; fine is each site's own best blend."
+    return Item("errors", "Each site's error, on average", caption, data, chart, _AVERAGE)
 
 
 def _average(advice: Advice) -> Iterator[Item]:
     sites = advice.sites
-    errors = _errors(advice, "")
-    caption = "Lower is better. Local is alone; uniform is one model for all; fine is each site's own best blend."
-    yield from _error_figure("errors", errors, caption, _AVERAGE)
+    methods = {f"{name}_error": name for name in (*WEIGHTINGS, OPTIMAL)}
+    errors = sites.filter(["site", "n", *methods]).rename(columns=methods)
+    yield _error_figure(errors)
     caption = (
         "The theory's expected squared error, with all sites in one coalition and r taken as known. Optimal is "
         "uniform federation within the groups of the last column."
@@ -203,46 +147,14 @@ def _fairness_table(advice: Advice) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
-def _named(advice: Advice) -> Iterator[Item]:
-    errors = _errors(advice, "named_")
-    caption = (
-        "The same weights, judged by each site's own variance and its observed distance from the others. A site far "
-        "from the rest can lose where the average site gains. These figures are noisy for small sites, and are "
-        "withheld for sites of one or two rows."
-    )
-    yield from _error_figure("named_errors", errors, caption, _NAMED)
-    caption = "As in the figure, for every method."
-    yield Item("named_site_errors", "The same under every method", caption, errors, section=_NAMED)
-
-
 def _trust(advice: Advice, game: GameAdvice) -> Iterator[Item]:
     r = advice.estimate.r
     places = {"low end": game.at_low_r, "estimate": (r, game.best.optimal), "high end": game.at_high_r}
     rows = [(name, ratio, in_words(advice, partition)) for name, (ratio, partition) in places.items()]
     table = pd.DataFrame(rows, columns=["at the", "r", "best arrangement under uniform federation"])
     yield Item(
-        "interval", "The advice over r's interval", "r is known only within this 95% interval.", table, section=_TRUST
+        "interval", "The game over r's interval", "r is known only within this 95% interval.", table, section=_TRUST
     )
-
-    parts = [pd.DataFrame({"method": name, "r": game.ratios, "share": share}) for name, share in game.curves.items()]
-    curves = pd.concat(parts, ignore_index=True)
-    curves = curves.assign(alone=1.0, estimated=curves["share"].where(curves["r"] == r))
-    layers = [
-        Layer(Mark.LINE, "r", "share", "method"),
-        Layer(Mark.LEVEL, "r", "alone", label="all alone", dashed=True),
-        Layer(Mark.POINTS, "r", "estimated", label="at the estimate"),
-    ]
-    caption = "The advised weights are kept while the true r runs over its interval. Below the dashed line they pay."
-    chart = Chart(f"true {R_LABEL}", "error per record, as a share of all alone's", layers, "xy")
-    yield Item("if_r_differs", "If r is not as estimated", caption, curves, chart, _TRUST)
-
-    caption = (
-        "From simulated consortia like this one, each of which estimates r for itself. The cost is the share "
-        "that this adds to the error under fine federation. "
-        "The gain is the share of the error alone that is still saved, if r is as estimated."
-    )
-    cost = advice.sites[["site", "n", "estimation_cost", "fine_gain"]]
-    yield Item("estimation_cost", "What estimating r costs", caption, cost, section=_TRUST)
     if advice.backtest is not None:
         yield from _backtest(advice.backtest, advice.train)
 

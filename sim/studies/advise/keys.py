@@ -11,6 +11,7 @@ KEYS = (
         kind=Kind.TEXTS,
     ),
     Key("adjust", "columns of case mix, whose slopes all sites share", kind=Kind.TEXTS),
+    Key("min_size", "the fewest people at a site whose figures are written", 5, is_recent=True),
     Key("train", "the back-test's rows for training"),
     REPLICATES._replace(help="the back-test's splits", default=500),
 )
@@ -22,14 +23,18 @@ VOCABULARY = Vocabulary(
         "fine_pool_weight": "fine: weight in the pool",
         "own_weight": "its weight",
         "mean": "its own mean",
+        "chance_closer": "chance that it is closer",
+        # Stored folders have these two.
         "estimation_cost": "error added by estimating r",
         "fine_gain": "expected gain",
     },
     deciding=("what to do", "advice"),
     shares=dict.fromkeys(
         [
-            "own_weight", "estimation_cost", "fine_gain", "expected gain",  "uniform_weight",
-            "coarse_w", "fine_own_share", "fine_pool_weight", "gain if r is at its low end",
+            "own_weight", "expected gain", "chance_closer", "uniform_weight", "coarse_w", "fine_own_share",
+            "fine_pool_weight",
+            # Stored folders have these.
+            "estimation_cost", "fine_gain", "gain if r is at its low end",
             "gain if r is at its high end", "gain if sites differ most", "gain if sites differ least",
         ],
         1,

@@ -7,17 +7,17 @@ from sim.runtime.store import Store
 from sim.sites.advice.advice import Advice, advise
 from sim.sites.advice.arrangement import BestArrangement
 from sim.sites.advice.backtest import default_train
-from sim.sites.advice.cautions import misleading
 from sim.sites.advice.fits import fit_sites
 from sim.sites.data.example import example_records
 from sim.sites.data.records import gather
 from sim.studies.advise.figures import advice_items
 from sim.studies.advise.words import advice_text
 from sim.studies.shared.real_data import SYNTHETIC, is_synthetic, real_data
+from sim.studies.shared.small_sites import still_held
 from sim.studies.shared.study import Study
 from sim.support.checks import check_seed, whole
 
-_BRIEF = ["site", "what to do", "expected gain", "gain if sites differ most", "blended estimate"]
+_BRIEF = ["site", "advice", "estimate", "95% from", "to", "expected gain", "chance_closer"]
 
 
 class AdviseStudy(Study):
@@ -25,7 +25,7 @@ class AdviseStudy(Study):
         config = self.config
         self.splits = whole("replicates", config.replicates, 1, 100_000)
         self.seed = check_seed(config.seed)
-        self.records = gather(*real_data(config, example_records, "pressure"))
+        self.records = gather(*real_data(config, example_records, "pressure", config.min_size))
         self.fits = fit_sites(self.records)
         dim = self.fits.dim
         train = default_train(dim) if config.train is None else config.train
@@ -34,7 +34,7 @@ class AdviseStudy(Study):
     def preview(self, store: Store | None) -> Findings:
         rows = self.records.rows
         text = f"{len(rows.site):,} rows at {len(rows.names):,} sites; {sum(rows.left_out.values()):,} rows left out."
-        return Findings("Dry run", [text])
+        return Findings("Dry run", [text], warnings=self.records.warnings, confidential=self.records.confidential)
 
     def run(self, store: Store) -> Findings:
         advice = advise(self.records, self.fits, self.train, self.splits, self.seed)
@@ -46,7 +46,7 @@ class AdviseStudy(Study):
             text.append(SYNTHETIC)
         tables = {"sites": advice.sites, "coefficients": advice.coefficients, "backtest": advice.backtest}
         items = list(advice_items(advice))
-        first = list(misleading(self.records))
+        first = self.records.misleading
         findings = Findings(
             title,
             text,
@@ -54,9 +54,11 @@ class AdviseStudy(Study):
             _summary(advice, synthetic),
             items,
             items[0].data.filter(_BRIEF).dropna(axis="columns", how="all"),
-            [warning for warning in advice.warnings if warning not in first],
+            [warning for warning in advice.estimate.warnings if warning not in first],
             sheets={name: table for name, table in tables.items() if table is not None},
+            confidential=self.records.confidential,
         )
+        findings.warn(*still_held(self.config.out, self.records.rows.small), alert=True)
         findings.warn_first(*first)
         return findings
 
@@ -66,12 +68,12 @@ def _summary(advice: Advice, synthetic: bool) -> dict[str, object]:
     players = advice.fits.fitted_names
     return dataclasses.asdict(advice.estimate) | {
         "synthetic": synthetic,
-        "warnings": advice.warnings,
         "overall": advice.overall,
         "overall_interval": advice.overall_interval,
         "partition": best.optimal and [[players[i] for i in coalition] for coalition in best.optimal],
         "stable": best.optimal and best.deviation is None,
         "price_of_anarchy": best.price_of_anarchy,
+        "small_sites": advice.records.rows.small,
         "unfitted_sites": list(advice.sites.loc[~advice.fits.fitted, "site"]),
         "not_computed": best.left_out,
     }

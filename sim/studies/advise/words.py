@@ -2,72 +2,27 @@
 
 import math
 from collections.abc import Iterator
-from typing import NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from sim.model.partition import Partition
-from sim.report.words import counted, number, percent
-from sim.sites.advice.advice import (
-    FEDERATING,
-    OPTIMAL,
-    WORTH_NOTING,
-    Advice,
-    GameAdvice,
-    Recommendation,
-    harmed,
-    noise_bar,
-)
+from sim.report.words import number, percent
+from sim.sites.advice.advice import OPTIMAL, Advice, GameAdvice
+from sim.sites.advice.estimates import WORTH_NOTING, Recommendation
 from sim.studies.shared.partitions import arrangement_words, move_words, spoken
 from sim.studies.shared.real_data import left_out_words
 from sim.support.lists import names
 from sim.theory.weights import FINE, LOCAL, UNIFORM, WEIGHTINGS
 
 _WAYS = {LOCAL.name: "alone", UNIFORM.name: "under uniform federation", FINE.name: "under fine"}
-
 _MOST_NAMED = 4
-_EXCEPTIONS = {
-    Recommendation.STAY_ALONE: "staying alone is safer for {}",
-    Recommendation.OWN_DATA_DOUBTS: "their own data suggest a loss for {}",
-    Recommendation.UNCHECKED: "there are too few records to check the gain for {}",
-    Recommendation.UNSURE: "the gain is not clear for {}",
-    Recommendation.LITTLE_TO_GAIN: "there is little or nothing to gain for {}",
-}
-
-
-class Counsel(NamedTuple):
-    what_to_do: str
-    how_sure: str
-
-
-_BLEND = "federate"
-_BOTH = "federate with care"
-COUNSEL = {
-    Recommendation.FEDERATE: Counsel(_BLEND, "fairly sure: it loses in none of the plausible cases"),
-    Recommendation.DEPENDS_ON_R: Counsel(_BOTH, "likely, unless sites differ more than they seem to"),
-    Recommendation.OWN_DATA_DOUBTS: Counsel(
-        _BOTH, "doubtful: most sites like it gain, but its own data lie far from the rest"
-    ),
-    Recommendation.UNCHECKED: Counsel(_BOTH, "likely to gain, but it has too few records to check that"),
-    Recommendation.UNSURE: Counsel(_BOTH, "unsure: the gain may be nothing"),
-    Recommendation.LITTLE_TO_GAIN: Counsel("either way", "there is little to gain"),
-    Recommendation.STAY_ALONE: Counsel("stay alone", "it may lose by blending"),
-    Recommendation.UNFITTED: Counsel(_BLEND, "it has too few records for a model of its own"),
-    Recommendation.TOO_FEW_FITTED: Counsel(_BLEND, "too few sites have a model of their own to compare with"),
-}
-WITH_CARE = [recommendation for recommendation, counsel in COUNSEL.items() if counsel.what_to_do == _BOTH]
 
 
 def advice_text(advice: Advice) -> list[str]:
-    sites = advice.sites[advice.fits.fitted].assign(site=_called(advice))
-    if len(sites) < 2:
-        lead = "Use the blended estimates: too few sites can be fitted alone to say what learning alone would give."
-        return [lead, " ".join([*_data(advice), *_differences(advice)])]
-    paragraphs = [_lead(advice, sites), _how_sure(advice, sites), _named(advice, sites), _data(advice)]
-    paragraphs.append(_differences(advice))
+    paragraphs = [_lead(advice), _data(advice), _differences(advice)]
     left_out = []
     if game := advice.game:
+        sites = advice.sites[advice.fits.fitted]
         paragraphs += [_shared_model(advice, game, sites), _interval(advice, game), _backtest(advice), _fairness(sites)]
         left_out = [f"Left out: {what}." for what in game.best.left_out]
     return [*filter(None, map(" ".join, paragraphs)), *left_out]
@@ -93,73 +48,30 @@ def _change(share: float) -> str:
     return f"{'lowers' if share >= 0 else 'raises'} the error by {percent(abs(share))}"
 
 
-def _lead(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    """Whether it pays, by how much, and for whom it may not."""
-    gaining = sites[sites["advice"].isin(FEDERATING)]
+def _lead(advice: Advice) -> Iterator[str]:
+    """Whether it pays, by how much, and for whom it hardly does."""
+    sites = advice.sites.assign(site=spoken(advice.fits.names))
+    gaining = sites[sites["advice"] == Recommendation.FEDERATE]
     purpose = f"For estimating each site's {quantity(advice)}"
     if advice.coefficients is not None:
         purpose = f"For predicting {advice.records.layout.main}"
     if gaining.empty:
-        yield f"{purpose}, federating is not shown to be worth it: no site is shown to save even 1% of its error."
-    else:
-        who = "every site" if len(gaining) == len(sites) else f"{len(gaining):,} of {len(sites):,} sites"
-        is_sure = (gaining["advice"] == Recommendation.FEDERATE).all()
-        verdict = f"pays for {who}" if is_sure else f"is likely to pay for {who}, but that is not sure"
-        yield f"{purpose}, federating {verdict}."
-        yield f"Blending its own figure with the others' lowers a site's expected squared error by {_fall(gaining)}."
-    exceptions = [
-        words.format(names(list(some), _MOST_NAMED))
-        for recommendation, words in _EXCEPTIONS.items()
-        if len(some := sites.loc[sites["advice"] == recommendation, "site"])
-    ]
-    if exceptions:
-        sentence = "; ".join(exceptions)
-        yield f"{sentence[0].upper()}{sentence[1:]}."
-
-
-def _how_sure(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    gaining = sites[sites["advice"].isin(FEDERATING)]
-    if gaining.empty:
+        yield f"{purpose}, there is little to gain: no site can expect to save {WORTH_NOTING:.0%} of its error."
         return
-    yield "The blend is what the papers call fine federation. Its weights rest on an estimate of how much sites differ."
-    risky = gaining[gaining["gain_low"] < -WORTH_NOTING]
-    if len(risky):
-        worst = _change(risky["gain_low"].min())
-        yield (
-            f"If they differ as much as its 95% interval allows, {counted(len(risky), 'site')} would lose: "
-            f"at worst blending {worst}."
-        )
-    else:
-        yield "None of the sites that can expect to gain loses anywhere in that estimate's 95% interval."
-    cost = sites["estimation_cost"].max()
-    added = "under 1%" if cost < 0.01 else f"up to {percent(cost)}"
-    yield f"The gains allow for the weights being estimated, which adds {added} to a site's error."
+    who = "every site" if len(gaining) == len(sites) else f"{len(gaining):,} of {len(sites):,} sites"
+    yield f"{purpose}, federating is likely to pay for {who}."
+    if gaining["gain"].notna().any():
+        yield f"Blending its own figure with the others' lowers a site's expected squared error by {_fall(gaining)}."
+    if rest := list(sites["site"].drop(gaining.index)):
+        yield f"There is little to gain for {names(rest, _MOST_NAMED)}."
 
 
 def _fall(gaining: pd.DataFrame) -> str:
-    """The range of the gains. They are simulated, so a range or a leader within that noise is not named."""
-    ranked = gaining.sort_values("fine_gain", ascending=False)
-    gains = ranked["fine_gain"].to_numpy()
-    ses = ranked["fine_gain_se"].to_numpy()
-    # Sites of one size have one expected gain.
-    sizes = ranked["local_error"].to_numpy()
-    is_behind = (gains[0] - gains > noise_bar(gaining) * np.hypot(ses[0], ses)) & (sizes != sizes[0])
-    least, most = f"{gains[-1]:.0%}", f"{gains[0]:.0%}"
-    if least == most or not is_behind.any():
-        return f"about {gains.mean():.0%}"
-    leader = f", most for {ranked['site'].iloc[0]}" if is_behind[1:].all() else ""
-    return f"{least} to {most}{leader}"
-
-
-def _named(advice: Advice, sites: pd.DataFrame) -> Iterator[str]:
-    yield "The gains are averages over sites like these. Judged by their own observed data,"
-    parts = []
-    for weighting in (UNIFORM, FINE) if advice.game else (FINE,):
-        worse = list(sites.loc[harmed(sites, weighting.name), "site"])
-        parts.append(f"{weighting.name} federation of all would harm {names(worse, 6) if worse else 'no site'}")
-    yield "; ".join(parts) + "."
-    if unjudged := list(sites.loc[sites["named_local_error"].isna(), "site"]):
-        yield f"That leaves out the sites of one or two records: {names(unjudged, 6)}."
+    gains = gaining["gain"].dropna().clip(upper=0.99).round(2)
+    if gains.min() == gains.max():
+        return f"about {gains.max():.0%}"
+    leaders = list(gaining["site"][gains.index[gains == gains.max()]])
+    return f"{gains.min():.0%} to {gains.max():.0%}" + (f", most for {leaders[0]}" if len(leaders) == 1 else "")
 
 
 def quantity(advice: Advice) -> str:
@@ -188,8 +100,6 @@ def _data(advice: Advice) -> Iterator[str]:
     yield f"The data: {estimate.rows_used:,} {subject} at {estimate.sites:,} sites{regressed}{adjusted}."
     if estimate.patients is not None:
         yield f"Each of the {estimate.patients:,} patients counts once, by the mean of their rows."
-    if "low" in layout.summary:
-        yield "The intervals given are taken as 95% intervals."
     if "ratio" in layout.summary:
         yield "The ratios are blended on the log scale, and their errors and spread are on that scale."
     if estimate.event is not None:
@@ -221,8 +131,6 @@ def _differences(advice: Advice) -> Iterator[str]:
         yield f"The sites may not differ at all. The best estimate is a standard deviation of {spread}, {so}."
     else:
         yield f"The sites truly differ, with standard deviation {spread}, {so}."
-    if not low <= estimate.r <= high:
-        yield "The estimate lies outside its interval, as they weigh the sites differently. Take both as rough."
     size = number(estimate.r if dim == 1 else estimate.r + dim + 1, 2)
     yield f"Sites of under about {size} records gain by sharing one model."
 
@@ -230,14 +138,13 @@ def _differences(advice: Advice) -> Iterator[str]:
 def _shared_model(advice: Advice, game: GameAdvice, sites: pd.DataFrame) -> Iterator[str]:
     best = game.best
     one_for_all = _change(_saving(sites, UNIFORM.name))
+    yield "The game among the sites takes r as known, and their noise as equal."
     yield f"If partners must share one model (uniform federation), one for all {one_for_all} per record."
     if best.optimal is None:
         return
     is_mixed = 1 < len(best.optimal) < len(sites)
     effect = f", which {_change(_saving(sites, OPTIMAL))}" if is_mixed else ""
     yield f"The best arrangement is {in_words(advice, best.optimal)}{effect}."
-    if worse := list(sites.loc[harmed(sites, OPTIMAL), "site"]):
-        yield f"But judged by their own observed data, it would harm {names(worse, 6)}."
     yield f"It is {'not stable' if best.deviation else 'stable'}: {move_words(best.deviation, _called(advice))}."
     if best.settled:
         yield f"Left to move, the sites settle at {in_words(advice, best.settled)}."
@@ -254,9 +161,6 @@ def _interval(advice: Advice, game: GameAdvice) -> Iterator[str]:
     elif optimal is not None:
         yield f"If r is {number(low.r, 3)}, the best is {in_words(advice, low.partition)}."
         yield f"If r is {number(high.r, 3)}, it is {in_words(advice, high.partition)}."
-    if math.isfinite(low.r):
-        worst = game.curves[FINE.name][game.ratios >= low.r].max()
-        yield f"At the low end of the interval, keeping the advised fine weights {_change(1 - worst)} per record."
 
 
 def _backtest(advice: Advice) -> Iterator[str]:
@@ -274,7 +178,7 @@ def _backtest(advice: Advice) -> Iterator[str]:
     if not (measured / predicted).between(2 / 3, 3 / 2).all():
         yield (
             "That is far from the prediction. The sites that are large enough to test may differ from the rest, or the "
-            "model may fit badly, so take the predicted gains as rough."
+            "model may fit badly, so take the game's errors as rough."
         )
 
 
