@@ -14,6 +14,7 @@ import z3
 import sim
 from sim.claims.proving import deciding, symbols
 from sim.claims.proving.prover import ProofCheck, ProofStatus
+from sim.cli import main
 
 
 def with_theory(theory):
@@ -72,9 +73,9 @@ def test_what_is_not_real_arithmetic_is_refused_by_name(claim, name):
 
 
 def test_a_real_game_must_meet_the_premise():
-    for players in (None, 3):
+    for premise, method in [(lambda c: 5 * c.error(0) * c.total < c.r, "fine"), (lambda c: c.total < 1, "uniform")]:
         with pytest.raises(sim.InputError, match="no coalition meets the premise"):
-            sim.prove(lambda c: c.r > 0, lambda c: 5 * c.error(0) * c.total < c.r, method="fine", players=players)
+            sim.prove(lambda c: c.r > 0, premise, method=method, timeout=1)
     assert sim.prove(lambda c: c.r > 0, lambda c: c.total**2 > 70 * c.squares).status == "proved"
 
 
@@ -149,8 +150,6 @@ def test_a_limit_on_the_players_is_reported_everywhere():
 
 
 def test_a_replay_runs_with_a_comma_in_its_file_and_a_lone_player(tmp_path):
-    from sim.cli import main
-
     file = tmp_path / "mine, v2.py"
     file.write_text("import sim\nclaim = sim.Claim('mine', sim.Inequality(lambda c: c.total > c.n[0]))\n")
     (outcome,) = sim.check_claims(f"{file}:claim", games=5, jobs=1)
@@ -276,3 +275,10 @@ def test_whatever_is_proved_holds_and_whatever_is_refuted_fails(seed):
                 c = Numbers(sim.Game(sizes, rng.choice(["1/10", "2/3", 1, 3, 37, 370]), method=method))
                 assert not premise(c) or claim(c)
     assert min(statuses["proved"], statuses["refuted"]) >= 5
+
+
+def test_a_loss_gets_its_settings_as_fractions():
+    def loss(coalition, sizes, fee=0.1):
+        return [1 / sizes[i] + 3 * fee for i in coalition]
+
+    assert sim.prove(lambda c: c.error(0) == 1 / c.n[0] + 0.3, loss=loss, players=2).status == "proved"

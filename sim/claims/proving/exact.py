@@ -62,8 +62,7 @@ def _applied(term: Term, operands: list[Any]) -> Any:
 def _root(number: Any, degree: int) -> Any:
     if number < 0:
         raise Undefined("takes a root of a negative number")
-    if isinstance(number, Fraction):
-        root = Fraction(int(iroot(number.numerator, degree)[0]), int(iroot(number.denominator, degree)[0]))
-        if root**degree == number:
-            return root
-    return z3().z3num.Numeral(number).root(degree) if isinstance(number, Fraction) else number.root(degree)
+    if not isinstance(number, Fraction):
+        return number.root(degree)
+    root = Fraction(int(iroot(number.numerator, degree)[0]), int(iroot(number.denominator, degree)[0]))
+    return root if root**degree == number else z3().z3num.Numeral(number).root(degree)

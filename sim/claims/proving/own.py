@@ -14,8 +14,7 @@ from sim.claims.proving.terms import ONE, ZERO, NotArithmetic, Term, noting_what
 from sim.game.errors.function import Loss
 from sim.learning.methods.own import OwnMethod
 from sim.support import plugins
-from sim.support.checks import exact_setting
-from sim.support.exactness import exactly
+from sim.support.exact_calls import exact_settings
 from sim.support.numeric import Objects
 
 
@@ -96,9 +95,7 @@ class OwnCoalition:
     def _errors(self) -> Any:
         subject = self.subject
         if isinstance(subject, Loss):
-            settings = {
-                name: exactly(exact_setting(name, value)) for name, value in plugins.settings_of(subject.code).items()
-            }
+            settings = exact_settings(plugins.settings_of(subject.code))
             arguments = settings | subject.arguments(_array(self.sizes), self.r)
             return self._checked(subject.code(self._members, **arguments))
         n = self._n

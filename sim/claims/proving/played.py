@@ -5,6 +5,8 @@ from enum import Enum, auto
 from fractions import Fraction
 from functools import cached_property
 
+from gmpy2 import mpq
+
 from sim.claims.games import Instance
 from sim.claims.proving.exact import Undefined
 from sim.claims.proving.statements import Quantity
@@ -64,6 +66,6 @@ class Case:
 
     def _errors(self, coalition: Coalition) -> list[Fraction]:
         try:
-            return [fraction(error) for error in self.game.source.of(coalition)] if coalition else []
+            return [fraction(mpq(error)) for error in self.game.source.of(coalition)] if coalition else []
         except InputError as error:
             raise Undefined(f"needs an error that the game does not have: {error}") from error

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from functools import cache
@@ -26,9 +26,6 @@ class ProofStep(NamedTuple):
     name: str
     premises: Sequence[BoolRef]
     conclusions: Sequence[BoolRef]
-
-
-Proof = Callable[[], Iterable[ProofStep]]
 
 
 class ProofStatus(Word):
@@ -57,7 +54,7 @@ class SolverAnswer(NamedTuple):
 @cache
 def z3() -> ModuleType:
     import z3
-    import z3.z3num
+    import z3.z3num  # type: ignore[import-untyped]
 
     # Python may free a symbol on any thread, while another is inside z3.
     z3.Z3_enable_concurrent_dec_ref(z3.main_ctx().ref())

@@ -27,7 +27,7 @@ class Rest(NamedTuple):
 def rest_of(weighting: Weighting, sizes: Sequence[Term], r: Term) -> Rest:
     """The rest of a coalition whose sizes are given."""
     terms = [(n, n * n, *weights.pool_terms(weighting, n, Mean().local_error(n, r), 1)) for n in sizes]
-    return Rest(*map(sum, zip(*terms, strict=True)))
+    return Rest(*(sum(column, ZERO) for column in zip(*terms, strict=True)))
 
 
 def any_rest(weighting: Weighting, r: Term) -> tuple[Rest, list[Term]]:

@@ -84,7 +84,7 @@ class Term:
     __truediv__, __rtruediv__ = _operator("/"), _operator("/", reflected=True)
     __pow__, __rpow__ = _operator("**"), _operator("**", reflected=True)
     __lt__, __le__, __gt__, __ge__ = _operator("<"), _operator("<="), _operator(">"), _operator(">=")
-    __eq__, __ne__ = _operator("=="), _operator("!=")  # type: ignore[assignment]
+    __eq__, __ne__ = _operator("=="), _operator("!=")
 
     def __neg__(self) -> Term:
         return _combined("-", ZERO, self)
