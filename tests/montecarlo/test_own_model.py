@@ -6,6 +6,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from tests.studies.test_hydra import write
 
 import sim
 from examples.ditto import ditto, ditto_error
@@ -14,7 +15,6 @@ from sim.model.traits import Particulars
 from sim.theory.errors import matrix_errors, particular_errors
 from sim.theory.weights import UNIFORM, coalition_shares
 from tests.helpers import measured, same_bits
-from tests.studies.test_hydra import write
 
 SIZES = [10, 20, 30]
 EPSILON = {"epsilon": [1, 2, 4]}

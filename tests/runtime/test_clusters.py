@@ -11,7 +11,7 @@ import psutil
 import pytest
 
 from sim.runtime.cluster import open_cluster
-from tests.montecarlo.processes import gone, wait_until
+from tests.runtime.processes import gone, wait_until
 
 SWEEP = "sizes=[10,20] r=1 replicates=100"
 

@@ -13,7 +13,7 @@ import sim
 from sim.runtime.pools import Processes
 from sim.runtime.store import Store
 from tests.helpers import same_bits
-from tests.montecarlo.processes import gone, start, stored, wait_for_progress, wait_until
+from tests.runtime.processes import gone, start, stored, wait_for_progress, wait_until
 
 pytestmark = pytest.mark.skipif(os.name == "nt", reason="these send POSIX signals")
 SWEEP = "sizes=[10,20] r=[1,10] jobs=2"
