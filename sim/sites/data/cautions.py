@@ -107,11 +107,3 @@ def _standing_out(column: Floats) -> Iterator[float]:
             far = far_for_a_code if value in codes else _FAR_FOR_ANY_VALUE
             if abs(rest - value).min() > far * rest.std():
                 yield value
-
-
-def misread_rows(rows: UsableRows, site_column: str | None) -> list[str]:
-    return []
-
-
-def suspected_codes(columns: dict[str, Floats], outcome: str | None) -> list[str]:
-    return [text for name, column in columns.items() for text in _suspected_codes(name, column, name == outcome)]

@@ -10,8 +10,6 @@ from sim.model.sizes import MAX_SIZE
 from sim.support.checks import InputError, shown
 from sim.support.numeric import Flags, Floats
 
-# The half-width of a 95% interval, in standard errors.
-Z_95 = 1.959963984540054
 # An interval is lopsided if its two sides differ by this share of its width, beyond rounding.
 _LOPSIDED = 0.1
 
@@ -107,19 +105,17 @@ class SummaryTable:
 
     def check(self) -> None:
         """Refuse a row of totals, and ratios that are given as plain estimates."""
-        self.check_not_total(self.summaries())
+        self._check_not_total(self.summaries())
         if {"estimate", "low"} <= set(self.columns) and (self.columns["low"] > 0).all():
             columns = {"ratio" if role == "estimate" else role: values for role, values in self.columns.items()}
-            if self.lopsided().mean() > 0.5 and not SummaryTable(self.names, columns, self.level).lopsided().any():
+            if self._lopsided().mean() > 0.5 and not SummaryTable(self.names, columns, self.level)._lopsided().any():
                 raise InputError(
                     "the intervals are lopsided, but even on the log scale, as those of a hazard or odds ratio are. "
                     "In summary, give the role ratio in place of estimate"
                 )
 
-    def lopsided(self) -> Flags:
+    def _lopsided(self) -> Flags:
         """Which sites' intervals are not centred on their values, on the scale on which they are blended."""
-        if "low" not in self.columns:
-            return np.zeros(len(self.names), dtype=bool)
         is_ratio = "ratio" in self.columns
         roles = ("low", "ratio" if is_ratio else "estimate", "high")
         low, centre, high = map(self._on_scale, roles)
@@ -127,7 +123,7 @@ class SummaryTable:
         blur = 2 * rounding / (self.columns["low"] if is_ratio else 1)
         return np.asarray(abs(high + low - 2 * centre) > _LOPSIDED * (high - low) + blur)
 
-    def check_not_total(self, summaries: Summaries) -> None:
+    def _check_not_total(self, summaries: Summaries) -> None:
         """A total has the others' size and their mean, as far as the table's rounding shows."""
         n, means, _ = summaries
         k = int(n.argmax())

@@ -8,7 +8,7 @@ import pandas as pd
 
 from sim.report.words import counted
 from sim.sites.data.layout import Layout, make_layout
-from sim.sites.data.table import DataSource
+from sim.sites.data.source import DataSource
 from sim.studies.shared.keys import EXAMPLE
 from sim.support.checks import InputError
 
