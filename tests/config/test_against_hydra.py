@@ -6,11 +6,11 @@ from pathlib import Path
 import pytest
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
-from tests.studies.test_hydra import config, write
 
 import sim
 from sim.config.entry import design_of
 from sim.config.overrides import parse_overrides
+from tests.config.test_hydra import config, write
 
 GLOBAL = "# @package _global_\n"
 FILES = {

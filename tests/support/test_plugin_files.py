@@ -7,12 +7,12 @@ from pathlib import Path
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from tests.studies.test_hydra import write
 
 import sim
 from sim.config.overrides import parse_overrides
 from sim.studies.shared.replay import command
 from sim.support.commands import command_line
+from tests.config.test_hydra import write
 
 AT_THE_TOP = "from helper import K\ndef f(members):\n    return K * members.estimates\n"
 INSIDE = "def f(members):\n    import helper\n    return helper.K * members.estimates\n"
