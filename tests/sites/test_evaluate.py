@@ -169,6 +169,13 @@ def test_bad_input_is_refused_before_any_work(monkeypatch, change, keys, message
         evaluate(PATIENTS.assign(**change), **keys)
 
 
+def test_it_says_when_an_earlier_run_still_holds_a_site_that_is_now_left_out(run):
+    assert "still holds" not in run("study=evaluate data=example splits=2 methods=[local]").out
+    again = run("min_size=50")
+    assert "Synthetic A" not in set(again.table["site"])
+    assert "replaced/1 still holds an earlier run's figures for 'Synthetic A'" in " ".join(again.summary["warnings"])
+
+
 def test_the_lasso_has_the_simulators_default():
     assert resolve_model("lasso", False).code.alpha == 0.1
 

@@ -15,6 +15,7 @@ from sim.sites.heldout.tuning import folds_out_of_reach
 from sim.studies.evaluate.findings import evaluation_findings
 from sim.studies.shared.grid import with_settings
 from sim.studies.shared.real_data import is_synthetic, real_data
+from sim.studies.shared.small_sites import still_held
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError, check_seed, proportion, whole
 
@@ -58,6 +59,7 @@ class EvaluateStudy(Study):
         cohort, model = self.evaluation.cohort, self.evaluation.model
         findings.warn_first(*cohort.misleading)
         findings.warn(*cohort.warnings)
+        findings.warn(*still_held(self.config.out, cohort.small), alert=True)
         if cohort.patients is not None and (keys := folds_out_of_reach(model.code)):
             findings.warn(f"the folds of {keys[0]} lie too deep inside {model.name} to keep a patient's rows together.")
         findings.confidential += [*cohort.confidential, *self.tried.concessions]
