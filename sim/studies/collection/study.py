@@ -55,12 +55,12 @@ class CollectionStudy(Study):
 
     def prepare(self) -> None:
         if not self._studies:
-            raise InputError("; ".join(study.message for _, _, study in self._recipes if isinstance(study, Failure)))
+            raise InputError("; ".join(study.message for _, _, study, _ in self._recipes if isinstance(study, Failure)))
 
     def preview(self, store: Store | None) -> Findings:
         text = [
             study.message if isinstance(study, Failure) else f"{name}: {' '.join(study.preview(store).text)}"
-            for name, _, study in self._recipes
+            for name, _, study, _ in self._recipes
         ]
         return Findings("Dry run", text)
 
