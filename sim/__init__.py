@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from sim.game.concepts.answers import UNDECIDED, LimitError
     from sim.game.errors.preferences import Altruism
     from sim.game.game import Game
+    from sim.game.simulated import measure_game
     from sim.game.strategy.game import StrategicGame
     from sim.game.thresholds import stable_range
     from sim.learning.methods.expected import expected_errors
@@ -26,10 +27,9 @@ if TYPE_CHECKING:
     from sim.learning.methods.own import Members
     from sim.learning.tasks.logistic import Logistic
     from sim.learning.tasks.regression import Regression
-    from sim.montecarlo.measured_game import measure_game
-    from sim.montecarlo.simulate import losses, simulate
     from sim.sites.advice.estimation import estimate
     from sim.studies.shared.result import Run, load, open_run
+    from sim.studies.validate.simulate import losses, simulate
     from sim.support.checks import InputError
     from sim.support.plugin_files import DataFile
 
@@ -49,8 +49,8 @@ _HOMES = {
     "learning.methods.expected": ["expected_errors"],
     "learning.methods.fedavg": ["FedAvg"],
     "learning.methods.own": ["Members"],
-    "montecarlo.measured_game": ["measure_game"],
-    "montecarlo.simulate": ["losses", "simulate"],
+    "game.simulated": ["measure_game"],
+    "studies.validate.simulate": ["losses", "simulate"],
     "sites.advice.estimation": ["estimate"],
     "studies.shared.result": ["Run", "load", "open_run"],
     "support.checks": ["InputError"],

@@ -1,19 +1,17 @@
 """The interface of a federation method."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable
 from dataclasses import MISSING, fields
-from typing import ClassVar, NoReturn, cast
+from typing import ClassVar
 
 import numpy as np
 
 from sim.model.cell import Cell
 from sim.model.fits import Consumes, Fit, LocalFits
-from sim.model.held_out import HeldOut, Reads
 from sim.model.learner import Learner
 from sim.model.partition import Coalition, Partition
 from sim.model.task import Task
-from sim.model.traits import NO_PARTICULARS, NO_TRAITS, PRIVACY, Particulars, Traits
+from sim.model.traits import NO_PARTICULARS, PRIVACY, Particulars, Traits
 from sim.model.weights import Weighting, Weights
 from sim.support.checks import InputError
 from sim.support.identity import digest
@@ -35,29 +33,14 @@ class Method(ABC):
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         """The models [member, coefficient, replicate] of one coalition of two or more."""
 
-    @property
-    def consumes(self) -> Consumes:
-        """The least that `federate` needs of the members' data, whatever the task."""
-        return Consumes.ESTIMATES
-
     def needs(self, task: Task, learner: Learner) -> Consumes:
         """What `federate` needs of the members' data, for this task and learner."""
-        return self.consumes
+        return Consumes.ESTIMATES
 
     @property
     def acts_alone(self) -> bool:
         """Whether `federate` and the formula apply to a coalition of one as well."""
         return False
-
-    @property
-    def takes_empty_members(self) -> bool:
-        """Whether a member may have no records. Its estimate is then `UNINFORMED`."""
-        return False
-
-    @property
-    def treats_alike(self) -> bool:
-        """Whether it is known to look at members' sizes, traits and data alone, and not at their places."""
-        return True
 
     @property
     def has_fixed_weights(self) -> bool:
@@ -152,35 +135,3 @@ class Method(ABC):
     def weights(self, partition: Partition, n: Floats, e: Floats, b: float, given: Particulars) -> Weights | None:
         """Its weights on the local estimates, if they are the same in every replicate."""
         return None
-
-    # On real records, a model's predictions are its estimate: a replicate is a test row, and a coefficient a class.
-
-    @property
-    def reads(self) -> Reads | None:
-        """What `predict` uses. None if the method needs what real records do not give."""
-        if self.consumes > Consumes.ESTIMATES or self.needs_local_errors:
-            return None
-        return Reads.EVERY_MODEL
-
-    def predict(self, held_out: HeldOut) -> Floats:
-        """One site's predictions [row, class] for its test rows, when all sites federate."""
-        fits = LocalFits(held_out.every_model().transpose(0, 2, 1), stream=held_out.stream)
-        sites = _SizesOnly(self.name, held_out.sizes)
-        everyone = list(range(len(held_out.sizes)))
-        models = self.federate(cast(Cell, sites), cast(Learner, sites), fits, everyone).estimates
-        return np.asarray(models[held_out.site].T)
-
-
-class _SizesOnly:
-    """Stands in for a simulation's cell and learner on real records, where nothing but the sizes is known."""
-
-    def __init__(self, method: str, sizes: Floats) -> None:
-        self._method = method
-        self.sizes = tuple(map(int, sizes))
-        self.traits = NO_TRAITS
-
-    def sizes_of(self, members: Iterable[int]) -> Floats:
-        return np.array([self.sizes[i] for i in members], dtype=float)
-
-    def __getattr__(self, name: str) -> NoReturn:
-        raise InputError(f"method {self._method} asks for a simulation's `{name}`, which real records do not have")

@@ -3,26 +3,18 @@
 import itertools
 from collections.abc import Sequence
 
-from sim.game.concepts.answers import LimitError
-from sim.game.concepts.costs import resolve_cost
-from sim.game.errors.formulas import CellErrors, errors_from_formulas
-from sim.game.search.stable_shapes import DEFAULT_BUDGET
-from sim.game.solvers.exact import ExactSolver
 from sim.learning.fit.catalogue import resolve_learner
-from sim.learning.methods.catalogue import MethodSpec, resolve_method, resolve_methods, with_baseline
-from sim.learning.methods.expected import check_formulas
+from sim.learning.methods.catalogue import resolve_methods, with_baseline
 from sim.model.cell import Cell
 from sim.model.fits import Consumes
-from sim.model.learner import Learner
-from sim.model.partition import Partition, check_partition
+from sim.model.partition import check_partition
 from sim.montecarlo.job import DEFAULT_PILOT, Job, Length
-from sim.montecarlo.statistics.built_in import CoalitionBatches, MeanLoss, Paired
+from sim.montecarlo.statistics.built_in import MeanLoss, Paired
 from sim.montecarlo.statistics.statistic import Measurement, Statistic
 from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES
-from sim.support.checks import Code, InputError, check_seed, choice, proportion, whole
+from sim.support.checks import InputError, check_seed, proportion, whole
 
 MAX_REPLICATES = 10**10
-MAX_MEASURED_PLAYERS = 8
 _DEFAULT_REPLICATES = 100_000
 _DEFAULT_WITH_A_LEARNER = 5000
 _DEFAULT_CAP = 10**8
@@ -52,7 +44,7 @@ def assemble(
     With no `partition`, any coalition may be asked for.
     """
     fitter = resolve_learner(learner, cell.task)
-    coalitions = () if partition is None else resolve_partition(partition, cell, fitter)
+    coalitions = () if partition is None else check_partition(partition, len(cell.sizes))
     chosen = resolve_methods(methods, coalitions, w, v)
     statistics = [statistic]
     if baseline is not None:
@@ -82,48 +74,6 @@ def assemble(
     _check_sampler(job)
     _check_pilot(job)
     return job
-
-
-def assemble_game(
-    cell: Cell, methods: object, *, learner: object, replicates: object, seed: object, pilot: object = DEFAULT_PILOT
-) -> Job:
-    """The job that measures every coalition."""
-    if len(cell.sizes) > MAX_MEASURED_PLAYERS:
-        raise LimitError(
-            f"sizes has {len(cell.sizes):,} players, and the limit for a game on measured errors is "
-            f"{MAX_MEASURED_PLAYERS}. The exact game goes further, and `validate` measures any one partition"
-        )
-    return assemble(
-        cell,
-        methods,
-        statistic=CoalitionBatches(),
-        partition=None,
-        learner=learner,
-        replicates=replicates,
-        seed=seed,
-        pilot=pilot,
-    )
-
-
-def resolve_partition(
-    partition: object, cell: Cell, learner: Learner | None, method: MethodSpec = "uniform", cost: Code = "weighted"
-) -> Partition:
-    """A partition as given, or for "optimal" the optimum of the exact game in the cell's own model."""
-    if not isinstance(partition, str) or choice("partition", partition, ("grand", "local", "optimal")) != "optimal":
-        return check_partition(partition, len(cell.sizes))
-    if learner is not None or cell.feature_shifts:
-        uncovered = "feature_shift" if learner is None else f"learner {learner.name}"
-        raise InputError(
-            f"partition=optimal needs a closed form, and none covers {uncovered}. Find the optimum with study=game "
-            "errors=measured, or sim.measure_game, and give it as the partition"
-        )
-    chosen = resolve_method(method)
-    check_formulas(cell.task, chosen, cell.sizes, cell.traits)
-    if cell.clusters is None and cell.feature_factors is None:
-        errors = errors_from_formulas(cell.sizes, cell.scale, cell.task, chosen, cell.noise_factors, cell.traits)
-    else:
-        errors = CellErrors(cell, chosen)
-    return ExactSolver(errors, resolve_cost(cost), DEFAULT_BUDGET).optimum().partition
 
 
 def _length(replicates: object, precision: object, fewest: int, has_slow_fits: bool) -> Length:

@@ -26,8 +26,6 @@ class Estimated(Method):
 
     kind: str
 
-    consumes = Consumes.STATISTICS
-
     @property
     def name(self) -> str:  # type: ignore[override]
         return f"{self.kind}_estimated"

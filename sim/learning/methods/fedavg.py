@@ -46,7 +46,6 @@ class FedAvg(Method):
     start: float | None = None
     proximal: float = 0.0
     name = "fedavg"
-    consumes = Consumes.STATISTICS
     nearest = Uniform()
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import inspect
 import numbers
-from collections.abc import Collection
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
@@ -86,13 +86,12 @@ class OwnMethod(Method):
             plugins.function_of(self.code, formula)
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
-        """The user's function sees only the replicates in which every member has a fit."""
         estimates = fits.estimates[members].transpose(2, 0, 1)
         sums = []
         if self.consumes >= Consumes.STATISTICS:
             sums = [np.moveaxis(part, -1, 0) for part in fits.statistics(members)[:2]]
 
-        def models_of(replicates: Ints) -> object:
+        def seen_in(replicates: Ints) -> Members:
             gram, moment = [part[replicates] for part in sums] or (None, None)
             records = None
             if self.consumes == Consumes.RECORDS:
@@ -100,16 +99,26 @@ class OwnMethod(Method):
             assert fits.stream is not None
             traits = cell.traits.of(members).arrays()
             rng = fits.stream(["method", members])
-            seen = Members(
-                cell.sizes_of(members), estimates[replicates], gram, moment, records, tuple(members), traits, rng
-            )
-            return self.code(seen, **{name: traits[name] for name in self._traits_by_name(traits)})
+            sizes = cell.sizes_of(members)
+            return Members(sizes, estimates[replicates], gram, moment, records, tuple(members), traits, rng)
+
+        return Fit(self.models(estimates, seen_in).transpose(1, 2, 0), fits.any_unconverged(members))
+
+    def models(self, estimates: Floats, seen_in: Callable[[Ints], Members]) -> Floats:
+        """The models [replicate, member, coefficient]. The code sees only the replicates in which all have a fit."""
+
+        def models_of(replicates: Ints) -> object:
+            seen = seen_in(replicates)
+            return self.code(seen, **{name: seen.traits[name] for name in self._traits_by_name(seen.traits)})
 
         models = np.full(estimates.shape, np.nan)
         fitted = np.flatnonzero(np.isfinite(estimates).all(axis=(1, 2)))
         if len(fitted):
             models[fitted] = plugins.call_on_replicates(f"method {self.name}", models.shape[1:], models_of, fitted)
-        return Fit(models.transpose(1, 2, 0), fits.any_unconverged(members))
+        return models
+
+    def needs(self, task: Task, learner: Learner) -> Consumes:
+        return self.consumes
 
     @property
     def consumes(self) -> Consumes:
@@ -118,14 +127,6 @@ class OwnMethod(Method):
     @property
     def acts_alone(self) -> bool:
         return plugins.flag_of(self.code, "alone")
-
-    @property
-    def takes_empty_members(self) -> bool:
-        return self.consumes == Consumes.ESTIMATES
-
-    @property
-    def treats_alike(self) -> bool:
-        return False
 
     def check_traits(self, task: Task, traits: Traits) -> None:
         super().check_traits(task, traits)

@@ -7,23 +7,20 @@ import numpy as np
 from sim.learning.methods.weighted import Uniform
 from sim.model.cell import Cell
 from sim.model.fits import Consumes, Fit, LocalFits, Records
-from sim.model.held_out import HeldOut, Reads
 from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition
 from sim.model.task import Task
 from sim.model.traits import Particulars
 from sim.support.identity import stored_as
-from sim.support.numeric import Arithmetic, Floats, Vector
+from sim.support.numeric import Arithmetic, Vector
 
 
 @stored_as("Pooled")
 @dataclass(frozen=True)
 class Pooled(Method):
     name = "pooled"
-    consumes = Consumes.STATISTICS
     nearest = Uniform()
-    reads = Reads.POOLED
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         if not learner.from_sums:
@@ -40,9 +37,6 @@ class Pooled(Method):
 
     def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Arithmetic, given: Particulars) -> Vector:
         return self.nearest.coalition_errors(members, n, e, b, given)
-
-    def predict(self, held_out: HeldOut) -> Floats:
-        return held_out.pooled()
 
 
 BUILT_IN = [Pooled()]

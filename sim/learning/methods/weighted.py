@@ -10,7 +10,6 @@ import numpy as np
 from sim.learning.methods.mixing import RelatedMix, WeightMatrix, mix
 from sim.model.cell import Cell
 from sim.model.fits import Fit, LocalFits
-from sim.model.held_out import HeldOut, Reads
 from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition, Partition
@@ -61,10 +60,6 @@ class Weighted(Method):
             )
 
     @property
-    def takes_empty_members(self) -> bool:
-        return self.weighting is not None
-
-    @property
     def weighting(self) -> Weighting | None:
         return self.rule
 
@@ -89,10 +84,6 @@ class Local(Weighted):
 
     name = "local"
     rule = LOCAL
-    reads = Reads.OWN
-
-    def predict(self, held_out: HeldOut) -> Floats:
-        return held_out.own()
 
 
 class Uniform(Weighted):
@@ -100,10 +91,6 @@ class Uniform(Weighted):
 
     name = "uniform"
     rule = UNIFORM
-    reads = Reads.AVERAGE
-
-    def predict(self, held_out: HeldOut) -> Floats:
-        return held_out.average()
 
 
 class Coarse(Weighted):
@@ -111,16 +98,6 @@ class Coarse(Weighted):
 
     name = "coarse"
     rule = COARSE
-    reads = Reads.OWN | Reads.AVERAGE | Reads.CROSS_VALIDATED
-
-    def predict(self, held_out: HeldOut) -> Floats:
-        """Real records have no formula for w, so it is the one in [0, 1] of least cross-validated squared error."""
-        own, average, truth = held_out.cross_validated()
-        gap = own - average
-        w = 1.0
-        if gap.any():
-            w = float(np.clip((gap * (truth - average)).sum() / (gap * gap).sum(), 0, 1))
-        return w * held_out.own() + (1 - w) * held_out.average()
 
 
 class Fine(Weighted):

@@ -8,7 +8,6 @@ import numpy as np
 
 from sim.model.cell import Cell
 from sim.model.fits import Pilot
-from sim.model.partition import all_coalitions
 from sim.montecarlo.sampling.step import Step
 from sim.montecarlo.statistics import histogram, moments
 from sim.montecarlo.statistics.failures import failure_margin
@@ -21,8 +20,6 @@ from sim.theory.paired import ROUNDING, Difference
 
 if TYPE_CHECKING:
     import pandas as pd
-
-BATCHES = 64
 
 
 class MeanLoss(Statistic):
@@ -183,30 +180,6 @@ class Replicates(Statistic):
 
     def models(self, players: int) -> int:
         return players
-
-
-class CoalitionBatches(Statistic):
-    """The mean loss of every member of every coalition, in each of 64 batches."""
-
-    name = "coalition_batches"
-    family = "coalitions"
-
-    def summarise(self, step: Step, method: int) -> Floats:
-        parts = []
-        for coalition in all_coalitions(len(step.theta)):
-            losses, unconverged = step.losses_in(method, coalition)
-            batches = moments.summarise_batches(losses, step.start, BATCHES)
-            if unconverged is not None:
-                batches[::BATCHES, MARKED] = np.count_nonzero(unconverged, axis=1)
-            parts.append(batches)
-        return np.concatenate(parts)
-
-    def key(self, method: int, method_keys: Sequence[str]) -> str:
-        return method_keys[method]
-
-    def models(self, players: int) -> int:
-        """Each player is in half of all coalitions."""
-        return int(players * 2 ** (players - 1))
 
 
 class PilotErrors(MeanLoss):

@@ -16,11 +16,11 @@ from sim.game.errors.table import ErrorTable
 from sim.game.game import TableGame
 from sim.game.measured import MeasuredGame
 from sim.learning.methods.weighted import Uniform
-from sim.model.held_out import Reads
 from sim.model.method import Method
 from sim.model.partition import Partition
 from sim.montecarlo.statistics import moments
 from sim.sites.heldout.evaluation import CONSTANT, Evaluation
+from sim.sites.heldout.predictors import Reads, predictor_of
 from sim.sites.heldout.scores import Scores
 from sim.sites.heldout.split import FitRole, Mishap
 from sim.support.numeric import Flags, Floats, Ints
@@ -54,7 +54,7 @@ class AgainstAlone:
     @property
     def is_federated(self) -> bool:
         """Whether sites share their models, and not their records or nothing."""
-        reads = self.method and self.method.reads
+        reads = self.method and predictor_of(self.method).reads
         return bool(reads and reads & (Reads.AVERAGE | Reads.EVERY_MODEL))
 
 
@@ -113,7 +113,7 @@ def _rests_on_failure(scores: Scores, method: Method | None) -> Flags:
 
 def _fit_roles(method: Method | None) -> list[FitRole]:
     """The fits that a method's predictions rest on."""
-    reads = method and method.reads
+    reads = method and predictor_of(method).reads
     if not reads:
         return []
     roles = {

@@ -7,15 +7,14 @@ from functools import cached_property
 
 import numpy as np
 
-from sim.learning.methods.pooled import Pooled
-from sim.learning.methods.weighted import Coarse, Local, Uniform
-from sim.model.held_out import Reads
+from sim.learning.methods.own import OwnMethod
 from sim.model.method import Method
 from sim.model.partition import Coalition, all_coalitions
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.encoding import FeatureForm
 from sim.sites.heldout.metrics import Metric
 from sim.sites.heldout.models import SiteModel
+from sim.sites.heldout.predictors import STANDARD_METHODS, Reads, predictor_of
 from sim.sites.heldout.rows import tested_people
 from sim.support.checks import InputError
 from sim.support.identity import digest, holds_users_code
@@ -23,8 +22,6 @@ from sim.support.numeric import Floats
 
 # The name of the reference that ignores all features. It is scored in every run.
 CONSTANT = "constant"
-# These come first in the table, in this order.
-STANDARD_METHODS: tuple[Method, ...] = (Local(), Uniform(), Coarse(), Pooled())
 # Change this whenever a split's fits or its stored form change.
 _STORED_AS = "evaluate, split by site"
 MOST_IN_A_GAME = 10
@@ -49,7 +46,7 @@ class Evaluation:
 
     @cached_property
     def own_methods(self) -> list[Method]:
-        return [method for method in self.asked if method not in STANDARD_METHODS]
+        return [method for method in self.asked if isinstance(method, OwnMethod)]
 
     @cached_property
     def methods(self) -> list[Method]:
@@ -60,7 +57,7 @@ class Evaluation:
     @cached_property
     def reads(self) -> Reads:
         """All that any of the methods reads."""
-        return functools.reduce(operator.or_, (method.reads or Reads.OWN for method in self.methods))
+        return functools.reduce(operator.or_, (predictor_of(method).reads for method in self.methods))
 
     @cached_property
     def key(self) -> str:

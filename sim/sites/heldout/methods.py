@@ -5,11 +5,10 @@ from collections.abc import Iterable
 import numpy as np
 
 from sim.learning.methods.catalogue import built_in, resolve_methods
-from sim.model.fits import Consumes
-from sim.model.held_out import HeldOut
 from sim.model.method import Method
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.evaluation import CONSTANT
+from sim.sites.heldout.predictors import STANDARD_METHODS, HeldOut, predictor_of
 from sim.sites.heldout.responses import Response
 from sim.support import plugins
 from sim.support.checks import InputError, choice
@@ -21,7 +20,7 @@ _PROBABILITY_ROUNDING = 1e-5
 
 def methods_for_records(entries: Iterable[object]) -> tuple[Method, ...]:
     """The distinct methods among a user's entries. The constant guess is no method, and is passed over."""
-    usable = [name for name, method in built_in().items() if method.reads is not None]
+    usable = [method.name for method in STANDARD_METHODS]
     wanted = []
     for entry in entries:
         if isinstance(entry, str) and not plugins.is_place(entry) and entry not in built_in():
@@ -32,23 +31,13 @@ def methods_for_records(entries: Iterable[object]) -> tuple[Method, ...]:
     for method in methods:
         if method.name == CONSTANT:
             raise InputError(f"method {method.name} is your own but bears a built-in name; rename it")
-        if method.reads is None:
-            raise InputError(
-                f"method {method.name} needs {_what_it_needs(method)}, but on real records a method sees only the "
-                f"sites' sizes and their models' predictions. Take {', '.join(usable)}, or a function of those two"
-            )
+        predictor_of(method)
     return tuple(methods)
-
-
-def _what_it_needs(method: Method) -> str:
-    if method.consumes is Consumes.ESTIMATES:
-        return "each site's expected error"
-    return f"the sites' {method.consumes.name.lower()}"
 
 
 def predictions_of(method: Method, held_out: HeldOut, cohort: Cohort, response: Response) -> Floats:
     """A method's predictions for one site's test rows. Chances and votes must stay probabilities."""
-    predicted = method.predict(held_out)
+    predicted = predictor_of(method).predict(held_out)
     where = f"at the site {cohort.names[held_out.site]}"
     if not np.isfinite(predicted).all():
         raise InputError(f"method {method.full_name} predicts NaN or an infinite value {where}")

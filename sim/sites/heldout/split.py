@@ -13,11 +13,11 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.model.held_out import CrossValidated, Reads
 from sim.montecarlo.sampling.streams import Purpose, side_stream
 from sim.sites.heldout.evaluation import Evaluation
 from sim.sites.heldout.metrics import targets
 from sim.sites.heldout.models import Predict, constant_guess, reason
+from sim.sites.heldout.predictors import CrossValidated, Reads
 from sim.sites.heldout.rows import draw_rows
 from sim.support import plugins
 from sim.support.checks import raise_if_interrupted

@@ -7,13 +7,13 @@ import pandas as pd
 
 from sim.game.concepts.costs import resolve_cost
 from sim.game.measured import MeasuredGame
+from sim.game.simulated import assemble_game, measured_game
 from sim.learning.tasks.catalogue import resolve_task
 from sim.model.cell import make_cell
 from sim.model.scale import resolve_scale
-from sim.montecarlo.assembly import assemble, assemble_game
+from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure
 from sim.montecarlo.job import Job
-from sim.montecarlo.measured_game import measured_game
 from sim.montecarlo.plan import make_plan
 from sim.montecarlo.statistics.verdicts import Thresholds, Verdict
 from sim.montecarlo.table import simulate_table

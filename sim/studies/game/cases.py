@@ -156,8 +156,7 @@ def _at_point(point: Point, entry: object, method: Method, rule_keys: Keys) -> C
     job = alpha = uniform_game = None
     make_game: Callable[..., AnyGame]
     if config.errors == ErrorSource.MEASURED:
-        from sim.montecarlo.assembly import assemble_game
-        from sim.montecarlo.measured_game import measured_game
+        from sim.game.simulated import assemble_game, measured_game
 
         job = assemble_game(
             point.cell(),

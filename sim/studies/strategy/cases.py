@@ -7,6 +7,7 @@ from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
+from sim.game.strategy.contribution import total_at_equilibrium, total_at_optimum
 from sim.game.strategy.formulas import losses_from_formulas
 from sim.game.strategy.losses import ChoiceLosses
 from sim.game.strategy.measured import MeasuredLosses
@@ -17,6 +18,7 @@ from sim.learning.methods.catalogue import resolve_method, told_apart
 from sim.learning.methods.own import OwnMethod
 from sim.learning.tasks.own import OwnTask
 from sim.model.cell import Cell, spread_factors
+from sim.model.fits import Consumes
 from sim.model.method import Method
 from sim.model.sizes import sizes_label
 from sim.model.traits import OFFSETS, PRIVACY, check_unshadowed
@@ -29,11 +31,10 @@ from sim.support.checks import InputError, choice, is_list, listed, proportion, 
 from sim.support.exactness import RULE
 from sim.support.identity import EDITION, digest
 from sim.support.labels import Word
-from sim.theory.contribution import total_at_equilibrium, total_at_optimum
 from sim.theory.related import offsets_differ
 
 if TYPE_CHECKING:
-    from sim.montecarlo.measured_choices import ChoiceJobs, ChoiceMeasurer
+    from sim.game.strategy.simulated import ChoiceJobs, ChoiceMeasurer
 
 _MOST_ACTIONS_LABELLED = 6
 _WITHIN_REACH = (
@@ -117,7 +118,7 @@ def _case(point: Point, entry: object, method: Method) -> StrategyCase:
     if Asked.EQUILIBRIA in asked:
         check_before_tables(action_counts(config.actions, len(point.sizes)), _WITHIN_REACH)
     menu = make_menu(config.choose, config.actions, config.effort, point.sizes, point.traits)
-    if menu.allows_no_records and not method.takes_empty_members:
+    if menu.allows_no_records and not _takes_empty_members(method):
         raise InputError(f"actions has the size 0, and method {method.name} needs records from every member")
     make = _measured if config.errors == ErrorSource.MEASURED else _exact
     contest, errors = make(point, method, menu, asked)
@@ -134,6 +135,11 @@ def _case(point: Point, entry: object, method: Method) -> StrategyCase:
     )
 
 
+def _takes_empty_members(method: Method) -> bool:
+    """Whether a member may have no records. Its estimate is then `UNINFORMED`."""
+    return method.consumes is Consumes.ESTIMATES if isinstance(method, OwnMethod) else method.weighting is not None
+
+
 def not_on_offer(menu: Menu) -> str:
     player = next(i for i, value in enumerate(menu.given) if value not in menu.actions[i])
     return (
@@ -147,15 +153,15 @@ def _exact(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) ->
     formulas = partial(losses_from_formulas, menu, point.scale, point.task, method, factors)
     contest = Contest(menu, _space(point, method, menu, [factors]), asked, formulas)
     solver = contest.solver()
-    if not method.treats_alike:
+    if isinstance(method, OwnMethod):
         solver.check_alike()
     has_own_formula = isinstance(method, OwnMethod) or isinstance(point.task, OwnTask)
     return contest, [point.scale, point.task, _method_key(method, menu), factors, *([RULE] if has_own_formula else [])]
 
 
 def _measured(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) -> tuple[Contest, object]:
+    from sim.game.strategy.simulated import ChoiceJobs
     from sim.montecarlo.assembly import assemble
-    from sim.montecarlo.measured_choices import ChoiceJobs
 
     config = point.config
     # Each choice has its own sizes.
@@ -182,7 +188,8 @@ def _method_key(method: Method, menu: Menu) -> str:
 def _space(point: Point, method: Method, menu: Menu, apart: list[tuple[float, ...] | None]) -> ChoiceSpace:
     """`apart` has what else may tell players apart, with a value for each."""
     kinds = list(zip(menu.kinds, *filter(None, apart), strict=True))
-    may_swap = method.treats_alike or point.config.alike
+    # A user's method may look at the members' places.
+    may_swap = not isinstance(method, OwnMethod) or point.config.alike
     return ChoiceSpace(list(map(len, menu.actions)), kinds if may_swap else range(len(kinds)))
 
 

@@ -101,7 +101,7 @@ class StrategyStudy(Study):
                 yield SolvedCase(case, *self._try_measured(case.contest, store))
 
     def _try_measured(self, contest: Contest, store: Store) -> Tried:
-        from sim.montecarlo.measured_choices import ChoiceMeasurer
+        from sim.game.strategy.simulated import ChoiceMeasurer
 
         assert contest.jobs is not None
         measurer = ChoiceMeasurer(contest.jobs, self.execution, store)

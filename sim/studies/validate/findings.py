@@ -4,7 +4,6 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from sim.montecarlo.simulate import failure_warning
 from sim.montecarlo.statistics.verdicts import Thresholds, Verdict
 from sim.report.findings import ExitStatus, Findings, Item
 from sim.report.words import counted, number
@@ -12,6 +11,7 @@ from sim.studies.shared.setups import setup_labels
 from sim.studies.validate import figures
 from sim.studies.validate.bounds import bound_items, bound_text
 from sim.studies.validate.comparison import comparison_items, comparison_lead, comparison_text
+from sim.studies.validate.simulate import failure_warning
 from sim.support.lists import names
 
 # The columns that do not tell one setup from another, or that are tried last.

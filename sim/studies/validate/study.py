@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
-from sim.montecarlo.assembly import assemble, resolve_partition
+from sim.montecarlo.assembly import assemble
 from sim.montecarlo.job import Job
 from sim.montecarlo.plan import Plan, check_rows, make_plan
 from sim.montecarlo.statistics.built_in import Quantiles
@@ -19,6 +19,7 @@ from sim.studies.shared.preview import simulation_preview
 from sim.studies.shared.study import FailedPart, Study, record_failures
 from sim.studies.validate.findings import validation_findings
 from sim.studies.validate.keys import IF_OPTIMAL
+from sim.studies.validate.simulate import settled
 
 
 class ValidateStudy(Study):
@@ -80,7 +81,7 @@ class ValidateStudy(Study):
             cell,
             with_settings("methods", config.methods, config.by_method),
             also=self.quantiles,
-            partition=resolve_partition(config.partition, cell, point.learner, config.method, config.cost),
+            partition=settled(config.partition, cell, point.learner, config.method, config.cost),
             w=config.w,
             v=config.v,
             learner=point.learner,

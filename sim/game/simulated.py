@@ -1,11 +1,12 @@
 """Measure every coalition of a small game on the same draws."""
 
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Unpack
 
 import numpy as np
 
+from sim.game.concepts.answers import LimitError
 from sim.game.concepts.costs import Cost, resolve_cost
 from sim.game.errors.interface import Repeats
 from sim.game.errors.measured import MeasuredErrors
@@ -14,21 +15,71 @@ from sim.game.measured import MeasuredGame
 from sim.learning.fit.catalogue import LearnerSpec
 from sim.learning.methods.catalogue import MethodSpec, unswept_lists
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
-from sim.model.cell import Draws, make_cell
+from sim.model.cell import Cell, Draws, make_cell
 from sim.model.partition import all_coalitions
 from sim.model.scale import ratio_or_default, resolve_scale
-from sim.montecarlo.assembly import assemble_game
+from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure, raise_failures
-from sim.montecarlo.job import DEFAULT_PILOT
+from sim.montecarlo.job import DEFAULT_PILOT, Job
 from sim.montecarlo.prediction import heavy_tailed
-from sim.montecarlo.statistics.built_in import BATCHES
+from sim.montecarlo.sampling.step import Step
 from sim.montecarlo.statistics.failures import margin_of_batches
-from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN
+from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN, summarise_batches
+from sim.montecarlo.statistics.statistic import Statistic
 from sim.montecarlo.statistics.verdicts import Thresholds
 from sim.montecarlo.tally import Tally
 from sim.runtime.execution import resolve_execution
 from sim.support.checks import Code, InputError, Scalar, proportion
+from sim.support.numeric import Floats
 from sim.support.plugin_files import forget_imports
+
+MAX_MEASURED_PLAYERS = 8
+BATCHES = 64
+
+
+class CoalitionBatches(Statistic):
+    """The mean loss of every member of every coalition, in each of 64 batches."""
+
+    name = "coalition_batches"
+    family = "coalitions"
+
+    def summarise(self, step: Step, method: int) -> Floats:
+        parts = []
+        for coalition in all_coalitions(len(step.theta)):
+            losses, unconverged = step.losses_in(method, coalition)
+            batches = summarise_batches(losses, step.start, BATCHES)
+            if unconverged is not None:
+                batches[::BATCHES, MARKED] = np.count_nonzero(unconverged, axis=1)
+            parts.append(batches)
+        return np.concatenate(parts)
+
+    def key(self, method: int, method_keys: Sequence[str]) -> str:
+        return method_keys[method]
+
+    def models(self, players: int) -> int:
+        """Each player is in half of all coalitions."""
+        return int(players * 2 ** (players - 1))
+
+
+def assemble_game(
+    cell: Cell, methods: object, *, learner: object, replicates: object, seed: object, pilot: object = DEFAULT_PILOT
+) -> Job:
+    """The job that measures every coalition."""
+    if len(cell.sizes) > MAX_MEASURED_PLAYERS:
+        raise LimitError(
+            f"sizes has {len(cell.sizes):,} players, and the limit for a game on measured errors is "
+            f"{MAX_MEASURED_PLAYERS}. The exact game goes further, and `validate` measures any one partition"
+        )
+    return assemble(
+        cell,
+        methods,
+        statistic=CoalitionBatches(),
+        partition=None,
+        learner=learner,
+        replicates=replicates,
+        seed=seed,
+        pilot=pilot,
+    )
 
 
 def measure_game(

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from sim.game.errors.interface import Repeats
+from sim.game.simulated import BATCHES
 from sim.game.strategy.measured import MeasuredChoice
 from sim.game.strategy.menu import Menu
 from sim.game.strategy.space import Choice
@@ -20,7 +21,6 @@ from sim.montecarlo.job import Job
 from sim.montecarlo.prediction import heavy_tailed
 from sim.montecarlo.sampling.step import Federation, Step
 from sim.montecarlo.statistics import moments
-from sim.montecarlo.statistics.built_in import BATCHES
 from sim.montecarlo.statistics.failures import margin_of_batches
 from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN
 from sim.montecarlo.statistics.statistic import Statistic

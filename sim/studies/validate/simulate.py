@@ -11,7 +11,8 @@ import pandas as pd
 from sim.learning.fit.catalogue import LearnerSpec, resolve_learner
 from sim.learning.methods.catalogue import MethodSpec, method_entries, unswept_lists
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
-from sim.model.cell import Draws, make_cell
+from sim.model.cell import Cell, Draws, make_cell
+from sim.model.learner import Learner
 from sim.model.partition import Grouping
 from sim.model.scale import ratio_or_default, resolve_scale, scale_grid
 from sim.model.sizes import size_lists
@@ -23,7 +24,7 @@ from sim.montecarlo.statistics.built_in import Quantiles, Replicates
 from sim.montecarlo.statistics.verdicts import Thresholds
 from sim.montecarlo.table import simulate_table
 from sim.runtime.execution import resolve_execution
-from sim.support.checks import InputError, Matrix, Numbers, Scalar
+from sim.support.checks import Code, InputError, Matrix, Numbers, Scalar, choice
 from sim.support.numeric import Floats
 from sim.support.plugin_files import forget_imports
 from sim.theory.weights import CLOSED_FORM
@@ -103,12 +104,17 @@ def simulate(
     chosen_task = resolve_task(task)
     scales = scale_grid(r, sigma2, mu_e)
     fitter = resolve_learner(learner, chosen_task)
+    cells = [
+        make_cell(counts, scale, chosen_task, **draws)
+        for counts in dict.fromkeys(size_lists(sizes))
+        for scale in scales
+    ]
     work = [
         assemble(
-            make_cell(counts, scale, chosen_task, **draws),
+            cell,
             methods,
             also=also,
-            partition=partition,
+            partition=settled(partition, cell, fitter),
             w=w,
             v=v,
             learner=fitter,
@@ -118,13 +124,23 @@ def simulate(
             seed=seed,
             baseline=baseline,
         )
-        for counts in dict.fromkeys(size_lists(sizes))
-        for scale in scales
+        for cell in cells
     ]
     table = simulate_table(work, make_plan(work, thresholds), execution).or_raise()
     if words := failure_warning(table):
         warnings.warn(words, stacklevel=2)
     return table
+
+
+def settled(
+    partition: Grouping, cell: Cell, learner: Learner | None, method: MethodSpec = "uniform", cost: Code = "weighted"
+) -> Grouping:
+    """The partition, with "optimal" worked out. This is all that the simulator asks of the games."""
+    if isinstance(partition, str) and choice("partition", partition, ("grand", "local", "optimal")) == "optimal":
+        from sim.game.optimum import optimum_of
+
+        return optimum_of(cell, learner, method, cost)
+    return partition
 
 
 def _checked_for_lists(methods: MethodSpec | Iterable[MethodSpec]) -> list[MethodSpec]:
@@ -181,14 +197,15 @@ def losses(
     forget_imports()
     methods = _checked_for_lists(methods)
     cell = make_cell(sizes, resolve_scale(ratio_or_default(r, mu_e), sigma2, mu_e), resolve_task(task), **draws)
+    fitter = resolve_learner(learner, cell.task)
     job = assemble(
         cell,
         methods,
         statistic=Replicates(),
-        partition=partition,
+        partition=settled(partition, cell, fitter),
         w=w,
         v=v,
-        learner=learner,
+        learner=fitter,
         replicates=replicates,
         pilot=pilot,
         seed=seed,
