@@ -12,7 +12,7 @@ from pathlib import Path
 import sim
 from benchmarks.timing import Usage, command, header, race, row, target
 from sim.learning.tasks.mean import Mean
-from sim.model.cell import make_cell
+from sim.model.checked_cell import make_cell
 from sim.model.scale import scale_grid
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure

@@ -18,7 +18,7 @@ import sim
 from sim.learning.methods.catalogue import built_in
 from sim.learning.methods.weighted import Weighted
 from sim.learning.tasks.mean import Mean
-from sim.model.cell import make_cell
+from sim.model.checked_cell import make_cell
 from sim.model.method import Method
 from sim.model.scale import resolve_scale
 from sim.montecarlo.assembly import assemble

@@ -12,7 +12,7 @@ from sim.claims.outcome import ClaimStatus, Evidence, Outcome
 from sim.learning.methods.catalogue import resolve_methods
 from sim.learning.tasks.mean import Mean
 from sim.learning.tasks.regression import Regression
-from sim.model.cell import make_cell
+from sim.model.checked_cell import make_cell
 from sim.model.partition import all_together
 from sim.model.scale import resolve_scale
 from sim.montecarlo.assembly import assemble

@@ -23,9 +23,9 @@ from sim.game.errors.interface import Errors, Value
 from sim.game.errors.preferences import player_number
 from sim.game.search.payments import LeastCore
 from sim.game.solvers.interface import Solver
+from sim.model.cell import Task
 from sim.model.partition import Coalition, Grouping, Partition, check_coalition, check_partition
 from sim.model.scale import Scale
-from sim.model.task import Task
 from sim.support.checks import InputError, is_list
 from sim.support.numeric import Floats, Vector
 from sim.theory.paired import Sign

@@ -22,7 +22,7 @@ from sim.game.solvers.plain import PlainSolver
 from sim.learning.methods.catalogue import MethodSpec, resolve_method
 from sim.learning.methods.expected import check_formulas
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
-from sim.model.cell import spread_factors
+from sim.model.checked_cell import spread_factors
 from sim.model.partition import Partition
 from sim.model.scale import Scale, resolve_scale
 from sim.model.sizes import Sizes, check_sizes

@@ -6,9 +6,9 @@ from sim.game.concepts.costs import Cost
 from sim.game.errors.measured import MeasuredErrors
 from sim.game.errors.preferences import Rules
 from sim.game.solvers.measured import MeasuredSolver
+from sim.model.cell import Task
 from sim.model.partition import Partition
 from sim.model.scale import Scale
-from sim.model.task import Task
 
 
 class MeasuredGame(BaseGame[Undecided]):

@@ -6,8 +6,7 @@ from sim.game.search.stable_shapes import DEFAULT_BUDGET
 from sim.game.solvers.exact import ExactSolver
 from sim.learning.methods.catalogue import MethodSpec, resolve_method
 from sim.learning.methods.expected import check_formulas
-from sim.model.cell import Cell
-from sim.model.learner import Learner
+from sim.model.cell import Cell, Learner
 from sim.model.partition import Partition
 from sim.support.checks import Code, InputError
 

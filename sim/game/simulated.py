@@ -15,7 +15,8 @@ from sim.game.measured import MeasuredGame
 from sim.learning.fit.catalogue import LearnerSpec
 from sim.learning.methods.catalogue import MethodSpec, unswept_lists
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
-from sim.model.cell import Cell, Draws, make_cell
+from sim.model.cell import Cell
+from sim.model.checked_cell import Draws, make_cell
 from sim.model.partition import all_coalitions
 from sim.model.scale import ratio_or_default, resolve_scale
 from sim.montecarlo.assembly import assemble

@@ -12,10 +12,10 @@ from sim.game.concepts.limits import MAX_MOVING_PLAYERS, MAX_TABLED_PLAYERS
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.search.moves import Move, single_moves
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
+from sim.model.cell import Task
 from sim.model.partition import Coalition, Grouping, Partition, all_coalitions, check_partition, homes_in
 from sim.model.scale import resolve_scale
 from sim.model.sizes import Sizes, check_sizes
-from sim.model.task import Task
 from sim.support.checks import InputError
 from sim.support.numeric import fraction
 from sim.theory.weights import UNIFORM

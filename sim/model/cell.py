@@ -1,38 +1,194 @@
-"""A cell: one setting of the data, and so of the random draws."""
+"""A cell, which is one setting of the data; and the interfaces of its task and of a learner, which act on cells."""
 
-from collections.abc import Iterable
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import TypedDict
+from fractions import Fraction
+from typing import ClassVar
 
 import numpy as np
 
-from sim.model.distributions import Distribution, resolve_distribution
+from sim.model.distributions import Distribution
+from sim.model.fits import Consumes, Fit, LocalFits, Records
 from sim.model.scale import Scale
-from sim.model.sizes import Sizes, check_sizes
-from sim.model.task import Task
-from sim.model.traits import NO_TRAITS, OFFSETS, Particulars, Traits, TraitsSpec, make_traits
+from sim.model.sizes import Sizes
+from sim.model.traits import NO_PARTICULARS, NO_TRAITS, OFFSETS, PRIVACY, Particulars, Traits
 from sim.support.checks import (
-    Code,
     InputError,
-    Numbers,
-    Scalar,
-    choice,
     exact,
-    is_list,
-    listed,
-    real,
-    suggestion,
-    whole,
 )
 from sim.support.identity import stored_as
-from sim.support.numeric import Arithmetic, Floats, NumberType, Vector
+from sim.support.numeric import Arithmetic, Floats, Number, NumberType, Vector
 
-MAX_SIMULATED_PLAYERS = 100_000
-MAX_DRAWS_A_REPLICATE = 2 * 10**9
-MAX_COEFFICIENTS = 10**6
+MAX_DIM = 200
 
-NOISE_VARIANCES = ("constant", "uniform", "exponential")
-SAMPLERS = ("records", "exact")
+
+class Learner(ABC):
+    """An instance is a frozen dataclass, whose fields go into the store's keys."""
+
+    name: str
+    # It offers `fit_sums`, so no record need be kept.
+    from_sums: ClassVar[bool] = False
+    # Each fit is a call into Python, which is slow and holds the interpreter lock.
+    slow: ClassVar[bool] = False
+    # It is a user's own code.
+    is_users: ClassVar[bool] = False
+    # The work of a fit for each value drawn, roughly, in units of one normal draw.
+    effort: ClassVar[int] = 1
+
+    @abstractmethod
+    def fit(self, records: Records) -> Fit:
+        """The coefficients of each replicate's records."""
+
+    def edition(self, cell: "Cell") -> int:
+        """Raised for the cells whose results have changed, so that old and new ones are never merged."""
+        return 0
+
+    def fit_sums(self, sums: Floats, n: int) -> Fit:
+        """The same from the sums [d, e, replicate] of n records, which may be overwritten."""
+        raise NotImplementedError
+
+
+class Task(ABC):
+    """Draw, fit and score. An instance is a frozen dataclass, whose fields key its random streams."""
+
+    name: str
+    dim: int
+    # Raised when the last digits of its results change, so that old and new ones are never merged.
+    edition: ClassVar[int] = 0
+    # Whether μ_e plays a part in its draws.
+    uses_mu_e: ClassVar[bool] = True
+    # Whether its local error is known to be proportional to μ_e.
+    linear_in_mu_e: ClassVar[bool] = False
+    # Whether it is the mean task, in which a pooled fit is the average of the fits and the game's theorems hold.
+    averages: ClassVar[bool] = False
+    # What `gradient` and `residuals` need of the players.
+    steps_on: ClassVar[Consumes] = Consumes.STATISTICS
+
+    @abstractmethod
+    def draw(self, rng: np.random.Generator, cell: "Cell", player: int, theta: Floats, sd: Floats) -> Iterator[Floats]:
+        """A player's records in slabs [record, column, replicate], given θ[coefficient, replicate] and ε."""
+
+    @property
+    @abstractmethod
+    def learner(self) -> Learner:
+        """The task's own fit."""
+
+    @abstractmethod
+    def loss(self, cell: "Cell", players: Sequence[int], models: Floats, theta: Floats) -> Floats:
+        """The loss [player, replicate] of models [player, coefficient, replicate]."""
+
+    @abstractmethod
+    def check(self, cell: "Cell") -> None:
+        """Refuse a cell that asks for what this task cannot draw."""
+
+    @property
+    def columns(self) -> int:
+        """The values in a record."""
+        return self.dim + 1
+
+    @property
+    def factor(self) -> Floats:
+        """The lower-triangular L with L·Lᵀ = Σ; the identity for a task without Σ."""
+        return np.eye(self.dim)
+
+    def parameters(self, standard: Floats, scale: Scale) -> Floats:
+        """θ[player, coefficient, replicate], from draws of mean 0 and variance 1 that may be overwritten."""
+        if scale.sigma2 != 1:
+            standard *= math.sqrt(scale.sigma2)
+        return standard
+
+    def trial_data(self) -> tuple[Floats, Floats] | None:
+        """Easy records (x, y) on which any suitable learner succeeds, if the task knows of some."""
+        return None
+
+    # What the theory needs, where it is known.
+
+    @property
+    def has_formula(self) -> bool:
+        """Whether it offers `local_error` and `bias_unit`."""
+        return False
+
+    @property
+    def least_size(self) -> int:
+        """The fewest records at which the task's own fit has a finite error."""
+        return 1
+
+    @property
+    def light_size(self) -> int:
+        """The fewest records at which that fit's loss has a tail light enough for a z test."""
+        return 1
+
+    def local_error(self, n: Number, mu_e: Arithmetic) -> Number:
+        """e, for a size or an array of sizes, in the type of number that `mu_e` has."""
+        raise NotImplementedError
+
+    def bias_unit(self, scale: Scale, number: NumberType[Number]) -> Number:
+        """b, the expected loss of a player's θ about the mean of all, as this type of number."""
+        raise NotImplementedError
+
+    def unit_losses(self) -> tuple[Fraction | None, Fraction | None]:
+        """The loss of noise of variance 1 in each coefficient, tr Σ; and of an error of 1 in each, the sum of Σ."""
+        return None, None
+
+    def particulars(self, traits: Traits, number: NumberType[Arithmetic]) -> Particulars:
+        """What these traits mean for this task's errors."""
+        if not traits:
+            return NO_PARTICULARS
+        arrays = traits.arrays(number)
+        if not traits.change_the_model:
+            return Particulars(arrays)
+        trace, total = (number(loss or Fraction(0)) for loss in self.unit_losses())
+        sent = arrays[PRIVACY] * trace if traits.has(PRIVACY) else None
+        return Particulars(arrays, sent, arrays[OFFSETS] if traits.has(OFFSETS) else None, total)
+
+    def uncovered(self, traits: Traits) -> str | None:
+        """The one of these traits that its formulas cannot allow for, if any."""
+        if not traits.change_the_model:
+            return None
+        losses = zip((PRIVACY, OFFSETS), self.unit_losses(), strict=True)
+        return next((name for name, loss in losses if traits.has(name) and loss is None), None)
+
+    def check_sizes(self, sizes: Sequence[int]) -> None:
+        if self.least_size > 1 and min(sizes) < self.least_size:
+            raise InputError(
+                f"sizes has a player with n = {min(sizes)}, but least squares with task.dim = {self.dim} has "
+                f"infinite error for n <= dim + 1; every size must be at least {self.least_size}"
+            )
+
+    # What a task may offer to methods, and as a fast path.
+
+    def is_quadratic(self, cell: "Cell") -> bool:
+        """Whether every player has y = xᵀθ + noise with x ~ N(0, Σ) or x = 1, and the loss (t − θ)ᵀΣ(t − θ)."""
+        return False
+
+    @property
+    def draws_records(self) -> bool:
+        """Whether it has `draw_records`."""
+        return False
+
+    def draw_records(
+        self, rng: np.random.Generator, cell: "Cell", theta: Floats, sd: Floats, lanes: int
+    ) -> list[Records]:
+        """Every player's records for whole blocks of `lanes` replicates, sooner than `draw` gives them."""
+        raise NotImplementedError
+
+    def draw_estimates(self, rng: np.random.Generator, cell: "Cell", theta: Floats, sd: Floats) -> Floats:
+        """The task's own fits from their sampling distribution, where `check` admits `sampler=exact`."""
+        raise NotImplementedError
+
+    def gradient(self, fits: LocalFits, members: list[int], n: Floats) -> Callable[[Floats], Floats]:
+        """The gradient of each member's mean training loss, given models [member, coefficient, replicate]."""
+        raise NotImplementedError
+
+    def residuals(self, fits: LocalFits, members: list[int], n: Floats) -> Floats:
+        """For each replicate, the members' residual sum of squares, or what stands in for it."""
+        raise NotImplementedError
+
+    def effective_sizes(self, n: Floats) -> Floats:
+        """μ_e over the sampling variance of one whitened coefficient."""
+        raise InputError(f"estimated weights cannot estimate the noise of task {self.name}")
 
 
 @stored_as("Cell")
@@ -86,173 +242,3 @@ class Cell:
         if self.sampler == "exact":
             return 2 * parameters
         return parameters + sum(self.sizes) * self.task.columns
-
-
-class Draws(TypedDict, total=False):
-    """How the data are drawn, as keyword arguments. docs/config.md describes each, with `prior.df` for `prior_df`."""
-
-    sampler: str
-    prior: Code
-    prior_df: Scalar | None
-    noise: Code
-    noise_df: Scalar | None
-    noise_variance: str
-    noise_spread: Numbers | None
-    feature_spread: Numbers | None
-    feature_shift: Numbers | None
-    clusters: int | Iterable[int | str] | None
-    correlation: Scalar | None
-    traits: TraitsSpec | None
-    privacy: Numbers | None
-    offsets: Numbers | None
-
-
-def make_cell(
-    sizes: object,
-    scale: Scale,
-    task: Task,
-    *,
-    prior: object = "normal",
-    noise: object = "normal",
-    prior_df: object = None,
-    noise_df: object = None,
-    noise_variance: str = "constant",
-    sampler: str = "records",
-    noise_spread: object = None,
-    feature_spread: object = None,
-    feature_shift: object = None,
-    clusters: object = None,
-    correlation: object = None,
-    traits: object = None,
-    privacy: object = None,
-    offsets: object = None,
-    **unknown: object,
-) -> Cell:
-    """A cell from a user's arguments, which are checked."""
-    if unknown:
-        key = next(iter(unknown))
-        raise InputError(f"there is no argument {key}.{suggestion(key, make_cell.__kwdefaults__ or ())}")
-    counts = check_sizes(sizes)
-    players = len(counts)
-    if (clusters is None) != (correlation is None):
-        raise InputError("clusters and correlation go together: give both, as in clusters=2 correlation=0.8")
-    rho = 0.0 if correlation is None else real("correlation", correlation, 0, 1)
-    labels = None if clusters is None else _clusters(clusters, players)
-    cell = Cell(
-        task,
-        counts,
-        scale,
-        resolve_distribution("prior", prior, prior_df),
-        resolve_distribution("noise", noise, noise_df),
-        choice("noise_variance", noise_variance, NOISE_VARIANCES),
-        choice("sampler", sampler, SAMPLERS),
-        spread_factors("noise_spread", noise_spread, players),
-        spread_factors("feature_spread", feature_spread, players),
-        _shifts(feature_shift, players),
-        labels if rho else None,
-        rho,
-        make_traits(players, traits, privacy, offsets),
-    )
-    return checked_cell(cell)
-
-
-def checked_cell(cell: Cell) -> Cell:
-    _check_limits(cell)
-    cell.task.check(cell)
-    if cell.traits.has(OFFSETS) and cell.task.uses_mu_e:
-        check_rounding(cell, float(max(map(abs, cell.traits.by_name[OFFSETS]))) ** 2)
-    return cell
-
-
-def _check_limits(cell: Cell) -> None:
-    players = len(cell.sizes)
-    if players > MAX_SIMULATED_PLAYERS or players * cell.task.dim > MAX_COEFFICIENTS:
-        raise InputError(
-            f"sizes has {players:,} players; a simulation's limits are {MAX_SIMULATED_PLAYERS:,} players "
-            f"and {MAX_COEFFICIENTS:,} for players × task.dim"
-        )
-    if cell.draws > MAX_DRAWS_A_REPLICATE:
-        raise InputError(
-            f"sizes needs {cell.draws:,} draws a replicate, and the limit is {MAX_DRAWS_A_REPLICATE:,}; "
-            "sampler=exact costs the same at any size"
-        )
-
-
-def refuse_exact_sampler(cell: Cell) -> None:
-    if cell.sampler == "exact":
-        raise InputError(
-            "sampler=exact needs the mean or regression task, normal noise and the same features at every "
-            "site: no exact sampling distribution is known otherwise. Use sampler=records"
-        )
-
-
-def refuse_features(cell: Cell) -> None:
-    if cell.features_differ:
-        raise InputError(f"feature_spread and feature_shift need regression or logistic, not task={cell.task.name}")
-
-
-def refuse_noise(cell: Cell) -> None:
-    if not cell.noise.is_normal:
-        raise InputError(f"noise={cell.noise.name} does not apply: task={cell.task.name} draws its own noise")
-
-
-def check_rounding(cell: Cell, signal: float, condition: float = 1.0) -> None:
-    """Refuse noise that rounding would hide.
-
-    `signal` is the most that one coefficient adds to a record's variance, and `condition` the condition number of
-    the features' correlations. Summing n records moves a fit's loss by about signal·condition·n·ε².
-    """
-    noise = float(cell.scale.mu_e) * min(cell.noise_factors or [1])
-    summed = 1 if cell.sampler == "exact" else max(cell.sizes)
-    least = max(1e-12, 1e-29 * condition * summed * max(cell.sizes))
-    if noise < least * signal * (1 - 1e-9):
-        raise InputError(
-            f"r is in effect {noise / signal:.3g}, the noise variance over what a coefficient adds to a record's "
-            f"variance. Below {least:.3g}, the limit for this simulation, rounding would hide the noise"
-        )
-
-
-def _one_each(key: str, values: object, players: int) -> list[object]:
-    items = listed(key, values)
-    if len(items) != players:
-        raise InputError(f"{key} has {len(items)} values for {players} players")
-    return items
-
-
-def spread_factors(key: str, spread: object, players: int) -> tuple[float, ...] | None:
-    """A factor for each player, or None if all are 1.
-
-    They are as given, or a geometric run with mean 1 whose last is `spread` times its first.
-    """
-    if spread is None:
-        return None
-    if is_list(spread):
-        factors = [real(key, x, 1e-6, 1e6) for x in _one_each(key, spread, players)]
-    else:
-        ratio = real(key, spread, 1e-6, 1e6)
-        run = [ratio ** (i / max(players - 1, 1)) for i in range(players)]
-        total = sum(run)
-        factors = [float(f"{x * players / total:.12g}") for x in run]
-    return None if set(factors) == {1} else tuple(factors)
-
-
-def _shifts(shift: object, players: int) -> tuple[float, ...] | None:
-    if shift is None:
-        return None
-    if is_list(shift):
-        shifts = [real("feature_shift", x, -100, 100) for x in _one_each("feature_shift", shift, players)]
-    else:
-        shifts = (real("feature_shift", shift, -100, 100) * np.linspace(-1, 1, players)).tolist()
-    return tuple(shifts) if any(shifts) else None
-
-
-def _clusters(clusters: object, players: int) -> tuple[int, ...]:
-    """Each player's cluster: from its label, or by cutting the players into so many equal runs."""
-    if is_list(clusters):
-        labels = _one_each("clusters", clusters, players)
-        if any(isinstance(label, str) for label in labels):
-            numbers = {label: k for k, label in enumerate(dict.fromkeys(map(str, labels)))}
-            labels = [numbers[str(label)] for label in labels]
-        return tuple(whole("clusters", x, 0, players) for x in labels)
-    count = whole("clusters", clusters, 1, players)
-    return tuple(i * count // players for i in range(players))

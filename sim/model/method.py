@@ -6,11 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import Consumes, Fit, LocalFits
-from sim.model.learner import Learner
 from sim.model.partition import Coalition, Partition
-from sim.model.task import Task
 from sim.model.traits import NO_PARTICULARS, PRIVACY, Particulars, Traits
 from sim.model.weights import Weighting, Weights
 from sim.support.checks import InputError

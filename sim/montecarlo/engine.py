@@ -11,8 +11,8 @@ from sim.montecarlo.probes import probes_of, verify
 from sim.montecarlo.statistics.moments import COUNT
 from sim.montecarlo.tally import Span, Tally
 from sim.runtime.execution import Backend, Execution, open_workers
+from sim.runtime.pools import WorkerLost, Workers
 from sim.runtime.store import Store
-from sim.runtime.workers import WorkerLost, Workers
 from sim.support.checks import Failure
 from sim.support.numeric import Vector
 from sim.support.progress import Advance, progress

@@ -6,9 +6,8 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from sim.learning.methods.weighted import Local
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Learner
 from sim.model.fits import Consumes
-from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Partition
 from sim.model.traits import OFFSETS, Traits

@@ -1,5 +1,6 @@
 """Draw a chart on a figure of its own, and save it."""
 
+import base64
 import io
 import logging
 import math
@@ -8,7 +9,7 @@ import textwrap
 import warnings
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import matplotlib
 import matplotlib.legend
@@ -20,12 +21,35 @@ from PIL import Image
 from sim.report.findings import Item, Mark
 from sim.report.legend import Legend, Pen
 from sim.report.panels import CHARACTERS, draw_panel
-from sim.report.pictures import Picture, Pictures
 from sim.report.selection import Selection, select
 from sim.report.style import Style
 from sim.report.vocabulary import Vocabulary
 from sim.support.checks import printable
 from sim.support.files import atomic
+
+_CSS_PIXELS_AN_INCH = 96
+
+
+class Picture(NamedTuple):
+    png: bytes
+    dpi: int
+
+    @property
+    def address(self) -> str:
+        return f"data:image/png;base64,{base64.b64encode(self.png).decode()}"
+
+    @property
+    def width(self) -> int:
+        """In a page's pixels, at which its type has the size that it was drawn in. A PNG's header gives its own."""
+        return int.from_bytes(self.png[16:20]) * _CSS_PIXELS_AN_INCH // self.dpi
+
+
+class Pictures(NamedTuple):
+    """Neither has a title, as the page gives that. `narrow` is laid out afresh for a phone, unless `wide` fits one."""
+
+    wide: Picture
+    narrow: Picture | None = None
+
 
 # It logs every glyph of a PDF, which would flood a Hydra application's log.
 logging.getLogger("fontTools.subset").setLevel(logging.WARNING)

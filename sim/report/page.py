@@ -8,18 +8,20 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 import jinja2
 import pandas as pd
 
 from sim.report.findings import MOST_ROWS, Chart, Findings, Item
-from sim.report.pictures import Pictures
 from sim.report.table_view import TableView, table_view
 from sim.report.words import number
 from sim.support.checks import printable
 from sim.support.lists import names
 from sim.version import __version__
+
+if TYPE_CHECKING:
+    from sim.report.charts import Pictures
 
 _MOST_IN_A_NOTEBOOK = 20
 _MOST_PLAIN_BYTES = 100_000
@@ -41,7 +43,7 @@ class _View:
     anchor: str
     download: _Download | None
     table: TableView | None = None
-    pictures: Pictures | None = None
+    pictures: "Pictures | None" = None
     alt: str = ""
 
 

@@ -1,4 +1,4 @@
-"""Threads and worker processes on this machine, through joblib."""
+"""The interface of an open back end; and threads and worker processes on this machine, through joblib."""
 
 import contextlib
 import os
@@ -7,12 +7,29 @@ import sys
 import threading
 import time
 import warnings
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, TypeVar
 
 from sim.runtime import transport
-from sim.runtime.workers import Result, Work, WorkerLost, Workers
+
+Work = TypeVar("Work")
+Result = TypeVar("Result")
+
+
+class WorkerLost(Exception):
+    """A worker died, and the work that it held has to be handed out again."""
+
+
+class Workers(ABC):
+    # The work leaves this process, so it pays to send it in larger batches.
+    remote: ClassVar[bool] = True
+
+    @abstractmethod
+    def map(self, function: Callable[[Work], Result], items: Iterable[Work]) -> Generator[Result, None, None]:
+        """The results in the items' order, each as soon as it and those before it are done. Close it after use."""
+
 
 _RESULTS_A_THREAD = 5
 

@@ -11,7 +11,7 @@ from typing import Any
 
 import cloudpickle
 
-from sim.runtime.workers import Result, Work
+from sim.runtime.pools import Result, Work
 from sim.support.fingerprint import is_installed
 
 

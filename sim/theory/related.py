@@ -1,4 +1,4 @@
-"""Pools of estimates where offsets or correlation relate the players' parameters.
+"""The best pools where offsets or correlation relate the players' parameters, or where their features differ.
 
 Player j still keeps the share s = T/(e + T) of its own estimate, where T is the error of the others' pool as a guess
 at θ_j. Here are T for a pool by size, and the pool of least T.
@@ -15,7 +15,7 @@ import numpy as np
 
 from sim.model.traits import OFFSETS, Particulars, Traits
 from sim.model.weights import Weighting
-from sim.support.numeric import Constant, Ints, Vector
+from sim.support.numeric import Constant, Floats, Ints, Vector
 from sim.theory.weights import pool_error, sum_of_others
 
 
@@ -228,3 +228,31 @@ def _sum_of_earlier(values: Vector) -> Vector:
 def _ratio(top: Vector, mass: Vector) -> Vector:
     """Where there is no mass, any finite number will do."""
     return np.asarray(top / np.where(mass == 0, 1, mass))
+
+
+class ShiftedFeatures(NamedTuple):
+    """Least squares where site i has the features x ~ N(s_i·u, c_i·Σ), and takes its loss on them.
+
+    It holds each site's c and s², D, uᵀΣ⁻¹u, and the factor φ by which its shift shrinks its fit's variance along u.
+    """
+
+    scales: Floats
+    squared_shifts: Floats
+    dim: int
+    reach: float
+    shrinkage: Floats
+
+    @classmethod
+    def of(cls, n: Floats, scales: Floats, shifts: Floats, factor: Floats) -> "ShiftedFeatures":
+        """φ = (n − 2)·E[1/χ²_n(λ)] = ₁F₁(1; n/2; −λ/2), with λ = n·s²·uᵀΣ⁻¹u/c. Σ is factor·factorᵀ."""
+        from scipy.special import hyp1f1
+
+        direction = np.linalg.solve(factor, np.linalg.norm(factor, axis=1))
+        reach = float(direction @ direction)
+        shrinkage = hyp1f1(1, n / 2, -n * shifts**2 * reach / (2 * scales))
+        return cls(scales, shifts**2, len(factor), reach, shrinkage)
+
+    def error_factors(self, scale: Floats | float, squared_shift: Floats | float) -> Floats:
+        """Each site's local error on features with this c and s², over what it is when all have N(0, Σ)."""
+        along = self.shrinkage * (scale + squared_shift * self.reach)
+        return np.asarray(((self.dim - 1) * scale + along) / (self.dim * self.scales))

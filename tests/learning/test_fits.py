@@ -6,9 +6,9 @@ from scipy.special import expit
 from sklearn.linear_model import LinearRegression, LogisticRegression
 
 import sim
-from sim.learning.fit.log_loss import excess_log_loss
+from sim.learning.fit.logistic import excess_log_loss
 from sim.learning.tasks.catalogue import resolve_task
-from sim.model.cell import make_cell
+from sim.model.checked_cell import make_cell
 from sim.model.fits import Consumes
 from sim.model.scale import resolve_scale
 from sim.montecarlo.sampling.local_fits import local_fits

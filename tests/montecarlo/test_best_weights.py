@@ -8,14 +8,14 @@ import pytest
 
 import sim
 from sim.learning.methods.weighted import Coarse, Fine, Local, Uniform
-from sim.model.cell import make_cell
+from sim.model.checked_cell import make_cell
 from sim.model.partition import all_together
 from sim.model.scale import resolve_scale
 from sim.model.traits import Particulars
 from sim.montecarlo.prediction import formula_basis
 from sim.montecarlo.sampling.weighing import Weighing
 from sim.theory.errors import errors_with_empty, matrix_errors
-from sim.theory.features import ShiftedFeatures
+from sim.theory.related import ShiftedFeatures
 
 METHODS = [Local(), Uniform(), Coarse(), Fine()]
 

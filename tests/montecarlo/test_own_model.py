@@ -6,7 +6,6 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from tests.studies.test_hydra import write
 
 import sim
 from examples.ditto import ditto, ditto_error
@@ -14,6 +13,7 @@ from examples.plugins import private
 from sim.model.traits import Particulars
 from sim.theory.errors import matrix_errors, particular_errors
 from sim.theory.weights import UNIFORM, coalition_shares
+from tests.config.test_hydra import write
 from tests.helpers import measured, same_bits
 
 SIZES = [10, 20, 30]

@@ -9,7 +9,7 @@ import pytest
 import sim
 from sim.report.findings import Item
 from sim.report.table_view import column_texts, table_view
-from sim.report.terminal_table import print_table
+from sim.report.terminal import print_table
 from sim.report.words import faithful, percent
 from sim.studies.shared.catalogue import VOCABULARY
 

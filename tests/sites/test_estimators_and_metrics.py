@@ -22,7 +22,8 @@ from sklearn.svm import SVC, LinearSVC
 from sklearn.tree import DecisionTreeClassifier
 
 import sim
-from sim.sites.heldout.evaluation import STANDARD_METHODS, Evaluation
+from sim.learning.methods.weighted import Local
+from sim.sites.heldout.evaluation import Evaluation
 from sim.sites.heldout.models import resolve_model
 from sim.sites.heldout.rows import draw_rows
 from sim.sites.heldout.scorers import resolve_metric
@@ -96,7 +97,7 @@ def assert_local_is_scikit_learns(estimator, names, classes):
                 try_model(records, model, resolve_metric(name))
             continue
         tried = try_model(records, model, resolve_metric(name))
-        (packed,) = _score_splits(Evaluation(records, tried.model, tried.metric, STANDARD_METHODS[:1], 0.4, 0), [0])
+        (packed,) = _score_splits(Evaluation(records, tried.model, tried.metric, (Local(),), 0.4, 0), [0])
         assert -packed[0, 0] == pytest.approx(expected, rel=1e-9, abs=1e-12, nan_ok=True), name
         compared += 1
     assert compared

@@ -11,9 +11,10 @@ from sklearn.tree import DecisionTreeRegressor
 
 import sim
 from sim.sites.heldout.comparisons import compare_methods
-from sim.sites.heldout.evaluation import STANDARD_METHODS, Evaluation
+from sim.sites.heldout.evaluation import Evaluation
 from sim.sites.heldout.metrics import LOSSES
 from sim.sites.heldout.models import resolve_model
+from sim.sites.heldout.predictors import STANDARD_METHODS
 from sim.sites.heldout.rows import draw_rows
 from sim.sites.heldout.scores import Scores, _score
 from sim.sites.heldout.split import FitRole, Mishap, Split
@@ -38,7 +39,7 @@ class Spy(RegressorMixin, BaseEstimator):
 
 
 def evaluation_of(records, learner):
-    return Evaluation(records, resolve_model(learner, False), LOSSES["squared_error"], STANDARD_METHODS, 0.2, 0)
+    return Evaluation(records, resolve_model(learner, False), LOSSES["squared_error"], tuple(STANDARD_METHODS), 0.2, 0)
 
 
 def spied(evaluation):

@@ -6,7 +6,6 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from tests.studies.test_hydra import write
 
 import sim
 from examples.ditto import ditto
@@ -14,6 +13,7 @@ from sim.game.strategy.contribution import total_at_equilibrium, total_at_optimu
 from sim.montecarlo import measured_choices
 from sim.studies.strategy import study
 from sim.studies.strategy.honesty import personal_mean, shared_mean
+from tests.config.test_hydra import write
 from tests.game.test_strategic import brute_equilibria
 
 HONESTY = {"sizes": [10] * 4, "r": 10, "traits": {"scale": 1}, "choose": "scale", "actions": [1, 2, 3]}

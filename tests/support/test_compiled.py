@@ -10,7 +10,7 @@ from sim.learning.fit import linear, log_loss
 from sim.learning.fit.catalogue import resolve_learner
 from sim.learning.fit.huber import Huber
 from sim.learning.fit.linear import Lasso, Ridge
-from sim.model.cell import make_cell
+from sim.model.checked_cell import make_cell
 from sim.model.fits import Records
 from sim.model.scale import resolve_scale
 

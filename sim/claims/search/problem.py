@@ -15,7 +15,7 @@ from sim.game.game import Game, game_of
 from sim.game.search import stable_shapes
 from sim.learning.tasks.catalogue import resolve_task
 from sim.learning.tasks.own import OwnTask
-from sim.model.task import Task
+from sim.model.cell import Task
 from sim.support.checks import InputError, check_seed, choice, whole
 from sim.support.exactness import RULE
 from sim.support.identity import EDITION, digest

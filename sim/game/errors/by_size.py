@@ -11,8 +11,8 @@ from typing import NamedTuple
 import numpy as np
 from gmpy2 import mpq
 
+from sim.model.cell import Task
 from sim.model.scale import Scale
-from sim.model.task import Task
 from sim.model.weights import Weighting
 from sim.support.numeric import Floats
 from sim.theory.errors import member_error

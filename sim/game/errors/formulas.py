@@ -9,12 +9,11 @@ from sim.game.concepts.costs import Cost
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.errors.greedy import greedy, greedy_charges
 from sim.game.errors.interface import Errors
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Task
 from sim.model.method import Method
 from sim.model.partition import Coalition, Partition, all_together
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes
-from sim.model.task import Task
 from sim.model.traits import Traits
 from sim.support.checks import InputError, exact
 from sim.support.exactness import Rounding

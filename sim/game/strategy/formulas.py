@@ -13,11 +13,11 @@ from gmpy2 import mpq
 from sim.game.strategy.losses import ExactLosses
 from sim.game.strategy.menu import SIZES, ByAction, Menu
 from sim.learning.methods.expected import check_formulas
+from sim.model.cell import Task
 from sim.model.fits import INFINITE_ABOVE, UNINFORMED
 from sim.model.method import Method
 from sim.model.partition import all_together
 from sim.model.scale import Scale
-from sim.model.task import Task
 from sim.model.traits import OFFSETS, PRIVACY, Particulars
 from sim.model.weights import Weighting
 from sim.support.checks import exact

@@ -14,7 +14,8 @@ from sim.game.simulated import BATCHES
 from sim.game.strategy.measured import MeasuredChoice
 from sim.game.strategy.menu import Menu
 from sim.game.strategy.space import Choice
-from sim.model.cell import Cell, checked_cell
+from sim.model.cell import Cell
+from sim.model.checked_cell import checked_cell
 from sim.model.fits import INFINITE_ABOVE, UNINFORMED
 from sim.montecarlo.engine import measure, raise_failures
 from sim.montecarlo.job import Job

@@ -8,8 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Protocol
 from sim.learning.fit.estimators import BatchedLearner, OwnLearner, is_batched
 from sim.learning.fit.huber import Huber
 from sim.learning.fit.linear import Lasso, Ridge
-from sim.model.learner import Learner
-from sim.model.task import Task
+from sim.model.cell import Learner, Task
 from sim.support import plugins
 from sim.support.checks import Code, InputError
 

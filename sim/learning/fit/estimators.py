@@ -8,8 +8,8 @@ from typing import Any, ClassVar
 
 import numpy as np
 
+from sim.model.cell import Learner
 from sim.model.fits import Fit, Records
-from sim.model.learner import Learner
 from sim.support import plugins
 from sim.support.checks import InputError
 from sim.support.identity import stored_as

@@ -12,9 +12,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from sim.learning.fit.cholesky import solve_one
+from sim.learning.fit.kernels import solve_one
+from sim.model.cell import Learner
 from sim.model.fits import Fit, Records
-from sim.model.learner import Learner
 from sim.support.compiled import compiled
 from sim.support.identity import stored_as
 from sim.support.numeric import Floats

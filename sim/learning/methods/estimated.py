@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sim.learning.methods.weighted import Coarse, Fine, Weighted
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import Consumes, Fit, LocalFits
-from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Partition
-from sim.model.task import Task
 from sim.support.checks import InputError
 from sim.support.identity import stored_as
 from sim.theory.one_way import estimate_variances

@@ -7,11 +7,11 @@ import numpy as np
 
 from sim.learning.methods.catalogue import MethodSpec, resolve_methods
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
+from sim.model.cell import Task
 from sim.model.method import Method
 from sim.model.partition import Grouping, check_partition
 from sim.model.scale import resolve_scale
 from sim.model.sizes import Sizes, check_sizes
-from sim.model.task import Task
 from sim.model.traits import NO_TRAITS, Traits, TraitsSpec, make_traits
 from sim.support.checks import InputError, Matrix, Numbers, Scalar
 from sim.support.exactness import intended

@@ -6,12 +6,10 @@ from dataclasses import asdict, dataclass, replace
 import numpy as np
 
 from sim.learning.methods.weighted import Uniform
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import Consumes, Fit, LocalFits
-from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Partition
-from sim.model.task import Task
 from sim.model.traits import OFFSETS
 from sim.support.checks import InputError, real, whole
 from sim.support.identity import digest, stored_as

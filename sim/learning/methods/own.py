@@ -10,12 +10,10 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import Consumes, Fit, LocalFits, Records
-from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition
-from sim.model.task import Task
 from sim.model.traits import OFFSETS, Particulars, Traits, traits_named_by
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction

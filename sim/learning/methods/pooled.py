@@ -5,12 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from sim.learning.methods.weighted import Uniform
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import Consumes, Fit, LocalFits, Records
-from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition
-from sim.model.task import Task
 from sim.model.traits import Particulars
 from sim.support.identity import stored_as
 from sim.support.numeric import Arithmetic, Vector

@@ -8,12 +8,10 @@ from typing import ClassVar
 import numpy as np
 
 from sim.learning.methods.mixing import RelatedMix, WeightMatrix, mix
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import Fit, LocalFits
-from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition, Partition
-from sim.model.task import Task
 from sim.model.traits import NO_PARTICULARS, Particulars
 from sim.model.weights import Weighting, Weights
 from sim.support.checks import InputError, exact, is_list, listed, real

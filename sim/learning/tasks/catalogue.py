@@ -9,7 +9,7 @@ from sim.learning.tasks.logistic import Logistic
 from sim.learning.tasks.mean import Mean
 from sim.learning.tasks.own import OwnTask
 from sim.learning.tasks.regression import Regression
-from sim.model.task import MAX_DIM, Task
+from sim.model.cell import MAX_DIM, Task
 from sim.support import plugins
 from sim.support.checks import InputError, whole
 from sim.support.numeric import Floats

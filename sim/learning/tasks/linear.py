@@ -5,8 +5,8 @@ from functools import cached_property
 
 import numpy as np
 
+from sim.model.cell import MAX_DIM, Task
 from sim.model.scale import Scale
-from sim.model.task import MAX_DIM, Task
 from sim.support.checks import InputError, Matrix, Numbers, as_list, is_list, listed, real, whole
 from sim.support.numeric import Floats
 

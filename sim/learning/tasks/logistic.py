@@ -9,11 +9,11 @@ import numpy as np
 
 from sim.learning.draw.records import feature_moments, linear_slabs
 from sim.learning.fit import logistic
-from sim.learning.fit.log_loss import excess_log_loss
+from sim.learning.fit.logistic import excess_log_loss
 from sim.learning.tasks.linear import Linear, per_coefficient
-from sim.model.cell import Cell, refuse_exact_sampler, refuse_noise
+from sim.model.cell import Cell, Learner
+from sim.model.checked_cell import refuse_exact_sampler, refuse_noise
 from sim.model.fits import Consumes, LocalFits
-from sim.model.learner import Learner
 from sim.model.scale import Scale
 from sim.support.checks import InputError, Matrix, Numbers, real
 from sim.support.identity import stored_as

@@ -6,9 +6,9 @@ from typing import ClassVar
 
 import numpy as np
 
-from sim.learning.draw.exact import draw_means
-from sim.learning.tasks.quadratic import Quadratic
-from sim.model.cell import Cell, check_rounding, refuse_exact_sampler, refuse_features
+from sim.learning.tasks.quadratic import Quadratic, draw_means
+from sim.model.cell import Cell
+from sim.model.checked_cell import check_rounding, refuse_exact_sampler, refuse_features
 from sim.model.scale import Scale
 from sim.support.identity import stored_as
 from sim.support.numeric import Arithmetic, Floats, Number, NumberType

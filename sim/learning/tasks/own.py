@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from sim.learning.fit.estimators import BatchedLearner, OwnLearner, is_batched
-from sim.model.cell import Cell, check_rounding, refuse_exact_sampler, refuse_features, refuse_noise
+from sim.model.cell import Cell, Learner, Task
+from sim.model.checked_cell import check_rounding, refuse_exact_sampler, refuse_features, refuse_noise
 from sim.model.fits import Records
-from sim.model.learner import Learner
 from sim.model.scale import Scale
-from sim.model.task import Task
 from sim.support import plugins
 from sim.support.checks import InputError
 from sim.support.exactness import Exact, intended

@@ -1,16 +1,15 @@
-"""What the mean and regression tasks share: least squares, and a quadratic loss."""
+"""What the mean and regression tasks share: least squares, its sampling distribution, and a quadratic loss."""
 
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
+from sim.learning.draw.parameters import standard
 from sim.learning.draw.records import feature_moments, linear_slabs
 from sim.learning.fit.linear import LeastSquares
 from sim.learning.fit.scoring import quadratic_loss
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import LocalFits
-from sim.model.learner import Learner
-from sim.model.task import Task
 from sim.support.numeric import Floats
 
 
@@ -52,3 +51,16 @@ class Quadratic(Task):
         gram, moment, squares = fits.statistics(members)
         explained = (t * (np.einsum("mder,mer->mdr", gram, t) - 2 * moment)).sum(axis=1)
         return np.asarray((squares + explained).sum(axis=0))
+
+
+def draw_means(rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
+    """θ̂ = θ + ε·z/√n."""
+    n = np.array(cell.sizes, dtype=float)[:, None]
+    return np.asarray(theta + standard(rng, cell.noise, theta.shape) * (sd / np.sqrt(n))[:, None])
+
+
+def draw_least_squares(rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
+    """θ̂ = θ + ε·L⁻ᵀz/√χ²(n − D + 1), a multivariate t."""
+    z = np.einsum("ed,mer->mdr", np.linalg.inv(cell.task.factor), standard(rng, cell.noise, theta.shape))
+    n = np.array(cell.sizes, dtype=float)[:, None]
+    return np.ascontiguousarray(theta + z * (sd / np.sqrt(rng.chisquare(n - cell.task.dim + 1, sd.shape)))[:, None])

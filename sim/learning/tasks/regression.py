@@ -4,10 +4,10 @@ from fractions import Fraction
 
 import numpy as np
 
-from sim.learning.draw.exact import draw_least_squares
 from sim.learning.tasks.linear import Linear
-from sim.learning.tasks.quadratic import Quadratic
-from sim.model.cell import Cell, check_rounding, refuse_exact_sampler
+from sim.learning.tasks.quadratic import Quadratic, draw_least_squares
+from sim.model.cell import Cell
+from sim.model.checked_cell import check_rounding, refuse_exact_sampler
 from sim.model.scale import Scale
 from sim.support.checks import exact
 from sim.support.identity import stored_as

@@ -5,8 +5,8 @@ It calls the same kernels in the same order as the general path in `local_fits`,
 
 import numpy as np
 
-from sim.learning.draw.kernels import correlate, respond
 from sim.learning.draw.normal import Words, draw_normal
+from sim.learning.draw.records import correlate, respond
 from sim.learning.fit.kernels import accumulate, solve
 from sim.support.compiled import compiled
 from sim.support.numeric import Floats, Ints

@@ -10,9 +10,8 @@ from sim.learning.draw.normal import words_of
 from sim.learning.draw.parameters import draw_noise_sd, draw_theta
 from sim.learning.fit.kernels import accumulate
 from sim.learning.fit.linear import LeastSquares
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Learner
 from sim.model.fits import Consumes, Fit, LocalFits, Records
-from sim.model.learner import Learner
 from sim.montecarlo.sampling.fused import draw_and_fit
 from sim.montecarlo.sampling.streams import LANES, chunk_length
 from sim.support.numeric import Floats

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.model.cell import Cell
+from sim.model.cell import Cell, Learner
 from sim.model.fits import Basis, LocalFits
-from sim.model.learner import Learner
 from sim.model.method import Method
 from sim.model.partition import Coalition, Partition, all_together
 from sim.model.traits import PRIVACY

@@ -11,7 +11,7 @@ import pandas as pd
 
 from sim.learning.tasks.mean import Mean
 from sim.learning.tasks.regression import WithIntercept
-from sim.model.task import Task
+from sim.model.cell import Task
 from sim.sites.advice import mixed
 from sim.sites.advice.mixed import MixedModel
 from sim.sites.advice.risks import Adjusted, Binomial, Poisson, Risk

@@ -9,7 +9,7 @@ from sim.game.concepts.costs import resolve_cost
 from sim.game.measured import MeasuredGame
 from sim.game.simulated import assemble_game, measured_game
 from sim.learning.tasks.catalogue import resolve_task
-from sim.model.cell import make_cell
+from sim.model.checked_cell import make_cell
 from sim.model.scale import resolve_scale
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure

@@ -18,11 +18,11 @@ from sim.game.search.stable_shapes import DEFAULT_BUDGET
 from sim.learning.methods.catalogue import resolve_method, told_apart
 from sim.learning.methods.own import OwnMethod
 from sim.learning.tasks.own import OwnTask
+from sim.model.cell import Task
 from sim.model.method import Method
 from sim.model.partition import Grouping, Partition, check_partition
 from sim.model.scale import Scale
 from sim.model.sizes import Sizes, sizes_label
-from sim.model.task import Task
 from sim.model.traits import NO_TRAITS, Traits, check_unshadowed
 from sim.studies.game.answering import AnyGame, GameQuestions, PartitionOrOptimal, is_within_reach
 from sim.studies.shared.design import Design, Setting

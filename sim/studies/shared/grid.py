@@ -12,11 +12,10 @@ from typing import NamedTuple
 from sim.game.errors.function import Loss, resolve_loss
 from sim.learning.fit.catalogue import resolve_learner
 from sim.learning.tasks.catalogue import resolve_task
-from sim.model.cell import Cell, make_cell
-from sim.model.learner import Learner
+from sim.model.cell import Cell, Learner, Task
+from sim.model.checked_cell import make_cell
 from sim.model.scale import MAX_CELLS, Scale, scale_grid
 from sim.model.sizes import PROFILES, Sizes, check_sizes, size_lists
-from sim.model.task import Task
 from sim.model.traits import Traits, make_traits
 from sim.studies.shared.catalogue import is_setting_of_method
 from sim.studies.shared.design import Setting

@@ -17,7 +17,8 @@ from sim.game.strategy.space import Choice, ChoiceSpace
 from sim.learning.methods.catalogue import resolve_method, told_apart
 from sim.learning.methods.own import OwnMethod
 from sim.learning.tasks.own import OwnTask
-from sim.model.cell import Cell, spread_factors
+from sim.model.cell import Cell
+from sim.model.checked_cell import spread_factors
 from sim.model.fits import Consumes
 from sim.model.method import Method
 from sim.model.sizes import sizes_label

@@ -11,8 +11,8 @@ import pandas as pd
 from sim.learning.fit.catalogue import LearnerSpec, resolve_learner
 from sim.learning.methods.catalogue import MethodSpec, method_entries, unswept_lists
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
-from sim.model.cell import Cell, Draws, make_cell
-from sim.model.learner import Learner
+from sim.model.cell import Cell, Learner
+from sim.model.checked_cell import Draws, make_cell
 from sim.model.partition import Grouping
 from sim.model.scale import ratio_or_default, resolve_scale, scale_grid
 from sim.model.sizes import size_lists
