@@ -100,7 +100,7 @@ def open_slurm_cluster() -> Iterator[Cluster]:
         srun = subprocess.Popen(command, stdin=subprocess.PIPE, start_new_session=True)
         after_cluster.callback(_end, srun)
         # srun copies its input to every task, so the credentials need no file, argument or variable.
-        assert srun.stdin is not None
+        assert srun.stdin is not None and client.cluster is not None
         with suppress(BrokenPipeError), srun.stdin:
             pickle.dump((client.cluster.scheduler_address, client.security), srun.stdin)
         yield Cluster(client, srun)

@@ -6,7 +6,7 @@ from scipy import optimize
 from sklearn import linear_model
 
 import sim
-from sim.learning.fit import linear, log_loss
+from sim.learning.fit import linear, logistic
 from sim.learning.fit.catalogue import resolve_learner
 from sim.learning.fit.huber import Huber
 from sim.learning.fit.linear import Lasso, Ridge
@@ -79,8 +79,8 @@ def test_only_what_is_covered_is_compiled():
 def test_the_table_of_log_losses_matches_its_quadrature():
     variance = np.random.default_rng(0).uniform(0, 4.1, 2000) ** 4
     exact, tabled = (
-        log_loss.normal_averages(0 * variance, variance),
-        log_loss._averages(0 * variance, variance, log_loss._table()),
+        logistic.normal_averages(0 * variance, variance),
+        logistic._averages(0 * variance, variance, logistic._table()),
     )
     np.testing.assert_allclose(tabled, exact, atol=1e-10, rtol=0)
 
