@@ -100,7 +100,7 @@ def _overall(risk: Risk, fits: list[_Fit], sigmas: Floats, weights: Floats) -> I
     shares = cumulative_trapezoid(softmax(-(_FINE**2) / 2), initial=0)
 
     def cdf(x: Floats) -> Floats:
-        return weights @ np.array([np.interp(x, own, shares) for own in logs])
+        return np.asarray(np.dot(weights, [np.interp(x, own, shares) for own in logs]))
 
     return Interval(*np.exp(invert(cdf, np.array([0.5, *TAILS]), np.full(3, logs.min()), logs.max())))
 

@@ -153,7 +153,7 @@ def _logistic_regression(site: Ints, z: Floats, y: Floats) -> tuple[mixed.MixedM
         risks = special.expit(log_odds).clip(1e-12, 1 - 1e-12)
         weights = risks * (1 - risks)
         columns = np.column_stack([np.ones(len(y)), z, log_odds + (y - risks) / weights])
-        totals = np.bincount(site, weights)
+        totals = np.bincount(site, weights).astype(float)
         means = csr_array((weights / totals[site], (site, np.arange(len(y))))) @ columns
         gaps = columns - means[site]
         prior = np.diag([0, *[_LARGE_SLOPE**-2] * z.shape[1], 0])
