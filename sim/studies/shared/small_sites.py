@@ -3,8 +3,9 @@
 from pathlib import Path
 
 from sim.report.tables import read_csv
-from sim.sites.data.cautions import quoted
 from sim.studies.shared.folder import REPLACED, RESULTS
+from sim.support.checks import shown
+from sim.support.lists import names
 
 
 def still_held(out: str | None, small_sites: list[str]) -> list[str]:
@@ -15,8 +16,9 @@ def still_held(out: str | None, small_sites: list[str]) -> list[str]:
     for path in sorted(Path(out).expanduser().glob(f"{REPLACED}/*/{RESULTS}")):
         written = set(read_csv(path, ["site"])["site"])
         if held := [site for site in small_sites if site in written]:
+            listed = names(list(map(shown, held)), 5)
             warnings.append(
-                f"{REPLACED}/{path.parent.name} still holds an earlier run's figures for {quoted(held)}, now left out "
+                f"{REPLACED}/{path.parent.name} still holds an earlier run's figures for {listed}, now left out "
                 "as too small. Delete that folder before you share this one."
             )
     return warnings
