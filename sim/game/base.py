@@ -22,7 +22,7 @@ from sim.game.concepts.fairness import Fairness
 from sim.game.errors.interface import Errors, Value
 from sim.game.errors.preferences import player_number
 from sim.game.search.payments import LeastCore
-from sim.game.solvers.interface import Solver
+from sim.game.solver import Solver
 from sim.model.cell import Task
 from sim.model.partition import Coalition, Grouping, Partition, check_coalition, check_partition
 from sim.model.scale import Scale

@@ -10,18 +10,18 @@ import numpy as np
 from sim.game.base import BaseGame
 from sim.game.concepts.answers import NO_RATIO, Prices, check_notion
 from sim.game.concepts.costs import Cost, resolve_cost
-from sim.game.errors.formulas import errors_from_formulas
+from sim.game.errors.formulas import CellErrors, errors_from_formulas
 from sim.game.errors.function import FunctionErrors, Loss, LossSpec, resolve_loss
 from sim.game.errors.interface import Errors
 from sim.game.errors.preferences import PreferenceSpec, Rules, make_rules, under
+from sim.game.exact import ExactSolver, PlainSolver
 from sim.game.measured import MeasuredGame
 from sim.game.search.payments import Charges
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
-from sim.game.solvers.exact import ExactSolver
-from sim.game.solvers.plain import PlainSolver
 from sim.learning.methods.catalogue import MethodSpec, resolve_method
 from sim.learning.methods.expected import check_formulas
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
+from sim.model.cell import Cell, Learner
 from sim.model.checked_cell import spread_factors
 from sim.model.partition import Partition
 from sim.model.scale import Scale, resolve_scale
@@ -291,3 +291,20 @@ def game_on_table(
 
 def _check_budget(budget: object) -> int:
     return whole("budget", budget, 1, 10**18)
+
+
+def optimum_of(cell: Cell, learner: Learner | None, method: MethodSpec, cost: Code) -> Partition:
+    """What a simulation's `partition=optimal` stands for: the optimum of the exact game in the cell's own model."""
+    if learner is not None or cell.feature_shifts:
+        uncovered = "feature_shift" if learner is None else f"learner {learner.name}"
+        raise InputError(
+            f"partition=optimal needs a closed form, and none covers {uncovered}. Find the optimum with study=game "
+            "errors=measured, or sim.measure_game, and give it as the partition"
+        )
+    chosen = resolve_method(method)
+    check_formulas(cell.task, chosen, cell.sizes, cell.traits)
+    if cell.clusters is None and cell.feature_factors is None:
+        errors = errors_from_formulas(cell.sizes, cell.scale, cell.task, chosen, cell.noise_factors, cell.traits)
+    else:
+        errors = CellErrors(cell, chosen)
+    return ExactSolver(errors, resolve_cost(cost), DEFAULT_BUDGET).optimum().partition

@@ -1,14 +1,33 @@
-"""The game on measured errors, in which an answer may be undecided."""
+"""The game on measured errors. Its solver tries every partition, and leaves open what is too close to call."""
+
+import math
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
 
 from sim.game.base import BaseGame
-from sim.game.concepts.answers import UNDECIDED, MeasuredPrices, Undecided, check_notion
+from sim.game.concepts.answers import (
+    UNDECIDED,
+    MeasuredPrices,
+    Notion,
+    Optimum,
+    PricedPartition,
+    Stability,
+    StableExtremes,
+    Undecided,
+    check_notion,
+)
 from sim.game.concepts.costs import Cost
-from sim.game.errors.measured import MeasuredErrors
-from sim.game.errors.preferences import Rules
-from sim.game.solvers.measured import MeasuredSolver
+from sim.game.concepts.limits import check_listed
+from sim.game.errors.measured import MeasuredErrors, jackknife
+from sim.game.errors.preferences import Rules, under
+from sim.game.solver import Solver
 from sim.model.cell import Task
-from sim.model.partition import Partition
+from sim.model.partition import Coalition, Partition
 from sim.model.scale import Scale
+from sim.support.numeric import Floats
+from sim.theory.paired import Sign, standard_error
 
 
 class MeasuredGame(BaseGame[Undecided]):
@@ -48,3 +67,106 @@ class MeasuredGame(BaseGame[Undecided]):
             self.price_of_anarchy(notion),
             self.price_of_stability(notion),
         )
+
+
+_PARTITIONS_AT_ONCE = 4096
+
+
+class MeasuredSolver(Solver[Undecided]):
+    def __init__(self, measured: MeasuredErrors, cost: Cost, rules: Rules | None) -> None:
+        super().__init__(under(rules, measured), cost)
+        self._measured = measured
+        self._stability: dict[Notion, Stability] = {}
+        self._pseudo_values: dict[Partition, Floats] = {}
+
+    def exact_cost(self, partition: Partition) -> Fraction:
+        return Fraction(self.float_cost(partition))
+
+    def stability(self, notion: Notion, most: int | None = None) -> Stability:
+        if notion not in self._stability:
+            moves = {partition: self.deviation(partition, notion) for partition in self.partitions}
+            stable = [partition for partition, move in moves.items() if move is None]
+            undecided = [partition for partition, move in moves.items() if move is UNDECIDED]
+            self._stability[notion] = Stability(stable, undecided)
+        stable, undecided = self._stability[notion]
+        return Stability(list(stable), list(undecided))
+
+    def optimum(self) -> Optimum:
+        first, *rivals = self._cheapest
+        return Optimum(first, len(rivals))
+
+    def cheapest(self) -> list[Partition]:
+        return list(self._cheapest)
+
+    def check_stable_search(self, notion: Notion) -> None:
+        check_listed(self.errors.sizes, "a search in a measured game")
+
+    def check_optimum(self) -> None:
+        check_listed(self.errors.sizes, "a search in a measured game")
+
+    def _find_extremes(self, notion: Notion) -> StableExtremes[Undecided]:
+        stable, undecided = self.stability(notion)
+        if not stable:
+            nothing = UNDECIDED if undecided else None
+            return StableExtremes(0, len(undecided), nothing, nothing)
+        worst = self._priced(max(stable, key=self._mean_cost), undecided, harmless=Sign.BETTER)
+        best = self._priced(min(stable, key=self._mean_cost), undecided, harmless=Sign.WORSE)
+        return StableExtremes(len(stable), len(undecided), worst, best)
+
+    def _priced(self, chosen: Partition, undecided: list[Partition], harmless: Sign) -> PricedPartition | Undecided:
+        """The price stands only if every partition that may yet be stable is shown to cost on its harmless side."""
+        if self._measured.doubtful or any(sign != harmless for sign in self._compare_costs(undecided, chosen)):
+            return UNDECIDED
+        optimal = self._cheapest[0]
+        top = self.float_cost(chosen)
+        bottom = self.float_cost(optimal)
+        if not bottom:
+            return PricedPartition(chosen, math.inf if top else 1.0, 0.0)
+        # The delta method for a ratio of means.
+        residuals = self._costs(chosen) - top / bottom * self._costs(optimal)
+        return PricedPartition(chosen, top / bottom, float(standard_error(residuals, self._measured.overlap) / bottom))
+
+    @cached_property
+    def _cheapest(self) -> list[Partition]:
+        first = min(self.partitions, key=self._mean_cost)
+        signs = zip(self.partitions, self._compare_costs(self.partitions, first), strict=True)
+        return [first, *(partition for partition, sign in signs if partition != first and sign != Sign.WORSE)]
+
+    def _compare_costs(self, new: list[Partition], old: Partition) -> list[int]:
+        """The `Sign` of each new partition's cost against the old one's."""
+        if self._measured.doubtful:
+            return [Sign.UNKNOWN] * len(new)
+        bar = self._measured.bar(math.comb(len(self.partitions), 2))
+        signs = []
+        for start in range(0, len(new), _PARTITIONS_AT_ONCE):
+            costs = np.array([self._costs(partition) for partition in new[start : start + _PARTITIONS_AT_ONCE]])
+            signs += self._measured.difference(costs, self._costs(old)).signs(bar).tolist()
+        return signs
+
+    def _mean_cost(self, partition: Partition) -> float:
+        if self.cost.adds_up:
+            return sum(self._mean_added[coalition] for coalition in partition)
+        return float(self._costs(partition).mean())
+
+    def _costs(self, partition: Partition) -> Floats:
+        """The cost in each repeat; or, for one that is not a sum, its jackknife pseudo-values."""
+        if self.cost.adds_up:
+            return np.asarray(sum(self._added[coalition] for coalition in partition))
+        if partition not in self._pseudo_values:
+            repeats = np.array(self.errors.by_player(partition, self.errors.of))
+            sizes = np.array(self.errors.sizes, dtype=float)
+            self._pseudo_values[partition] = jackknife(repeats, lambda errors: self.cost(errors, sizes))
+        return self._pseudo_values[partition]
+
+    @cached_property
+    def _added(self) -> dict[Coalition, Floats]:
+        """What each coalition adds to the cost, in each repeat."""
+        sizes = self.errors.sizes
+        weights = np.array(sizes, dtype=float) if self.cost.is_weighted else np.ones(len(sizes))
+        shares = weights / weights.sum()
+        measured = self._measured.measured
+        return {coalition: shares[list(coalition)] @ measured[coalition] for coalition in self.errors.coalitions()}
+
+    @cached_property
+    def _mean_added(self) -> dict[Coalition, float]:
+        return {coalition: float(added.mean()) for coalition, added in self._added.items()}

@@ -9,7 +9,7 @@ import pytest
 
 import sim
 from examples.ditto import ditto
-from sim.game.strategy.contribution import total_at_equilibrium, total_at_optimum
+from sim.game.strategy.formulas import total_at_equilibrium, total_at_optimum
 from sim.montecarlo import measured_choices
 from sim.studies.strategy import study
 from sim.studies.strategy.honesty import personal_mean, shared_mean

@@ -1,5 +1,10 @@
-"""Errors from formulas: the papers' own, which depend on sizes alone, and any method's with any local errors."""
+"""Errors from formulas: the papers' own, which depend on sizes alone, and any method's with any local errors.
 
+The greedy optimum and its charges are proved only for the mean task under uniform federation and the weighted cost.
+"""
+
+import bisect
+import itertools
 from collections.abc import Callable, Sequence
 
 import numpy as np
@@ -7,7 +12,6 @@ from gmpy2 import mpq
 
 from sim.game.concepts.costs import Cost
 from sim.game.errors.by_size import ErrorsBySize
-from sim.game.errors.greedy import greedy, greedy_charges
 from sim.game.errors.interface import Errors
 from sim.model.cell import Cell, Task
 from sim.model.method import Method
@@ -18,7 +22,7 @@ from sim.model.traits import Traits
 from sim.support.checks import InputError, exact
 from sim.support.exactness import Rounding
 from sim.support.numeric import Floats, Vector
-from sim.theory.errors import as_array, egalitarian_bound
+from sim.theory.errors import as_array, egalitarian_bound, uniform_total
 
 # With more players than this, a float is computed in floats, and not rounded from its fraction.
 MOST_ROUNDED_EXACTLY = 200
@@ -124,3 +128,60 @@ class CellErrors(FormulaErrors):
 
     def _worked_out(self, coalition: Coalition) -> Vector:
         return np.asarray(self._loss_factors[list(coalition)] * super()._worked_out(coalition))
+
+
+def greedy(errors: ErrorsBySize, sizes: Sizes) -> Partition:
+    """Group players in ascending size, and stop at the first whose error would rise by joining."""
+    queue = _Queue(errors, sizes)
+    stop = queue.stop(0)
+    group = tuple(sorted(queue.players[:stop]))
+    alone = sorted(queue.players[stop:])
+    at = bisect.bisect(alone, group[0])
+    singles = [(i,) for i in alone]
+    return (*singles[:at], group, *singles[at:])
+
+
+def greedy_charges(errors: ErrorsBySize, sizes: Sizes) -> list[mpq]:
+    """What each player adds to the least Σ n·error, when the players arrive largest first."""
+    queue = _Queue(errors, sizes)
+    totals = [queue.least_total(start) for start in range(len(sizes))]
+    added = [with_it - without for with_it, without in itertools.pairwise([*totals, mpq(0)])]
+    by_player = dict(zip(queue.players, added, strict=True))
+    return [by_player[i] for i in range(len(sizes))]
+
+
+class _Queue:
+    """The players in ascending size. The greedy algorithm may be run on those from any place `start` on."""
+
+    def __init__(self, errors: ErrorsBySize, sizes: Sizes) -> None:
+        self.players: list[int] = np.argsort(sizes, kind="stable").tolist()
+        self._errors = errors
+        self._sizes = sorted(sizes)
+        self._masses = list(itertools.accumulate(self._sizes, initial=0))
+        self._squares = list(itertools.accumulate((n * n for n in self._sizes), initial=0))
+
+    def stop(self, start: int) -> int:
+        """The place of the first player who would lose by joining those before it.
+
+        With N = Σ n_i and Q = Σ n_i² so far, that is the first with n·(N + Q/N)/(N + n) > r. The left side never
+        falls along the ascending order, so bisection finds the place.
+        """
+        errors = self._errors
+
+        def refuses(place: int) -> bool:
+            mass, squares = self._sums(start, place)
+            pool = mass, errors.bias * squares + errors.mu_e * mass
+            n = self._sizes[place]
+            return bool(errors.beside(n, pool) > errors.alone(n))
+
+        return bisect.bisect_left(range(len(self._sizes)), True, lo=start + 1, key=refuses)
+
+    def least_total(self, start: int) -> mpq:
+        """The least Σ n·error. A player alone adds μ_e."""
+        stop = self.stop(start)
+        of_the_group = uniform_total(*self._sums(start, stop), self._errors.mu_e, self._errors.bias)
+        return of_the_group + (len(self._sizes) - stop) * self._errors.mu_e
+
+    def _sums(self, start: int, stop: int) -> tuple[mpq, mpq]:
+        """Σn and Σn² of the players between two places."""
+        return mpq(self._masses[stop] - self._masses[start]), mpq(self._squares[stop] - self._squares[start])

@@ -7,8 +7,10 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import NDArray
 
+from sim.game.concepts.answers import Deviation
 from sim.game.errors.by_size import ErrorsBySize, Pool
 from sim.game.search.lattice import UNRANKED, Counts, Lattice
+from sim.model.partition import Partition
 from sim.model.sizes import Sizes
 from sim.support.compiled import compiled
 from sim.support.numeric import Flags, Floats, Ints
@@ -128,3 +130,31 @@ def _sums(counts: Counts, terms: Floats) -> Floats:
             for kind in range(counts.shape[1]):
                 out[row, vector] += counts[vector, kind] * terms[row, kind]
     return out
+
+
+def find_block(lattice: SizeLattice, partition: Partition, strict: bool) -> Deviation | None:
+    """A smallest coalition that blocks the partition.
+
+    If any coalition of a given count vector blocks, the one made of the worst-off players of each size does.
+    """
+    errors, sizes = lattice.errors, lattice.sizes
+    if not errors.weighting.federates:
+        return None
+    now = {}
+    for coalition in partition:
+        found = errors.coalition([sizes[i] for i in coalition])
+        now.update({i: found[sizes[i]] for i in coalition})
+    queues = [sorted(players, key=lambda i: -now[i]) for players in lattice.members]
+    possible = np.ones(len(lattice.counts), dtype=bool)
+    for kind, queue in enumerate(queues):
+        bars = np.array([np.inf, *(float(now[i] / lattice.unit) * (1 + lattice.margin) for i in queue)])
+        possible &= lattice.table[:, kind] <= bars[lattice.counts[:, kind]]
+    vectors = np.flatnonzero(possible)[1:]
+    for vector in vectors[np.argsort(lattice.counts[vectors].sum(axis=1), kind="stable")].tolist():
+        players = lattice.lowest(vector, queues)
+        after = errors.coalition(lattice.sizes_of(vector))
+        gains = [now[i] - after[sizes[i]] for i in players]
+        if min(gains) > 0 or (strict and min(gains) == 0 and max(gains) > 0):
+            before = tuple(float(now[i]) for i in players)
+            return Deviation(players, players, before, tuple(float(after[sizes[i]]) for i in players))
+    return None

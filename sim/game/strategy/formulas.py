@@ -159,3 +159,18 @@ class TheoremLosses(FormulaLosses):
 def _in_the_limit(error: mpq) -> mpq | float:
     """The limit of an error, as the vast local errors of the players without records go to infinity."""
     return math.inf if error > INFINITE_ABOVE else mpq(fraction(error).limit_denominator(10**20))
+
+
+def total_at_equilibrium(players: int, mu_e: float, sigma2: float, effort: float) -> float:
+    """How many records N, as a real number, m equal players collect under uniform federation at an effort of c each.
+
+    The symmetric equilibrium solves c = μ_e/N² + 2σ²·(m − 1)/(m·N). With σ² = 0 this is the setting of Chen, Zhu and
+    Kandasamy, *Mechanism Design for Collaborative Normal Mean Estimation*, NeurIPS 2023.
+    """
+    pull = sigma2 * (players - 1) / players
+    return (pull + math.sqrt(pull**2 + effort * mu_e)) / effort
+
+
+def total_at_optimum(players: int, mu_e: float, effort: float) -> float:
+    """N = √(m·μ_e/c), at any σ²."""
+    return math.sqrt(players * mu_e / effort)

@@ -32,7 +32,7 @@ from sim.studies.game.answers import (
     PricesAnswer,
     Role,
 )
-from sim.studies.shared.game_terms import PriceAnswer, StabilityStatus
+from sim.studies.game.terms import PriceAnswer, StabilityStatus
 from sim.support.checks import UsersFunction
 from sim.support.identity import stored_as
 

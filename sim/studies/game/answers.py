@@ -8,7 +8,7 @@ from sim.game.concepts.dynamics import Ending
 from sim.game.concepts.fairness import Proportionality
 from sim.game.errors.interface import Repeats
 from sim.model.partition import Partition
-from sim.studies.shared.game_terms import PriceAnswer, StabilityStatus
+from sim.studies.game.terms import PriceAnswer, StabilityStatus
 from sim.support.labels import Word
 
 # Up to so many players, an answer lists pairs and moves; and up to so many, each arrangement's members.

@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from sim.game.concepts.answers import LimitError, Notion, Question, check_notion
 from sim.game.concepts.costs import Cost, resolve_cost
 from sim.game.concepts.fairness import resolve_measure
-from sim.game.errors.function import Loss
+from sim.game.errors.function import Loss, losses_of
 from sim.game.errors.preferences import Rules, make_rules
 from sim.game.game import FunctionGame, Game, game_on_table
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
@@ -25,10 +25,10 @@ from sim.model.scale import Scale
 from sim.model.sizes import Sizes, sizes_label
 from sim.model.traits import NO_TRAITS, Traits, check_unshadowed
 from sim.studies.game.answering import AnyGame, GameQuestions, PartitionOrOptimal, is_within_reach
+from sim.studies.game.terms import ErrorSource
 from sim.studies.shared.design import Design, Setting
 from sim.studies.shared.escapes import escaped_values
-from sim.studies.shared.game_terms import ErrorSource
-from sim.studies.shared.grid import Point, label_of, losses_of, points, swept_labels, with_settings
+from sim.studies.shared.grid import Point, label_of, points, swept_labels, with_settings
 from sim.studies.shared.keys import GRID, Keys, names, root
 from sim.studies.shared.replay import command, written
 from sim.support import plugins

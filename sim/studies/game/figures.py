@@ -17,9 +17,8 @@ from sim.report.words import number
 from sim.studies.game.answers import MOST_DETAILED, Role
 from sim.studies.game.results import SolvedGame, StableRanges
 from sim.studies.game.stored import COLUMNS, lists_of
+from sim.studies.game.terms import StabilityStatus, coalition_tiles
 from sim.studies.game.words import intervals_text, who_would_move
-from sim.studies.shared.game_terms import StabilityStatus
-from sim.studies.shared.partitions import coalition_tiles
 from sim.studies.shared.setups import R_LABEL, first_panels
 
 AXES = {"r": R_LABEL, "fee": "fee for each partner", "max_size": "largest coalition allowed"}

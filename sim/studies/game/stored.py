@@ -25,7 +25,7 @@ from sim.studies.game.answers import (
     PricesAnswer,
     Role,
 )
-from sim.studies.shared.game_terms import OVER, PriceAnswer, StabilityStatus
+from sim.studies.game.terms import OVER, PriceAnswer, StabilityStatus
 
 Row = dict[str, object]
 Json = dict[str, Any]

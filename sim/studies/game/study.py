@@ -7,21 +7,23 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
+from sim.game.concepts.answers import Question
+from sim.game.errors.function import losses_of
 from sim.game.probes import game_probe
 from sim.report.findings import Findings
 from sim.report.words import counted
 from sim.runtime.execution import each
 from sim.runtime.store import Store
-from sim.studies.game import keys
+from sim.studies.game import figures, keys
 from sim.studies.game.answering import answer
-from sim.studies.game.answers import MOST_NAMED, GameAnswer
+from sim.studies.game.answers import MOST_NAMED, GameAnswer, Role
 from sim.studies.game.cases import Case, Problem, cases
-from sim.studies.game.findings import game_findings
 from sim.studies.game.results import SolvedGame, StableRanges
-from sim.studies.game.stored import from_json, to_json
-from sim.studies.shared.game_terms import ErrorSource
-from sim.studies.shared.grid import losses_of
+from sim.studies.game.stored import COLUMNS, from_json, to_json, undecided_columns
+from sim.studies.game.terms import ErrorSource, counts_column, warn_of_fits
+from sim.studies.game.words import game_text, ranges_text, sweep_text
 from sim.studies.shared.keys import R, names
+from sim.studies.shared.setups import setup_labels
 from sim.studies.shared.study import FailedPart, Study, checked_answer, record_failures, remembered_rows
 from sim.support.checks import Failure, choice
 from sim.support.identity import holds_users_code
@@ -101,9 +103,6 @@ class GameStudy(Study):
     def table_so_far(cls, store: Store) -> pd.DataFrame:
         return remembered_rows(store)
 
-    def changed_since_0_1(self) -> bool:
-        return any(case.job.changed_since_0_1 for case in self.cases.values() if case.job)
-
     def _solve(self, unsolved: list[Case], store: Store) -> Iterator[SolvedGame]:
         known = [case for case in unsolved if case.job is None]
         is_long = len(known) > 1 and sum(case.effort for case in known) > _WORTH_PROCESSES
@@ -145,3 +144,62 @@ def _attempt(problem: Problem, *measured: "Tally") -> Attempt:
         return answer(problem.make_game(*measured), problem.asked), None
     except Exception as error:
         return GameAnswer(), Failure.of(error)
+
+
+_MOST_RANGES_IN_WORDS = 2
+
+
+def game_findings(games: list[SolvedGame], ranges: list[StableRanges]) -> Findings:
+    table = pd.DataFrame([game.row for game in games])
+    table["stable_count"] = counts_column([game.answer.prices.stable_count for game in games])
+    # The figures run along r; or, if that is fixed, along a fee, a largest size, a trait or a loss's setting.
+    extras = table[list(games[0].case.extras)].select_dtypes("number")
+    axis = next((name for name in (*figures.AXES, *extras) if name in table and table[name].nunique() > 1), "r")
+    settings = table.columns[: table.columns.get_loc(COLUMNS[0])]
+    setup = setup_labels(table, ["profile", *(name for name in settings if name not in (axis, "sigma2", "mu_e"))], axis)
+    rows = table.assign(setup=setup, x=pd.to_numeric(table[axis], errors="coerce"))
+    summary = {
+        "games": len(games),
+        "without_stable_partition": sum(game.answer.prices.stable_count == 0 for game in games),
+        "largest_price_of_anarchy": table["price_of_anarchy"].astype(float).max(),
+    }
+    findings = Findings("Stable, optimal and fair arrangements", [], table, summary)
+    _warn(findings, games)
+    solved = [game.failure is None for game in games]
+    if solved == [True]:
+        summary["game"] = games[0].row
+        findings.text = list(game_text(games[0]))
+        findings.items = list(figures.of_one_game(games[0]))
+    elif any(solved):
+        nothing_to_say = f"{counted(len(games), 'game')} solved; the answers are in results.csv."
+        findings.text = list(sweep_text(games, rows, axis)) or [nothing_to_say]
+        brief = ["setup", axis, "optimal", "stable_count", "price_of_anarchy", "grand_status"]
+        findings.brief = figures.filled_columns(rows, brief)
+        findings.items = list(figures.of_a_sweep(games, rows, axis))
+    findings.items += figures.member_lists(games, rows)
+    if ranges:
+        findings.items.append(figures.ranges_table(ranges))
+    # The thresholds are those of the papers' game, and must not be read as those of any other in the run.
+    if len(ranges) <= _MOST_RANGES_IN_WORDS and all(game.case.uniform_game for game in games):
+        findings.text += map(ranges_text, ranges)
+    return findings
+
+
+def _has_nothing_to_examine(game: SolvedGame) -> bool:
+    is_asked = game.case.problem.asked.any_of(Question.PARTITION, Question.FAIRNESS)
+    return is_asked and game.failure is None and Role.GIVEN not in game.answer.arrangements
+
+
+def _warn(findings: Findings, games: list[SolvedGame]) -> None:
+    undecided = sum(any(undecided_columns(game.answer)) for game in games)
+    if undecided:
+        findings.warn(
+            f"some answers of {counted(undecided, 'game')} are undecided (column `undecided`). More replicates "
+            "settle a near tie; nothing settles a true tie, or a game with too heavy a tail."
+        )
+    if any(_has_nothing_to_examine(game) for game in games):
+        findings.warn(
+            "all together cannot form, and the optimum is past the limit, so only all alone was examined. "
+            "Name another with partition=."
+        )
+    warn_of_fits(findings, [game.answer.repeats for game in games if game.answer.repeats], "coalition")

@@ -12,7 +12,7 @@ from sim.game.concepts.dynamics import DEFAULT_STEPS, Ending, run_dynamics
 from sim.game.errors.interface import Repeats
 from sim.game.strategy.solver import PricedChoice, StrategySolver, Switch
 from sim.game.strategy.space import Choice
-from sim.studies.shared.game_terms import PriceAnswer, StabilityStatus
+from sim.studies.game.terms import PriceAnswer, StabilityStatus
 from sim.studies.shared.keys import Keys
 from sim.studies.strategy.cases import Asked, Contest
 

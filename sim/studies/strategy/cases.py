@@ -7,8 +7,7 @@ from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, NamedTuple, NoReturn
 
-from sim.game.strategy.contribution import total_at_equilibrium, total_at_optimum
-from sim.game.strategy.formulas import losses_from_formulas
+from sim.game.strategy.formulas import losses_from_formulas, total_at_equilibrium, total_at_optimum
 from sim.game.strategy.losses import ChoiceLosses
 from sim.game.strategy.measured import MeasuredLosses
 from sim.game.strategy.menu import SIZES, Menu, action_counts, is_code, make_menu, plain_number
@@ -23,8 +22,8 @@ from sim.model.fits import Consumes
 from sim.model.method import Method
 from sim.model.sizes import sizes_label
 from sim.model.traits import OFFSETS, PRIVACY, check_unshadowed
+from sim.studies.game.terms import ErrorSource
 from sim.studies.shared.design import Design
-from sim.studies.shared.game_terms import ErrorSource
 from sim.studies.shared.grid import Point, label_of, points, with_settings
 from sim.studies.shared.keys import Keys
 from sim.support import plugins

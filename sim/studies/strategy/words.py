@@ -10,7 +10,7 @@ import pandas as pd
 from sim.game.concepts.dynamics import Ending
 from sim.game.strategy.menu import SIZES
 from sim.report.words import cell_text, counted, faithful, number
-from sim.studies.shared.game_terms import PriceAnswer, StabilityStatus
+from sim.studies.game.terms import PriceAnswer, StabilityStatus
 from sim.studies.strategy.answers import Costed, GivenAnswer, PathAnswer, SearchAnswer
 from sim.studies.strategy.results import SolvedCase
 from sim.support.lists import names
