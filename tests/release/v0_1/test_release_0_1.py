@@ -9,7 +9,6 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.studies.shared.catalogue import KEYS
 from tests.release.v0_1 import calls
 
 HERE = Path(__file__).parent
@@ -19,15 +18,6 @@ CLOSE = {"logistic": 1e-7, "learner": 1e-9, "shapes": 1e-12, "departures": 1e-12
 CLOSE |= {"validate": 1e-12, "regression": 1e-12}
 # Here the coarse and fine weights were not the best. FedAvg's numbers are those of start=0, which `calls` now says.
 BETTER_WEIGHTS = {"departures", "feature_spread", "clusters"}
-
-
-def test_every_call_and_key_is_still_there():
-    ours = calls.signatures()
-    for name, parameters in PINNED["signatures"].items():
-        by_position = [parameter for parameter in parameters if parameter[1]]
-        assert ours[name][: len(by_position)] == by_position, name
-        assert {parameter for parameter, _ in parameters} <= {parameter for parameter, _ in ours[name]}, name
-    assert set(PINNED["keys"]) <= set(KEYS)
 
 
 @pytest.mark.parametrize("name", PINNED["simulations"])

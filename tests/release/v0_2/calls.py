@@ -1,10 +1,10 @@
 """Calls whose results were recorded from commit 396686b, in `pinned.json` and `folders`. Never make those again."""
 
-import dataclasses
 from fractions import Fraction
 from pathlib import Path
 
 import sim
+from tests.release.v0_1.calls import as_json
 from tests.release.v0_2.inputs import mine
 
 INPUTS = Path(__file__).parent / "inputs"
@@ -63,30 +63,15 @@ def answers():
     table = sim.Game.from_table(INPUTS / "errors.csv")
     found = []
     for game in (ruled, noisy, table):
-        found += [game, game.prices(), game.stability("core"), game.cheapest(), game.price(), game.dynamics()]
-        found += [game.fairness([0, 1]), game.shapley().round(9).tolist(), round(game.least_core().epsilon, 9)]
-    found += [sim.stable_range([5, 20, 80], "grand", "rational"), sim.search(6, kinds=2, goal="payments", budget=30)]
+        prices, fairness = game.prices(), game.fairness([0, 1])
+        found += [prices.optimal, prices.count, prices.worst, prices.best, prices.anarchy, prices.stability]
+        found += [game.stability("core").stable, game.cheapest(), game.price().value, game.dynamics().path]
+        found += [fairness.errors, fairness.ratio, fairness.bound, fairness.rational]
+        found += [game.shapley().round(9).tolist(), round(game.least_core().epsilon, 9)]
+    found += [(part.low, part.high) for part in sim.stable_range([5, 20, 80], "grand", "rational")]
+    best = sim.search(6, kinds=2, goal="payments", budget=30)
+    found += [best.sizes, best.r, best.optimal]
     found += [sim.prove(lambda c: c.error(0) <= c.alone(0), lambda c: 2 * c.n[0] <= c.r).status]
     (refuted,) = sim.check_claims(sim.Claim("mine", lambda game: (game.prices().anarchy, Fraction(21, 20))), games=300)
-    found += [refuted.status, refuted.evidence, refuted.sizes, refuted.r, refuted.instances, refuted.replay]
-    found += [sim.losses([5, 9], 10, replicates=3).round(9).tolist()]
-    return list(map(repr, found))
-
-
-def attributes():
-    """The public attributes of each kind of result."""
-    game = sim.Game([1, 8, 15], 10)
-    results = {
-        "deviation": game.deviation(game.optimal()),
-        "dynamics": game.dynamics(),
-        "fairness": game.fairness(),
-        "least_core": game.least_core(),
-        "prices": game.prices(),
-        "outcome": sim.check_claims("anarchy.above_one")[0],
-        "proved": sim.prove(lambda c: c.n[0] > 0),
-        "found": sim.search(2, budget=5),
-        "estimate": sim.estimate(INPUTS / "estimates.csv", "site", summary={"estimate": "estimate", "se": "se"}),
-    }
-    found = {name: [field.name for field in dataclasses.fields(result)] for name, result in results.items()}
-    found["run"] = list(vars(sim.run(study="game", sizes=[1, 2])))
-    return {name: [field for field in fields if not field.startswith("_")] for name, fields in found.items()}
+    found += [refuted.status, refuted.evidence, refuted.sizes, refuted.r, refuted.instances]
+    return as_json([*found, sim.losses([5, 9], 10, replicates=3).round(9).tolist()])

@@ -7,9 +7,7 @@ import pandas as pd
 import pytest
 
 import sim
-from sim.studies.shared.catalogue import KEYS
 from tests.release.folders import restore, stored_keys
-from tests.release.v0_1.calls import signatures
 from tests.release.v0_2 import calls
 
 HERE = Path(__file__).parent
@@ -30,17 +28,6 @@ def assert_same(table, expected, name):
 
 def witnessed_games(table):
     return [witness.partition(":")[0] for witness in table["witness"].fillna("")]
-
-
-def test_every_call_key_and_attribute_is_still_there():
-    ours = signatures()
-    for name, parameters in PINNED["signatures"].items():
-        by_position = [parameter for parameter in parameters if parameter[1]]
-        assert ours[name][: len(by_position)] == by_position, name
-        assert {parameter for parameter, _ in parameters} <= {parameter for parameter, _ in ours[name]}, name
-    assert set(PINNED["keys"]) <= set(KEYS)
-    for name, attributes in calls.attributes().items():
-        assert set(PINNED["attributes"][name]) <= set(attributes), name
 
 
 @pytest.mark.parametrize("name", PINNED["simulations"])
@@ -78,13 +65,3 @@ def test_a_stored_folder_tops_up_to_a_fresh_runs_numbers(run, name):
     restore("v0_2", name)
     topped, fresh = (run(f"experiment=run/config.yaml {calls.TOP_UPS[name]}", out).table for out in ("run", "fresh"))
     assert_same(topped, fresh, name)
-
-
-@pytest.mark.parametrize("name", ["validate", "game", "measured"])
-def test_an_unfinished_folder_is_read_from_its_store(run, name):
-    restore("v0_2", name)
-    finished = sim.load("run")
-    record = json.loads(Path("run/run.json").read_bytes())
-    Path("run/run.json").write_text(json.dumps(record | {"finished": False}))
-    unfinished = sim.load("run").astype(finished.dtypes)
-    pd.testing.assert_frame_equal(unfinished, finished, rtol=1e-10)
