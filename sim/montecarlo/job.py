@@ -76,12 +76,6 @@ class Job:
         """Whether most of its work holds the interpreter lock, so that threads would not help."""
         return self._calls_python or self.needs() == Consumes.RECORDS
 
-    @property
-    def changed_since_0_1(self) -> bool:
-        """Whether sharesim 0.1 stored its results under other keys."""
-        draws_in_python = self.cell.prior.code is not None or self.cell.noise.code is not None
-        return self._calls_python or draws_in_python or self.learner is not None or self.cell.task.edition > 0
-
     def needs(self, places: Collection[int] | None = None) -> Consumes:
         """What the methods at these places need, by default all."""
         fitter = self.fitter

@@ -122,7 +122,7 @@ def _filled(plan: Plan, source: _SummarySource) -> pd.DataFrame:
     starts = np.flatnonzero(rows["player"] == 0)
     edges = [*starts.tolist(), len(rows)]
     blocks = rows.iloc[starts]
-    keys = [statistic.keys_in(blocks).tolist() for statistic in plan.statistics]
+    keys = [blocks[statistic.name].tolist() for statistic in plan.statistics]
     values = [statistic.read(None, len(rows)) for statistic in plan.statistics]
     replicates = np.zeros((len(plan.statistics), len(rows)), dtype=np.int64)
     places = zip(itertools.pairwise(edges), blocks["cell"].tolist(), blocks["limit"].tolist(), strict=True)
@@ -150,7 +150,7 @@ def _look_again(
     """The moments of the chosen rows, on fresh draws."""
     suspects = rows.loc[chosen]
     counts = [fresh_length(count) for count in replicates[chosen].tolist()]
-    wanted = zip(suspects["cell"], statistic.keys_in(suspects), counts, strict=True)
+    wanted = zip(suspects["cell"], suspects[statistic.name], counts, strict=True)
     looks = source.second_looks([_Address(cell, key, count, statistic.width) for cell, key, count in wanted])
     moments = np.zeros((len(suspects), statistic.width))
     for row, (player, (_, summary)) in enumerate(zip(suspects["player"], looks, strict=True)):

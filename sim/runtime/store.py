@@ -11,6 +11,7 @@ import io
 import json
 import sqlite3
 import time
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
@@ -25,7 +26,7 @@ from sim.support.numeric import Floats
 if TYPE_CHECKING:
     import pandas as pd
 
-FORMAT = 1
+FORMAT = 2
 FILE = "chunks.sqlite"
 _APPLICATION = 0x5348_4152
 _INSERT_MOMENTS = """
@@ -48,12 +49,13 @@ _LOCKED_SECONDS = 10
 _PROBE = "/probe"
 # Far above what another processor's last digits come to, and far below any standard error.
 _ROUNDING = 1e-8
+PLAN_TABLE = "CREATE TABLE plan (settings TEXT, rows BLOB)"
 _SCHEMA = f"""
     PRAGMA application_id = {_APPLICATION};
     PRAGMA user_version = {FORMAT};
     CREATE TABLE moments (key TEXT, replicates INTEGER, keep INTEGER, data BLOB, PRIMARY KEY (key, replicates));
     CREATE TABLE answers (key TEXT PRIMARY KEY, json TEXT);
-    CREATE TABLE plan (settings TEXT, parquet BLOB);
+    {PLAN_TABLE};
 """
 
 
@@ -86,16 +88,20 @@ class Contents(NamedTuple):
 
 class Store:
     def __init__(self, path: Path, connection: sqlite3.Connection) -> None:
-        self._path, self._db = path, connection
+        self._path = path
+        self._db = connection
         self._waiting: dict[tuple[str, int], tuple[int, Callable[[], Floats]]] = {}
         self._answers: dict[str, str] = {}
         self._next_commit = time.monotonic() + _COMMIT_SECONDS
         self._empty = connection.execute("SELECT 1 FROM moments LIMIT 1").fetchone() is None
         # The keys whose results `verify` has dropped.
         self.dropped: set[str] = set()
+        # The keys that a run has asked for, or stored an answer under.
+        self.asked: set[str] = set()
 
     def best(self, key: str, replicates: int, step: int = 1, width: int = 4) -> Stored:
         """The summary at just this count, or else at the last whole step before it."""
+        self.asked.add(key)
         if self._empty:
             return Stored(0, None)
         row = self._db.execute(
@@ -117,10 +123,12 @@ class Store:
 
     def recall(self, key: str) -> Any:
         """The answer that was remembered under this key, or None."""
+        self.asked.add(key)
         row = self._db.execute("SELECT json FROM answers WHERE key = ?", (key,)).fetchone()
         return None if row is None else json.loads(row[0])
 
     def remember(self, key: str, answer: object) -> None:
+        self.asked.add(key)
         self._answers[key] = json.dumps(answer)
         self.commit_if_due()
 
@@ -138,7 +146,7 @@ class Store:
 
     def _drop(self, key: str) -> bool:
         """Delete a result with its probe. Returns whether there was a result."""
-        with self._writing():
+        with self.writing():
             summaries = self._db.execute("DELETE FROM moments WHERE key = ?", (key,)).rowcount
             answers = self._db.execute("DELETE FROM answers WHERE key = ?", (key,)).rowcount
             self._db.execute("DELETE FROM moments WHERE key = ?", (key + _PROBE,))
@@ -156,7 +164,7 @@ class Store:
             (key, replicates, bool(keep), summary().astype("<f8", copy=False).tobytes())
             for (key, keep), (replicates, summary) in self._waiting.items()
         ]
-        with self._writing():
+        with self.writing():
             # Deleting comes first, so that the new rows take the old ones' place in the file.
             self._execute_in_bulk(_DELETE_SUPERSEDED, [row[:2] for row in rows])
             self._execute_in_bulk(_INSERT_MOMENTS, rows)
@@ -177,15 +185,19 @@ class Store:
 
     def save_plan(self, settings: dict[str, object], plan: "pd.DataFrame") -> None:
         """Keep the table's known columns, so that an unfinished run can be read without its config."""
-        with self._writing():
+        with self.writing():
             self._db.execute("DELETE FROM plan")
-            self._db.execute("INSERT INTO plan VALUES (?, ?)", (json.dumps(settings), plan.to_parquet()))
+            self._db.execute("INSERT INTO plan VALUES (?, ?)", (json.dumps(settings), _packed(plan)))
 
     def plan(self) -> "tuple[dict[str, Any], pd.DataFrame] | None":
-        import pandas as pd
+        row = self._db.execute("SELECT * FROM plan").fetchone()
+        return None if row is None else (json.loads(row[0]), _unpacked(row[1]))
 
-        row = self._db.execute("SELECT settings, parquet FROM plan").fetchone()
-        return None if row is None else (json.loads(row[0]), pd.read_parquet(io.BytesIO(row[1])))
+    def keys(self) -> set[str]:
+        """Those of all the results that it holds."""
+        self.commit()
+        rows = self._db.execute("SELECT key FROM moments UNION SELECT key FROM answers")
+        return {key for (key,) in rows if not key.endswith(_PROBE)}
 
     def contents(self) -> Contents:
         self.commit()
@@ -197,19 +209,54 @@ class Store:
             result = key.removesuffix(_PROBE)
             if key != result and not Probe(length, np.frombuffer(data, "<f8")).matches(self.probe(result)):
                 self._drop(result)
-        with self._writing():
+        with self.writing():
             self._db.executemany("INSERT OR IGNORE INTO moments VALUES (?, ?, ?, ?)", contents.moments)
             self._db.executemany("INSERT OR IGNORE INTO answers VALUES (?, ?)", contents.answers)
         self._empty = False
 
+    @property
+    def format(self) -> int:
+        return int(self._db.execute("PRAGMA user_version").fetchone()[0])
+
+    def copy_to(self, other: "Store") -> None:
+        self._db.backup(other._db)
+        other._empty = self._empty
+
     @contextmanager
-    def _writing(self) -> Iterator[None]:
+    def writing(self) -> Iterator[sqlite3.Connection]:
+        """One transaction."""
         try:
             with self._db:
-                yield
+                yield self._db
         except sqlite3.OperationalError as error:
             hint = "Close the program that has it open" if _is_locked(error) else "Is the disk full?"
             raise OSError(f"cannot write {self._path}: {error}. {hint}") from error
+
+
+def _packed(plan: "pd.DataFrame") -> bytes:
+    """A plan as NumPy's arrays. A column that is not numbers is the places of its values in a list, which is JSON."""
+    arrays: dict[str, Any] = {}
+    lists = {}
+    for place, (name, column) in enumerate(plan.items()):
+        if column.dtype.kind in "biuf":
+            arrays[str(place)], lists[name] = column.to_numpy(), None
+        else:
+            codes, values = column.factorize(use_na_sentinel=False)
+            arrays[str(place)], lists[name] = codes.astype(np.int32), values.tolist()
+    buffer = io.BytesIO()
+    np.savez(buffer, lists=np.frombuffer(json.dumps(lists).encode(), np.uint8), **arrays)
+    return zlib.compress(buffer.getbuffer(), 1)
+
+
+def _unpacked(packed: bytes) -> "pd.DataFrame":
+    import pandas as pd
+
+    arrays = np.load(io.BytesIO(zlib.decompress(packed)))
+    columns = {}
+    for place, (name, values) in enumerate(json.loads(arrays["lists"].tobytes()).items()):
+        array = arrays[str(place)]
+        columns[name] = array if values is None else pd.Series(values).array.take(array)
+    return pd.DataFrame(columns)
 
 
 def _is_locked(error: sqlite3.Error) -> bool:

@@ -59,7 +59,7 @@ class Ridge(LeastSquares):
         return fit
 
     def edition(self, cell: Cell) -> int:
-        """Release 0.2 was wrong where the fit is delicate. A record may have a hundred times the usual square."""
+        """Raised where a fit may be delicate. A record may have a hundred times the usual square."""
         dim = cell.task.dim
         if min(cell.sizes) >= dim:
             return 0

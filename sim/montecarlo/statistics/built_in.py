@@ -95,7 +95,7 @@ class Paired(Statistic):
         summary = readings.values.copy()
         table = readings.table
         # The baseline differs from itself by 0 in every replicate that has a fit.
-        is_baseline = (self.keys_in(table) == "").to_numpy()
+        is_baseline = (table[self.name] == "").to_numpy()
         summary[is_baseline, COUNT] = (table["replicates"] - table["failed"]).to_numpy()[is_baseline]
         count = summary[:, COUNT]
         diff, se = mean_and_se(summary)
@@ -158,10 +158,6 @@ class Quantiles(Statistic):
     @classmethod
     def restored(cls, plan: "pd.DataFrame", settings: Mapping[str, object]) -> Self | None:
         return next(iter(cls.asked_for(settings.get(cls.name))), None)
-
-    def keys_in(self, plan: "pd.DataFrame") -> "pd.Series":
-        """A plan of sharesim 0.2 has no column for them, so they are made from the means' keys."""
-        return plan[MeanLoss.name] + f"/{self.name}"
 
 
 class Replicates(Statistic):

@@ -37,10 +37,15 @@ def summarise(values: Floats) -> Objects:
     return _as_summary([_tally(values)])
 
 
+def of_counts(rows: Ints, buckets: Ints, counts: Ints) -> Objects:
+    """The summary in which these buckets of these rows, in ascending order, hold so many values."""
+    return _as_summary([_tally_of_counts(rows, buckets, counts)])
+
+
 def merge(first: Vector, second: Objects) -> Objects:
     """The counts of two summaries together. The later tallies join the first once they are much longer than it is."""
     rows = _rows_in(second)
-    tallies = [*_tallies(first, rows), *second]
+    tallies = [*_tallies(first), *second]
     if sum(map(len, tallies[1:])) >= _MOST_WAITING * len(tallies[0]):
         tallies = [_added(tallies, rows)]
     return _as_summary(tallies)
@@ -60,7 +65,7 @@ def _rows_in(summary: Objects) -> int:
 
 def quantiles(summary: Vector, rows: int, levels: Sequence[float]) -> Floats:
     """The quantiles [row, level], between neighbouring order statistics as NumPy takes them."""
-    buckets, shares = _order_statistics(_added(_tallies(summary, rows), rows), rows, np.array(levels, dtype=float))
+    buckets, shares = _order_statistics(_added(_tallies(summary), rows), rows, np.array(levels, dtype=float))
     # A bucket's middle is its 18 bits, followed by a 1 and then zeros.
     magnitudes = ((abs(buckets - _ZERO) << _DROPPED) + (1 << (_DROPPED - 1))).view(np.float64)
     below, above = np.sign(buckets - _ZERO) * magnitudes
@@ -71,13 +76,11 @@ def _as_summary(tallies: list[Bytes]) -> Objects:
     return np.fromiter(tallies, dtype=object)
 
 
-def _tallies(summary: Vector, rows: int) -> list[Bytes]:
-    """Those of a summary in any form. Release 0.2 stored pairs (row·2¹⁸ + bucket, count), in ascending order."""
+def _tallies(summary: Vector) -> list[Bytes]:
+    """Those of a summary in memory, or from the store."""
     if summary.dtype == object:
         return list(summary)
-    if len(summary) and np.isnan(summary[0, 0]):
-        return [summary[1:].reshape(-1).view(np.uint8)[: int(summary[0, 1])]]
-    return [_from_pairs(summary.astype(np.int64), rows)]
+    return [summary[1:].reshape(-1).view(np.uint8)[: int(summary[0, 1])]]
 
 
 def _added(tallies: list[Bytes], rows: int) -> Bytes:
@@ -194,14 +197,14 @@ def _add(data: Bytes, starts: Ints, rows: int) -> Bytes:
 
 
 @compiled
-def _from_pairs(pairs: Ints, rows: int) -> Bytes:
-    out = np.empty(len(pairs) * _WIDEST + rows, dtype=np.uint8)
+def _tally_of_counts(rows: Ints, buckets: Ints, counts: Ints) -> Bytes:
+    out = np.empty(len(rows) * _WIDEST + rows[-1] + 1, dtype=np.uint8)
     at = k = 0
-    for row in range(rows):
-        last = row * _BUCKETS
-        while k < len(pairs) and pairs[k, 0] // _BUCKETS == row:
-            at = _write(out, at, pairs[k, 0] - last, pairs[k, 1])
-            last = pairs[k, 0]
+    for row in range(rows[-1] + 1):
+        last = 0
+        while k < len(rows) and rows[k] == row:
+            at = _write(out, at, buckets[k] - last, counts[k])
+            last = buckets[k]
             k += 1
         out[at] = 0
         at += 1

@@ -96,10 +96,6 @@ class Statistic(ABC):
         """The instance that can read a saved plan's summaries, if that run took this statistic."""
         return cls() if cls.name in plan else None
 
-    def keys_in(self, plan: "pd.DataFrame") -> "pd.Series":
-        """Each row's key, which is empty where the statistic does not apply."""
-        return plan[self.name]
-
 
 class Measurement(NamedTuple):
     """One statistic of the job's method at one place."""

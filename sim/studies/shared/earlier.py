@@ -1,17 +1,131 @@
-"""What the folders of earlier releases leave unsaid. The rest of the code is handed today's keys."""
+"""All that knows what earlier releases stored. The rest of the code is handed today's records, stores and keys.
+
+Format 1 had no record of a folder's files, and held a plan as Parquet. 0.2 stored quantiles as pairs of numbers.
+"""
 
 import dataclasses
+import io
+import json
+import sqlite3
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import yaml
 
-from sim.studies.shared.folder import CONFIG, read_record
+from sim.studies.shared.folder import CONFIG, FIGURES, FORMAT, LAYOUT, OUTPUTS, WORKBOOK, RunRecord, read_record
 from sim.studies.shared.keys import FEDAVG, Keys
 from sim.support.checks import InputError
 
+if TYPE_CHECKING:
+    from sim.runtime.store import Store
+
+_BUCKETS_A_ROW = 2**18
 # In these, FedAvg started at 0 unless it was told otherwise, and config.yaml does not say so.
-_STARTED_AT_ZERO = {"0.1.0", "0.2.0", "0.3.0"}
+_EARLIER = {"0.1.0", "0.2.0", "0.3.0"}
+# Keys with a default that a config of theirs lacks.
+_ADDED_KEYS = ("min_size",)
 _START = "fedavg.start"
+
+
+def current_record(folder: Path, record: RunRecord) -> RunRecord:
+    """The record with the files that its release may have written, whose hashes are not known."""
+    if record.format == FORMAT:
+        return record
+    try:
+        items = {Path(item["name"]).name for item in json.loads((folder / LAYOUT).read_bytes())["items"]}
+    except (OSError, ValueError, KeyError, TypeError):
+        items = set()
+    figures = [f"{FIGURES}/{name}.{suffix}" for name in sorted(items) for suffix in ("csv", "png", "pdf", "svg")]
+    outputs = [name for name in OUTPUTS if name != WORKBOOK or record.study in ("advise", "evaluate")]
+    return dataclasses.replace(record, files=dict.fromkeys([*figures, *outputs]), format=FORMAT)
+
+
+def current_config(folder: Path, config: Keys, new_config: Keys) -> Keys:
+    """A folder's config with what its release left unsaid, for comparing it with a new one."""
+    record = read_record(folder)
+    if record is None or record.versions.get("sharesim") not in _EARLIER:
+        return config
+    added = {key: new_config[key] for key in _ADDED_KEYS if key in new_config}
+    from_zero = with_start_at_zero(config, config) if started_at_zero(folder) else config
+    return added | from_zero
+
+
+@contextmanager
+def store_to_fill(folder: Path) -> Iterator["Store"]:
+    """The folder's store, brought up to date in its file."""
+    from sim.runtime import store as stores
+
+    with stores.open_store(folder) as store:
+        if store.format < stores.FORMAT:
+            _upgrade(store)
+        yield store
+
+
+@contextmanager
+def store_to_read(folder: Path, with_plan: bool = False) -> Iterator["Store"]:
+    """The folder's store, or an up-to-date copy of it in memory."""
+    from sim.runtime import store as stores
+
+    with stores.open_store(folder) as store:
+        if store.format == stores.FORMAT:
+            yield store
+            return
+        with stores.open_store(None) as copy:
+            store.copy_to(copy)
+            plan = _upgrade(copy)
+            if plan and with_plan:
+                _save_plan(copy, folder, *plan)
+            yield copy
+
+
+def _upgrade(store: "Store") -> tuple[str, bytes] | None:
+    """Returns the plan that it held. A run saves its own."""
+    from sim.runtime import store as stores
+
+    with store.writing() as database:
+        # An estimator's error may quote a record, and must not stay behind in a free page either.
+        database.execute("PRAGMA secure_delete = ON")
+        database.execute("DELETE FROM answers WHERE key LIKE '%/failure'")
+        _upgrade_quantiles(database)
+        plan: tuple[str, bytes] | None = database.execute("SELECT * FROM plan").fetchone()
+        database.execute("DROP TABLE plan")
+        database.execute(stores.PLAN_TABLE)
+        database.execute(f"PRAGMA user_version = {stores.FORMAT}")
+    return plan
+
+
+def _upgrade_quantiles(database: sqlite3.Connection) -> None:
+    """A pair is (row·2¹⁸ + bucket, count). Today's form begins with NaN."""
+    import numpy as np
+
+    for place, data in database.execute("SELECT rowid, data FROM moments WHERE key LIKE '%/quantiles'").fetchall():
+        pairs = np.frombuffer(data, "<f8").reshape(-1, 2)
+        if not len(pairs):
+            database.execute("DELETE FROM moments WHERE rowid = ?", (place,))
+        elif not np.isnan(pairs[0, 0]):
+            from sim.montecarlo.statistics import histogram
+
+            places, counts = pairs.astype(np.int64).T
+            summary = histogram.stored(histogram.of_counts(*np.divmod(places, _BUCKETS_A_ROW), counts.copy()))
+            database.execute("UPDATE moments SET data = ? WHERE rowid = ?", (summary.astype("<f8").tobytes(), place))
+
+
+def _save_plan(store: "Store", folder: Path, settings_text: str, parquet: bytes) -> None:
+    import pandas as pd
+
+    try:
+        rows = pd.read_parquet(io.BytesIO(parquet))
+    except ImportError:
+        raise InputError(
+            f"{folder} is an unfinished run of an earlier release, whose table is in Parquet. Finish the run, or read "
+            "it as it is after pip install '.[parquet]'"
+        ) from None
+    settings = json.loads(settings_text)
+    if settings.get("quantiles") and "quantiles" not in rows:
+        rows["quantiles"] = rows["key"] + "/quantiles"
+    store.save_plan(settings, rows)
 
 
 def started_at_zero(folder: Path) -> bool:
@@ -24,14 +138,14 @@ def started_at_zero(folder: Path) -> bool:
     if record is None or not (folder / CONFIG).is_file():
         return False
     releases = [versions.get("sharesim") for versions in (record.versions, *record.earlier_versions)]
-    if _STARTED_AT_ZERO.isdisjoint(releases):
+    if _EARLIER.isdisjoint(releases):
         return False
     try:
         config = yaml.safe_load((folder / CONFIG).read_bytes())
     except yaml.YAMLError:
         return False
     starts = _starts_in(config)
-    return 0 in starts or (releases[0] in _STARTED_AT_ZERO and None in starts)
+    return 0 in starts or (releases[0] in _EARLIER and None in starts)
 
 
 def _starts_in(config: object) -> list[object]:

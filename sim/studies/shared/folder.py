@@ -11,7 +11,6 @@ from dataclasses import asdict, dataclass, field
 from importlib import metadata
 from pathlib import Path
 from types import UnionType
-from typing import Any
 
 import yaml
 
@@ -19,7 +18,7 @@ from sim.support.checks import InputError
 from sim.support.files import DRAFT, write_json
 from sim.version import __version__
 
-FORMAT = 1
+FORMAT = 2
 RECORD = "run.json"
 CONFIG = "config.yaml"
 RESULTS = "results.csv"
@@ -29,8 +28,8 @@ PAGE = "report.html"
 LAYOUT = "report.json"
 FIGURES = "figures"
 REPLACED = "replaced"
-_OUTPUTS = (RESULTS, SUMMARY, WORKBOOK, PAGE, LAYOUT)
-_OURS = (CONFIG, *_OUTPUTS, FIGURES)
+OUTPUTS = (RESULTS, SUMMARY, WORKBOOK, PAGE, LAYOUT)
+_OURS = (CONFIG, *OUTPUTS, FIGURES)
 _FIGURE = re.compile(rf"{FIGURES}/[^/\\]+\.\w+")
 _REQUIRED: dict[str, type | UnionType] = {
     "format": int,
@@ -55,9 +54,10 @@ class RunRecord:
     earlier_versions: list[dict[str, str]] = field(default_factory=list)
     # Each file that sharesim wrote, by its path in the folder, with its SHA-256 if that is known.
     files: dict[str, str | None] = field(default_factory=dict)
+    format: int = FORMAT
 
     def write(self, folder: Path) -> None:
-        content = {"format": FORMAT, **asdict(self)}
+        content = {"format": self.format, **asdict(self)}
         if not self.earlier_versions:
             del content["earlier_versions"]
         write_json(folder / RECORD, content)
@@ -138,7 +138,9 @@ def read_record(folder: Path) -> RunRecord | None:
         content["versions"],
         content["text_columns"],
         content.get("earlier_versions", []),
-        _recorded_files(folder, content),
+        # No name can lead out of the folder.
+        {name: known for name, known in content.get("files", {}).items() if name in OUTPUTS or _FIGURE.fullmatch(name)},
+        content["format"],
     )
 
 
@@ -155,20 +157,3 @@ def config_text(keys: Mapping[str, object]) -> str:
 def versions() -> dict[str, str]:
     ours = {"sharesim": __version__, "python": platform.python_version()}
     return ours | {name: metadata.version(name) for name in _LIBRARIES}
-
-
-def _recorded_files(folder: Path, content: dict[str, Any]) -> dict[str, str | None]:
-    """No name can lead out of the folder."""
-    if "files" not in content:
-        return dict.fromkeys(_unrecorded_files(folder, content["study"]))
-    return {name: known for name, known in content["files"].items() if name in _OUTPUTS or _FIGURE.fullmatch(name)}
-
-
-def _unrecorded_files(folder: Path, study: str) -> list[str]:
-    """Those that a release before 0.4 may have written. It kept no record of them."""
-    try:
-        items = {Path(item["name"]).name for item in json.loads((folder / LAYOUT).read_bytes())["items"]}
-    except (OSError, ValueError, KeyError, TypeError):
-        items = set()
-    figures = [f"{FIGURES}/{name}.{suffix}" for name in sorted(items) for suffix in ("csv", "png", "pdf", "svg")]
-    return [*figures, *(name for name in _OUTPUTS if name != WORKBOOK or study in ("advise", "evaluate"))]

@@ -14,6 +14,7 @@ from pathlib import Path
 
 import yaml
 
+from sim.studies.shared.earlier import current_config, current_record
 from sim.studies.shared.folder import CONFIG, FIGURES, RECORD, REPLACED, RESULTS, RunRecord, read_record, versions
 from sim.studies.shared.replay import written
 from sim.support.files import write_text
@@ -33,7 +34,7 @@ class Occupancy:
 
     def __init__(self, folder: Path, record: RunRecord) -> None:
         self.folder = folder
-        self.record = record
+        self.record = current_record(folder, record)
         # The files that were moved out of the way, each with the hash that it was written with, if that is known.
         self._moved: dict[str, str | None] = {}
         self._changes: list[str] = []
@@ -49,7 +50,7 @@ class Occupancy:
                 earlier.append(used)
         occupancy = cls(folder, RunRecord(study, False, command, now, earlier_versions=earlier))
         if before:
-            occupancy._set_aside(before, config)
+            occupancy._set_aside(current_record(folder, before), config)
         occupancy.record.write(folder)
         write_text(folder / CONFIG, config)
         return occupancy
@@ -149,6 +150,7 @@ def design_changes(folder: Path, new_config: str) -> list[str]:
     except (OSError, yaml.YAMLError, TypeError, ValueError):
         return []
     new = yaml.safe_load(new_config)
+    old = current_config(folder, old, new)
     changed = [key for key in old | new if old.get(key) != new.get(key) and key not in _NOT_THE_DESIGN]
     return [f"{key} was {_shown(old, key)} and is {_shown(new, key)}" for key in changed]
 

@@ -14,9 +14,10 @@ import pandas as pd
 from sim.report.findings import ExitStatus, Findings, Item
 from sim.report.stored import read_report, write_figure_data, write_layout
 from sim.report.tables import csv_text, read_csv, text_columns, write_csv, write_xlsx
-from sim.runtime.store import FILE, Contents, open_store
+from sim.runtime.store import FILE, Contents
 from sim.studies.shared import folder as folders
 from sim.studies.shared.catalogue import STUDIES, VOCABULARY, study_class
+from sim.studies.shared.earlier import current_record, store_to_fill, store_to_read
 from sim.studies.shared.occupancy import Occupancy
 from sim.support.checks import InputError, choice
 from sim.support.commands import command_line
@@ -111,10 +112,10 @@ class Run:
         path = Path(folder).expanduser()
         store = self._store
         if store is None and self.folder is not None and (self.folder / FILE).exists():
-            with open_store(self.folder) as source:
+            with store_to_read(self.folder) as source:
                 store = source.contents()
         with folders.claimed(path, self.study):
-            with open_store(path) as target:
+            with store_to_fill(path) as target:
                 occupancy = Occupancy.for_run(path, self.study, self.findings.command, self._recipe)
                 if store is not None:
                     target.absorb(store)
@@ -155,7 +156,7 @@ def open_run(folder: str | os.PathLike[str]) -> Run:
     except (OSError, ValueError, KeyError, TypeError) as error:
         raise InputError(f"the summary or the config in {path} cannot be read: {error}") from None
     findings.summary = summary
-    if folders.WORKBOOK in record.files:
+    if folders.WORKBOOK in current_record(path, record).files:
         findings.sheets = {"results": findings.table}
     return Run(record.study, findings, recipe, folder=path)
 
@@ -180,7 +181,7 @@ def load(folder: str | os.PathLike[str]) -> pd.DataFrame:
         return _finished_table(path, record)
     if record.study not in STUDIES or not (path / FILE).exists():
         return pd.DataFrame()
-    with open_store(path) as store:
+    with store_to_read(path, with_plan=True) as store:
         return study_class(record.study).table_so_far(store)
 
 

@@ -13,6 +13,7 @@ from sim.runtime.store import FILE, Store, open_store
 from sim.studies.shared import folder as folders
 from sim.studies.shared.caller import Caller
 from sim.studies.shared.catalogue import VOCABULARY
+from sim.studies.shared.earlier import store_to_fill, store_to_read
 from sim.studies.shared.keys import Keys
 from sim.studies.shared.occupancy import Occupancy, design_changes
 from sim.studies.shared.replay import command
@@ -20,6 +21,7 @@ from sim.studies.shared.result import Run, open_run, page_files, write_answer, w
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError
 from sim.support.lists import full_lists, names
+from sim.version import __version__
 
 # It has other processes fill a run's store, and returns a warning for each that failed.
 Launch = Callable[[Path, Store], list[str]]
@@ -40,7 +42,7 @@ def execute(study: Study, caller: Caller, launch: Launch | None = None) -> Run:
 
 
 def _dry_run(study: Study, caller: Caller, out: Path | None, recipe: str) -> Run:
-    with open_store(out) if out and (out / FILE).exists() else nullcontext() as store:
+    with store_to_read(out) if out and (out / FILE).exists() else nullcontext() as store:
         findings = study.preview(store)
     findings.vocabulary = VOCABULARY
     findings.warn(*study.cautions(), alert=True)
@@ -56,18 +58,31 @@ def _run_in_folder(study: Study, caller: Caller, launch: Launch | None, folder: 
     name = study.config.study
     with folders.claimed(folder, name):
         caller.folder = folder
-        with open_store(folder) as store:
-            before = folders.read_record(folder)
+        with store_to_fill(folder) as store:
+            release = _other_release(folder, recipe)
+            stored = store.keys() if release else set()
             occupancy = Occupancy.for_run(folder, name, caller.command, recipe)
             warnings = launch(folder, store) if launch else []
-            warnings += study.changes_since(before.versions.get("sharesim") if before else None)
             findings = _findings(study, store, caller)
+            if stored and (count := min(len(stored - store.asked), len(store.keys() - stored))):
+                warnings.append(
+                    f"{counted(count, 'result')} that sharesim {release} stored here had to be computed afresh. "
+                    "CHANGELOG.md says what has changed."
+                )
         findings.warn(*warnings, alert=True)
         write_answer(name, findings, occupancy, with_page=study.config.report)
         caller.answered(findings)
         if study.config.report:
             caller.drawn(write_page(findings, occupancy))
     return Run(name, findings, recipe, folder=folder)
+
+
+def _other_release(folder: Path, recipe: str) -> str | None:
+    """The other release that last ran this design in the folder, if any."""
+    record = folders.read_record(folder)
+    if record is None or record.versions.get("sharesim") == __version__ or design_changes(folder, recipe):
+        return None
+    return record.versions.get("sharesim")
 
 
 def _findings(study: Study, store: Store, caller: Caller) -> Findings:

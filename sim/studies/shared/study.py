@@ -19,10 +19,6 @@ from sim.support.checks import Failure, InputError, suggestion
 from sim.support.numeric import Floats
 
 _MOST_FAILURES_SHOWN = 3
-_REFITTED = (
-    "sharesim 0.1 stored results here that came from scikit-learn's ridge, lasso or Huber, from the logistic task, or "
-    "from a plug-in. They are not merged with this version's, so they were computed afresh."
-)
 
 
 class Study(ABC):
@@ -81,14 +77,6 @@ class Study(ABC):
         given = [self.design.values.get(key) for key in ("methods", "method", "baseline")]
         entries = [entry for value in given if value for entry in method_entries(value)]
         return [*self.design.cautions, *unswept_lists(entries)]
-
-    def changes_since(self, version: str | None) -> list[str]:
-        """Warnings of results that this release stored in the folder, and that are now computed otherwise."""
-        return [_REFITTED] if version == "0.1.0" and self.changed_since_0_1() else []
-
-    def changed_since_0_1(self) -> bool:
-        """Whether it has results that sharesim 0.1 computed otherwise, and that are therefore computed afresh."""
-        return False
 
     def _refuse_unused(self) -> None:
         """A key that would change nothing is more likely a mistake than a wish."""

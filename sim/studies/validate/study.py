@@ -58,9 +58,6 @@ class ValidateStudy(Study):
         plan = Plan.saved_in(store)
         return pd.DataFrame() if plan is None else stored_table(plan, store)
 
-    def changed_since_0_1(self) -> bool:
-        return any(job.changed_since_0_1 for job in self.jobs)
-
     def _work(self) -> Iterator[tuple[Point, Job]]:
         """Each distinct job, with its point."""
         seen = set()
