@@ -10,9 +10,8 @@ from sim.claims.games import anywhere
 from sim.claims.proving import prover
 from sim.claims.statements import anarchy
 from sim.claims.statements.three_halves_lemmas import lemmas
+from sim.game.exact import ExactSolver, Extremes
 from sim.game.game import Game
-from sim.game.search.prices import Extremes
-from sim.game.solvers.exact import ExactSolver
 from sim.theory import errors
 from tests.game.brute import Brute
 

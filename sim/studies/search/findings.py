@@ -16,7 +16,7 @@ from sim.game.concepts.answers import NO_RATIO
 from sim.model.partition import partition_label
 from sim.report.findings import Chart, Findings, Item, Layer, Mark
 from sim.report.words import faithful
-from sim.studies.shared.partitions import STABLE, coalition_tiles
+from sim.studies.game.terms import STABLE, coalition_tiles
 
 _ALWAYS_SHOWN = ("sizes", "r", "price_of_anarchy", "stable_count")
 _TOO_LONG_TO_SHOW = ("replay", "partition", "optimal")
