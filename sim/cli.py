@@ -66,13 +66,29 @@ def _help(words: list[str]) -> str:
     """The overview; or, for a study that is named, its keys."""
     from sim.config.shipped import recipe_names
 
-    if named := [word.removeprefix("study=") for word in words]:
-        from sim.studies.shared.help import study_help
-
-        if text := study_help(named):
-            return text
+    if words and (text := _help_of_study([word.removeprefix("study=") for word in words])):
+        return text
     recipes = textwrap.fill(" ".join(recipe_names()), 100, initial_indent="  ", subsequent_indent="  ")
     return Path(__file__).with_name("help.txt").read_text(encoding="utf-8").replace("{recipes}", recipes).rstrip()
+
+
+def _help_of_study(words: list[str]) -> str:
+    """The keys of the first study among these words, if there is one."""
+    from sim.studies.shared.catalogue import STUDIES
+    from sim.studies.shared.keys import EVERY_RUN, keys_of
+    from sim.studies.shared.replay import written
+
+    study = next((word for word in words if word in STUDIES), None)
+    if study is None:
+        return ""
+    own = [f"Keys of study={study}"]
+    common = ["Keys of every run"]
+    for name, key in keys_of(STUDIES[study]).items():
+        parts = f" ({', '.join(f'{name}.{part}' for part in key.parts)})" if key.parts else ""
+        default = "" if key.default is None else f" [default {written(key.default)}]"
+        line = textwrap.fill(f"  {name:16}{key.help}{parts}{default}", 100, subsequent_indent=" " * 18)
+        (common if name in EVERY_RUN else own).append(line)
+    return "\n".join([*own, "", *common])
 
 
 def _run(options: argparse.Namespace, words: list[str]) -> int:

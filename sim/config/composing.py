@@ -6,29 +6,34 @@ import re
 from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
-from types import SimpleNamespace
 
 from sim.config.groups import GroupFiles
 from sim.config.interpolation import interpolates, resolve
 from sim.config.layering import config_dir, with_recipe
-from sim.config.request import GROUPS, SWEEPER_PARAMS, Request, is_label, no_such_key, without_labels
+from sim.config.request import (
+    GROUPS,
+    LISTS_OF_A_MULTIRUN,
+    SWEEPER_PARAMS,
+    Request,
+    is_label,
+    no_such_key,
+    rename,
+    without_labels,
+)
 from sim.config.values import is_table, with_absolute_paths
-from sim.model.scale import MAX_CELLS, ratio_or_default
-from sim.studies.shared.catalogue import KEYS, STUDIES, is_recent, is_setting_of_method
+from sim.model.scale import MAX_CELLS
+from sim.studies.shared.catalogue import KEYS, STUDIES, is_setting_of_method
 from sim.studies.shared.design import Design, Setting
-from sim.studies.shared.escapes import escaped_values
-from sim.studies.shared.keys import AXES, EVERY_RUN, GRID, Keys, names, root
-from sim.studies.shared.replay import FROM_PYTHON, plain
+from sim.studies.shared.keys import AXES, EVERY_RUN, GRID, Key, Keys, RunConfig, keys_of, root
+from sim.studies.shared.replay import FROM_PYTHON, escaped_values, plain
 from sim.support import plugins
 from sim.support.checks import InputError, choice, listed, suggestion
 
 _METHOD_KEYS = ("methods", "method", "baseline")
 _NOT_STORED = ("experiment", "redraw", "out", "dry_run", "replay", "report")
-_WITH_PARTS = [name for name, key in KEYS.items() if key.has_parts]
-_CHECKS = {name: key.check for name, key in KEYS.items() if key.check}
 
 
-class Composed(Design):
+class Composed(Design[RunConfig]):
     """The design of a request, with its defaults, group files and `${…}` filled in."""
 
     def __init__(self, request: Request) -> None:
@@ -45,7 +50,10 @@ class Composed(Design):
         if count > MAX_CELLS:
             raise InputError(f"the multirun has {count:,} settings; the limit is {MAX_CELLS:,}")
         self._groups = GroupFiles(config_dir(self.values))
-        self._defaults = _defaults(choice("study", self.values.get("study") or "validate", STUDIES))
+        self._kind = STUDIES[choice("study", self.values.get("study") or "validate", STUDIES)]
+        self._declared = keys_of(self._kind)
+        self._defaults = {name: _default(key) for name, key in self._declared.items()}
+        self._checks = {name: key.check for name, key in self._declared.items() if key.check}
         self._interpolated = [key for key, value in (self.values | self.sweeps).items() if interpolates(key, value)]
         # The groups whose files have a `${…}`.
         self._open_files: set[str] = set()
@@ -53,7 +61,7 @@ class Composed(Design):
         self.first = next(self.settings())
         self._check_groups()
 
-    def settings(self) -> Iterator[Setting]:
+    def settings(self) -> Iterator[Setting[RunConfig]]:
         sweeps = self.request.sweeps
         for point, values in itertools.product(self._points, itertools.product(*sweeps.values())):
             given = self.values | without_labels(point) | dict(zip(sweeps, values, strict=True))
@@ -62,9 +70,9 @@ class Composed(Design):
                 given |= {key: with_absolute_paths(key, value, Path()) for key, value in resolved.items()}
             labels = {key: value for key, value in point.items() if is_label(key)}
             swept = {key: given.get(key) for key in self.sweeps if key in sweeps or not labels}
-            yield Setting(self._config(given), given, labels | swept)
+            yield Setting(self._config(self._in_full(given)), given, labels | swept)
 
-    def resolved_at(self, setting: Setting, text: str, job: Keys) -> str:
+    def resolved_at(self, setting: Setting[RunConfig], text: str, job: Keys) -> str:
         """The folder of a launcher's job."""
         labels = {key: value for key, value in setting.swept.items() if is_label(key)}
         visible = self._visible(escaped_values(setting.given)) | labels
@@ -85,9 +93,8 @@ class Composed(Design):
         as_given = self._stored_as_given()
         in_an_axis = [group for group, axis in AXES.items() if axis in used]
         left_out = {*as_given, *in_an_axis, *_NOT_STORED}
-        resolved = {
-            key: plain(getattr(self.first.config, key)) for key in (*names(*EVERY_RUN), *used) if key not in left_out
-        }
+        keys = self._in_full(self.first.given)
+        resolved = {key: plain(keys.get(key)) for key in (*EVERY_RUN, *used) if key not in left_out}
         recipe = escaped_values({key: value for key, value in resolved.items() if value not in (None, {})})
         recipe |= {key: plain(value) for key, value in self.values.items() if root(key) in as_given}
         if self.request.sweeps:
@@ -96,19 +103,18 @@ class Composed(Design):
             recipe["points"] = plain(self.request.points)
         return recipe
 
-    def of_recipe(self, name: str, over: Keys) -> Design:
+    def of_recipe(self, name: str, over: Keys) -> Design[RunConfig]:
         folder = {"config_dir": str(self._groups.folder)} if self._groups.folder else {}
         return Composed(with_recipe(Request(folder | over), name))
 
     def _stored_as_given(self) -> set[str]:
-        """What has no one resolved value: all that a sweep may change, and the settings of a user's methods."""
+        """What has no one resolved value: all that a sweep may change, and keys that the study does not declare."""
         roots: set[str] = set()
         if self.sweeps:
             roots.update(map(root, (*self.sweeps, *self._interpolated, *self._open_files)))
-        if roots.intersection(names(*GRID)):
-            roots.update(names(*GRID))
-        roots.update(root(key) for key in self.values if root(key) not in KEYS)
-        roots.update(self.methods_like_keys)
+        if roots.intersection(GRID):
+            roots.update(GRID)
+        roots.update(root(key) for key in self.values if root(key) not in self._declared)
         if self._groups.folder and (roots - KEYS.keys() or "method" in roots):
             roots.update(_METHOD_KEYS)
         return roots.difference(_NOT_STORED)
@@ -122,14 +128,9 @@ class Composed(Design):
         methods = set(_method_names(entries))
         if self._groups.folder:
             methods.update(_method_names([self._groups.method(name) for name in methods]))
-        # A method that bears the name of a recent key keeps its settings.
-        with_parts = {root(key) for key in self.keys if "." in key and is_recent(key)}
-        self.methods_like_keys = {name for name in with_parts & methods if f"{name}.name" not in self.keys}
-        for name in with_parts - self.methods_like_keys:
-            if not KEYS[name].has_parts:
-                raise InputError(f"{name} has no settings, and no method is called {name}")
-        if clash := self.methods_like_keys.intersection(self.keys):
-            raise InputError(f"{min(clash)} is given as a key, and also has settings as a method. Rename the method")
+        for name in methods:
+            if not is_setting_of_method(name) or name in LISTS_OF_A_MULTIRUN:
+                raise InputError(rename("method", name))
         for key in self.keys:
             if root(key) not in KEYS and root(key) not in methods and not is_label(key):
                 raise no_such_key(key)
@@ -138,7 +139,7 @@ class Composed(Design):
 
     def _check_groups(self) -> None:
         """A key such as `task.dim` must apply to at least one of the tasks."""
-        dotted = [key for key in self.keys if root(key) in AXES]
+        dotted = [key for key in self.keys if root(key) in AXES and root(key) in self._declared]
         applied = self._groups.applied
         # Composing a setting adds to the keys that have applied.
         settings = self.settings()
@@ -154,51 +155,55 @@ class Composed(Design):
 
     def _nested(self, given: Keys) -> Keys:
         """The given keys over the defaults, with the parts of each dotted key in a mapping."""
-        config = dict(self._defaults)
-        for key in _WITH_PARTS:
-            config[key] = {} if config[key] is None else {"name": config[key]}
+        keys = dict(self._defaults)
         for key, value in given.items():
             group, dotted, name = key.partition(".")
             if dotted and not (name == "name" and value is None):
-                config[group] = (config.get(group) or {}) | {name: value}
+                keys[group] = keys.get(group, {}) | {name: value}
             elif value is not None:
-                config[key] = value
-        config["r"] = ratio_or_default(config["r"], config["mu_e"])
-        return config
+                keys[key] = value
+        return keys | self._kind.implied(keys)
 
     def _visible(self, given: Keys) -> Keys:
         """What `${…}` can refer to."""
-        config = self._nested(given)
+        keys = self._nested(given)
         for group in GROUPS:
-            name = config[group].get("name")
+            name = keys.get(group, {}).get("name")
             if isinstance(name, str) and "${" not in name:
-                config[group] = (self._groups.as_written(group, name) or {}) | config[group]
-        return {key: value for key, value in config.items() if value is not None and not is_table(value)}
+                keys[group] = (self._groups.as_written(group, name) or {}) | keys[group]
+        return {key: value for key, value in keys.items() if value is not None and not is_table(value)}
 
-    def _config(self, given: Keys) -> SimpleNamespace:
+    def _in_full(self, given: Keys) -> Keys:
+        """The nested keys, with those that the files of their groups add."""
         self._groups.resolved = partial(self._resolved_file, given)
-        nested = self._nested(given)
-        config = SimpleNamespace(**{key: nested[key] for key in KEYS})
-        config.by_method = {key: nested[key] for key in nested if is_setting_of_method(key) and nested[key]}
-        for name in self.methods_like_keys:
-            config.by_method[name] = nested[name]
-            nested[name] = {} if KEYS[name].has_parts else self._defaults[name]
-            setattr(config, name, nested[name])
-        for key, check in _CHECKS.items():
-            if nested[key] is not None:
-                check(key, nested[key])
-        for group in set(GROUPS).difference(AXES):
-            setattr(config, group, self._groups.expanded(group, nested[group]))
+        keys = self._nested(given)
+        keys["by_method"] = {key: keys[key] for key in keys if is_setting_of_method(key) and keys[key]}
+        for group in GROUPS:
+            if group in self._declared and group not in AXES:
+                keys[group] = self._groups.expanded(group, keys[group])
         if self._groups.folder:
-            self._expand_methods(config)
-        config.tasks = self._axis("task", config, given)
-        if config.sizes is None:
-            config.profiles = self._axis("profile", config, given)
-        elif config.profiles is None and config.profile["name"] == "explicit":
+            self._expand_methods(keys)
+        if "tasks" in self._declared:
+            keys["tasks"] = self._axis("task", keys, given)
+            keys["profiles"] = self._profiles(keys, given)
+        elif "task" in self._declared:
+            (task,) = self._groups.axis("task", None, keys["task"])
+            keys["task"] = {key: value for key, value in task.items() if value is not None}
+        return keys
+
+    def _profiles(self, keys: Keys, given: Keys) -> list[Keys] | None:
+        if keys["sizes"] is None:
+            return self._axis("profile", keys, given)
+        if keys["profiles"] is None and keys["profile"]["name"] == "explicit":
             self._groups.applied.add("profile.name")
-        elif config.profiles is not None or any(root(key) == "profile" for key in given):
+        elif keys["profiles"] is not None or any(root(key) == "profile" for key in given):
             raise InputError("sizes takes the place of profile and profiles; give one or the other")
-        return config
+        return None
+
+    def _config(self, keys: Keys) -> RunConfig:
+        own = {name: keys[name] for name in self._declared}
+        checked: Keys = {name: check(name, own[name]) for name, check in self._checks.items() if own[name] is not None}
+        return self._kind(keys["by_method"], **own | checked)
 
     def _resolved_file(self, given: Keys, group: str, keys: Keys) -> Keys:
         """The keys of a group's file, with any `${…}` filled in from this point's keys."""
@@ -211,28 +216,29 @@ class Composed(Design):
         visible[group] = keys | own
         return keys | {key.partition(".")[2]: value for key, value in resolve(wanted, visible).items()}
 
-    def _expand_methods(self, config: SimpleNamespace) -> None:
+    def _expand_methods(self, keys: Keys) -> None:
         """Give each method the settings of its file, and any that were given under the file's name."""
+        by_method = keys["by_method"]
         by_file = set()
-        for key in _METHOD_KEYS:
+        for key in filter(keys.get, _METHOD_KEYS):
             methods: list[object] = []
-            for entry in listed(key, getattr(config, key)):
+            for entry in listed(key, keys[key]):
                 method = self._groups.method(entry)
                 name = plugins.called(entry)
-                if name in config.by_method and name != plugins.called(method):
+                if name in by_method and name != plugins.called(method):
                     by_file.add(name)
-                    methods += plugins.variants(method, config.by_method[name])
+                    methods += plugins.variants(method, by_method[name])
                 else:
                     methods.append(method)
-            is_one = len(methods) == 1 and not isinstance(getattr(config, key), list)
-            setattr(config, key, methods[0] if is_one else methods)
-        config.by_method = {name: settings for name, settings in config.by_method.items() if name not in by_file}
+            is_one = len(methods) == 1 and not isinstance(keys[key], list)
+            keys[key] = methods[0] if is_one else methods
+        keys["by_method"] = {name: settings for name, settings in by_method.items() if name not in by_file}
 
-    def _axis(self, group: str, config: SimpleNamespace, given: Keys) -> list[Keys]:
-        entries = getattr(config, AXES[group])
+    def _axis(self, group: str, keys: Keys, given: Keys) -> list[Keys]:
+        entries = keys[AXES[group]]
         if entries is not None and f"{group}.name" in given:
             raise InputError(f"give {group} or {AXES[group]}, not both")
-        return self._groups.axis(group, entries, getattr(config, group))
+        return self._groups.axis(group, entries, keys[group])
 
 
 def _check_hydras_keys(request: Request) -> Iterator[str]:
@@ -246,12 +252,10 @@ def _check_hydras_keys(request: Request) -> Iterator[str]:
         yield f"{SWEEPER_PARAMS} is not swept, as this is no multirun. Add -m, or hydra.mode=MULTIRUN."
 
 
-def _defaults(study: str) -> Keys:
-    """Every key. Those of other studies are None, unless they are groups."""
-    defaults: Keys = dict.fromkeys(KEYS)
-    defaults |= {name: KEYS[name].default for name in GROUPS}
-    defaults |= {key.name: key.default for key in (*EVERY_RUN, *STUDIES[study])}
-    return defaults
+def _default(key: Key) -> object:
+    if not key.has_parts:
+        return key.default
+    return {"name": key.default} if key.default else {}
 
 
 def _mentions(text: str, key: str) -> bool:

@@ -10,14 +10,14 @@ from omegaconf import OmegaConf
 
 from sim.config.composing import Composed
 from sim.config.interpolation import unwrapped
-from sim.config.layering import with_groups_like_keys, with_recipe
+from sim.config.layering import with_recipe
 from sim.config.request import Request
 from sim.config.source import hydras_errors
 from sim.studies.shared import earlier
 from sim.studies.shared import folder as folders
 from sim.studies.shared.caller import Caller
 from sim.studies.shared.catalogue import KEYS
-from sim.studies.shared.keys import GRID, names, root
+from sim.studies.shared.keys import GRID, root
 from sim.studies.shared.replay import command
 from sim.support.checks import InputError, raise_if_interrupted
 from sim.support.lists import keeping_full_lists
@@ -26,7 +26,7 @@ from sim.support.plugin_files import forget_imports
 if TYPE_CHECKING:
     from sim.studies.shared.result import Run
 
-_MODEL_KEYS = (*names(*GRID), "learner")
+_MODEL_KEYS = (*GRID, "learner", "loss")
 
 
 def run(config: Mapping[str, object] | None = None, /, **keys: object) -> "Run":
@@ -99,11 +99,10 @@ def _redraw(request: Request, caller: Caller) -> "Run":
     if request.hydra or request.deleted or other_keys or request.values["redraw"] is None:
         raise InputError("redraw takes a run's folder, and no other keys but figure.width, figure.formats and the like")
     config = Composed(request).first.config
-    return redraw(Path(config.redraw).expanduser(), config.figure, caller)
+    return redraw(Path(str(config.redraw)).expanduser(), config.figure, caller)
 
 
 def design_of(request: Request) -> Composed:
-    request = with_groups_like_keys(request)
     recipe = request.values.pop("experiment", None)
     if recipe is None and not _chooses_a_subject(request):
         recipe = _implied_recipe(request)
@@ -136,7 +135,7 @@ def _chooses_a_subject(request: Request) -> bool:
     else:
         choosing = {name for name, key in KEYS.items() if key.chooses}
     picks = any(request.picks.values()) or bool(request.swept_picks or request.points)
-    return picks or "loss.name" in request.keys or not choosing.isdisjoint(map(root, request.keys))
+    return picks or not choosing.isdisjoint(map(root, request.keys))
 
 
 def _implied_recipe(request: Request) -> str | None:

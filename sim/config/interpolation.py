@@ -8,8 +8,8 @@ from hydra.core.utils import setup_globals
 from omegaconf import OmegaConf
 from omegaconf.errors import InterpolationKeyError, OmegaConfBaseException
 
-from sim.studies.shared.escapes import each_text, escaped, escaped_names, is_name
 from sim.studies.shared.keys import Keys, root
+from sim.studies.shared.replay import each_text, escaped, is_name
 from sim.support.checks import InputError, shown
 
 
@@ -29,7 +29,7 @@ def resolve(wanted: list[str], config: Keys, job: Keys | None = None) -> Keys:
     """
     if not OmegaConf.has_resolver("now"):
         setup_globals()
-    handed = _with_hydras(escaped_names(_mentioned(wanted, config)), job or {})
+    handed = _with_hydras(_mentioned(wanted, config), job or {})
     resolved = {}
     key = wanted[0]
     try:
@@ -48,7 +48,7 @@ def _mentioned(wanted: list[str], config: Keys) -> Keys:
     while waiting:
         name = waiting.pop()
         if name in config and name not in mentioned:
-            mentioned[name] = config[name]
+            mentioned[name] = escaped(config[name]) if is_name(name) else config[name]
             if interpolates(name, config[name]):
                 waiting += re.findall(r"\w+", str(config[name]))
     return mentioned

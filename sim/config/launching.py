@@ -7,20 +7,19 @@ from pathlib import Path
 
 from hydra.core.plugins import Plugins
 from hydra.core.utils import JobReturn, JobStatus, setup_globals
+from hydra.experimental.callback import Callback
 from hydra.types import HydraContext, RunMode
 from omegaconf import DictConfig
 
 from sim.config.composing import Composed
-from sim.config.hydra_internals import Callbacks, failure_of
 from sim.config.layering import config_dir
 from sim.config.request import Request
 from sim.config.source import hydras_errors, loader
 from sim.runtime import transport
 from sim.runtime.store import FILE, Store, open_store
 from sim.studies.shared.caller import Caller
-from sim.studies.shared.escapes import escaped, escaped_values
 from sim.studies.shared.keys import Keys
-from sim.studies.shared.replay import written
+from sim.studies.shared.replay import escaped, escaped_values, written
 from sim.studies.shared.running import execute
 from sim.studies.shared.study import make_study
 from sim.support.checks import InputError, suggestion
@@ -60,7 +59,8 @@ class Launcher:
                 with open_store(Path(job.return_value).parent) as theirs:
                     store.absorb(theirs.contents())
             else:
-                cause = repr(failure_of(job))
+                # Its public `return_value` would print the error and raise it.
+                cause = repr(job._return_value)
                 failures.append(f"the launcher's job {number} failed ({cause}), so its work was done here.")
         return failures
 
@@ -90,7 +90,7 @@ class Launcher:
             calls = [transport.pack(_run_job, _job_keys(setting.given)) for setting in self._design.settings()]
         with _logging_restored():
             plugin = Plugins.instance().instantiate_launcher(
-                hydra_context=HydraContext(self._loader, Callbacks(config)),
+                hydra_context=HydraContext(self._loader, Callback()),  # type: ignore[arg-type]
                 task_function=lambda job: transport.run(calls[job.point]),
                 config=config,
             )

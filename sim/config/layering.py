@@ -5,14 +5,13 @@ import itertools
 from pathlib import Path
 
 from sim.config.overrides import parse_overrides
-from sim.config.request import GROUPS, SWEEPER_PARAMS, Request, no_such_key, without_labels
+from sim.config.request import SWEEPER_PARAMS, Request, no_such_key, rename, without_labels
 from sim.config.shipped import shipped
-from sim.config.source import file_in, find_recipe, group_keys, recipe_keys
-from sim.studies.shared.catalogue import KEYS, is_recent
-from sim.studies.shared.keys import Keys, root
+from sim.config.source import file_in, find_recipe, recipe_keys
+from sim.studies.shared.catalogue import KEYS
+from sim.studies.shared.keys import Keys
 from sim.studies.shared.replay import written
 from sim.support.checks import InputError
-from sim.support.plugins import is_place
 
 
 def config_dir(values: Keys) -> Path | None:
@@ -26,6 +25,8 @@ def config_dir(values: Keys) -> Path | None:
 
 def with_recipe(request: Request, name: str | None) -> Request:
     folder = config_dir(request.values)
+    if folder:
+        _check_names_of_groups(request, folder)
     path = None if name is None else find_recipe(name, folder)
     if not request.swept_picks:
         layered = _over_recipe(request, path, folder)
@@ -42,18 +43,11 @@ def with_recipe(request: Request, name: str | None) -> Request:
     return _as_points(variants)
 
 
-def with_groups_like_keys(request: Request) -> Request:
-    """`+privacy=strict` picks the user's file of that name, as it did before there was such a key."""
-    folder = config_dir(request.values)
-    values = dict(request.values)
-    picks = {}
-    for key, value in request.values.items():
-        if folder and is_recent(key) and isinstance(value, str) and file_in(folder / root(key), value):
-            keys = group_keys(root(key), value, folder) or {}
-            # A file of the group `loss` names a function.
-            if not is_place(str(keys.get("name"))):
-                picks[root(key)] = values.pop(key)
-    return dataclasses.replace(request, values=values, hydra=request.hydra | picks)
+def _check_names_of_groups(request: Request, folder: Path) -> None:
+    for key, values in ({key: [value] for key, value in request.values.items()} | request.sweeps).items():
+        has_no_files = key in KEYS and key != "method"
+        if has_no_files and any(isinstance(value, str) and file_in(folder / key, value) for value in values):
+            raise InputError(f"{key} would pick a file in {folder / key}. {rename('group', key)}")
 
 
 def _as_points(variants: list[tuple[Keys, Request]]) -> Request:
@@ -92,11 +86,9 @@ def _over_recipe(request: Request, path: Path | None, folder: Path | None) -> Re
         recipe = parse_overrides(words, True, folder).over(recipe)
     # A pick on the command line wins over the recipe's sweep of that group.
     recipe.sweeps = {key: values for key, values in recipe.sweeps.items() if key not in request.picks}
-    in_files = _defaults_for_deleted(request, recipe, folder)
-    layered = request.over(
-        recipe.without({key: value for key, value in request.deleted.items() if key not in in_files})
-    )
-    return dataclasses.replace(layered, values=layered.values | in_files, multirun=is_multirun, deleted={})
+    for key, value in request.deleted.items():
+        recipe.take_out(key, value)
+    return dataclasses.replace(request.over(recipe), multirun=is_multirun)
 
 
 def _read(path: Path, folder: Path | None, picks: Keys) -> Request:
@@ -108,17 +100,3 @@ def _read(path: Path, folder: Path | None, picks: Keys) -> Request:
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     return recipe
-
-
-def _defaults_for_deleted(request: Request, recipe: Request, folder: Path | None) -> Keys:
-    """Where `~task.dim` deletes a key of a group's file, the value that sharesim's own file gives it."""
-    values = recipe.values | request.values
-    defaults = {}
-    for key in request.deleted:
-        group, _, part = key.partition(".")
-        name = values.get(f"{group}.name", KEYS[group].default) if group in GROUPS else None
-        filed = group_keys(group, name, folder) if isinstance(name, str) and part != "name" else None
-        ours = filed and part in filed and group_keys(group, filed["name"], None)
-        if ours and part in ours:
-            defaults[key] = ours[part]
-    return defaults

@@ -2,6 +2,7 @@
 
 import itertools
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -11,29 +12,15 @@ from hydra.errors import HydraException
 
 from sim.config.request import Request
 from sim.config.source import group_names
-from sim.config.values import takes_texts
+from sim.config.values import FUNCTION_IN_A_FILE, takes_texts
 from sim.model.scale import MAX_CELLS
 from sim.studies.shared.catalogue import KEYS, is_text
 from sim.studies.shared.keys import AXES
-from sim.studies.shared.replay import LONG_DECIMAL, loses_digits
-from sim.support.checks import InputError, shown
+from sim.studies.shared.replay import loses_digits
+from sim.support.checks import InputError, as_list, shown
 from sim.support.commands import in_quotes
 
-# Left bare, a long decimal would be rounded to a float, and a path might not parse.
-_KEPT_AS_TEXT = re.compile(
-    rf"""
-    (?<![^,\[:]) \s* (?P<quote>['"]) (?: \\. | (?!(?P=quote)) . )* (?P=quote)    # a text in quotes is passed over
-    |
-    (?: (?<![^,\[]) | (?<=name:) ) \s*    # at the start of a value
-    (?: (?P<decimal> {LONG_DECIMAL} )
-    | (?P<function> (?!name:) [^,\[\]'"{{}}]+ \.py:\w+ )
-    )
-    (?![^,\]}}])                          # up to its end
-    """,
-    re.VERBOSE | re.DOTALL,
-)
-_TEXT = r"""\s*("(?s:.*?)"|'(?s:.*?)'|[^,]*?)\s*,"""
-_NAMED_TEXT = rf"\s*([^:,]*?)\s*:{_TEXT}"
+_QUOTES = ("'", '"')
 _TAKE_A_LIST = ("r", "sigma2", "mu_e", "sizes", "tasks", "profiles", "methods", "questions", "claims")
 
 
@@ -62,6 +49,7 @@ def parse_overrides(words: list[str], multirun: bool, folder: Path | None = None
             parsed = _Parsed([_as_text(key, text) if equals else None])
         else:
             parsed = _parse(parser, key, text, folder)
+            _check_digits(key, text, parsed.values)
         values, is_choice, is_range = parsed
         if word.startswith("~"):
             request.delete(key, values[0])
@@ -75,15 +63,26 @@ def parse_overrides(words: list[str], multirun: bool, folder: Path | None = None
 
 
 def _as_text(key: str, text: str) -> object:
-    """The value of a key that is never read as a number or a sweep."""
+    """The value of a key that is never read as a number or a sweep. A column's name may hold anything but a comma."""
     ends = text[:1] + text[-1:]
-    inside = text[1:-1]
-    if ends == "[]" and takes_texts(key):
-        items = re.findall(_TEXT, f"{inside},") if inside else []
-        return [_unquoted(item) for item in items]
-    if ends == "{}" and key == "summary":
-        return {role: _unquoted(name) for role, name in re.findall(_NAMED_TEXT, f"{inside},")}
-    return None if text == "null" else _unquoted(text)
+    is_mapping = ends == "{}" and key == "summary"
+    if not is_mapping and not (ends == "[]" and takes_texts(key)):
+        return None if text == "null" else _unquoted(text)
+    items = [item.strip() for item in text[1:-1].split(",")] if text[1:-1] else []
+    pairs = [item.partition(":")[::2] if is_mapping else ("", item) for item in items]
+    if any(name.strip().startswith(_QUOTES) for _, name in pairs):
+        return _quoted_texts(key, text)
+    return {role.strip(): name.strip() for role, name in pairs} if is_mapping else items
+
+
+def _quoted_texts(key: str, text: str) -> object:
+    """Names in quotes are Hydra's to read. It would misread a number that is left bare among them."""
+    with suppress(HydraException):
+        texts = _plain(OverridesParser.create().parse_override(f"key={text}").value())
+        names = texts.values() if isinstance(texts, dict) else as_list(texts)
+        if all(isinstance(name, str) for name in names):
+            return texts
+    raise InputError(f"{key}={text} has some names in quotes, and others that need them too. Put each in quotes")
 
 
 def _how_to_give_several(key: str, text: str) -> str:
@@ -95,14 +94,20 @@ def _how_to_give_several(key: str, text: str) -> str:
     return "To sweep them, add -m"
 
 
-def _quoted(match: re.Match[str]) -> str:
-    if match["decimal"] and loses_digits(match["decimal"]):
-        return f"'{match['decimal']}'"
-    return in_quotes(match["function"], "'") if match["function"] else match[0]
+def _with_quotes(text: str) -> str:
+    """Left bare, a long decimal would be rounded to a float, and the path in `file.py:name` might not parse."""
+    if any(mark in text for mark in (*_QUOTES, "${")):
+        return text
+    pieces = re.split(r"(\{name:|[,\[\]{}])", text)
+    return "".join(in_quotes(piece.strip(), "'") if _is_fragile(piece.strip()) else piece for piece in pieces)
+
+
+def _is_fragile(piece: str) -> bool:
+    return loses_digits(piece) or (FUNCTION_IN_A_FILE.fullmatch(piece) is not None and not piece.startswith("name:"))
 
 
 def _parse(parser: OverridesParser, key: str, text: str, folder: Path | None) -> _Parsed:
-    quoted = _KEPT_AS_TEXT.sub(_quoted, text)
+    quoted = _with_quotes(text)
     try:
         (override,) = parser.parse_overrides([f"key={quoted}"])
         if not override.is_sweep_override():
@@ -124,6 +129,12 @@ def _parse(parser: OverridesParser, key: str, text: str, folder: Path | None) ->
     return _Parsed(list(map(_plain, values)), is_choice=not is_range, is_range=is_range)
 
 
+def _check_digits(key: str, text: str, values: list[object]) -> None:
+    for piece in re.split(r"[,:\[\]{}() ]", text):
+        if loses_digits(piece) and piece not in str(values):
+            raise InputError(f"{piece} in {key} has more digits than a float holds. Put it in quotes: '{piece}'")
+
+
 def _plain(value: object) -> object:
     """With Hydra's quoted strings as plain ones."""
     if isinstance(value, list):
@@ -134,5 +145,5 @@ def _plain(value: object) -> object:
 
 
 def _unquoted(text: str) -> str:
-    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in "'\""
+    is_quoted = len(text) > 1 and text[0] == text[-1] and text[0] in _QUOTES
     return text[1:-1] if is_quoted else text

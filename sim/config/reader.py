@@ -1,25 +1,21 @@
 """Read one recipe or group file, in the form in which Hydra can merge it with others."""
 
-import json
-import re
+from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
 
-from sim.config.request import GROUPS
+from sim.config.request import GROUPS, SWEEPER_PARAMS
 from sim.config.values import with_absolute_paths
 from sim.studies.shared.catalogue import is_text
 from sim.studies.shared.keys import Keys
 from sim.studies.shared.replay import loses_digits
-from sim.support.checks import InputError
+from sim.support.checks import InputError, as_list
 
 MAX_BYTES = 20 * 10**6
-# The value of a key that a group's file will give.
-FROM_ITS_FILE = "<from its file>"
-_PICK = "_pick_"
 _MERGE = "tag:yaml.org,2002:merge"
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False, ".inf": float("inf")}
-_NUMBER = re.compile(r"[-+]?(\d[\d_]*\.?\d*|\.\d+)([eE][-+]?\d+)?")
 
 
 def read_file(path: Path) -> Keys:
@@ -40,76 +36,51 @@ def read_file(path: Path) -> Keys:
 
 
 def read_recipe(path: Path) -> Keys:
-    """Groups and dotted keys are nested. A pick from one of our groups in `defaults` is the key that it stands for."""
+    """Groups and dotted keys are nested, so that Hydra can merge them. Its own keys are dotted, and so pass it by."""
     keys = read_file(path)
     if "experiment" in keys or "redraw" in keys:
         raise InputError(
             f"{path}: experiment and redraw belong on the command line. To build on a recipe, list it under defaults"
         )
-    picks, others = _split_defaults(keys.pop("defaults", []))
     nested: Keys = {}
-    if others not in ([], ["_self_"]):
-        nested["defaults"] = with_self(others)
-    for key, value in (*picks.items(), *keys.items()):
+    for key, value in (*_from_defaults(keys.pop("defaults", [])), *keys.items()):
         group, dotted, name = key.partition(".")
+        if group == "hydra":
+            nested |= _dotted(key, value)
+            continue
         if dotted:
-            # Hydra's own keys may lie deeper, as hydra.run.dir does.
-            for part in reversed(name.split(".") if group == "hydra" else [name]):
-                value = {part: value}
+            value = {name: value}
         elif key in GROUPS and isinstance(value, str):
             value = {"name": value}
         if isinstance(value, dict) and isinstance(nested.get(group), dict):
-            value = _merged(nested[group], value) if group == "hydra" else nested[group] | value
+            value = nested[group] | value
         nested[group] = value
     return nested
 
 
-def _merged(first: Keys, second: Keys) -> Keys:
-    both = [key for key in first if isinstance(first[key], dict) and isinstance(second.get(key), dict)]
-    return first | second | {key: _merged(first[key], second[key]) for key in both}
+def _dotted(key: str, value: object) -> Keys:
+    if not isinstance(value, dict) or key == SWEEPER_PARAMS:
+        return {key: value}
+    return {path: leaf for name, item in value.items() for path, leaf in _dotted(f"{key}.{name}", item).items()}
 
 
-def with_self(defaults: list[object]) -> list[object]:
-    """A `defaults` list in which the file's own keys come last, unless it says otherwise."""
-    return defaults if "_self_" in defaults else [*defaults, "_self_"]
+def _from_defaults(defaults: object) -> Iterator[tuple[str, object]]:
+    """The keys that a `defaults` list stands for.
 
-
-def _split_defaults(defaults: object) -> tuple[Keys, list[object]]:
-    """The picks from our groups that are simply keys of this file; and the entries that are Hydra's to compose.
-
-    A pick is such an entry if its place in the list can matter. An `override` has the place of what it overrides.
+    Our groups have defaults without being listed, so Hydra would find nothing to override. `override /task: wide` is
+    therefore the key `task: wide`. The other entries are Hydra's to compose.
     """
-    entries = defaults if isinstance(defaults, list) else [defaults]
-    has_order = any(_pick(entry) is None for entry in with_self(entries)[:-1])
-    picks = {}
-    others: list[object] = []
-    for entry in entries:
-        pick = _pick(entry)
-        if pick is None:
-            others.append(entry)
-        elif has_order and not _overrides(entry):
-            others.append(f"/{_PICK}{json.dumps(pick).encode().hex()}")
+    others = []
+    for entry in as_list(defaults):
+        written, name = next(iter(entry.items())) if isinstance(entry, dict) and len(entry) == 1 else ("", None)
+        group = written.removeprefix("override ").lstrip("/")
+        is_ours = group in (*GROUPS, "method") or group.startswith("hydra/")
+        if is_ours and (written.startswith("override ") or name == "???"):
+            yield group, name
         else:
-            picks[pick[0]] = pick[1]
-    return picks, others
-
-
-def _overrides(entry: object) -> bool:
-    return isinstance(entry, dict) and any(group.startswith("override ") for group in entry)
-
-
-def _pick(entry: object) -> tuple[str, object] | None:
-    if not isinstance(entry, dict) or len(entry) != 1:
-        return None
-    ((written, name),) = entry.items()
-    group = written.removeprefix("override ").lstrip("/")
-    return (group, name) if group in (*GROUPS, "study", "method") else None
-
-
-def pick_in(config_path: str) -> tuple[str, object] | None:
-    """The group and the name, if this is the path under which a pick was handed to Hydra."""
-    match = re.fullmatch(rf"/?{_PICK}([0-9a-f]+)(\.yaml)?", config_path)
-    return None if match is None else tuple(json.loads(bytes.fromhex(match[1])))
+            others.append({f"/{group}": name} if is_ours else entry)
+    if others not in ([], ["_self_"]):
+        yield "defaults", others
 
 
 def _mapping(node: yaml.MappingNode, key: str) -> Keys:
@@ -141,7 +112,8 @@ def _value(node: yaml.Node, key: str) -> object:
     is_quoted = bool(node.style)
     if is_quoted or (is_text(key) and text not in ("", "null")) or loses_digits(text):
         return text
-    has_stray_underscore = re.search(r"_(?!\d)", text)
-    if _NUMBER.fullmatch(text) and not has_stray_underscore:
-        return float(text) if re.search("[.eE]", text) else int(text)
+    if any(map(str.isdigit, text)):
+        for number in (int, float):
+            with suppress(ValueError):
+                return number(text)
     return _WORDS.get(text.lower(), text)

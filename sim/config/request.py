@@ -4,11 +4,12 @@ from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
 from sim.config.values import as_in_a_recipe, checked_value
-from sim.studies.shared.catalogue import KEYS, is_recent, is_text
-from sim.studies.shared.keys import HYDRAS_FOLDERS, SCALE, Keys, Kind, names, root
+from sim.studies.shared.catalogue import KEYS, is_text
+from sim.studies.shared.keys import HYDRAS_FOLDERS, SCALE, Keys, Kind, root
 from sim.support.checks import InputError, shown, suggestion
 
 GROUPS = tuple(name for name, key in KEYS.items() if key.kind == Kind.GROUP)
+LISTS_OF_A_MULTIRUN = ("sweep", "points")
 SWEEPER_PARAMS = "hydra.sweeper.params"
 _HYDRAS_KEYS = (*HYDRAS_FOLDERS, "hydra.mode", SWEEPER_PARAMS, "hydra/launcher")
 # These ask for what is so anyway.
@@ -43,8 +44,7 @@ class Request:
         """From the keys of a recipe, in which `sweep` does what -m does."""
         request = cls()
         for key, value in keys.items():
-            # A mapping under `points` has the settings of a method of that name.
-            if key != "sweep" and (key != "points" or isinstance(value, Mapping)):
+            if key not in LISTS_OF_A_MULTIRUN:
                 request.set(str(key), as_in_a_recipe(key, value))
         lists = as_in_a_recipe("sweep", keys.get("sweep") or {})
         if not isinstance(lists, dict) or not all(isinstance(values, list) and values for values in lists.values()):
@@ -52,7 +52,6 @@ class Request:
         for key, values in lists.items():
             request.sweep(key, values)
         points = keys.get("points") or []
-        points = [] if isinstance(points, Mapping) else points
         if not isinstance(points, list) or not all(isinstance(point, Mapping) for point in points):
             raise InputError("points must be a list of mappings, each with the keys of one point")
         for point in map(cls.of, points):
@@ -106,30 +105,22 @@ class Request:
         self.points.append(point)
 
     def delete(self, key: str, value: object) -> None:
-        """`~key`. It takes out what the same command has set, or else what the recipe has."""
+        """`~key`, or `~key=value`."""
         if is_label(key):
             self.hydra[key] = None
-        elif not self._take_out(key, value):
+        else:
             self.deleted[key] = value
 
-    def without(self, deleted: Keys) -> "Request":
-        """This recipe less those keys."""
-        kept = Request(dict(self.values), dict(self.sweeps), dict(self.hydra), self.multirun, self.points)
-        for key, value in deleted.items():
-            if not kept._take_out(key, value):
-                raise InputError(f"~{key} has nothing to delete: no recipe sets {key}")
-        return kept
-
-    def _take_out(self, key: str, value: object) -> bool:
-        """Whether it had the key, or any part of it."""
-        found = False
-        for keys in (self.values, self.sweeps, self.hydra):
-            for name in [name for name in keys if f"{name}.".startswith(f"{key}.")]:
-                held = keys.pop(name)
-                if value is not None and name in (key, f"{key}.name") and held != checked_value(name, value):
-                    raise InputError(f"~{key}={value} deletes nothing: {key} is {shown(held)}")
-                found = True
-        return found
+    def take_out(self, key: str, value: object) -> None:
+        """Delete a key of this recipe, with all its parts."""
+        found = [(keys, name) for keys in (self.values, self.sweeps, self.hydra) for name in keys]
+        found = [(keys, name) for keys, name in found if f"{name}.".startswith(f"{key}.")]
+        if not found:
+            raise InputError(f"~{key} has nothing to delete: no recipe sets {key}")
+        for keys, name in found:
+            held = keys.pop(name)
+            if value is not None and name in (key, f"{key}.name") and held != checked_value(name, value):
+                raise InputError(f"~{key}={value} deletes nothing: {key} is {shown(held)}")
 
     def over(self, recipe: "Request") -> "Request":
         """This request on top of a recipe."""
@@ -139,14 +130,14 @@ class Request:
         points = self.points or [{key: point[key] for key in point if key not in displaced} for point in recipe.points]
         multirun = self.multirun or bool(sweeps or points)
         hydras = recipe.hydra | self.hydra
-        return Request(values | self.values, sweeps | self.sweeps, hydras, multirun, points, self.deleted)
+        return Request(values | self.values, sweeps | self.sweeps, hydras, multirun, points)
 
     def _displaced(self, recipe: "Request") -> Set[str]:
         """The keys of this request, and the recipe's other ways of saying the same."""
         mine = set(self.keys)
         displaced = set(mine)
         # Any two of r, sigma2 and mu_e settle the third. With one given here, the recipe's r is the one to keep.
-        scale = set(names(*SCALE))
+        scale = set(SCALE)
         if len(mine & scale) == 1 and scale <= {*mine, *recipe.keys}:
             displaced |= scale - {"r"}
         elif len(mine & scale) > 1 or scale <= {*mine, *recipe.keys}:
@@ -195,7 +186,7 @@ def no_such_key(key: str) -> InputError:
 def _has_parts(key: str) -> bool:
     """A word that is not declared may be a method with its settings."""
     if key in KEYS:
-        return KEYS[key].has_parts or is_recent(key)
+        return KEYS[key].has_parts
     return "." not in key or (root(key) == "hydra" and key != SWEEPER_PARAMS)
 
 
@@ -219,9 +210,12 @@ def _check_key(key: str) -> None:
     if declared and declared.parts is not None and part not in declared.parts and not names_the_group:
         parts = ", ".join(f"{group}.{name}" for name in declared.parts)
         raise InputError(f"there is no key {shown(key)}; {group} has {parts}")
-    if dotted:
-        is_well_formed = part.isidentifier() and (declared is None or declared.has_parts or declared.is_recent)
-    else:
-        is_well_formed = declared is None or declared.kind != Kind.NEST
+    if dotted and declared and not declared.has_parts:
+        raise InputError(f"there is no key {shown(key)}, as {group} has no settings. {rename('method', group)}")
+    is_well_formed = part.isidentifier() if dotted else declared is None or declared.kind != Kind.NEST
     if not is_well_formed:
         raise InputError(f"there is no key {shown(key)}. See sharesim --help")
+
+
+def rename(what: str, name: str) -> str:
+    return f"A {what} of yours cannot be called {name}, as a key is. Rename it, say to my_{name}"

@@ -6,27 +6,34 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import cast
 
+import hydra
+from hydra import version
+
+# Hydra's public loader is global to the process. These two are not public, and are the reason for its upper bound.
+from hydra._internal.config_loader_impl import ConfigLoaderImpl
+from hydra._internal.utils import create_config_search_path
 from hydra.core.config_loader import ConfigLoader
 from hydra.core.object_type import ObjectType
+from hydra.core.plugins import Plugins
 from hydra.errors import HydraException
-from hydra.plugins.config_source import ConfigResult
+from hydra.plugins.config_source import ConfigResult, ConfigSource
 from hydra.types import RunMode
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from sim.config.hydra_internals import FileConfigSource, config_loader
-from sim.config.reader import FROM_ITS_FILE, pick_in, read_file, read_recipe, with_self
+from sim.config.reader import read_file, read_recipe
 from sim.config.request import GROUPS
 from sim.config.shipped import recipe_names, shipped
 from sim.config.values import is_yaml
-from sim.studies.shared.escapes import escaped_names, unescaped_names
 from sim.studies.shared.keys import Keys
 from sim.studies.shared.replay import written
-from sim.support.checks import InputError, shown, suggestion
-from sim.support.plugins import is_place
+from sim.support.checks import InputError, as_list, shown, suggestion
 
 _HEADER = re.compile(rb"^#\s*@package\s+(\S+)", re.M)
 _GLOBAL = "_global_"
+_WITH_FILES = (*GROUPS, "method")
+# The value of a key that a group's file will give.
+_FROM_ITS_FILE = "<from its file>"
 
 
 def file_in(folder: Path, name: str) -> Path | None:
@@ -56,54 +63,55 @@ def find_recipe(name: str, config_dir: Path | None) -> Path:
     return found[0]
 
 
-class RecipeSource(FileConfigSource):
+class FileSource(ConfigSource):
     """A folder whose files are read as sharesim reads them. A recipe needs no `# @package _global_`."""
 
     @staticmethod
     def scheme() -> str:
         return "sharesim"
 
+    def available(self) -> bool:
+        return True
+
+    def is_config(self, config_path: str) -> bool:
+        return self._file(config_path) is not None
+
+    def is_group(self, config_path: str) -> bool:
+        return config_path == "experiment" or Path(self.path, config_path).is_dir()
+
+    def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:
+        return _names_in(Path(self.path, config_path))
+
+    def load_config(self, config_path: str) -> ConfigResult:
+        path = cast(Path, self._file(config_path))
+        is_of_a_group = config_path.split("/")[0] in (*_WITH_FILES, "hydra")
+        package = _package_in_header(path) or (None if is_of_a_group else _GLOBAL)
+        is_recipe = package == _GLOBAL and not config_path.startswith("hydra/")
+        keys = read_recipe(path) if is_recipe else read_file(path)
+        if "defaults" in keys and "_self_" not in as_list(keys["defaults"]):
+            keys["defaults"] = [*as_list(keys["defaults"]), "_self_"]
+        return ConfigResult(self.provider, self.full_path(), OmegaConf.create(keys), {"package": package})
+
     def _file(self, name: str) -> Path | None:
         return file_in(Path(self.path), name) or file_in(Path(self.path), name.removeprefix("experiment/"))
 
-    def is_config(self, config_path: str) -> bool:
-        return self._file(config_path) is not None or self._pick(config_path) is not None
 
-    def _pick(self, config_path: str) -> Keys | None:
-        """A pick from one of our groups as a config. The keys of its file overrule earlier ones, and are read later."""
-        pick = pick_in(config_path)
-        if pick is None:
-            return None
-        group, name = pick
-        folder = Path(self.path)
-        is_last_resort = folder == shipped("conf")
-        if not is_last_resort and not (isinstance(name, str) and file_in(folder / group, name)):
-            return None
-        if group not in GROUPS or not isinstance(name, str):
-            return {group: name}
-        filed = None if is_place(name) else group_keys(group, name, folder)
-        return {group: dict.fromkeys(filed or (), FROM_ITS_FILE) | {"name": name}}
+class RecipeSource(FileSource):
+    """For a recipe's `defaults`. A file of one of our groups overrules earlier keys, but is itself read later.
 
-    def is_group(self, config_path: str) -> bool:
-        return config_path == "experiment" or super().is_group(config_path)
+    Its keys then give way with it, if the command line names another.
+    """
 
-    def list(self, config_path: str, results_filter: ObjectType | None) -> list[str]:
-        return super().list(config_path, results_filter) if super().is_group(config_path) else []
+    @staticmethod
+    def scheme() -> str:
+        return "recipes"
 
     def load_config(self, config_path: str) -> ConfigResult:
-        path = self._file(config_path)
-        address = f"{self.scheme()}://{self.path}"
-        if path is None:
-            return ConfigResult(self.provider, address, OmegaConf.create(self._pick(config_path)), {"package": _GLOBAL})
-        package = _package_in_header(path)
-        is_of_a_group = config_path.split("/")[0] in (*GROUPS, "method", "hydra")
-        if package is None and not is_of_a_group:
-            package = _GLOBAL
-        keys = read_recipe(path) if package == _GLOBAL else read_file(path)
-        if "defaults" in keys:
-            keys["defaults"] = with_self(keys["defaults"])
-        config = OmegaConf.create(escaped_names(keys))
-        return ConfigResult(self.provider, address, config, {"package": package})
+        group, _, name = config_path.partition("/")
+        if group not in _WITH_FILES or not name:
+            return super().load_config(config_path)
+        keys = dict.fromkeys(group_keys(group, name, Path(self.path)) or (), _FROM_ITS_FILE) | {"name": name}
+        return ConfigResult(self.provider, self.full_path(), OmegaConf.create(keys), {"package": None})
 
 
 def _package_in_header(path: Path) -> str | None:
@@ -125,15 +133,22 @@ def hydras_errors(what: str) -> Iterator[None]:
         raise InputError(f"{what}: {' '.join(cause.split())[:400]}") from None
 
 
-def loader(folders: Sequence[Path]) -> ConfigLoader:
-    distinct = dict.fromkeys([*folders, shipped("conf"), shipped("experiments")])
-    return config_loader(RecipeSource, [f"{RecipeSource.scheme()}://{folder.absolute()}" for folder in distinct])
+def loader(folders: Sequence[Path], source: type[FileSource] = FileSource) -> ConfigLoader:
+    """A loader of its own, which looks in these folders first, and then in ours."""
+    # Hydra 1.4 has one behaviour, and warns if it is asked for another's.
+    if hydra.__version__.startswith("1.3.") and not hasattr(version.getbase(), "major"):
+        version.setbase("1.3")
+    Plugins.instance().register(source)
+    search = create_config_search_path(None)
+    for folder in reversed(dict.fromkeys([*folders, shipped("conf"), shipped("experiments")])):
+        search.prepend(source.scheme(), f"{source.scheme()}://{folder.absolute()}")
+    return ConfigLoaderImpl(search)
 
 
-def compose(name: str, folders: Sequence[Path], overrides: list[str]) -> Keys:
-    """What Hydra makes of a file, with no `${…}` resolved."""
-    config = loader(folders).load_configuration(name, overrides, RunMode.RUN, from_shell=False)
-    return cast(Keys, OmegaConf.to_container(config))
+def _compose(files: ConfigLoader, name: str, overrides: list[str]) -> Keys:
+    """What Hydra makes of a file, with no `${…}` resolved, and without Hydra's own config."""
+    config = files.load_configuration(name, overrides, RunMode.RUN, from_shell=False)
+    return {key: value for key, value in cast(Keys, OmegaConf.to_container(config)).items() if key != "hydra"}
 
 
 def recipe_keys(path: Path, config_dir: Path | None, picks: Keys) -> Keys:
@@ -144,21 +159,19 @@ def recipe_keys(path: Path, config_dir: Path | None, picks: Keys) -> Keys:
     keys = read_recipe(path)
     if "defaults" not in keys and not picks:
         return keys
-    folders = [path.parent, *filter(None, [config_dir])]
+    files = loader([path.parent, *filter(None, [config_dir])], RecipeSource)
     with hydras_errors(str(path)):
-        listed = _groups_in(path, folders) if picks else set()
-        overrides = [_as_override(group, name, group in listed) for group, name in picks.items()]
-        composed = compose(path.name, folders, overrides)
-        hydras = _changed(composed.pop("hydra"), folders)
-    for group in set(GROUPS).intersection(composed):
-        if isinstance(composed[group], dict):
-            composed[group] = {key: value for key, value in composed[group].items() if value != FROM_ITS_FILE}
-    return unescaped_names(composed) | hydras
+        listed = _groups_in(path, files) if picks else set()
+        keys = _compose(files, path.name, [_as_override(group, name, group in listed) for group, name in picks.items()])
+    for group in _WITH_FILES:
+        if isinstance(keys.get(group), dict):
+            keys[group] = {key: value for key, value in keys[group].items() if value != _FROM_ITS_FILE}
+    return keys
 
 
-def _groups_in(path: Path, folders: Sequence[Path]) -> set[str]:
+def _groups_in(path: Path, files: ConfigLoader) -> set[str]:
     """Those that the recipe's defaults name, at any depth. In a multirun, Hydra passes over one that is `???`."""
-    defaults = loader(folders).compute_defaults_list(path.name, [], RunMode.MULTIRUN)
+    defaults = files.compute_defaults_list(path.name, [], RunMode.MULTIRUN)
     entries = [entry for entry in read_recipe(path).get("defaults", ()) if isinstance(entry, dict)]
     own = {str(group).split()[-1].lstrip("/") for entry in entries for group in entry}
     return own | {group.partition("@")[0] for group in defaults.overrides.known_choices}
@@ -168,30 +181,6 @@ def _as_override(group: str, name: object, is_listed: bool) -> str:
     if name is None:
         return f"~{group}"
     return f"{'' if is_listed else '+'}{group}={written(name)}"
-
-
-def _changed(hydras: Keys, folders: Sequence[Path]) -> Keys:
-    """What a recipe has changed of Hydra's own config. That includes its choices, such as `hydra/launcher`."""
-    choices = {group: name for group, name in hydras["runtime"]["choices"].items() if group.startswith("hydra/")}
-    usual_choices = compose("config", [], [])["hydra"]["runtime"]["choices"]
-    chosen = {group: name for group, name in choices.items() if name != usual_choices.get(group)}
-    overrides = [f"{group}={written(name)}" for group, name in chosen.items()]
-    usual = compose("config", [shipped("conf"), *folders], overrides)["hydra"]
-    for part in ("runtime", "overrides", "searchpath"):
-        del hydras[part]
-    for part in ("config_name", "override_dirname"):
-        hydras["job"].pop(part, None)
-    if hydras["mode"] is not None:
-        hydras["mode"] = hydras["mode"].name
-    return {"hydra": _difference(hydras, usual)} | chosen
-
-
-def _difference(new: Keys, old: Keys) -> Keys:
-    changed = {key: value for key, value in new.items() if key not in old or value != old[key]}
-    return {
-        key: _difference(value, old[key]) if isinstance(value, dict) and isinstance(old.get(key), dict) else value
-        for key, value in changed.items()
-    }
 
 
 def group_keys(group: str, name: str, config_dir: Path | None) -> Keys | None:
@@ -204,7 +193,7 @@ def group_keys(group: str, name: str, config_dir: Path | None) -> Keys | None:
     keys = read_file(path)
     if "defaults" in keys:
         with hydras_errors(str(path)):
-            keys = compose("config", folders, [f"+{group}={name}"]).get(group, {})
+            keys = _compose(loader(folders), "config", [f"+{group}={name}"]).get(group, {})
     elif _package_in_header(path) == _GLOBAL:
         keys = read_recipe(path).get(group, {})
     return {"name": name} | keys
@@ -215,5 +204,8 @@ def _homes_of_groups(config_dir: Path | None) -> list[Path]:
 
 
 def group_names(group: str, config_dir: Path | None) -> list[str]:
-    folders = (folder / group for folder in _homes_of_groups(config_dir))
-    return sorted({path.stem for folder in folders for path in folder.glob("*") if is_yaml(path.name)})
+    return sorted({name for folder in _homes_of_groups(config_dir) for name in _names_in(folder / group)})
+
+
+def _names_in(folder: Path) -> list[str]:
+    return sorted(path.stem for path in folder.glob("*") if is_yaml(path.name))

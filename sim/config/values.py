@@ -11,7 +11,7 @@ from sim.studies.shared.catalogue import KEYS, is_text
 from sim.studies.shared.keys import AXES, EXAMPLE, Kind, root
 from sim.support.checks import InputError, as_list, shown
 
-_FUNCTION_IN_A_FILE = re.compile(r"(?P<file>.+\.py):(?P<function>\w+)")
+FUNCTION_IN_A_FILE = re.compile(r"(?P<file>.+\.py):(?P<function>\w+)")
 
 
 def takes_texts(key: str) -> bool:
@@ -84,7 +84,7 @@ def with_absolute_paths(key: str, value: object, home: Path) -> object:
         return value
     if key in ("data", "table", "config_dir"):
         return _absolute(value, home)
-    place = None if is_text(key) else _FUNCTION_IN_A_FILE.fullmatch(value)
+    place = None if is_text(key) else FUNCTION_IN_A_FILE.fullmatch(value)
     return f"{_absolute(place['file'], home)}:{place['function']}" if place else value
 
 

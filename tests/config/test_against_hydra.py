@@ -18,6 +18,8 @@ FILES = {
     "conf/task/follows.yaml": "name: regression\ndim: ${r}\n",
     "conf/hospitals/rural.yaml": GLOBAL + "sizes: [10, 12]\nseed: 3\n",
     "conf/hospitals/urban.yaml": GLOBAL + "sizes: [50, 90]\nr: 7\n",
+    "conf/picks.yaml": "defaults: [{task: wide}, _self_]\n",
+    "conf/task/regression.yaml": "name: regression\ndim: null\n",
     "conf/base.yaml": "r: 5\nseed: 1\nsizes: [20, 30]\ntask: {name: regression, dim: 3}\n",
 }
 DEFAULTS = {"r": 10, "seed": 0, "sizes": None, "task": {"name": "mean", "dim": None}}
@@ -57,7 +59,8 @@ def test_the_order_of_a_defaults_list(run, order):
         ("defaults: [base, _self_]", ["~r", "~seed=1"]),
         ("defaults: [{task: wide}, _self_]", ["~task"]),
         ("defaults: [base, _self_]", ["~task.dim"]),
-        ("defaults: [{task: wide}, _self_]", ["~task.dim"]),
+        ("defaults: [{task: wide}, _self_]", ["task=regression"]),
+        ("defaults: [picks, {override /task: regression}, _self_]", []),
         ("<<: [{r: 2, seed: 4}, {r: 3}]\nseed: 5\ntask: {<<: {name: regression, dim: 5}, dim: 6}", []),
     ],
 )
@@ -140,4 +143,4 @@ def test_a_launchers_folders_may_be_named_by_the_keys(run):
 
 def test_hydras_private_names_are_in_one_file():
     users = [path.name for path in Path(sim.__file__).parent.rglob("*.py") if b"hydra._internal" in path.read_bytes()]
-    assert users == ["hydra_internals.py"]
+    assert users == ["source.py"]

@@ -8,6 +8,7 @@ import pytest
 import yaml
 
 import sim
+from sim.config.overrides import parse_overrides
 from tests.helpers import same_bits
 
 
@@ -40,7 +41,7 @@ def test_interpolation_ranges_and_hydras_folders(run):
 
 def test_a_columns_name_stays_text(run):
     write({"v.csv": "s,${y}\na,1\na,2\nb,4\nb,7\n", "v.yaml": "defaults: [base]\noutcome: ${y}\n"})
-    write({"base.yaml": "study: advise\ndata: v.csv\nsite: s\n"})
+    write({"base.yaml": "study: advise\ndata: v.csv\nsite: s\nmin_size: 1\n"})
     assert run("experiment=v.yaml").summary["rows_used"] == 4 == run().summary["rows_used"]
 
 
@@ -70,6 +71,8 @@ def test_defaults_lists_and_the_users_groups(run):
     ("words", "message"),
     [
         ("-m r=range(1,5,0)", "step other than 0"),
+        (""" "r=['1/3',0.33333333333333333333]" """, "more digits than a float"),
+        ("""study=advise "features=['a,b',1.50]" """, "Put each in quotes"),
         ("r=${nothing}", "cannot resolve r"),
         ("r=${mu_e} mu_e=${r}", "refers to itself"),
         ("-m r=1,2 hydra/launcher=ray", "is not installed"),
@@ -89,6 +92,34 @@ def test_bad_input_gets_a_short_message(run, words, message):
     write({"lost.yaml": "defaults: [absent]\n", "loop.yaml": "defaults: [loop]\n"})
     result = run(words)
     assert result.status == 2 and message in result.err and len(result.err) < 500 and not result.folder.exists()
+
+
+@pytest.mark.parametrize("name", ["privacy", "traits", "loss", "patient", "points"])
+def test_a_method_that_bears_a_keys_name_is_refused(run, name):
+    write({"mine.py": f"def {name}(members, p=1):\n    return p * members.estimates\n"})
+    for settings in ("", f"{name}.p=[1,2]"):
+        result = run(f"sizes=[10,20] methods=[mine.py:{name}] {settings}")
+        assert result.status == 2 and f"Rename it, say to my_{name}" in result.err
+
+
+def test_a_group_that_bears_a_keys_name_is_refused(run):
+    write({"conf/privacy/strict.yaml": "sizes: [4, 6]\n"})
+    assert "Rename it, say to my_privacy" in run("--config-dir conf +privacy=strict").err
+
+
+@pytest.mark.parametrize(
+    ("word", "value"),
+    [
+        ("features=[âge,weight (kg), 007,1.50,patient's age]", ["âge", "weight (kg)", "007", "1.50", "patient's age"]),
+        ("features=['a,b',c]", ["a,b", "c"]),
+        ("summary={n:007,events:deaths: all}", {"n": "007", "events": "deaths: all"}),
+        ('summary={n:"a,b",events:c}', {"n": "a,b", "events": "c"}),
+        ("r=[1,0.33333333333333333333]", [1, "0.33333333333333333333"]),
+        ("methods=[local,/é (1)/m.py:f]", ["local", str(Path("/é (1)/m.py:f").absolute())]),
+    ],
+)
+def test_names_paths_and_digits_are_read_as_typed(word, value):
+    assert list(parse_overrides([word], False).values.values()) == [value]
 
 
 APPLICATION = """

@@ -13,7 +13,6 @@ from examples.plugins import private
 from sim.model.traits import Particulars
 from sim.theory.errors import matrix_errors, particular_errors
 from sim.theory.weights import UNIFORM, coalition_shares
-from tests.config.test_hydra import write
 from tests.helpers import measured, same_bits
 
 SIZES = [10, 20, 30]
@@ -159,21 +158,6 @@ def test_traits_are_swept_on_the_command_line(run):
     table = run("-m sizes=[10,20] methods=[uniform] privacy=0,1 traits.age=[1,2] replicates=10").table
     assert table[["privacy", "age"]].values.tolist() == [[0, 1], [0, 2], [1, 1], [1, 2]]
     assert run().table.equals(table)
-
-
-@pytest.mark.parametrize("name", ["privacy", "offsets", "traits", "loss", "patient", "points"])
-def test_a_released_plug_in_may_bear_a_new_name(run, name):
-    write({"old.py": f"def {name}(members, p=1):\n    return p * members.estimates\n"})
-    table = run(f"sizes=[10,20] methods=[old.py:{name}] {name}.p=[1,2] replicates=10").table
-    assert list(table["method_settings"]) == ["p=1", "p=1", "p=2", "p=2"]
-    assert not {name, "judged"} & set(table)
-    assert run().table.equals(table)
-    assert sim.run({name: {"p": [1, 2]}}, sizes=[10, 20], methods=[f"old.py:{name}"], replicates=10).table.equals(table)
-
-
-def test_a_released_group_may_bear_a_new_name(run):
-    write({"conf/privacy/strict.yaml": "sizes: [4, 6]\n"})
-    assert set(run("--config-dir conf +privacy=strict replicates=10").table["n"]) == {4, 6}
 
 
 class OneByOne:

@@ -15,6 +15,7 @@ import sim
 from sim.learning.methods.catalogue import built_in
 from sim.sites.data.example import example_records
 from sim.studies.shared.catalogue import KEYS, STUDIES
+from sim.studies.shared.keys import keys_of
 from sim.studies.shared.replay import command
 from tests.helpers import same_bits
 
@@ -174,8 +175,8 @@ def test_a_quick_refusal_loads_no_heavy_library():
 def test_every_key_is_in_the_help_and_the_docs(run, capsys):
     docs = "".join(page.read_text(encoding="utf-8") for page in (Path(__file__).parents[2] / "docs").glob("*.md"))
     assert [key for key in KEYS if f"`{key}" not in docs] == []
-    for study, keys in STUDIES.items():
+    for study, config in STUDIES.items():
         with pytest.raises(SystemExit):
             run(f"--help {study}", None)
         lines = capsys.readouterr().out.splitlines()
-        assert {key.name for key in keys} <= {line[:18].strip() for line in lines} and max(map(len, lines)) <= 100
+        assert set(keys_of(config)) <= {line[:18].strip() for line in lines} and max(map(len, lines)) <= 100

@@ -1,20 +1,24 @@
 """The keys of study=advise, and how its columns are shown."""
 
-from sim.report.vocabulary import Vocabulary
-from sim.studies.shared.keys import RECORDS, REPLICATES, Key, Kind
+from dataclasses import dataclass
+from typing import Annotated
 
-KEYS = (
-    *RECORDS,
-    Key(
-        "summary",
-        "in place of outcome: [n,mean,sd], {n:,events:}, {events:,exposure:}, {estimate:,se:}, and more",
-        kind=Kind.TEXTS,
-    ),
-    Key("adjust", "columns of case mix, whose slopes all sites share", kind=Kind.TEXTS),
-    Key("min_size", "the fewest people at a site whose figures are written", 5, is_recent=True),
-    Key("train", "the back-test's rows for training"),
-    REPLICATES._replace(help="the back-test's splits", default=500),
-)
+from sim.report.vocabulary import Vocabulary
+from sim.studies.shared.keys import Key, RecordsConfig, texts
+
+
+@dataclass
+class AdviseConfig(RecordsConfig):
+    example_outcome = "pressure"
+
+    summary: Annotated[
+        list[str] | dict[str, str] | None,
+        texts("in place of outcome: [n,mean,sd], {n:,events:}, {events:,exposure:}, {estimate:,se:}, and more"),
+    ]
+    adjust: Annotated[list[str] | None, texts("columns of case mix, whose slopes all sites share")]
+    train: Annotated[object, Key("the back-test's rows for training")]
+    replicates: Annotated[object, Key("the back-test's splits", 500)]
+
 
 VOCABULARY = Vocabulary(
     headers={

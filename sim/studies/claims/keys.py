@@ -1,9 +1,20 @@
 """The keys of study=claims, and how its columns are shown."""
 
-from sim.report.vocabulary import Vocabulary
-from sim.studies.shared.keys import GAMES, SIZES, Key, R
+from dataclasses import dataclass
+from typing import Annotated
 
-KEYS = (Key("claims", "ids, prefixes or file.py:name; all by default", chooses=True), GAMES, SIZES, R)
+from sim.model.scale import DEFAULT_R
+from sim.report.vocabulary import Vocabulary
+from sim.studies.shared.keys import GAMES, RATIO, SIZES, Key, RunConfig
+
+
+@dataclass
+class ClaimsConfig(RunConfig):
+    claims: Annotated[object, Key("ids, prefixes or file.py:name; all by default", chooses=True)]
+    games: Annotated[object, GAMES]
+    sizes: Annotated[object, SIZES._replace(help="one game to try the claims on")]
+    r: Annotated[object, RATIO._replace(help="that game's noise over bias", default=DEFAULT_R)]
+
 
 VOCABULARY = Vocabulary(
     headers={"id": "claim", "instances": "games tried", "witness": "example that shows it"},

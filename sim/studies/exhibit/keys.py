@@ -1,18 +1,21 @@
 """The keys of study=exhibit, and how its columns and series are shown."""
 
-from sim.report.vocabulary import BLUE, GREEN, PALE, RED, SKY, Look, Vocabulary
-from sim.studies.shared.keys import FEDAVG, GAMES, PLAYERS, REPLICATES, SCALE, SIZES, Key
+from dataclasses import dataclass
+from typing import Annotated
 
-KEYS = (
-    Key("exhibit", "one of the shipped figures; its recipe gives its keys", whole_run=True, chooses=True),
-    *SCALE,
-    SIZES,
-    PLAYERS._replace(default=None),
-    GAMES._replace(default=None),
-    Key("sigma_dp", "the scales of the noise, in privacy_personalisation", is_recent=True),
-    FEDAVG,
-    REPLICATES,
-)
+from sim.report.vocabulary import BLUE, GREEN, PALE, RED, SKY, Look, Vocabulary
+from sim.studies.shared.keys import FEDAVG_SETTINGS, GAMES, PLAYERS, REPLICATES, Key, Keys, ScaleConfig
+
+
+@dataclass
+class ExhibitConfig(ScaleConfig):
+    exhibit: Annotated[str, Key("one of the shipped figures; its recipe gives its keys", whole_run=True, chooses=True)]
+    players: Annotated[object, PLAYERS._replace(default=None)]
+    games: Annotated[object, GAMES._replace(default=None)]
+    sigma_dp: Annotated[object, Key("the scales of the noise, in privacy_personalisation")]
+    fedavg: Annotated[Keys, FEDAVG_SETTINGS]
+    replicates: Annotated[object, REPLICATES]
+
 
 VOCABULARY = Vocabulary(
     looks={

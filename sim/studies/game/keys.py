@@ -1,52 +1,63 @@
 """The keys of study=game, and how its columns and series are shown."""
 
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Annotated
+
 from sim.report.vocabulary import BLUE, PALE, Look, Vocabulary
 from sim.studies.shared.keys import (
-    ALPHA,
-    BUDGET,
     COST,
     ERRORS,
-    FILE_FORMAT,
     GRID,
     LOSS,
-    METHOD,
-    NOISE_SPREAD,
     OF_PLAYERS,
-    PROFILES,
     SIMULATION,
-    SIZES,
     STABILITY,
-    TRAITS,
+    FileConfig,
     Key,
+    Keys,
     Kind,
+    ModelConfig,
 )
+from sim.support.checks import Code
 
-_TABLE = Key(
-    "table",
-    "a file of errors, with the columns coalition, player and error",
-    kind=Kind.TEXT,
-    chooses=True,
-    is_path=True,
-)
-_RULES = (
-    STABILITY,
-    COST,
-    Key("fee", "added to what a player minimises, for each partner. A list is a grid axis"),
-    Key("max_size", "the most members of a coalition. A list is a grid axis"),
-    Key("preference", "altruism (with preference.w, .friends, .over), or your own function", kind=Kind.GROUP),
-    Key("questions", "some of these, and payments", ["optimum", "prices", "partition", "dynamics", "fairness"]),
-    Key("partition", "the one to examine: grand, local, optimal or [[0,1],[2]]", "grand"),
-    Key("start", "where the dynamics begin", "local"),
-    Key("fairness", "your own measure"),
-)
-KEYS = (*GRID, METHOD, LOSS, ERRORS, _TABLE, *_RULES, BUDGET, *SIMULATION, *FILE_FORMAT)
+if TYPE_CHECKING:
+    from sim.model.partition import Grouping
 
-# Which of them apply depends on where the errors come from.
-ON_A_TABLE = (_TABLE, *_RULES, BUDGET, ALPHA, *FILE_FORMAT)
-ON_A_MODEL = (*GRID, METHOD, *_RULES, ERRORS)
-ON_A_LOSS = (LOSS, SIZES, *PROFILES, TRAITS, *_RULES, BUDGET)
-IF_EXACT = (BUDGET, NOISE_SPREAD, *OF_PLAYERS)
+
+@dataclass
+class GameConfig(FileConfig, ModelConfig):
+    loss: Annotated[Keys, LOSS]
+    errors: Annotated[str, ERRORS]
+    table: Annotated[
+        str | None,
+        Key(
+            "a file of errors, with the columns coalition, player and error", kind=Kind.TEXT, chooses=True, is_path=True
+        ),
+    ]
+    stability: Annotated[str, STABILITY]
+    cost: Annotated[Code, COST]
+    fee: Annotated[object, Key("added to what a player minimises, for each partner")]
+    max_size: Annotated[object, Key("the most members of a coalition")]
+    preference: Annotated[
+        Keys, Key("altruism (with preference.w, .friends, .over), or your own function", kind=Kind.GROUP)
+    ]
+    questions: Annotated[
+        object, Key("some of these, and payments", ["optimum", "prices", "partition", "dynamics", "fairness"])
+    ]
+    partition: Annotated["Grouping", Key("the one to examine: grand, local, optimal or [[0,1],[2]]", "grand")]
+    start: Annotated["Grouping", Key("where the dynamics begin", "local")]
+    fairness: Annotated[Code | None, Key("your own measure")]
+    budget: Annotated[int | None, Key("the steps after which a search gives up")]
+
+
+# Which keys apply depends on where the errors come from.
+_RULES = ("stability", "cost", "fee", "max_size", "preference", "questions", "partition", "start", "fairness")
+ON_A_TABLE = ("table", *_RULES, "budget", "alpha", "decimal", "sheet", "encoding")
+ON_A_MODEL = (*GRID, "method", *_RULES, "errors")
+ON_A_LOSS = ("loss", "sizes", "profile", "profiles", "traits", *_RULES, "budget")
+IF_EXACT = ("budget", "noise_spread", *OF_PLAYERS)
 IF_MEASURED = SIMULATION
+
 
 VOCABULARY = Vocabulary(
     headers={

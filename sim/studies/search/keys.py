@@ -1,13 +1,27 @@
 """The keys of study=search."""
 
-from sim.studies.shared.keys import BUDGET, COST, LOSS, METHOD, PLAYERS, STABILITY, TASK, Key
+from dataclasses import dataclass
+from typing import Annotated
+
+from sim.studies.shared.keys import COST, LOSS, METHOD, PLAYERS, STABILITY, TASK, Key, Keys, RunConfig
 
 # These say which game is searched.
-OF_THE_GAME = (METHOD, LOSS, STABILITY, COST, TASK)
-KEYS = (
-    PLAYERS,
-    Key("kinds", "the most different sizes in a game, which may then have many players"),
-    Key("goal", "anarchy, no_stable, or payments for a game that no payments hold together", "anarchy", chooses=True),
-    BUDGET._replace(help="how many games to solve; 80,000 by default"),
-    *OF_THE_GAME,
-)
+OF_THE_GAME = ("method", "loss", "stability", "cost", "task")
+
+
+@dataclass
+class SearchConfig(RunConfig):
+    sweepable = True
+
+    players: Annotated[object, PLAYERS]
+    kinds: Annotated[object, Key("the most different sizes in a game, which may then have many players")]
+    goal: Annotated[
+        object,
+        Key("anarchy, no_stable, or payments for a game that no payments hold together", "anarchy", chooses=True),
+    ]
+    budget: Annotated[object, Key("how many games to solve; 80,000 by default")]
+    method: Annotated[object, METHOD]
+    loss: Annotated[Keys, LOSS]
+    stability: Annotated[object, STABILITY]
+    cost: Annotated[object, COST]
+    task: Annotated[Keys, TASK]

@@ -6,8 +6,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
-from types import SimpleNamespace
-from typing import NamedTuple
+from typing import Generic, NamedTuple, TypeVar
 
 from sim.game.errors.function import Loss, resolve_loss
 from sim.learning.fit.catalogue import resolve_learner
@@ -19,22 +18,22 @@ from sim.model.sizes import PROFILES, Sizes, check_sizes, size_lists
 from sim.model.traits import Traits, make_traits
 from sim.studies.shared.catalogue import is_setting_of_method
 from sim.studies.shared.design import Setting
-from sim.studies.shared.escapes import escaped_values
-from sim.studies.shared.keys import CELL, GRID, OF_PLAYERS, Keys, names, root
-from sim.studies.shared.replay import FROM_PYTHON, command, written
+from sim.studies.shared.keys import GRID, Keys, ModelConfig, RunConfig, root
+from sim.studies.shared.replay import FROM_PYTHON, command, escaped_values, written
 from sim.support import plugins
 from sim.support.checks import InputError, listed
 
 MAX_PLAYERS_IN_ALL = 5_000_000
-_CELL_KEYS = names(*CELL, *OF_PLAYERS)
 _FITTINGS_KEPT = 8
+
+Model = TypeVar("Model", bound=ModelConfig, covariant=True)
 
 
 @dataclass(frozen=True)
-class Point:
+class Point(Generic[Model]):
     """`keys` gives this point's task and sizes as a user would."""
 
-    setting: Setting
+    setting: Setting[Model]
     task: Task
     sizes: Sizes
     scale: Scale
@@ -42,7 +41,7 @@ class Point:
     keys: Keys
 
     @property
-    def config(self) -> SimpleNamespace:
+    def config(self) -> Model:
         return self.setting.config
 
     @property
@@ -68,12 +67,21 @@ class Point:
             prior_df=config.prior.get("df"),
             noise=config.noise["name"],
             noise_df=config.noise.get("df"),
-            **{key: getattr(config, key) for key in _CELL_KEYS},
+            sampler=config.sampler,
+            noise_variance=config.noise_variance,
+            noise_spread=config.noise_spread,
+            feature_spread=config.feature_spread,
+            feature_shift=config.feature_shift,
+            clusters=config.clusters,
+            correlation=config.correlation,
+            traits=config.traits,
+            privacy=config.privacy,
+            offsets=config.offsets,
         )
 
     def replay(self, **changes: object) -> str:
         """The command that runs this point alone."""
-        kept = {key: value for key, value in self.setting.given.items() if root(key) not in (*names(*GRID), "out")}
+        kept = {key: value for key, value in self.setting.given.items() if root(key) not in (*GRID, "out")}
         sigma2, mu_e = self.scale.sigma2, self.scale.mu_e
         scale: dict[str, Fraction] = {"r": mu_e} if sigma2 == 1 else {"sigma2": sigma2, "mu_e": mu_e}
         if "method" in changes:
@@ -82,7 +90,7 @@ class Point:
         return command(escaped_values(kept | self.keys | scale | changes) | {"replay": True})
 
 
-def swept_labels(setting: Setting) -> Keys:
+def swept_labels(setting: Setting[RunConfig]) -> Keys:
     """The swept keys as columns: a number as it is, and anything else as it is typed."""
     return {key.removesuffix(".name"): label_of(value) for key, value in setting.swept.items()}
 
@@ -94,7 +102,7 @@ def label_of(value: object) -> object:
     return re.sub(f'"?{FROM_PYTHON}(.*?)>"?', r"\1", written(value))
 
 
-def points(settings: Iterable[Setting], least_size: int = 1) -> Iterator[Point]:
+def points(settings: Iterable[Setting[Model]], least_size: int = 1) -> Iterator[Point[Model]]:
     cells = players = 0
     recent: deque[_Fitting] = deque(maxlen=_FITTINGS_KEPT)
     for setting in settings:
@@ -158,7 +166,7 @@ def losses_of(keys: Keys) -> list[tuple[Keys, Loss]]:
     return [(entry, resolve_loss(entry)) for entry in plugins.variants(name, settings)]
 
 
-def _sizes(config: SimpleNamespace, least: int) -> list[tuple[Sizes, Keys]]:
+def _sizes(config: ModelConfig, least: int) -> list[tuple[Sizes, Keys]]:
     if config.sizes is not None:
         return [(sizes, {"sizes": sizes}) for sizes in size_lists(config.sizes, least)]
     return [(_profile(*plugins.split(entry)), _dotted("profile", entry)) for entry in config.profiles]

@@ -1,15 +1,23 @@
-"""How a key is declared, and the keys that several studies share. A study lists its own in its folder's `keys.py`.
+"""How a key is declared, and the keys that several studies share.
 
-What may be given, each study's defaults and help, and the first checks follow from these declarations. The library
-function that receives a value checks it in full, so that the command and Python refuse alike.
+A study's config is a frozen dataclass, each of whose fields is a key. What may be given, the defaults and the help all
+follow from it. A field has the type that its `check` returns, or else that of the library function which receives the
+value and checks it, so that the command and Python refuse alike.
 """
 
+import dataclasses
 from collections.abc import Callable
+from dataclasses import dataclass
 from enum import Enum, auto
-from typing import Any, NamedTuple
+from functools import cache
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, get_args
 
-from sim.model.scale import check_ratio
-from sim.support.checks import flag
+from sim.model.scale import check_ratio, ratio_or_default
+from sim.support.checks import Numbers, check_seed, flag, proportion
+
+if TYPE_CHECKING:
+    from sim.learning.methods.catalogue import MethodSpec
 
 # Keys with the values that a user gave, which may be of any type until they are checked.
 Keys = dict[str, Any]
@@ -27,23 +35,18 @@ class Kind(Enum):
 
 
 class Key(NamedTuple):
-    name: str
     help: str
     default: object = None
     kind: Kind = Kind.VALUE
     # All the keys of a group or a nest, where no others are allowed.
     parts: tuple[str, ...] | None = None
-    # A check that is quick enough to make before any library is loaded.
+    # It returns the value as the study gets it, and is quick enough to call before any library is loaded.
     check: Callable[[str, object], object] | None = None
     # It cannot be swept.
     whole_run: bool = False
     # It chooses the subject, so a run that is given it does not repeat what its folder holds.
     chooses: bool = False
     is_path: bool = False
-    # It holds the settings of the built-in method of its name.
-    is_method: bool = False
-    # It came after release 0.2, when a user's method or group could bear its name. That keeps its meaning.
-    is_recent: bool = False
     # Its value is a list, so a `range(…)` is that list even in a multirun.
     is_list: bool = False
 
@@ -56,159 +59,225 @@ class Key(NamedTuple):
         return self.kind in (Kind.GROUP, Kind.NEST)
 
 
+def _checked_ratio(key: str, value: object) -> object:
+    check_ratio(key, value)
+    return value
+
+
 EXAMPLE = "example"
 HYDRAS_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
 # The groups of which a list may be given, and the key of that list.
 AXES = {"task": "tasks", "profile": "profiles"}
 
-EVERY_RUN = (
-    Key("study", "validate, game, strategy, claims, search, advise or evaluate", "validate", whole_run=True),
-    Key("experiment", "a recipe: a shipped name, or a YAML file", kind=Kind.TEXT),
-    Key("config_dir", "a folder of your own recipes and group files", kind=Kind.TEXT, is_path=True),
-    Key("out", "the run's folder; naming it again resumes or tops up", kind=Kind.TEXT, is_path=True),
-    Key("redraw", "a finished run's folder, to be drawn again", kind=Kind.TEXT, is_path=True),
-    Key("dry_run", "say what would be done, and write nothing", False, check=flag, whole_run=True),
-    Key(
-        "replay",
-        "exit with 4 if the one cell fails, as the sweep that it came from did",
-        False,
-        check=flag,
-        whole_run=True,
-    ),
-    Key("seed", "the seed of all draws", 0),
-    Key("jobs", "workers; all cores by default", whole_run=True),
-    Key("backend", "auto, threads, processes, dask or slurm", "auto", Kind.GROUP, parts=("address",), whole_run=True),
-    Key("report", "false leaves out the figures and the page", True, check=flag, whole_run=True),
-    Key(
-        "figure",
-        "inches, points, true or false, and some of png, pdf, svg",
-        kind=Kind.NEST,
-        parts=("width", "font_size", "title", "formats"),
-        whole_run=True,
-    ),
-)
-
-# The model.
-R = Key("r", "noise over bias, mu_e/sigma2; 10 by default. A list is a grid axis", check=check_ratio, chooses=True)
-SCALE = (
-    R,
-    Key("sigma2", "the variance between hospitals", chooses=True),
-    Key("mu_e", "the mean noise variance. Give at most two of r, sigma2 and mu_e", chooses=True),
-)
-SIZES = Key("sizes", "each hospital's records, or a list of such lists", chooses=True)
+RATIO = Key("noise over bias, mu_e/sigma2; 10 by default", check=_checked_ratio, chooses=True)
+SIZES = Key("each hospital's records, or a list of such lists", chooses=True)
 TASK = Key(
-    "task",
-    "mean, regression or logistic; with task.dim, task.covariance, task.variances",
-    "mean",
-    Kind.GROUP,
-    chooses=True,
-)
-PROFILES = (
-    Key(
-        "profile",
-        "in place of sizes: equal, linear, geometric, small_and_large, one_giant, lognormal",
-        "geometric",
-        Kind.GROUP,
-        chooses=True,
-    ),
-    Key("profiles", "a list of profiles", chooses=True),
-)
-GRID = (
-    *SCALE,
-    SIZES,
-    *PROFILES,
-    TASK,
-    Key("tasks", "a list of tasks", chooses=True),
-)
-
-# A simulation. Those in `CELL` go to `make_cell` as they are.
-NOISE_SPREAD = Key("noise_spread", "unequal noise: the last player's variance over the first's, or a factor for each")
-CELL = (
-    Key("sampler", "records, or exact for a cost that does not grow with n", "records"),
-    Key("noise_variance", "constant, or drawn for each player: uniform, exponential", "constant"),
-    NOISE_SPREAD,
-    Key("feature_spread", "the same for the features' covariance"),
-    Key("feature_shift", "the features' means, from -s to s over the players, or one for each"),
-    Key("clusters", "a number of clusters, or a label for each player"),
-    Key("correlation", "of the true parameters within a cluster"),
-)
-TRAITS = Key(
-    "traits",
-    "named numbers for your own code, as traits.epsilon=[1,2,4] or one for all",
-    kind=Kind.NEST,
-    is_recent=True,
-)
-OF_PLAYERS = (
-    TRAITS,
-    Key("privacy", "the variance of the noise on what a player sends: one for all, or one for each", is_recent=True),
-    Key("offsets", "the mean of each player's true coefficients", is_recent=True),
+    "mean, regression or logistic; with task.dim, task.covariance, task.variances", "mean", Kind.GROUP, chooses=True
 )
 LEARNER = Key(
-    "learner",
-    "ridge, lasso, huber or any linear estimator; with learner.alpha and so on",
-    "default",
-    Kind.GROUP,
-    chooses=True,
+    "ridge, lasso, huber or any linear estimator; with learner.alpha and so on", "default", Kind.GROUP, chooses=True
 )
-FEDAVG = Key(
-    "fedavg",
-    "rounds, local_steps, learning_rate, start, proximal. Any method's settings go so",
-    kind=Kind.NEST,
-    is_method=True,
+FEDAVG_SETTINGS = Key(
+    "rounds, local_steps, learning_rate, start, proximal. Any method's settings go so", kind=Kind.NEST
 )
-REPLICATES = Key("replicates", "a count such as 1e6; 100,000 by default, or 5,000 with a learner")
-ALPHA = Key("alpha", "the chance of any false verdict or comparison", 0.001, whole_run=True)
-SIMULATION = (
-    *CELL,
-    *OF_PLAYERS,
-    Key("prior", "normal, uniform, laplace, exponential or student_t", "normal", Kind.GROUP, parts=("df",)),
-    Key("noise", "the same choices", "normal", Kind.GROUP, parts=("df",)),
-    LEARNER,
-    FEDAVG,
-    Key("pilot", "replicates that measure local errors, where no formula gives them", 2000),
-    REPLICATES,
-    ALPHA,
-)
-
-# Games.
-METHOD = Key("method", "uniform, coarse, fine, local, or any other", "uniform")
-ERRORS = Key("errors", "exact or measured", "exact")
-STABILITY = Key("stability", "rational, nash, individual, core or strict_core", "individual")
-COST = Key("cost", "weighted, unweighted or worst_off", "weighted")
+REPLICATES = Key("a count such as 1e6; 100,000 by default, or 5,000 with a learner")
+ALPHA = Key("the chance of any false verdict or comparison", 0.001, check=proportion, whole_run=True)
+METHOD = Key("uniform, coarse, fine, local, or any other", "uniform")
+ERRORS = Key("exact or measured", "exact")
+STABILITY = Key("rational, nash, individual, core or strict_core", "individual")
+COST = Key("weighted, unweighted or worst_off", "weighted")
 LOSS = Key(
-    "loss",
-    "your own function of a coalition, as file.py:name, with its settings as loss.c",
-    kind=Kind.GROUP,
-    is_recent=True,
+    "your own function of a coalition, as file.py:name, with its settings as loss.c", kind=Kind.GROUP, chooses=True
 )
-BUDGET = Key("budget", "the steps after which a search gives up")
-PLAYERS = Key("players", "from 2 to 12; with kinds, up to 200", 5, chooses=True)
-GAMES = Key("games", "how many games must meet each claim's premise", 10_000)
-
-# Users' files.
-FILE_FORMAT = (
-    Key("decimal", "a file's decimal mark, where it leaves that open", kind=Kind.TEXT),
-    Key("sheet", "a workbook's sheet", kind=Kind.TEXT),
-    Key("encoding", "a text file's encoding, such as cp1250", kind=Kind.TEXT),
-)
-RECORDS = (
-    Key("data", "a file, a list of files, a folder, or example", kind=Kind.TEXTS, chooses=True, is_path=True),
-    Key("site", "the column that names each row's site; without it, each file is a site", kind=Kind.TEXT),
-    Key("outcome", "the column to learn", kind=Kind.TEXT),
-    Key("features", "the columns to learn it from", kind=Kind.TEXTS),
-    Key("categories", "columns whose numbers are codes of categories", kind=Kind.TEXTS),
-    Key("positive", "the outcome's value, or a list of values, that counts as the event", kind=Kind.TEXTS),
-    Key("patient", "the column that says which rows are one person's", kind=Kind.TEXT, is_recent=True),
-    Key("missing", "more values that mean missing; age:-99 is for one column", kind=Kind.TEXTS),
-    Key("columns", "the names of the columns, for a file with no header", kind=Kind.TEXTS),
-    *FILE_FORMAT,
-)
+PLAYERS = Key("from 2 to 12; with kinds, up to 200", 5, chooses=True)
+GAMES = Key("how many games must meet each claim's premise", 10_000)
 
 
-def names(*keys: Key) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(key.name for key in keys))
+def text(help: str) -> Key:
+    return Key(help, kind=Kind.TEXT)
+
+
+def texts(help: str) -> Key:
+    return Key(help, kind=Kind.TEXTS)
+
+
+def _path(help: str) -> Key:
+    return Key(help, kind=Kind.TEXT, is_path=True)
+
+
+def _switch(help: str, default: bool) -> Key:
+    return Key(help, default, check=flag, whole_run=True)
+
+
+@dataclass
+class RunConfig:
+    """The keys of every run. A group is a mapping with a `name`, or is empty."""
+
+    sweepable: ClassVar[bool] = False
+
+    # The settings that were given as `method.setting`, by the method's name.
+    by_method: dict[str, Keys]
+    study: Annotated[
+        str, Key("validate, game, strategy, claims, search, advise or evaluate", "validate", whole_run=True)
+    ]
+    experiment: Annotated[str | None, text("a recipe: a shipped name, or a YAML file")]
+    config_dir: Annotated[str | None, _path("a folder of your own recipes and group files")]
+    out: Annotated[str | None, _path("the run's folder; naming it again resumes or tops up")]
+    redraw: Annotated[str | None, _path("a finished run's folder, to be drawn again")]
+    dry_run: Annotated[bool, _switch("say what would be done, and write nothing", False)]
+    replay: Annotated[bool, _switch("exit with 4 if the one cell fails, as the sweep that it came from did", False)]
+    seed: Annotated[int, Key("the seed of all draws", 0, check=lambda _, seed: check_seed(seed))]
+    jobs: Annotated[int | None, Key("workers; all cores by default", whole_run=True)]
+    backend: Annotated[
+        Keys, Key("auto, threads, processes, dask or slurm", "auto", Kind.GROUP, ("address",), whole_run=True)
+    ]
+    report: Annotated[bool, _switch("false leaves out the figures and the page", True)]
+    figure: Annotated[
+        Keys,
+        Key(
+            "inches, points, true or false, and some of png, pdf, svg",
+            kind=Kind.NEST,
+            parts=("width", "font_size", "title", "formats"),
+            whole_run=True,
+        ),
+    ]
+
+    if not TYPE_CHECKING:
+
+        def __getattr__(self, name):
+            if name in ("data", "clients", "summary", "adjust"):
+                return None
+            if name == "tasks":
+                return [self.task]
+            raise AttributeError(name)
+
+    @classmethod
+    def implied(cls, keys: Keys) -> Keys:
+        """The defaults that depend on other keys."""
+        return {}
+
+
+@dataclass
+class ScaleConfig(RunConfig):
+    r: Annotated[Numbers | None, RATIO]
+    sigma2: Annotated[Numbers | None, Key("the variance between hospitals", chooses=True)]
+    mu_e: Annotated[
+        Numbers | None, Key("the mean noise variance. Give at most two of r, sigma2 and mu_e", chooses=True)
+    ]
+    sizes: Annotated[object, SIZES]
+
+    @classmethod
+    def implied(cls, keys: Keys) -> Keys:
+        return {"r": ratio_or_default(keys["r"], keys["mu_e"])}
+
+
+@dataclass
+class ModelConfig(ScaleConfig):
+    """Hospitals, how their records are drawn, and how they federate."""
+
+    sweepable = True
+
+    profile: Annotated[
+        Keys,
+        Key(
+            "in place of sizes: equal, linear, geometric, small_and_large, one_giant, lognormal",
+            "geometric",
+            Kind.GROUP,
+            chooses=True,
+        ),
+    ]
+    profiles: Annotated[list[Keys], Key("a list of profiles", chooses=True)]
+    task: Annotated[Keys, TASK]
+    tasks: Annotated[list[Keys], Key("a list of tasks", chooses=True)]
+    method: Annotated["MethodSpec", METHOD]
+    sampler: Annotated[str, Key("records, or exact for a cost that does not grow with n", "records")]
+    noise_variance: Annotated[str, Key("constant, or drawn for each player: uniform, exponential", "constant")]
+    noise_spread: Annotated[
+        Numbers | None, Key("unequal noise: the last player's variance over the first's, or a factor for each")
+    ]
+    feature_spread: Annotated[Numbers | None, Key("the same for the features' covariance")]
+    feature_shift: Annotated[Numbers | None, Key("the features' means, from -s to s over the players, or one for each")]
+    clusters: Annotated[object, Key("a number of clusters, or a label for each player")]
+    correlation: Annotated[object, Key("of the true parameters within a cluster")]
+    traits: Annotated[
+        Keys, Key("named numbers for your own code, as traits.epsilon=[1,2,4] or one for all", kind=Kind.NEST)
+    ]
+    privacy: Annotated[
+        Numbers | None, Key("the variance of the noise on what a player sends: one for all, or one for each")
+    ]
+    offsets: Annotated[Numbers | None, Key("the mean of each player's true coefficients")]
+    prior: Annotated[Keys, Key("normal, uniform, laplace, exponential or student_t", "normal", Kind.GROUP, ("df",))]
+    noise: Annotated[Keys, Key("the same choices", "normal", Kind.GROUP, ("df",))]
+    learner: Annotated[Keys, LEARNER]
+    fedavg: Annotated[Keys, FEDAVG_SETTINGS]
+    pilot: Annotated[object, Key("replicates that measure local errors, where no formula gives them", 2000)]
+    replicates: Annotated[object, REPLICATES]
+    alpha: Annotated[float, ALPHA]
+
+
+@dataclass
+class FileConfig(RunConfig):
+    """How a user's file is read."""
+
+    decimal: Annotated[str | None, text("a file's decimal mark, where it leaves that open")]
+    sheet: Annotated[str | None, text("a workbook's sheet")]
+    encoding: Annotated[str | None, text("a text file's encoding, such as cp1250")]
+
+
+@dataclass
+class RecordsConfig(FileConfig):
+    """Where real records are, and which column is which."""
+
+    example_outcome: ClassVar[str]
+
+    data: Annotated[
+        object, Key("a file, a list of files, a folder, or example", kind=Kind.TEXTS, chooses=True, is_path=True)
+    ]
+    site: Annotated[str | None, text("the column that names each row's site; without it, each file is a site")]
+    outcome: Annotated[str | None, text("the column to learn")]
+    features: Annotated[list[str] | None, texts("the columns to learn it from")]
+    categories: Annotated[list[str] | None, texts("columns whose numbers are codes of categories")]
+    positive: Annotated[list[str] | None, texts("the outcome's value, or a list of values, that counts as the event")]
+    patient: Annotated[str | None, text("the column that says which rows are one person's")]
+    missing: Annotated[list[str] | None, texts("more values that mean missing; age:-99 is for one column")]
+    columns: Annotated[list[str] | None, texts("the names of the columns, for a file with no header")]
+    min_size: Annotated[object, Key("the fewest people at a site whose figures are written", 5)]
+
+    @classmethod
+    def implied(cls, keys: Keys) -> Keys:
+        """The example's usual columns."""
+        if not is_example(keys["data"]):
+            return {}
+        site = None if keys.get("clients") else "hospital"
+        return {"site": keys["site"] or site, "outcome": keys["outcome"] or cls.example_outcome}
+
+
+def is_example(data: object) -> bool:
+    return isinstance(data, list) and data == [EXAMPLE]
+
+
+@cache
+def keys_of(config: type[RunConfig]) -> dict[str, Key]:
+    marks = {field.name: get_args(field.type)[-1] for field in dataclasses.fields(config)}
+    return {name: mark for name, mark in marks.items() if isinstance(mark, Key)}
 
 
 def root(key: str) -> str:
     """The part of a dotted key before its first dot."""
     return key.partition(".")[0]
+
+
+EVERY_RUN = tuple(keys_of(RunConfig))
+SCALE = ("r", "sigma2", "mu_e")
+GRID = (*SCALE, "sizes", "profile", "profiles", "task", "tasks")
+OF_PLAYERS = ("traits", "privacy", "offsets")
+# The keys that only a simulation needs, and those of its players.
+SIMULATION = tuple(name for name in keys_of(ModelConfig) if name not in (*EVERY_RUN, *GRID, "method"))
+
+# These go once no study uses them.
+R = "r"
+FEDAVG = SimpleNamespace(name="fedavg")
+
+
+def names(*keys: str) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(keys))

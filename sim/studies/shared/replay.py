@@ -1,18 +1,19 @@
-"""Keys as a command that gives them again."""
+"""Keys as a command or a recipe that gives them again."""
 
 import dataclasses
 import json
 import re
+from collections.abc import Callable
 from fractions import Fraction
 
-from sim.studies.shared.catalogue import is_text
-from sim.studies.shared.keys import Keys
+from sim.studies.shared.catalogue import KEYS, is_text
+from sim.studies.shared.keys import Keys, root
 from sim.support import plugins
 from sim.support.commands import command_line, in_quotes
 from sim.support.labels import Word
 
 # Left bare, a decimal of over 15 digits would be rounded to a float.
-LONG_DECIMAL = r"-?(?=[\d.]{17})\d*\.\d+(?:[eE][-+]?\d+)?"
+_LONG_DECIMAL = re.compile(r"-?(?=[\d.]{17})\d*\.\d+(?:[eE][-+]?\d+)?")
 _BARE = re.compile(r"[\w./:+-]+", re.ASCII)
 # Left bare, these would be read as a number, a truth value or nothing.
 _NO_TEXT = re.compile(r"[-+]?([\d_.]+(e[-+]?[\d_]+)?|inf|nan)|true|false|null", re.IGNORECASE)
@@ -40,7 +41,7 @@ def plain(value: object) -> object:
 
 def loses_digits(text: str) -> bool:
     """Whether it is a decimal that no float is written as. Such a number is kept as text."""
-    return re.fullmatch(LONG_DECIMAL, text) is not None and repr(float(text)) != text
+    return _LONG_DECIMAL.fullmatch(text) is not None and repr(float(text)) != text
 
 
 def written(value: object) -> str:
@@ -60,18 +61,33 @@ def written(value: object) -> str:
 
 
 def _as_text(value: object) -> str:
-    """The value of a key that is never read as a number. Its quotes are taken off, and nothing else is done."""
-    if type(value) is list:
-        return f"[{','.join(map(_as_text, value))}]"
-    if type(value) is dict:
-        return "{" + ",".join(f"{key}:{_as_text(item)}" for key, item in value.items()) + "}"
+    """The value of a key that is never read as a number. Of a single text the quotes are taken off, and no more."""
     if not isinstance(value, str):
         return written(value)
-    if _BARE.fullmatch(value) and value != "null":
-        return value
-    # In a list, an item ends at its quote followed by a comma.
-    quote = "'" if re.search(r'"\s*,', value) else '"'
-    return f"{quote}{value}{quote}"
+    return value if _BARE.fullmatch(value) and value != "null" else f'"{value}"'
+
+
+def is_name(key: str) -> bool:
+    """Whether it holds the name of a column or the like, in which `${` means nothing."""
+    return root(key) in KEYS and KEYS[root(key)].is_text and not KEYS[root(key)].is_path
+
+
+def each_text(value: object, change: Callable[[str], str]) -> object:
+    if type(value) is list:
+        return [each_text(item, change) for item in value]
+    if type(value) is dict:
+        return {key: each_text(item, change) for key, item in value.items()}
+    return change(value) if isinstance(value, str) else value
+
+
+def escaped(value: object) -> object:
+    """A value that OmegaConf resolves to the one given."""
+    return each_text(value, lambda text: re.sub(r"(\\*)\$\{", r"\1\1\\${", text))
+
+
+def escaped_values(keys: Keys) -> Keys:
+    """Resolved keys, in the form in which composing them again changes nothing."""
+    return {key: value if is_name(key) else escaped(value) for key, value in keys.items()}
 
 
 def command(keys: Keys, sweeps: Keys | None = None) -> str:

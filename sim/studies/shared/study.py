@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, ClassVar, NamedTuple
+from typing import Any, Generic, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -12,27 +12,25 @@ from sim.report.findings import ExitStatus, Findings
 from sim.report.style import make_style
 from sim.runtime.execution import resolve_execution
 from sim.runtime.store import Probe, Store
-from sim.studies.shared.catalogue import KEYS, STUDIES, study_class
-from sim.studies.shared.design import Design
-from sim.studies.shared.keys import EVERY_RUN, names, root
+from sim.studies.shared.catalogue import KEYS, study_class
+from sim.studies.shared.design import Config, Design
+from sim.studies.shared.keys import EVERY_RUN, RunConfig, keys_of, root
 from sim.support.checks import Failure, InputError, suggestion
 from sim.support.numeric import Floats
 
 _MOST_FAILURES_SHOWN = 3
 
 
-class Study(ABC):
+class Study(ABC, Generic[Config]):
     """Keys in, findings out. `prepare` checks all input, so that bad input is refused before any work or folder.
 
-    `config` has every key as an attribute. A study that is `sweepable` finds each point of a multirun in `design`.
+    A study whose config is `sweepable` finds each point of a multirun in `design`.
     """
 
-    sweepable: ClassVar[bool] = False
-
-    def __init__(self, design: Design) -> None:
+    def __init__(self, design: Design[Config]) -> None:
         self.design = design
         self.config = design.first.config
-        if design.sweeps and not self.sweepable:
+        if design.sweeps and not self.config.sweepable:
             raise InputError(f"-m does not apply to study={self.config.study}; start one run for each value")
         self._refuse_unused()
         backend = self.config.backend
@@ -53,7 +51,7 @@ class Study(ABC):
 
     def keys(self) -> Sequence[str]:
         """The keys that bear on this run, beside those of every run."""
-        return names(*STUDIES[self.config.study])
+        return [key for key in keys_of(type(self.config)) if key not in EVERY_RUN]
 
     def subject(self) -> str:
         """What a message calls this run, when it refuses a key."""
@@ -82,14 +80,14 @@ class Study(ABC):
         """A key that would change nothing is more likely a mistake than a wish."""
         used = self.keys()
         for key in self.design.keys:
-            if root(key) in KEYS and root(key) not in (*used, *names(*EVERY_RUN), *self.design.methods_like_keys):
+            if root(key) in KEYS and root(key) not in (*used, *EVERY_RUN):
                 raise InputError(
                     f"{key.removesuffix('.name')} does not apply to {self.subject()}{self.remedy(root(key))}."
                     f"{suggestion(key, used)} Its keys are {', '.join(used) or 'those of every run'}"
                 )
 
 
-def make_study(design: Design) -> Study:
+def make_study(design: Design[RunConfig]) -> Study[RunConfig]:
     study = study_class(design.first.config.study)(design)
     study.prepare()
     return study

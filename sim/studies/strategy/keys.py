@@ -1,22 +1,29 @@
 """The keys of study=strategy, and how its columns and series are shown."""
 
+from dataclasses import dataclass
+from typing import Annotated
+
 from sim.report.vocabulary import BLUE, GREEN, RED, Look, Vocabulary
-from sim.studies.shared.keys import ERRORS, GRID, METHOD, NOISE_SPREAD, OF_PLAYERS, SIMULATION, Key
+from sim.studies.shared.keys import ERRORS, GRID, OF_PLAYERS, SIMULATION, Key, ModelConfig
 from sim.support.checks import flag
 
-ALWAYS = (
-    *GRID,
-    METHOD,
-    Key("choose", "what each player picks: sizes, privacy, offsets or a trait of your own", "sizes", is_recent=True),
-    Key("actions", "the values to pick from: one list, or one for each player", is_recent=True, is_list=True),
-    Key("effort", "the cost of a unit of the action (one, or one each), or f(player, action)", 0, is_recent=True),
-    Key("alike", "true if your own method treats equal players alike", False, check=flag, is_recent=True),
-    Key("questions", "some of these; without equilibria, no search is made", ["equilibria", "given", "dynamics"]),
-    ERRORS,
-)
-KEYS = (*ALWAYS, *SIMULATION)
-IF_EXACT = (NOISE_SPREAD, *OF_PLAYERS)
+
+@dataclass
+class StrategyConfig(ModelConfig):
+    choose: Annotated[str, Key("what each player picks: sizes, privacy, offsets or a trait of your own", "sizes")]
+    actions: Annotated[object, Key("the values to pick from: one list, or one for each player", is_list=True)]
+    effort: Annotated[object, Key("the cost of a unit of the action (one, or one each), or f(player, action)", 0)]
+    alike: Annotated[bool, Key("true if your own method treats equal players alike", False, check=flag)]
+    questions: Annotated[
+        object, Key("some of these; without equilibria, no search is made", ["equilibria", "given", "dynamics"])
+    ]
+    errors: Annotated[str, ERRORS]
+
+
+ALWAYS = (*GRID, "method", "choose", "actions", "effort", "alike", "questions", "errors")
+IF_EXACT = ("noise_spread", *OF_PLAYERS)
 IF_MEASURED = SIMULATION
+
 
 VOCABULARY = Vocabulary(
     headers={"given_status": "the given choice is", "given_deviation": "one who would change it"},

@@ -1,23 +1,30 @@
 """The keys of study=validate, and how its columns are shown."""
 
+from dataclasses import dataclass
+from typing import Annotated
+
 from sim.report.vocabulary import Vocabulary
-from sim.studies.shared.keys import COST, GRID, METHOD, SIMULATION, Key
+from sim.studies.shared.keys import COST, Key, ModelConfig
+from sim.support.checks import Code
 
 # The game whose optimum `partition=optimal` means.
-IF_OPTIMAL = (METHOD, COST)
-KEYS = (
-    *GRID,
-    Key("methods", "also coarse_estimated, fine_estimated, pooled, fedavg", ["local", "uniform", "coarse", "fine"]),
-    Key("baseline", "a method to compare the others with, on the same draws", whole_run=True),
-    Key("quantiles", "of the loss, such as [0.5,0.95]", whole_run=True),
-    Key("partition", "grand, local, [[0,1],[2]], or optimal for the game of method and cost", "grand"),
-    Key("w", "your own coarse weight, or one for each player"),
-    Key("v", "your own matrix of fine weights"),
-    Key("precision", "run until se/measured is at most this"),
-    Key("tolerance", "the largest se/theory that can give agree", 0.02, whole_run=True),
-    *SIMULATION,
-    *IF_OPTIMAL,
-)
+IF_OPTIMAL = ("method", "cost")
+
+
+@dataclass
+class ValidateConfig(ModelConfig):
+    methods: Annotated[
+        object, Key("also coarse_estimated, fine_estimated, pooled, fedavg", ["local", "uniform", "coarse", "fine"])
+    ]
+    baseline: Annotated[object, Key("a method to compare the others with, on the same draws", whole_run=True)]
+    quantiles: Annotated[object, Key("of the loss, such as [0.5,0.95]", whole_run=True)]
+    partition: Annotated[object, Key("grand, local, [[0,1],[2]], or optimal for the game of method and cost", "grand")]
+    cost: Annotated[Code, COST]
+    w: Annotated[object, Key("your own coarse weight, or one for each player")]
+    v: Annotated[object, Key("your own matrix of fine weights")]
+    precision: Annotated[object, Key("run until se/measured is at most this")]
+    tolerance: Annotated[float, Key("the largest se/theory that can give agree", 0.02, whole_run=True)]
+
 
 VOCABULARY = Vocabulary(
     headers={"z": "standard errors off (z)", "harmed": "harmed in", "largest |z|": "largest miss, in standard errors"},
