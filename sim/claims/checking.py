@@ -216,8 +216,10 @@ def _of_formula(claim: Formula, seed: int, execution: Execution, only: Instance 
 
 
 def _as_one_value(name: str) -> str:
-    """Left bare, a comma or a bracket in a file's name would be read as part of a list."""
-    return name if re.fullmatch(r"[\w./\\:-]+", name) else in_quotes(name, '"')
+    """Left bare, a comma or a bracket in a file's name would be read as part of a list, and `${` as a key's value."""
+    if re.fullmatch(r"[\w./\\:-]+", name):
+        return name
+    return in_quotes(re.sub(r"(\\*)\$\{", r"\1\1\\${", name), '"')
 
 
 def _command(study: str, game: Instance, *words: str) -> str:

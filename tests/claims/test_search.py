@@ -1,6 +1,9 @@
+import shlex
+
 import pytest
 
 import sim
+from sim.cli import main
 from tests.game.brute import Brute
 
 
@@ -25,3 +28,10 @@ def test_the_hunt_for_no_stable_partition_can_succeed(notion):
 
 def test_a_hunt_that_finds_nothing_says_so(run):
     assert "evidence, not proof" in run("study=search goal=no_stable players=3 budget=200").out
+
+
+def test_a_replay_runs_with_any_name_of_a_file(tmp_path):
+    (tmp_path / "mine ${r}.py").write_text("def loss(coalition, sizes):\n    return [1 for _ in coalition]\n")
+    result = sim.run(study="search", loss=f"{tmp_path}/mine \\${{r}}.py:loss", players=2, budget=3, report=False)
+    words = shlex.split(result.table["replay"][0])
+    assert main([*words[1:], f"out={tmp_path / 'out'}", "report=false", "jobs=1"]) == 0

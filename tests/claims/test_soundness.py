@@ -1,6 +1,7 @@
 """Whatever is proved holds in the game that `sim.Game` plays, and whatever is refuted fails there."""
 
 import contextlib
+import math
 import operator
 import random
 import shlex
@@ -54,7 +55,7 @@ def test_roots_and_quotients_that_exist_are_proved():
         (lambda c: z3.Sum([c.n[0] > 0, c.r < 0]) * Fraction(1, 3) < 0.4, None),
     ]:
         assert sim.prove(claim, premise).status == "proved"
-    assert sim.prove(lambda c: c.r * (1 + 1e-14) <= c.r).status == "refuted"
+    assert sim.prove(lambda c: c.r + 1e-14 * c.r <= c.r).status == "refuted"
 
 
 @pytest.mark.parametrize(
@@ -70,6 +71,51 @@ def test_roots_and_quotients_that_exist_are_proved():
 def test_what_is_not_real_arithmetic_is_refused_by_name(claim, name):
     with pytest.raises(sim.InputError, match=name):
         sim.prove(claim)
+
+
+@pytest.mark.parametrize("rounded", [math.sqrt(2), np.sqrt(3), math.pi / 1e9, math.log(2) * 1e6])
+def test_a_rounded_number_is_refused_wherever_it_stands(rounded):
+    def loss(coalition, sizes):
+        return [rounded] * len(coalition)
+
+    for arguments in (
+        {"claim": lambda c: c.total < rounded * z3.Sqrt(c.squares), "players": 2},
+        {"claim": lambda c: z3.If(c.r > 1, rounded, 1) > 0},
+        {"claim": has_others, "premise": lambda c: c.r == rounded},
+        {"claim": lambda c: c.error(0) > 0, "method": with_theory(lambda sizes, e, b: e + b * rounded)},
+        {"claim": lambda c: c.error(0) > 0, "loss": loss, "players": 2},
+    ):
+        with pytest.raises(sim.InputError, match=r"neither a short decimal nor a simple fraction.*z3\.Sqrt\(2\)"):
+            sim.prove(**arguments)
+
+
+def test_an_exact_root_decides_a_tie():
+    found = sim.prove(lambda c: c.total < z3.Sqrt(2) * z3.Sqrt(c.squares), players=2)
+    assert found.status == "refuted" and found.game.sizes == (1, 1)
+    assert sim.prove(lambda c: c.total <= z3.Sqrt(3) * z3.Sqrt(c.squares), players=3).status == "proved"
+
+
+@pytest.mark.parametrize("method", ["fine", with_theory(lambda sizes, e, b: e + b)])
+def test_members_keep_their_numbers_when_one_leaves(method):
+    def claim(c):
+        return [
+            c.without(0).n[1] == c.n[1],
+            c.without(0).alone(1) == c.alone(1),
+            c.without(0).without(2).error(1) == c.alone(1),
+            z3.Sum(c.without(1).n) == c.n[0] + c.without(1).n[-1],
+        ]
+
+    assert sim.prove(claim, members=3, players=3, method=method).status == "proved"
+
+
+@pytest.mark.parametrize(
+    "ask", [lambda c, i: c.n[i], lambda c, i: c.error(i), lambda c, i: c.alone(i), lambda c, i: c.without(i).total]
+)
+def test_a_member_who_has_left_or_is_not_named_is_refused(ask):
+    with pytest.raises(sim.InputError, match=r"member 0 in c\.without\(0\)"):
+        sim.prove(lambda c: ask(c.without(0), 0) > 0, members=2)
+    with pytest.raises(sim.InputError, match="member 2, but members=2"):
+        sim.prove(lambda c: ask(c, 2) > 0, members=2)
 
 
 def test_a_real_game_must_meet_the_premise():
@@ -149,8 +195,9 @@ def test_a_limit_on_the_players_is_reported_everywhere():
     assert result.summary["up_to_players"] == {"mine.pair": 2, "mine.argued": 2}
 
 
-def test_a_replay_runs_with_a_comma_in_its_file_and_a_lone_player(tmp_path):
-    file = tmp_path / "mine, v2.py"
+@pytest.mark.parametrize("name", ["mine, v2.py", "mine ${r}.py"])
+def test_a_replay_runs_with_any_name_of_a_file_and_a_lone_player(tmp_path, name):
+    file = tmp_path / name
     file.write_text("import sim\nclaim = sim.Claim('mine', sim.Inequality(lambda c: c.total > c.n[0]))\n")
     (outcome,) = sim.check_claims(f"{file}:claim", games=5, jobs=1)
     assert len(outcome.sizes) == 1

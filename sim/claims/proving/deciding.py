@@ -66,10 +66,11 @@ def prove(
     claim, premise : function of a coalition `c`
         Each returns a comparison, or a list of them that must all hold. `c.n[i]`, `c.error(i)` and `c.alone(i)`
         are a named member's size, error and error alone; `c.r`, `c.total` and `c.squares` are r, Σn and Σn²;
-        `c.without(i)` is the coalition less that member; under uniform federation `c.cost` is Σ n·error. They
-        are z3's symbols, so write `z3.Or` and `z3.If` for `or` and `if`; asking Python for a symbol's truth is an
-        error. A float is taken as the simple fraction that rounds to it, such as 1/3. Only real arithmetic is
-        accepted, and that no divisor is 0 and each root exists is part of what must be proved.
+        `c.without(i)` is the coalition less that member, in which the others keep their numbers; under uniform
+        federation `c.cost` is Σ n·error. They are z3's symbols, so write `z3.Or` and `z3.If` for `or` and `if`;
+        asking Python for a symbol's truth is an error. A float must be a short decimal or a simple fraction, such as
+        1/3: write `z3.Sqrt(2)` for `math.sqrt(2)`. Only real arithmetic is accepted, and that no divisor is 0 and
+        each root exists is part of what must be proved.
     members : int
         How many members are named, from 1 to 4. There may be any number of others, or none.
     method : "uniform", "coarse", "fine", "local", or your own with a `theory`

@@ -43,12 +43,29 @@ class Quantity(NamedTuple):
     member: int = -1
 
 
+class _SizesByNumber(list["ArithRef"]):
+    """The sizes of the named members who are left. An index is a member's number, and not its place among them."""
+
+    def __init__(self, sizes: dict[int, ArithRef], coalition: CoalitionOfSymbols) -> None:
+        super().__init__(sizes.values())
+        self._sizes = sizes
+        self._coalition = coalition
+
+    def __getitem__(self, member: Any) -> Any:
+        if isinstance(member, slice):
+            return [self[number] for number in range(self._coalition.members)[member]]
+        return self._sizes[self._coalition.checked(member)]
+
+
 @dataclass(frozen=True)
 class CoalitionOfSymbols:
-    """What a statement is handed. `quantities` gathers what each symbol stands for, by its name."""
+    """What a statement is handed. `quantities` gathers what each symbol stands for, by its name.
+
+    The named members keep their numbers, whoever leaves.
+    """
 
     method: str
-    _members: int
+    members: int
     _quantities: dict[str, Quantity]
     _gone: frozenset[int] = frozenset()
 
@@ -58,7 +75,8 @@ class CoalitionOfSymbols:
 
     @property
     def n(self) -> list[ArithRef]:
-        return [self._symbol(Quantity("n", member=member)) for member in self._named]
+        left = [member for member in range(self.members) if member not in self._gone]
+        return _SizesByNumber({member: self._symbol(Quantity("n", member=member)) for member in left}, self)
 
     @property
     def total(self) -> ArithRef:
@@ -73,18 +91,22 @@ class CoalitionOfSymbols:
         return self._symbol(Quantity("cost", self._gone))
 
     def error(self, member: int) -> ArithRef:
-        return self._symbol(Quantity("error", self._gone, self._named[member]))
+        return self._symbol(Quantity("error", self._gone, self.checked(member)))
 
     def alone(self, member: int) -> ArithRef:
-        return self._symbol(Quantity("alone", member=self._named[member]))
+        return self._symbol(Quantity("alone", member=self.checked(member)))
 
     def without(self, member: int) -> CoalitionOfSymbols:
-        """The later members move up by one."""
-        return replace(self, _gone=self._gone | {self._named[member]})
+        return replace(self, _gone=self._gone | {self.checked(member)})
 
-    @property
-    def _named(self) -> list[int]:
-        return [member for member in range(self._members) if member not in self._gone]
+    def checked(self, member: int) -> int:
+        """The number of a named member who has not left. As in a list, -1 is the last."""
+        if not -self.members <= member < self.members:
+            raise NotArithmetic(f"it asks for member {member}, but members={self.members} names fewer, counted from 0")
+        number = range(self.members)[member]
+        if number in self._gone:
+            raise NotArithmetic(f"it asks for member {number} in c.without({number}). The others keep their numbers")
+        return number
 
     def _symbol(self, quantity: Quantity) -> ArithRef:
         name = f"c.{quantity.name}({quantity.member}) without {sorted(quantity.gone)}"

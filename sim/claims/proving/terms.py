@@ -16,7 +16,6 @@ from fractions import Fraction
 from typing import Any, NoReturn
 
 from sim.support.exactness import Exact
-from sim.support.numeric import simplest
 
 ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
     "+": operator.add,
@@ -110,14 +109,19 @@ class Term:
 
 
 def term_of(value: object) -> Term:
-    """A float is the fraction that it stands for in a game."""
+    """A float is the short decimal or simple fraction that it stands for in a game. Any other is refused."""
     if isinstance(value, Term):
         return value
     if isinstance(value, numbers.Rational):
         return Term("constant", label=Fraction(int(value.numerator), int(value.denominator)))
     if isinstance(value, numbers.Real) and math.isfinite(value):
         meant = Exact(0) + float(value)
-        return term_of(simplest(meant) if isinstance(meant, float) else meant)
+        if isinstance(meant, float):
+            raise NotArithmetic(
+                f"the float {meant!r} is neither a short decimal nor a simple fraction, so it may have been rounded. "
+                "Write the exact number: a Fraction or, in a statement, a root such as z3.Sqrt(2)"
+            )
+        return term_of(meant)
     raise NotArithmetic(f"{value!r} is not a real number")
 
 

@@ -9,6 +9,7 @@ from sim.runtime.store import Store
 from sim.studies.search.findings import FinishedSearch, search_findings
 from sim.studies.search.keys import OF_THE_GAME
 from sim.studies.shared.design import Setting
+from sim.studies.shared.escapes import escaped_values
 from sim.studies.shared.grid import losses_of, with_settings
 from sim.studies.shared.keys import Keys, names, root
 from sim.studies.shared.replay import command
@@ -85,4 +86,4 @@ def _replay(of_the_game: Keys, problem: SearchProblem, found: Found) -> str:
             del keys["r"]
     if problem.goal == Goal.PAYMENTS:
         keys["questions"] = [Question.PAYMENTS]
-    return command(keys)
+    return command(escaped_values(keys))
