@@ -2,8 +2,8 @@
 
 1. Integers and fractions are exact, and tie only if they are equal.
 2. Users' code is handed `Exact` fractions where it can take them. These stay exact beside a float such as 0.1 or 1/3.
-3. A float that comes back is trusted to 13 digits: of itself or, next to 0, of a usual value of the same function.
-   Floats that agree so far are one number, which is a simple fraction if one is that near.
+3. A float that comes back is trusted to 13 digits: of itself or, where terms may have cancelled, of a usual value of
+   the same function. Floats that agree so far are one number, which is a simple fraction if one is that near.
 """
 
 import math
@@ -36,6 +36,7 @@ _LONGEST_POWER = 10**5
 # What is left when terms cancel is below the first of these, and the second times smaller than any real value.
 _LARGEST_RESIDUE = 1e-9
 _RESIDUE_GAP = 1e10
+_RESIDUE_BITS = 24
 _MOST_ABOVE_LEAST = 1000
 
 Real = Fraction | float
@@ -199,6 +200,12 @@ def _as_exact(value: Any) -> Any:
     return value
 
 
+def _is_residue(value: float) -> bool:
+    """What is left when terms cancel is tiny, and has lost most of its binary digits."""
+    mantissa, _ = math.frexp(value)
+    return abs(value) < _LARGEST_RESIDUE and math.ldexp(mantissa, _RESIDUE_BITS).is_integer()
+
+
 class Rounding:
     """Reads what one function returns. `sample` gives some of its values, and is asked only if it returns floats."""
 
@@ -207,9 +214,20 @@ class Rounding:
         self._seen: dict[float, tuple[float, mpq]] = {}
 
     @cached_property
+    def _values(self) -> list[float]:
+        return [float(value) for value in self._sample() if value and math.isfinite(value)]
+
+    @cached_property
+    def _cancels(self) -> bool:
+        """Whether its terms are seen to cancel. A value such as exp(−60) is small without that."""
+        return any(value < 0 or _is_residue(value) for value in self._values)
+
+    @cached_property
     def usual(self) -> float:
         """The size of a usual value. Neither a vast penalty nor what is left of cancelled terms counts."""
-        sizes = sorted(abs(float(value)) for value in self._sample() if value and math.isfinite(value))
+        sizes = sorted(abs(value) for value in self._values if not _is_residue(value))
+        if self._values and not sizes:
+            return 1.0
         for k in reversed(range(1, len(sizes))):
             if sizes[k - 1] < min(_LARGEST_RESIDUE, sizes[k] / _RESIDUE_GAP):
                 if _decimal(sizes[k - 1], _SHORT_DECIMAL, 0) is None:
@@ -224,7 +242,8 @@ class Rounding:
         value = float(value)
         if value.is_integer() and abs(value) < 2**53:
             return mpq(value)
-        tolerance = ROUNDING * max(abs(value), self.usual)
+        has_cancelled = self._cancels or value < 0 or _is_residue(value)
+        tolerance = ROUNDING * max(abs(value), self.usual if has_cancelled else 0.0)
         step = math.ldexp(1, math.frexp(tolerance)[1] - 1) if tolerance else math.ulp(0)
         place = round(value / step) * step
         for near in (place, place - step, place + step):
