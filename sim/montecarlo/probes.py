@@ -13,8 +13,9 @@ from sim.montecarlo.tally import Tally
 from sim.runtime.store import Probe, Store
 from sim.support.identity import holds_users_code
 
+# A probe is a hundredth of a long run, and up to a twenty-fifth of a short one.
 _FEWEST_REPLICATES = 16
-_ONE_REPLICATE_IN = 100
+_ENOUGH_REPLICATES = 1000
 
 
 def probes_of(tally: Tally, store: Store) -> Iterator[Tally]:
@@ -23,7 +24,8 @@ def probes_of(tally: Tally, store: Store) -> Iterator[Tally]:
     first_count = tally.next_count()
     if not first_count:
         return
-    usual = min(max(_FEWEST_REPLICATES, first_count // _ONE_REPLICATE_IN), first_count, job.step)
+    wanted = max(_FEWEST_REPLICATES, first_count // 100, min(first_count // 25, _ENOUGH_REPLICATES))
+    usual = min(wanted, first_count, job.step)
     by_length = defaultdict(list)
     for place in places_to_probe(job):
         stored = store.probe(job.keys[place])

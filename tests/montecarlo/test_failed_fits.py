@@ -83,3 +83,13 @@ def test_the_guard_on_heavy_tails_covers_a_method_that_acts_alone():
     table = sim.simulate([6], r=10, methods=["local", third], **keys)
     assert list(table["verdict"]) == ["agree", "inconclusive"]
     assert "too heavy a tail" in table["reason"][1]
+
+
+def test_a_learner_that_fails_on_the_trial_records_alone_is_not_refused():
+    def timid(x, y):
+        if abs(y.mean()) > 0.2:
+            raise ValueError("too large")
+        return y.mean()
+
+    (row,) = sim.simulate([12], r=10, learner=timid, methods=["local"], replicates=200, jobs=1).itertuples()
+    assert 0 < row.failed < 200

@@ -82,7 +82,7 @@ def test_a_result_is_computed_afresh_when_what_its_code_reads_has_changed(run, t
     assert not before.equals(fresh)
 
 
-def test_the_check_is_a_hundredth_of_the_run_and_spares_the_built_in_methods(run, turn, monkeypatch):
+def test_the_check_is_a_small_part_of_the_run_and_spares_the_built_in_methods(run, turn, monkeypatch):
     run("sizes=[10,20] r=1 replicates=20000 methods=[uniform,plug.py:shrink] report=false")
     computed = []
     summaries = Measurer.summaries
@@ -93,10 +93,10 @@ def test_the_check_is_a_hundredth_of_the_run_and_spares_the_built_in_methods(run
 
     monkeypatch.setattr(Measurer, "summaries", counted)
     run("report=false")
-    assert computed == [(200, 1)]
+    assert computed == [(800, 1)]
     turn("1/2")
     run("report=false jobs=1")
-    assert computed[1:] == [(200, 1), (16384, 1), (3616, 1)]
+    assert computed[1:] == [(800, 1), (16384, 1), (3616, 1)]
 
 
 def test_code_that_fails_for_now_loses_nothing(run, turn):

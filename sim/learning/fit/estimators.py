@@ -17,6 +17,7 @@ from sim.support.numeric import Floats
 
 # Catching warnings changes state that all threads share.
 WARNINGS = threading.Lock()
+_TRIAL_SCALES = (1, 0, -1, 10)
 
 
 @stored_as("OwnLearner")
@@ -52,8 +53,7 @@ class OwnLearner(Learner):
                         self.who, (dim,), self._coefficients, records.x[k].copy(), records.y[k].copy()
                     )
                 except plugins.PluginError as error:
-                    cause = error.__cause__
-                    if isinstance(cause, ValueError | ArithmeticError) and not isinstance(cause, InputError):
+                    if _is_failed_fit(error):
                         continue
                     error.replicate = k
                     raise
@@ -61,9 +61,21 @@ class OwnLearner(Learner):
         return Fit(estimates, unconverged)
 
     def try_on(self, x: Floats, y: Floats) -> None:
-        """Fit easy records, so that a wrong parameter is refused before any work and not counted as failures."""
+        """Fit easy records, so that a wrong parameter is refused before any work and not counted as failures.
+
+        A fit may fail on some records and not on others, so it is refused only if it fails on each of several.
+        """
+        failures = []
         with WARNINGS, warnings.catch_warnings(action="ignore"):
-            plugins.call(self.who, x.shape[1:], self._coefficients, x, y)
+            for scale in _TRIAL_SCALES:
+                try:
+                    plugins.call(self.who, x.shape[1:], self._coefficients, x, scale * y)
+                    return
+                except plugins.PluginError as error:
+                    if not _is_failed_fit(error):
+                        raise
+                    failures.append(error)
+        raise failures[0]
 
     def _coefficients(self, x: Floats, y: Floats) -> object:
         if not hasattr(self.code, "fit"):
@@ -106,6 +118,10 @@ class BatchedLearner(OwnLearner):
 
     def _coefficients(self, x: Floats, y: Floats) -> object:
         return plugins.checked(self.who, (1, x.shape[1]), self._of_many(x[None], y[None]))[0]
+
+
+def _is_failed_fit(error: plugins.PluginError) -> bool:
+    return isinstance(error.__cause__, ValueError | ArithmeticError) and not isinstance(error.__cause__, InputError)
 
 
 def is_batched(code: object) -> bool:
