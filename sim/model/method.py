@@ -65,6 +65,10 @@ class Method(ABC):
         declared = fields(self)  # type: ignore[arg-type]
         return {field.name: getattr(self, field.name) for field in declared if field.default not in (MISSING, None)}
 
+    def settings_in(self, cell: Cell) -> dict[str, object]:
+        """Every setting that is in force in this cell, as a number, a truth value or a text."""
+        return self.settings
+
     @property
     def label(self) -> str:
         """Its settings, for the column `method_settings`."""

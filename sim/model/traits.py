@@ -33,7 +33,7 @@ _TAKEN = (
     "price_of_stability_exact", "price_of_stability_se", "dynamics_moves", "dynamics_end", "fairness_ratio",
     "fairness_bound", "fairness_measure", "least_core_epsilon", "payments_hold", "payments_partition",
     "best_equilibrium", "best_equilibrium_cost", "worst_equilibrium", "worst_equilibrium_cost", "shown_equilibria",
-    "given_cost", "given_status", "given_deviation",
+    "given_cost", "given_status", "given_deviation", "aggregate", "place", "harmed_se", "weighted", "unweighted",
 )  # fmt: skip
 _MOST_LABELLED = 20
 

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 
 from sim.learning.fit.catalogue import resolve_learner
 from sim.learning.methods.catalogue import resolve_methods, with_baseline
-from sim.model.cell import Cell
+from sim.model.aggregates import make_aggregates
+from sim.model.cell import Cell, Learner
 from sim.model.fits import Consumes
 from sim.model.partition import check_partition
 from sim.montecarlo.job import DEFAULT_PILOT, Job, Length
@@ -17,6 +18,8 @@ from sim.support.checks import InputError, check_seed, proportion, whole
 MAX_REPLICATES = 10**10
 _DEFAULT_REPLICATES = 100_000
 _DEFAULT_WITH_A_LEARNER = 5000
+# A squared normal error then has an se of 1%, which leaves room under the default tolerance for heavier tails.
+_DEFAULT_FOR_A_VERDICT = 20_000
 _DEFAULT_CAP = 10**8
 _MAX_KEPT_DRAWS = 10**7
 _MEAN_LOSS = MeanLoss()
@@ -37,6 +40,7 @@ def assemble(
     pilot: object = DEFAULT_PILOT,
     seed: object = 0,
     baseline: object = None,
+    aggregate: object = None,
     labels: dict[str, object] | None = None,
 ) -> Job:
     """The job that takes `statistic`, any paired differences from a `baseline`, and those in `also`, of every method.
@@ -59,10 +63,11 @@ def assemble(
         tuple(statistics),
         tuple(measurements),
         coalitions,
-        _length(replicates, precision, fewest, has_slow_fits=fitter is not None or cell.task.learner.slow),
+        _length(replicates, precision, fewest, _usual_replicates(cell, fitter, is_judged=partition is not None)),
         check_seed(seed),
         fitter,
         whole("pilot", pilot, 100, MAX_REPLICATES),
+        make_aggregates(aggregate, cell),
         labels=labels or {},
     )
     if fitter is None:
@@ -76,11 +81,18 @@ def assemble(
     return job
 
 
-def _length(replicates: object, precision: object, fewest: int, has_slow_fits: bool) -> Length:
+def _usual_replicates(cell: Cell, learner: Learner | None, is_judged: bool) -> int:
+    if learner is None and not cell.task.learner.slow:
+        return _DEFAULT_REPLICATES
+    has_theory = is_judged and learner is None and cell.task.has_formula
+    return _DEFAULT_FOR_A_VERDICT if has_theory else _DEFAULT_WITH_A_LEARNER
+
+
+def _length(replicates: object, precision: object, fewest: int, usual: int) -> Length:
     if replicates is None and precision is not None:
         replicates = _DEFAULT_CAP
     elif replicates is None:
-        replicates = _DEFAULT_WITH_A_LEARNER if has_slow_fits else _DEFAULT_REPLICATES
+        replicates = usual
     count = whole("replicates", replicates, fewest, MAX_REPLICATES)
     return Length(count, None if precision is None else proportion("precision", precision))
 

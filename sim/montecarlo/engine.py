@@ -175,8 +175,10 @@ def _check_some_fit(tally: Tally) -> None:
     job = tally.job
     for method, moments in tally.mean_losses():
         if tally.failure is None and not moments[:, COUNT].all():
+            row = int(moments[:, COUNT].argmin())
+            whose = f"aggregate {job.aggregates[row].name}" if job.aggregates else f"player {row}"
             message = (
                 f"{job.fitter_name} under method {job.methods[method].name} failed in all {tally.replicates:,} "
-                f"replicates of player {moments[:, COUNT].argmin()}: its fits raised a numerical error or diverged"
+                f"replicates of {whose}: its fits raised a numerical error or diverged"
             )
             tally.failure = Failure(message, bad_input=True)

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from sim.learning.methods.weighted import Local
+from sim.model.aggregates import Aggregate
 from sim.model.cell import Cell, Learner
 from sim.model.fits import Consumes
 from sim.model.method import Method
@@ -46,8 +47,14 @@ class Job:
     seed: int = 0
     learner: Learner | None = None
     pilot: int = DEFAULT_PILOT
+    aggregates: tuple[Aggregate, ...] = ()
     purpose: Purpose = Purpose.MAIN
     labels: dict[str, object] = field(default_factory=dict, compare=False)
+
+    @property
+    def rows(self) -> int:
+        """A summary has a row for each aggregate, or else for each player."""
+        return len(self.aggregates or self.cell.sizes)
 
     @property
     def fitter(self) -> Learner:
@@ -107,6 +114,8 @@ class Job:
             setting.append(self.cell.task.edition)
         if edition := self.fitter.edition(self.cell):
             setting.append(["learner", edition])
+        if self.aggregates:
+            setting.append(self.aggregates)
         base = digest(setting)
         methods = list(map(self._key_of, self.methods))
         suffix = SECOND_LOOK_SUFFIX if self.purpose is Purpose.SECOND_LOOK else ""
@@ -127,6 +136,7 @@ class Job:
             statistics=(statistic,),
             measurements=(Measurement(statistic, 0),),
             partition=(),
+            aggregates=(),
             length=Length(self.pilot),
             purpose=Purpose.PILOT,
         )

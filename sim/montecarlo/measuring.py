@@ -25,7 +25,7 @@ class Measurer:
 
     def __init__(self, job: Job, basis: Basis) -> None:
         self.job = job
-        self._federation = Federation(job.cell, job.fitter, job.methods, job.partition, basis)
+        self._federation = Federation(job.cell, job.fitter, job.methods, job.partition, basis, job.aggregates)
 
     @classmethod
     def after_pilot(cls, job: Job, summary: Vector) -> "Measurer":

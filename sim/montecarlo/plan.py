@@ -16,20 +16,21 @@ from sim.montecarlo.statistics.statistic import Statistic, restored_statistics
 from sim.montecarlo.statistics.verdicts import Relation, Thresholds
 from sim.runtime.store import Store
 from sim.support.checks import InputError
-from sim.support.numeric import Floats, Ints
+from sim.support.numeric import Ints
 
 MAX_ROWS = 5_000_000
 # A table begins with those of these columns that it has.
 LEADING = [
-    "task", "r", "sigma2", "sizes", "method", "player", "n", "replicates", "measured", "se", "theory", "z", "verdict",
-    "reason",
+    "task", "r", "sigma2", "sizes", "method", "aggregate", "player", "n", "replicates", "measured", "se", "theory",
+    "z", "verdict", "reason",
 ]  # fmt: skip
-# The cap on replicates, the precision asked for, and whether the tails are light enough for a z test.
-_WORKING_COLUMNS = ["limit", "precision", "light"]
+# The cap on replicates, the precision asked for, whether the tails are light enough for a z test, and the row's place
+# in its summaries.
+_WORKING_COLUMNS = ["limit", "precision", "light", "place"]
 
 
 class Plan(NamedTuple):
-    """`rows` has one for each cell, method and player, with a column of keys for each statistic."""
+    """`rows` has one for each cell, method and player or aggregate, with a column of keys for each statistic."""
 
     rows: pd.DataFrame
     statistics: Sequence[Statistic]
@@ -64,28 +65,43 @@ def check_rows(rows: int) -> None:
 def make_plan(jobs: Sequence[Job], thresholds: Thresholds) -> Plan:
     """The plan of jobs that all take the same statistics."""
     methods = np.array([len(job.methods) for job in jobs])
-    players = np.array([len(job.cell.sizes) for job in jobs])
-    check_rows(int(methods @ players))
-    cells = pd.DataFrame([{"cell": index, **_cell_columns(job)} for index, job in enumerate(jobs)])
-    # A swept key may be a number in one cell and a word in the next.
-    cells = cells.astype({name: str for name in cells if cells[name].dtype == object})
-    blocks = pd.DataFrame([block for job in jobs for block in _method_columns(job)])
-    block_lengths = players.repeat(methods)
-    rows = pd.concat([_repeated(cells, methods * players), _repeated(blocks, block_lengths)], axis=1)
-    rows["player"] = np.concatenate([np.arange(length) for length in block_lengths])
-    rows["n"] = [n for job in jobs for n in job.cell.sizes * len(job.methods)]
-    traits = _trait_columns(jobs)
-    check_unshadowed(traits, rows.columns)
-    rows = rows.assign(**traits)
+    lengths = np.array([job.rows for job in jobs])
+    check_rows(int(methods @ lengths))
+    cells = _frame([{"cell": index, **_cell_columns(job)} for index, job in enumerate(jobs)])
+    blocks = _frame([block for job in jobs for block in _method_columns(job)])
+    block_lengths = lengths.repeat(methods)
+    cells = cells.drop(columns=blocks.columns, errors="ignore")
+    rows = pd.concat([_repeated(cells, methods * lengths), _repeated(blocks, block_lengths)], axis=1)
+    rows["place"] = np.concatenate([np.arange(length) for length in block_lengths])
+    whose = _aggregate_columns(jobs) if jobs[0].aggregates else _player_columns(jobs, rows["place"])
+    check_unshadowed({name for job in jobs for name in job.cell.traits.by_name}, rows.columns)
+    rows = rows.assign(**whose)
     bounded = [method.is_bounded for job in jobs for method in job.methods]
     if any(bounded):
         rows["judged"] = np.where(bounded, Relation.AT_MOST.value, Relation.EQUAL.value).repeat(block_lengths)
     return Plan(rows.assign(**_predicted_columns(jobs, len(rows))), jobs[0].statistics, thresholds)
 
 
-def _trait_columns(jobs: Sequence[Job]) -> dict[str, Floats]:
-    """Each row's value of each trait that any cell has."""
-    columns = {}
+def _frame(records: list[dict[str, object]]) -> pd.DataFrame:
+    """A setting may be a number in one record and a word in the next. Its column is then text."""
+    frame = pd.DataFrame(records)
+    mixed = [name for name in frame if frame[name].dtype == object]
+    return frame.assign(**{name: frame[name].map(str, na_action="ignore").fillna("").astype(str) for name in mixed})
+
+
+def _aggregate_columns(jobs: Sequence[Job]) -> dict[str, object]:
+    """Each row's aggregate, how many players it covers, and the cell's traits."""
+    records = [
+        {"aggregate": aggregate.name, "players": len(aggregate.players), **job.cell.traits.labels}
+        for job in jobs
+        for aggregate in job.aggregates * len(job.methods)
+    ]
+    return dict(_frame(records))
+
+
+def _player_columns(jobs: Sequence[Job], places: pd.Series) -> dict[str, object]:
+    """Each row's player, its size, and its value of each trait that any cell has."""
+    columns: dict[str, object] = {"player": places, "n": [n for job in jobs for n in job.cell.sizes * len(job.methods)]}
     for name in dict.fromkeys(name for job in jobs for name in job.cell.traits.by_name):
         by_job = (job.cell.traits.by_name.get(name, [np.nan] * len(job.cell.sizes)) for job in jobs)
         parts = [np.tile(np.array(own, dtype=float), len(job.methods)) for own, job in zip(by_job, jobs, strict=True)]
@@ -132,10 +148,13 @@ def _departures(cell: Cell) -> str:
     return ", ".join(name for name, value in broken.items() if value)
 
 
-def _method_columns(job: Job) -> list[dict[str, str]]:
+def _method_columns(job: Job) -> list[dict[str, object]]:
     """For each method: its name and settings, and each statistic's key, which is empty where it does not apply."""
     no_keys = {statistic.name: "" for statistic in job.statistics}
-    blocks = [{"method": method.name, "method_settings": method.label, **no_keys} for method in job.methods]
+    blocks: list[dict[str, object]] = []
+    for method in job.methods:
+        settings = {f"{method.name}.{name}": value for name, value in method.settings_in(job.cell).items()}
+        blocks.append({"method": method.name, "method_settings": method.label, **settings, **no_keys})
     for (statistic, method), key in zip(job.measurements, job.keys, strict=True):
         blocks[method][statistic.name] = key
     return blocks
@@ -148,7 +167,7 @@ def _predicted_columns(jobs: Sequence[Job], rows: int) -> dict[str, object]:
     start = 0
     for job in jobs:
         for prediction in predict(job):
-            block = slice(start, start + len(job.cell.sizes))
+            block = slice(start, start + job.rows)
             theory[block], standard[block], reason[block] = prediction
             start = block.stop
     return {"theory": theory, "standard": standard, "reason": reason}

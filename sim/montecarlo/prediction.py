@@ -1,11 +1,13 @@
 """What the closed forms predict for a job's rows, and where a z test of that cannot be trusted."""
 
 import dataclasses
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from sim.learning.methods.weighted import Uniform
+from sim.model.aggregates import Aggregate, aggregated
 from sim.model.cell import Cell
 from sim.model.fits import Basis
 from sim.model.method import Method
@@ -40,7 +42,19 @@ def formula_basis(cell: Cell) -> Basis:
 
 
 def predict(job: Job) -> list[Prediction]:
-    """One prediction for each of the job's methods."""
+    """One prediction for each of the job's methods, with an entry for each of its rows."""
+    return [_over(job.aggregates, prediction) for prediction in _for_players(job)]
+
+
+def _over(aggregates: Sequence[Aggregate], prediction: Prediction) -> Prediction:
+    """An aggregate's theory is the same mean of its players' theories, and it has any doubt that one of them has."""
+    theory, standard, doubt = prediction
+    if aggregates and not isinstance(doubt, str):
+        doubt = np.array([max(doubt[list(each.players)]) for each in aggregates], dtype=object)
+    return Prediction(aggregated(aggregates, theory), aggregated(aggregates, standard), doubt)
+
+
+def _for_players(job: Job) -> list[Prediction]:
     cell, task = job.cell, job.cell.task
     nothing = np.full(len(cell.sizes), np.nan)
     if not task.has_formula or min(cell.sizes) < task.least_size:

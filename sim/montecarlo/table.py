@@ -119,7 +119,7 @@ class _FromStore(_SummarySource):
 def _filled(plan: Plan, source: _SummarySource) -> pd.DataFrame:
     rows = plan.rows
     # A block is the rows of one method in one cell, which one summary of each statistic fills.
-    starts = np.flatnonzero(rows["player"] == 0)
+    starts = np.flatnonzero(rows["place"] == 0)
     edges = [*starts.tolist(), len(rows)]
     blocks = rows.iloc[starts]
     keys = [blocks[statistic.name].tolist() for statistic in plan.statistics]
@@ -153,7 +153,7 @@ def _look_again(
     wanted = zip(suspects["cell"], suspects[statistic.name], counts, strict=True)
     looks = source.second_looks([_Address(cell, key, count, statistic.width) for cell, key, count in wanted])
     moments = np.zeros((len(suspects), statistic.width))
-    for row, (player, (_, summary)) in enumerate(zip(suspects["player"], looks, strict=True)):
+    for row, (place, (_, summary)) in enumerate(zip(suspects["place"], looks, strict=True)):
         if summary is not None:
-            moments[row] = summary[player]
+            moments[row] = summary[place]
     return SecondLook(*mean_and_se(moments), np.array(counts))

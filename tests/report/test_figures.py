@@ -17,8 +17,8 @@ from sim.report.findings import Chart, Item, Layer
 from sim.report.plotting import plot
 from sim.report.style import Style
 from sim.report.tables import write_xlsx
+from sim.studies.game.terms import coalition_tiles
 from sim.studies.shared.catalogue import VOCABULARY
-from sim.studies.shared.partitions import coalition_tiles
 
 
 def rows_of(names):

@@ -87,6 +87,9 @@ class FedAvg(Method):
     def settings(self) -> dict[str, object]:
         return asdict(self)
 
+    def settings_in(self, cell: Cell) -> dict[str, object]:
+        return self.settings | {"start": float(_distant_start(cell).mean()) if self.start is None else self.start}
+
     @property
     def key(self) -> str:
         """In a stored key, a start that is left out is 0."""

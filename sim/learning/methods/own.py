@@ -139,6 +139,11 @@ class OwnMethod(Method):
         is_one = self.acts_alone and self._attribute("alone") is not True
         return digest([self.code, self.name, *(["alone"] if is_one else [])])
 
+    def settings_in(self, cell: Cell) -> dict[str, object]:
+        settings = self._state | plugins.settings_of(self.code) | plugins.keywords_of(self.code)
+        taken = {name: value for name, value in settings.items() if name not in cell.traits.by_name}
+        return {name: _as_cell(value) for name, value in taken.items() if not name.startswith("_")}
+
     @property
     def label(self) -> str:
         settings = self._state | plugins.keywords_of(self.code)
@@ -229,6 +234,12 @@ def _positive(who: str, members: int, returned: object) -> Floats:
     if errors.min() <= 0:
         raise InputError(f"{who} returned {errors.min():g}; an expected error must be above 0")
     return errors
+
+
+def _as_cell(value: object) -> object:
+    if isinstance(value, numbers.Integral):
+        return value
+    return float(value) if isinstance(value, numbers.Real) else _brief(value)
 
 
 def _brief(value: object) -> str:

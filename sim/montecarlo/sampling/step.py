@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from sim.model.aggregates import Aggregate, aggregated
 from sim.model.cell import Cell, Learner
 from sim.model.fits import Basis, LocalFits
 from sim.model.method import Method
@@ -33,6 +34,7 @@ class Federation:
     methods: Sequence[Method]
     partition: Partition
     basis: Basis
+    aggregates: Sequence[Aggregate] = ()
     _weights: dict[tuple[int, Coalition | None], Weights | None] = field(default_factory=dict)
 
     def weights(self, method: int, coalition: Coalition | None) -> Weights | None:
@@ -59,8 +61,13 @@ class Step:
     _kept: dict[int, Losses] = field(default_factory=dict)
 
     def losses(self, method: int) -> Losses:
-        """Every player's losses in the job's partition, under the job's method at this place."""
-        losses = self._kept.get(method) or self.losses_in(method, None)
+        """The losses of the job's rows, under its method at this place. An aggregate is formed in each replicate."""
+        losses = self._kept.get(method)
+        if losses is None:
+            values, unconverged = self.losses_in(method, None)
+            aggregates = self.federation.aggregates
+            marks = None if unconverged is None else aggregated(aggregates, unconverged)
+            losses = Losses(aggregated(aggregates, values), marks)
         if self.keeps_losses:
             self._kept[method] = losses
         return losses

@@ -112,7 +112,14 @@ class Paired(Statistic):
         margin = np.where(is_baseline, 0.0, failure_margin(sd, pairs, readings.replicates))
         difference = Difference(diff, se, margin)
         comparison = compare(difference, pairs, testable, readings.thresholds.alpha, readings.look_again)
-        return {"diff": diff, "diff_se": se, "harmed": harmed, "pairs": pairs, "comparison": comparison}
+        return {
+            "diff": diff,
+            "diff_se": se,
+            "harmed": harmed,
+            "harmed_se": np.sqrt(harmed * (1 - harmed) / count.clip(1)),
+            "pairs": pairs,
+            "comparison": comparison,
+        }
 
 
 @dataclass(frozen=True)
@@ -145,11 +152,22 @@ class Quantiles(Statistic):
 
     def read(self, summary: Vector | None, players: int) -> Floats:
         if summary is None:
-            return np.full((players, len(self.levels)), np.nan)
-        return histogram.quantiles(summary, players, self.levels)
+            return np.full((players, 3 * len(self.levels)), np.nan)
+        return histogram.quantiles(summary, players, self.levels).reshape(players, -1)
 
     def columns(self, readings: Readings) -> Columns:
-        return {f"quantile_{level}": readings.values[:, k] for k, level in enumerate(self.levels)}
+        """Each with its 95% interval. One whose interval would pass the least or the greatest loss is left empty."""
+        values = readings.values.reshape(len(readings.values), len(self.levels), 3)
+        columns: dict[str, Vector] = {}
+        reasons = np.full(len(values), "", dtype=object)
+        for k, level in enumerate(self.levels):
+            name = f"quantile_{level}"
+            columns |= dict(zip([name, f"{name}_low", f"{name}_high"], values[:, k].T, strict=True))
+            is_empty = np.isnan(values[:, k, 0]) & (readings.replicates > 0)
+            reasons[is_empty] += f"{name} needs {histogram.fewest_values(level):,} replicates. "
+        if reasons.any():
+            columns["quantile_reason"] = np.array([reason.strip() for reason in reasons], dtype=object)
+        return columns
 
     @property
     def saved_settings(self) -> dict[str, object]:

@@ -8,6 +8,7 @@ the last bucket and the count. A half of 15 means that the true number follows, 
 ends the row. A summary is a list of tallies, which are added up only now and then, so a short step costs little.
 """
 
+import math
 from collections.abc import Sequence
 
 import numpy as np
@@ -28,6 +29,8 @@ _WIDEST = 14
 # With fewer values in a row than this, they are listed as they come, which is quicker than counting them.
 _FEW_VALUES = 128
 _MOST_WAITING = 2
+# The chance that a quantile lies beyond one end of its interval.
+_TAIL = 0.025
 # A stored summary is rows of two floats, of which the first is [NaN, the length of the tally].
 _STORED_ROW = 16
 
@@ -64,12 +67,45 @@ def _rows_in(summary: Objects) -> int:
 
 
 def quantiles(summary: Vector, rows: int, levels: Sequence[float]) -> Floats:
-    """The quantiles [row, level], between neighbouring order statistics as NumPy takes them."""
-    buckets, shares = _order_statistics(_added(_tallies(summary), rows), rows, np.array(levels, dtype=float))
-    # A bucket's middle is its 18 bits, followed by a 1 and then zeros.
-    magnitudes = ((abs(buckets - _ZERO) << _DROPPED) + (1 << (_DROPPED - 1))).view(np.float64)
-    below, above = np.sign(buckets - _ZERO) * magnitudes
-    return np.asarray(below + (above - below) * shares)
+    """[row, level, (quantile, low, high)]. All three are NaN where the row has too few values for the interval.
+
+    A quantile lies between neighbouring order statistics, as NumPy takes it. Its 95% interval is that of the order
+    statistics between which it lies with that chance, whatever the distribution, taken to their buckets' far ends.
+    """
+    tally = _added(_tallies(summary), rows)
+    counts = _counts(tally, rows)[:, None]
+    shares = np.array(levels, dtype=float)
+    places = shares * (counts - 1)
+    lowest = _lowest_rank(counts, shares)
+    highest = counts - 1 - _lowest_rank(counts, 1 - shares)
+    ranks = [np.floor(places), np.ceil(places), lowest, highest]
+    buckets = _buckets_at(tally, np.hstack(ranks)).reshape(rows, 4, -1) - _ZERO
+    below, above, low, high = buckets.transpose(1, 0, 2)
+    middle = 1 << (_DROPPED - 1)
+    estimate = _value(below, middle) + (_value(above, middle) - _value(below, middle)) * (places % 1)
+    whole = 1 << _DROPPED
+    ends = [_value(low, np.where(low < 0, whole, 0)), _value(high, np.where(high > 0, whole, 0))]
+    values = np.stack([estimate, *ends], axis=-1)
+    values[counts < np.array([fewest_values(level) for level in levels])] = np.nan
+    return values
+
+
+def fewest_values(level: float) -> int:
+    """With fewer, the chance that all of them lie on one side of the quantile is over that of a tail."""
+    return math.ceil(math.log(_TAIL) / math.log1p(-min(level, 1 - level)))
+
+
+def _lowest_rank(counts: Ints, shares: Floats) -> Floats:
+    """The highest place, from 0, whose value lies above the quantile with no more than the chance of a tail."""
+    from scipy.special import bdtrik
+
+    distinct, places = np.unique(counts.ravel(), return_inverse=True)
+    return np.asarray(np.nan_to_num(np.floor(bdtrik(_TAIL, distinct[:, None].clip(1), shares)))[places])
+
+
+def _value(signed_buckets: Ints, last_bits: Ints | int) -> Floats:
+    """A value is its bucket's 18 bits, followed by these."""
+    return np.asarray(np.sign(signed_buckets) * ((abs(signed_buckets) << _DROPPED) + last_bits).view(np.float64))
 
 
 def _as_summary(tallies: list[Bytes]) -> Objects:
@@ -212,14 +248,25 @@ def _tally_of_counts(rows: Ints, buckets: Ints, counts: Ints) -> Bytes:
 
 
 @compiled
-def _order_statistics(tally: Bytes, rows: int, levels: Floats) -> tuple[Ints, Floats]:
-    """The buckets [below or above, row, level] on either side of each quantile, and how far between them it lies."""
-    sides = np.zeros((2, rows, len(levels)), dtype=np.int64)
-    shares = np.full((rows, len(levels)), np.nan)
+def _counts(tally: Bytes, rows: int) -> Ints:
+    counts = np.zeros(rows, dtype=np.int64)
+    at = 0
+    for row in range(rows):
+        while tally[at]:
+            _, count, at = _read(tally, at)
+            counts[row] += count
+        at += 1
+    return counts
+
+
+@compiled
+def _buckets_at(tally: Bytes, ranks: Floats) -> Ints:
+    """The buckets of the values at these places [row, place], from 0, in each row's ascending order."""
+    found = np.full(ranks.shape, _ZERO, dtype=np.int64)
     buckets = np.empty(_BUCKETS, dtype=np.int64)
     running = np.empty(_BUCKETS)
     at = 0
-    for row in range(rows):
+    for row in range(len(ranks)):
         filled = bucket = total = 0
         while tally[at]:
             step, count, at = _read(tally, at)
@@ -229,8 +276,5 @@ def _order_statistics(tally: Bytes, rows: int, levels: Floats) -> tuple[Ints, Fl
             filled += 1
         at += 1
         if filled:
-            places = levels * (total - 1)
-            sides[0, row] = buckets[np.searchsorted(running[:filled], np.floor(places), side="right")]
-            sides[1, row] = buckets[np.searchsorted(running[:filled], np.ceil(places), side="right")]
-            shares[row] = places % 1
-    return sides, shares
+            found[row] = buckets[np.searchsorted(running[: filled - 1], ranks[row], side="right")]
+    return found

@@ -125,6 +125,8 @@ def _save_plan(store: "Store", folder: Path, settings_text: str, parquet: bytes)
     settings = json.loads(settings_text)
     if settings.get("quantiles") and "quantiles" not in rows:
         rows["quantiles"] = rows["key"] + "/quantiles"
+    if "player" in rows:
+        rows["place"] = rows["player"]
     store.save_plan(settings, rows)
 
 

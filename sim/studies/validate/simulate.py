@@ -46,6 +46,7 @@ def simulate(
     learner: LearnerSpec | None = None,
     baseline: MethodSpec | None = None,
     quantiles: Numbers | None = None,
+    aggregate: str | Iterable[str] | None = None,
     replicates: float | None = None,
     precision: float | None = None,
     pilot: int = DEFAULT_PILOT,
@@ -75,9 +76,12 @@ def simulate(
     baseline : method, optional
         Adds each row's paired difference from this method: `diff`, `diff_se`, `harmed`, `pairs` and `comparison`.
     quantiles : list of float, optional
-        Adds these quantiles of the loss, as `quantile_0.5` and so on.
+        Adds these quantiles of the loss, as `quantile_0.5` and so on, each with its 95% interval.
+    aggregate : "weighted", "unweighted" or a trait's name, or a list of these, optional
+        A row for each of these means over the players, in place of a row for each player. A trait holds the weights.
     replicates : int
-        100,000 by default, or 5,000 with a learner or your own task. With `precision` it is the cap (10⁸).
+        100,000 by default. With a learner, or a task that is not batched, it is 5,000, or 20,000 if there is a theory
+        to judge. With `precision` it is the cap (10⁸).
     precision : float, optional
         Run until every row's se/measured is at most this.
     pilot : int
@@ -123,6 +127,7 @@ def simulate(
             pilot=pilot,
             seed=seed,
             baseline=baseline,
+            aggregate=aggregate,
         )
         for cell in cells
     ]
@@ -137,7 +142,7 @@ def settled(
 ) -> Grouping:
     """The partition, with "optimal" worked out. This is all that the simulator asks of the games."""
     if isinstance(partition, str) and choice("partition", partition, ("grand", "local", "optimal")) == "optimal":
-        from sim.game.optimum import optimum_of
+        from sim.game.game import optimum_of
 
         return optimum_of(cell, learner, method, cost)
     return partition

@@ -23,7 +23,7 @@ BETTER_WEIGHTS = {"departures", "feature_spread", "clusters"}
 @pytest.mark.parametrize("name", PINNED["simulations"])
 def test_a_seed_gives_the_released_numbers(name):
     table, pinned = calls.simulated(calls.simulations()[name]), PINNED["simulations"][name]
-    assert [column for column in table if column != "precise"] == PINNED["columns"]
+    assert [column for column in table if column in PINNED["columns"]] == PINNED["columns"]
     is_corrected = table["method"].isin(["coarse", "fine"] if name in BETTER_WEIGHTS else []).to_numpy()
     pinned = pd.DataFrame({column: pinned[column] for column in ("measured", "se", "theory")}, dtype=float)
     table["theory"] = table["theory"].where(np.isfinite(pinned["theory"]))

@@ -33,7 +33,9 @@ def witnessed_games(table):
 @pytest.mark.parametrize("name", PINNED["simulations"])
 def test_a_seed_gives_the_released_table(name):
     table = calls.simulated(calls.simulations()[name])
-    assert_same(table, pd.DataFrame(PINNED["simulations"][name]).astype(table.dtypes), name)
+    pinned = pd.DataFrame(PINNED["simulations"][name])
+    kept = table[pinned.columns]
+    assert_same(kept, pinned.astype(kept.dtypes), name)
 
 
 def test_games_and_claims_give_the_released_answers():
