@@ -31,14 +31,13 @@ class Scale:
 
 
 def resolve_scale(r: object = None, sigma2: object = None, mu_e: object = None) -> Scale:
-    """The scale fixed by at most two of r, σ² and μ_e. σ² is 1 when nothing else fixes it."""
+    """The scale fixed by at most two of r, σ² and μ_e. r is 10 and σ² is 1 when nothing else fixes them."""
     if isinstance(r, Scale):
         return r
     if r is not None and sigma2 is not None and mu_e is not None:
         raise InputError("give at most two of r, sigma2 and mu_e: r = mu_e/sigma2 fixes the third")
+    r = ratio_or_default(r, mu_e)
     if r is None:
-        if mu_e is None:
-            raise InputError("give r (the ratio mu_e/sigma2) or mu_e")
         if sigma2 is not None and exact("sigma2", sigma2) == 0:
             return Scale(Fraction(0), _positive("mu_e", mu_e))
         return Scale(_positive("sigma2", 1 if sigma2 is None else sigma2), _positive("mu_e", mu_e))

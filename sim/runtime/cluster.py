@@ -16,7 +16,8 @@ from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
 from sim.runtime import transport
-from sim.runtime.pools import Result, Work, WorkerLost, Workers
+from sim.runtime.pools import WorkerLost, Workers
+from sim.runtime.transport import Result, Work
 from sim.support.checks import InputError
 from sim.version import __version__
 

@@ -6,7 +6,8 @@ from contextlib import closing, contextmanager
 from dataclasses import dataclass
 
 from sim.runtime.cluster import open_cluster, open_slurm_cluster
-from sim.runtime.pools import Processes, Result, Threads, Work, WorkerLost, Workers
+from sim.runtime.pools import Processes, Threads, WorkerLost, Workers
+from sim.runtime.transport import Result, Work
 from sim.support.checks import InputError, choice, whole
 from sim.support.labels import Word
 from sim.support.progress import progress

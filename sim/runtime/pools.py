@@ -10,12 +10,10 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar
 
 from sim.runtime import transport
-
-Work = TypeVar("Work")
-Result = TypeVar("Result")
+from sim.runtime.transport import Result, Work
 
 
 class WorkerLost(Exception):

@@ -7,12 +7,14 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar
 
 import cloudpickle
 
-from sim.runtime.pools import Result, Work
 from sim.support.fingerprint import is_installed
+
+Work = TypeVar("Work")
+Result = TypeVar("Result")
 
 
 @contextmanager

@@ -64,7 +64,7 @@ def expected_errors(
         Each player's number of records.
     r, sigma2, mu_e : number, optional
         At most two of the ratio r = μ_e/σ², the variance of true parameters and the mean noise variance.
-        σ² is 1 when nothing else fixes it.
+        r is 10 and σ² is 1 when nothing else fixes them.
     method : "local", "uniform", "coarse", "fine", or your own with a `theory`
     task : "mean", "regression", a Regression, or your own with `local_error` and `bias_unit`
     partition : "grand", "local" or lists of players

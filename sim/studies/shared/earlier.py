@@ -15,7 +15,7 @@ from typing import TYPE_CHECKING
 import yaml
 
 from sim.studies.shared.folder import CONFIG, FIGURES, FORMAT, LAYOUT, OUTPUTS, WORKBOOK, RunRecord, read_record
-from sim.studies.shared.keys import FEDAVG, Keys
+from sim.studies.shared.keys import Keys
 from sim.support.checks import InputError
 
 if TYPE_CHECKING:
@@ -26,6 +26,7 @@ _BUCKETS_A_ROW = 2**18
 _EARLIER = {"0.1.0", "0.2.0", "0.3.0"}
 # Keys with a default that a config of theirs lacks.
 _ADDED_KEYS = ("min_size",)
+_FEDAVG = "fedavg"
 _START = "fedavg.start"
 
 
@@ -155,10 +156,10 @@ def _starts_in(config: object) -> list[object]:
     if isinstance(config, list):
         return [start for item in config for start in _starts_in(item)]
     if not isinstance(config, dict):
-        return [None] if isinstance(config, str) and FEDAVG.name in config.lower() else []
-    if config.get("name") == FEDAVG.name:
+        return [None] if isinstance(config, str) and _FEDAVG in config.lower() else []
+    if config.get("name") == _FEDAVG:
         return [config.get("start")]
-    settings = config.get(FEDAVG.name)
+    settings = config.get(_FEDAVG)
     if isinstance(settings, dict) and "start" in settings:
         return [settings["start"]]
     return [config[_START]] if _START in config else _starts_in(list(config.values()))
@@ -172,7 +173,7 @@ def with_start_at_zero(keys: Keys, all_keys: Keys) -> Keys:
         if keys.get("exhibit") == "fedavg_rounds":
             changed[_START] = 0
     # A bare name as the baseline means the FedAvg among the methods.
-    if "baseline" in keys and not (keys["baseline"] == FEDAVG.name and _starts_in(all_keys.get("methods"))):
+    if "baseline" in keys and not (keys["baseline"] == _FEDAVG and _starts_in(all_keys.get("methods"))):
         changed["baseline"] = _from_zero(keys["baseline"])
     return keys | changed
 
@@ -184,8 +185,8 @@ def _from_zero(entry: object) -> object:
         return list(map(_from_zero, entry))
     if isinstance(entry, FedAvg) and entry.start is None:
         return dataclasses.replace(entry, start=0)
-    if isinstance(entry, str) and entry == FEDAVG.name:
+    if isinstance(entry, str) and entry == _FEDAVG:
         return {"name": entry, "start": 0}
-    if isinstance(entry, dict) and entry.get("name") == FEDAVG.name and "start" not in entry:
+    if isinstance(entry, dict) and entry.get("name") == _FEDAVG and "start" not in entry:
         return entry | {"start": 0}
     return entry

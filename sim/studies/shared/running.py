@@ -14,7 +14,7 @@ from sim.studies.shared import folder as folders
 from sim.studies.shared.caller import Caller
 from sim.studies.shared.catalogue import VOCABULARY
 from sim.studies.shared.earlier import store_to_fill, store_to_read
-from sim.studies.shared.keys import Keys
+from sim.studies.shared.keys import Keys, RunConfig
 from sim.studies.shared.occupancy import Occupancy, design_changes
 from sim.studies.shared.replay import command
 from sim.studies.shared.result import Run, open_run, page_files, write_answer, write_page
@@ -27,7 +27,7 @@ from sim.version import __version__
 Launch = Callable[[Path, Store], list[str]]
 
 
-def execute(study: Study, caller: Caller, launch: Launch | None = None) -> Run:
+def execute(study: Study[RunConfig], caller: Caller, launch: Launch | None = None) -> Run:
     config = study.config
     out = None if config.out is None else Path(config.out).expanduser()
     recipe = folders.config_text(study.design.as_recipe(study.keys()))
@@ -41,7 +41,7 @@ def execute(study: Study, caller: Caller, launch: Launch | None = None) -> Run:
         return Run(config.study, _findings(study, store, caller), recipe, store.contents())
 
 
-def _dry_run(study: Study, caller: Caller, out: Path | None, recipe: str) -> Run:
+def _dry_run(study: Study[RunConfig], caller: Caller, out: Path | None, recipe: str) -> Run:
     with store_to_read(out) if out and (out / FILE).exists() else nullcontext() as store:
         findings = study.preview(store)
     findings.vocabulary = VOCABULARY
@@ -54,7 +54,7 @@ def _dry_run(study: Study, caller: Caller, out: Path | None, recipe: str) -> Run
     return Run(study.config.study, findings)
 
 
-def _run_in_folder(study: Study, caller: Caller, launch: Launch | None, folder: Path, recipe: str) -> Run:
+def _run_in_folder(study: Study[RunConfig], caller: Caller, launch: Launch | None, folder: Path, recipe: str) -> Run:
     name = study.config.study
     with folders.claimed(folder, name):
         caller.folder = folder
@@ -85,7 +85,7 @@ def _other_release(folder: Path, recipe: str) -> str | None:
     return record.versions.get("sharesim")
 
 
-def _findings(study: Study, store: Store, caller: Caller) -> Findings:
+def _findings(study: Study[RunConfig], store: Store, caller: Caller) -> Findings:
     findings = study.run(store)
     if store.dropped:
         findings.warn(

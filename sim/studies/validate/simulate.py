@@ -14,7 +14,7 @@ from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import Cell, Learner
 from sim.model.checked_cell import Draws, make_cell
 from sim.model.partition import Grouping
-from sim.model.scale import ratio_or_default, resolve_scale, scale_grid
+from sim.model.scale import resolve_scale, scale_grid
 from sim.model.sizes import size_lists
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure, raise_failures
@@ -201,7 +201,7 @@ def losses(
     """
     forget_imports()
     methods = _checked_for_lists(methods)
-    cell = make_cell(sizes, resolve_scale(ratio_or_default(r, mu_e), sigma2, mu_e), resolve_task(task), **draws)
+    cell = make_cell(sizes, resolve_scale(r, sigma2, mu_e), resolve_task(task), **draws)
     fitter = resolve_learner(learner, cell.task)
     job = assemble(
         cell,

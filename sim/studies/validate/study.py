@@ -14,21 +14,18 @@ from sim.montecarlo.table import simulate_table, stored_table
 from sim.report.findings import Findings
 from sim.runtime.store import Store
 from sim.studies.shared.grid import Point, points, with_settings
-from sim.studies.shared.keys import names
 from sim.studies.shared.preview import simulation_preview
 from sim.studies.shared.study import FailedPart, Study, record_failures
 from sim.studies.validate.findings import validation_findings
-from sim.studies.validate.keys import IF_OPTIMAL
+from sim.studies.validate.keys import IF_OPTIMAL, ValidateConfig
 from sim.studies.validate.simulate import settled
 
 
-class ValidateStudy(Study):
-    sweepable = True
-
+class ValidateStudy(Study[ValidateConfig]):
     def keys(self) -> Sequence[str]:
         if "optimal" in self.values_of("partition"):
             return super().keys()
-        return [key for key in super().keys() if key not in names(*IF_OPTIMAL)]  # noqa: SIM118
+        return [key for key in super().keys() if key not in IF_OPTIMAL]  # noqa: SIM118
 
     def prepare(self) -> None:
         self.thresholds = Thresholds(self.config.alpha, self.config.tolerance)
@@ -58,7 +55,7 @@ class ValidateStudy(Study):
         plan = Plan.saved_in(store)
         return pd.DataFrame() if plan is None else stored_table(plan, store)
 
-    def _work(self) -> Iterator[tuple[Point, Job]]:
+    def _work(self) -> Iterator[tuple[Point[ValidateConfig], Job]]:
         """Each distinct job, with its point."""
         seen = set()
         rows = 0
@@ -71,7 +68,7 @@ class ValidateStudy(Study):
                 check_rows(rows)
                 yield point, job
 
-    def _job(self, point: Point) -> Job:
+    def _job(self, point: Point[ValidateConfig]) -> Job:
         config = point.config
         cell = point.cell()
         return assemble(
