@@ -18,6 +18,9 @@ class ValidateConfig(ModelConfig):
     ]
     baseline: Annotated[object, Key("a method to compare the others with, on the same draws", whole_run=True)]
     quantiles: Annotated[object, Key("of the loss, such as [0.5,0.95]", whole_run=True)]
+    aggregate: Annotated[
+        object, Key("weighted, unweighted or a trait, or a list: a row for each, in place of players", whole_run=True)
+    ]
     partition: Annotated[object, Key("grand, local, [[0,1],[2]], or optimal for the game of method and cost", "grand")]
     cost: Annotated[Code, COST]
     w: Annotated[object, Key("your own coarse weight, or one for each player")]

@@ -84,5 +84,6 @@ class ValidateStudy(Study[ValidateConfig]):
             pilot=config.pilot,
             seed=config.seed,
             baseline=config.baseline,
+            aggregate=config.aggregate,
             labels=point.labels,
         )
