@@ -11,13 +11,12 @@ from sklearn.tree import DecisionTreeRegressor
 
 import sim
 from sim.sites.heldout.comparisons import compare_methods
-from sim.sites.heldout.evaluation import Evaluation
+from sim.sites.heldout.evaluation import STANDARD_METHODS, Evaluation, FitRole
 from sim.sites.heldout.metrics import LOSSES
 from sim.sites.heldout.models import resolve_model
-from sim.sites.heldout.predictors import STANDARD_METHODS
 from sim.sites.heldout.rows import draw_rows
 from sim.sites.heldout.scores import Scores, _score
-from sim.sites.heldout.split import FitRole, Mishap, Split
+from sim.sites.heldout.split import Mishap, Split
 from tests.sites.test_misleading_data import cohort, stays, visits
 
 FITTED = []

@@ -43,7 +43,7 @@ def test_settings_are_swept_and_labelled(run):
     ditto = result.table.query("method == 'ditto'").groupby("method_settings")["measured"]
     np.testing.assert_allclose(ditto.get_group("lam=0"), scores(result.table, "local"), rtol=1e-12)
     np.testing.assert_allclose(ditto.get_group("lam=1000000000000"), scores(result.table, "uniform"), rtol=1e-9)
-    assert "ditto lam=0" in result.out
+    assert "ditto lam=0" in set(sim.open_run(result.folder).data("losses")["method"])
 
 
 def test_a_method_sees_test_rows_as_replicates_and_training_sizes():

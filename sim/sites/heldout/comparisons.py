@@ -19,10 +19,9 @@ from sim.learning.methods.weighted import Uniform
 from sim.model.method import Method
 from sim.model.partition import Partition
 from sim.montecarlo.statistics import moments
-from sim.sites.heldout.evaluation import CONSTANT, Evaluation
-from sim.sites.heldout.predictors import Reads, predictor_of
+from sim.sites.heldout.evaluation import CONSTANT, Evaluation, FitRole, roles_of
 from sim.sites.heldout.scores import Scores
-from sim.sites.heldout.split import FitRole, Mishap
+from sim.sites.heldout.split import Mishap
 from sim.support.numeric import Flags, Floats, Ints
 from sim.theory.paired import ROUNDING, Difference, Sign, bonferroni_bar, widening
 
@@ -54,8 +53,7 @@ class AgainstAlone:
     @property
     def is_federated(self) -> bool:
         """Whether sites share their models, and not their records or nothing."""
-        reads = self.method and predictor_of(self.method).reads
-        return bool(reads and reads & (Reads.AVERAGE | Reads.EVERY_MODEL))
+        return FitRole.VISITING in roles_of(self.method)
 
 
 class Compared(NamedTuple):
@@ -99,7 +97,7 @@ def _against_alone(
     size = abs(mean_and_se(local)[0])
     # Subtracting from 0 keeps a gain of nothing from being written as -0.
     gain = 0 - diff / np.where(size > 0, size, np.nan)
-    mishaps = scores.mishaps[:, _fit_roles(method)].sum(axis=(1, 3)).astype(int)
+    mishaps = scores.mishaps[:, roles_of(method)].sum(axis=(1, 3)).astype(int)
     return AgainstAlone(method, *mean_and_se(losses), difference, bar * diff_se, gain, signs, splits, mishaps, failed)
 
 
@@ -108,35 +106,7 @@ def _rests_on_failure(scores: Scores, method: Method | None) -> Flags:
     failed = scores.mishaps[Mishap.FAILED].any(axis=-1)
     # A model that failed at home is no model anywhere.
     failed[FitRole.VISITING] |= failed[FitRole.OWN].any()
-    return np.asarray(failed[[FitRole.OWN, *_fit_roles(method)]].any(axis=0))
-
-
-def _fit_roles(method: Method | None) -> list[FitRole]:
-    """The fits that a method's predictions rest on."""
-    reads = method and predictor_of(method).reads
-    if not reads:
-        return []
-    roles = {
-        FitRole.OWN: Reads.OWN | Reads.AVERAGE | Reads.EVERY_MODEL,
-        FitRole.CROSS_VALIDATION: Reads.CROSS_VALIDATED,
-        FitRole.POOLED: Reads.POOLED,
-        FitRole.VISITING: Reads.AVERAGE | Reads.EVERY_MODEL,
-    }
-    return [role for role, parts in roles.items() if reads & parts]
-
-
-class MishapCount(NamedTuple):
-    """How many fits had one kind of mishap, and for which sites."""
-
-    fits: int
-    sites: list[str]
-
-
-def count_mishaps(evaluation: Evaluation, scores: Scores, mishap: Mishap) -> MishapCount:
-    by_role = scores.mishaps[mishap].sum(axis=-1)
-    # Every site counts the one pooled fit.
-    fits = np.delete(by_role, FitRole.POOLED, axis=0).sum() + by_role[FitRole.POOLED].max()
-    return MishapCount(int(fits), [evaluation.cohort.names[site] for site in np.flatnonzero(by_role.any(axis=0))])
+    return np.asarray(failed[[FitRole.OWN, *roles_of(method)]].any(axis=0))
 
 
 @dataclass(frozen=True)

@@ -1,22 +1,26 @@
 """What is evaluated on real records: which model, metric and methods, and how the rows are split."""
 
-import functools
-import operator
+from collections.abc import Iterable
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
 
+from sim.learning.methods.catalogue import built_in, resolve_methods
 from sim.learning.methods.own import OwnMethod
+from sim.learning.methods.pooled import Pooled
+from sim.learning.methods.weighted import Coarse, Local, Uniform
+from sim.model.fits import Consumes
 from sim.model.method import Method
 from sim.model.partition import Coalition, all_coalitions
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.encoding import FeatureForm
 from sim.sites.heldout.metrics import Metric
 from sim.sites.heldout.models import SiteModel
-from sim.sites.heldout.predictors import STANDARD_METHODS, Reads, predictor_of
 from sim.sites.heldout.rows import tested_people
-from sim.support.checks import InputError
+from sim.support import plugins
+from sim.support.checks import InputError, choice
 from sim.support.identity import digest, holds_users_code
 from sim.support.numeric import Floats
 
@@ -27,6 +31,55 @@ _STORED_AS = "evaluate, split by site"
 MOST_IN_A_GAME = 10
 # The most predictions that are held at once, for methods that read every site's model: 800 MB.
 MAX_PREDICTIONS = 10**8
+
+
+class FitRole(IntEnum):
+    """What a model is to the site for which it predicts."""
+
+    OWN = 0
+    CROSS_VALIDATION = 1
+    POOLED = 2
+    # It is another site's model, whose predictions are wanted for this site's rows.
+    VISITING = 3
+
+
+# The fits that each rests on. They come first in the table, in this order.
+STANDARD_METHODS: dict[Method, list[FitRole]] = {
+    Local(): [FitRole.OWN],
+    Uniform(): [FitRole.OWN, FitRole.VISITING],
+    Coarse(): [FitRole.OWN, FitRole.CROSS_VALIDATION, FitRole.VISITING],
+    Pooled(): [FitRole.POOLED],
+}
+
+
+def roles_of(method: Method | None) -> list[FitRole]:
+    """None stands for the constant guess. A user's method gets every site's predictions as their estimates."""
+    if method is None:
+        return []
+    return STANDARD_METHODS[Uniform() if isinstance(method, OwnMethod) else method]
+
+
+def methods_for_records(entries: Iterable[object]) -> tuple[Method, ...]:
+    """The distinct methods among a user's entries. The constant guess is no method, and is passed over."""
+    usable = [method.name for method in STANDARD_METHODS]
+    wanted = []
+    for entry in entries:
+        if isinstance(entry, str) and not plugins.is_place(entry) and entry not in built_in():
+            choice("methods", entry, [*usable, CONSTANT])
+        else:
+            wanted.append(entry)
+    methods = resolve_methods(wanted) if wanted else []
+    for method in methods:
+        if method.name == CONSTANT:
+            raise InputError(f"method {method.name} is your own but bears a built-in name; rename it")
+        takes_predictions = isinstance(method, OwnMethod) and method.consumes is Consumes.ESTIMATES
+        if not takes_predictions and method not in list(STANDARD_METHODS):
+            needs = "each site's expected error" if method.needs_local_errors else "the sites' statistics or records"
+            raise InputError(
+                f"method {method.name} needs {needs}, but on real records a method sees only the sites' sizes and "
+                f"their models' predictions. Take {', '.join(usable)}, or a function of those two"
+            )
+    return tuple(methods)
 
 
 @dataclass(frozen=True)
@@ -55,9 +108,9 @@ class Evaluation:
         return [baseline, *(method for method in others if method in self.asked), *self.own_methods]
 
     @cached_property
-    def reads(self) -> Reads:
-        """All that any of the methods reads."""
-        return functools.reduce(operator.or_, (predictor_of(method).reads for method in self.methods))
+    def roles(self) -> set[FitRole]:
+        """Only the fits that some method rests on are made."""
+        return {role for method in self.methods for role in roles_of(method)}
 
     @cached_property
     def key(self) -> str:
@@ -83,8 +136,7 @@ class Evaluation:
     @cached_property
     def has_game(self) -> bool:
         """Whether every coalition is scored too. That is done for few sites, under the average by size."""
-        averages = any(method.weighting and method.weighting.is_average for method in self.methods)
-        return averages and len(self.cohort.n) <= MOST_IN_A_GAME
+        return Uniform() in self.methods and len(self.cohort.n) <= MOST_IN_A_GAME
 
     @cached_property
     def coalitions(self) -> list[list[Coalition]]:
@@ -95,7 +147,7 @@ class Evaluation:
 
     def check_memory(self) -> None:
         predictions = len(self.cohort.n) * round(self.test_share * len(self.cohort.y)) * self.cohort.width
-        if Reads.EVERY_MODEL in self.reads and predictions > MAX_PREDICTIONS:
+        if self.own_methods and predictions > MAX_PREDICTIONS:
             raise InputError(
                 f"method {self.own_methods[0].name} needs every site's predictions for all test rows, which are "
                 f"{predictions:,} numbers, and the limit is {MAX_PREDICTIONS:,}. Lower test_share, or take fewer rows"

@@ -1,8 +1,8 @@
 """scikit-learn's scorers as metrics, and the choice of a metric by what a user gave."""
 
-import copy
 import functools
 import inspect
+import re
 import warnings
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -12,14 +12,11 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
 from sklearn.metrics import (
-    brier_score_loss,
     get_scorer,
     get_scorer_names,
-    hinge_loss,
-    log_loss,
     make_scorer,
-    top_k_accuracy_score,
 )
+from sklearn.utils.metaestimators import available_if
 
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.metrics import LOSSES, Metric, OwnLoss, if_defined, targets
@@ -27,13 +24,13 @@ from sim.sites.heldout.models import reason
 from sim.sites.heldout.responses import Response
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction, shown, suggestion
-from sim.support.identity import holds_users_code, stored_as
+from sim.support.identity import stored_as
 from sim.support.numeric import Floats
 
 # These divide by the outcomes' spread. Where there is none, scikit-learn puts 0 or 1 in place of the quotient.
 _NEED_SPREAD = ("r2", "explained_variance", "d2_")
-# These must be told of the classes that some test rows lack.
-_NEED_LABELS = (log_loss, brier_score_loss, hinge_loss, top_k_accuracy_score)
+# These learn the classes from the outcomes, so a class that the test rows lack gets a row of no weight.
+_NEED_EVERY_CLASS = re.compile("(neg_)?(log_loss|hinge_loss|brier_score(_loss)?|top_k_accuracy(_score)?)")
 
 
 class _KnownNumbers(RegressorMixin, BaseEstimator):  # type: ignore[misc]
@@ -44,19 +41,23 @@ class _KnownNumbers(RegressorMixin, BaseEstimator):  # type: ignore[misc]
 
 
 class _KnownResponse(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
-    """The same for classes, which scikit-learn wants in the order of their labels."""
+    """The same for classes, which scikit-learn wants in the order of their labels. It has the one `response`."""
 
-    def __init__(self, labels: NDArray[Any]) -> None:
+    def __init__(self, labels: NDArray[Any], response: Response) -> None:
         self.labels = labels
+        self.response = response
         self.classes_ = np.sort(labels)
 
+    @available_if(lambda self: self.response is Response.VOTES)  # type: ignore[untyped-decorator]
     def predict(self, votes: Floats) -> NDArray[Any]:
         return np.asarray(self.labels[votes.argmax(axis=1)])
 
+    @available_if(lambda self: self.response is Response.CHANCES)  # type: ignore[untyped-decorator]
     def predict_proba(self, chances: Floats) -> Floats:
         # An average of chances may stray past 1 by rounding.
         return chances[:, np.argsort(self.labels)].clip(0, 1)
 
+    @available_if(lambda self: self.response is Response.MARGINS)  # type: ignore[untyped-decorator]
     def decision_function(self, margins: Floats) -> Floats:
         ordered = margins[:, np.argsort(self.labels)]
         return ordered[:, 1] - ordered[:, 0] if len(self.labels) == 2 else ordered
@@ -65,10 +66,7 @@ class _KnownResponse(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 @stored_as("Scorer")
 @dataclass(frozen=True)
 class Scorer(Metric):
-    """More is better. It sees the classes as 0, 1, … with the event as 1, unless it takes the user's own `labels`.
-
-    `code` is one of scikit-learn's scorers, which show their parts only under private names.
-    """
+    """More is better. It sees the classes as 0, 1, … with the event as 1, unless it takes the user's own `labels`."""
 
     code: Any
     name: str
@@ -78,15 +76,17 @@ class Scorer(Metric):
 
     @property
     def responses(self) -> list[Response]:
-        asked = np.atleast_1d(self.code._response_method)
+        """A scorer tells them in its repr alone."""
+        listing = re.findall(r"response_method=(\(.*?\)|\[.*?\]|'\w+')", repr(self.code))[0]
+        asked = re.findall(r"\w+", listing)
         if unknown := set(asked) - set(Response):
             raise InputError(f"metric {self.name} asks for {unknown.pop()}, which cannot be federated")
         return list(map(Response, asked))
 
     @property
     def is_users(self) -> bool:
-        is_sklearns = getattr(self.code._score_func, "__module__", "").startswith("sklearn.")
-        return not is_sklearns or holds_users_code(self.code._kwargs)
+        """A scorer that was given as an object takes `labels`, and may hold any code."""
+        return self.labels or self.name not in get_scorer_names()
 
     def reading(self, response: Response) -> "Scorer":
         return replace(self, response=response)
@@ -109,13 +109,12 @@ class Scorer(Metric):
         who = f"metric {self.name}"
         if self.response is None:
             return lambda predicted: float(plugins.invoke(who, self.code, _KnownNumbers(), predicted, y))
-        stand_in = _KnownResponse(cohort.labels if self.labels else np.arange(cohort.width))
-        outcomes = stand_in.labels[y.astype(int)]
-        scorer = copy.copy(self.code)
-        scorer._response_method = self.response.value
-        if scorer._score_func in _NEED_LABELS:
-            scorer._kwargs = {"labels": stand_in.classes_} | scorer._kwargs
-        return lambda predicted: float(plugins.invoke(who, scorer, stand_in, predicted, outcomes))
+        stand_in = _KnownResponse(cohort.labels if self.labels else np.arange(cohort.width), self.response)
+        lacking = np.setdiff1d(range(cohort.width), y) if _NEED_EVERY_CLASS.fullmatch(self.name) else np.empty(0)
+        outcomes = stand_in.labels[np.append(y, lacking).astype(int)]
+        rows = np.arange(len(outcomes))
+        scorer = functools.partial(self.code, sample_weight=1.0 * (rows < len(y))) if len(lacking) else self.code
+        return lambda predicted: float(plugins.invoke(who, scorer, stand_in, predicted[rows % len(y)], outcomes))
 
     def _is_defined(self, cohort: Cohort, y: Floats, score: Callable[[Floats], float]) -> bool:
         """It depends on the outcomes alone, so that all methods are scored on the same splits.

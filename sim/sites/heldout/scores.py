@@ -10,10 +10,9 @@ import numpy as np
 
 from sim.runtime.execution import Execution, each
 from sim.runtime.store import Probe, Store
-from sim.sites.heldout.evaluation import Evaluation
-from sim.sites.heldout.methods import predictions_of
+from sim.sites.heldout.evaluation import Evaluation, FitRole
 from sim.sites.heldout.models import constant_guess, fitting
-from sim.sites.heldout.split import FitRole, Mishap, SiteInSplit, Split
+from sim.sites.heldout.split import Mishap, Split
 from sim.support.numeric import Floats
 
 _WORTH_PROCESSES_SECONDS = 5
@@ -109,7 +108,6 @@ def _score_splits(evaluation: Evaluation, numbers: list[int]) -> list[Floats]:
 
 def _score(evaluation: Evaluation, split: Split) -> Scores:
     cohort = evaluation.cohort
-    response = evaluation.model.response
     sites = len(split.rows)
     methods = np.full((len(evaluation.methods), sites), np.nan)
     constant = np.full(sites, np.nan)
@@ -117,21 +115,20 @@ def _score(evaluation: Evaluation, split: Split) -> Scores:
     for site, (train, test) in enumerate(split.rows):
         if not len(test):
             continue
-        held_out = SiteInSplit(split, site)
-        predictions = [predictions_of(method, held_out, cohort, response) for method in evaluation.methods]
-        predictions.append(constant_guess(cohort, train, response)(test))
+        predictions = [split.predictions(method, site) for method in evaluation.methods]
+        predictions.append(constant_guess(cohort, train, evaluation.model.response)(test))
         *methods[:, site], constant[site] = evaluation.metric.losses(cohort, cohort.y[test], np.array(predictions))
         if evaluation.has_game:
-            coalitions[site] = _coalition_losses(evaluation, held_out, cohort.y[test])
+            coalitions[site] = _coalition_losses(evaluation, split, site, cohort.y[test])
     return Scores(methods, constant, split.mishaps, coalitions)
 
 
-def _coalition_losses(evaluation: Evaluation, held_out: SiteInSplit, outcomes: Floats) -> Floats:
+def _coalition_losses(evaluation: Evaluation, split: Split, site: int, outcomes: Floats) -> Floats:
     """The site's loss in each of its coalitions, whose members' predictions are averaged by size."""
-    predictions = held_out.every_model()
+    predictions = split.every_model[site]
     sites = range(len(predictions))
-    is_member = np.array([[i in coalition for i in sites] for coalition in evaluation.coalitions[held_out.site]])
-    weights = np.where(is_member, held_out.sizes, 0.0)
+    is_member = np.array([[i in coalition for i in sites] for coalition in evaluation.coalitions[site]])
+    weights = np.where(is_member, split.sizes, 0.0)
     weights /= weights.sum(axis=1, keepdims=True)
     step = max(_MOST_VALUES_AT_ONCE // predictions[0].size, 1)
     averages = (np.tensordot(weights[at : at + step], predictions, 1) for at in range(0, len(weights), step))

@@ -5,29 +5,32 @@ rows alone. Test rows are only ever predicted.
 """
 
 import warnings
-from dataclasses import dataclass
 from enum import IntEnum
-from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from sim.learning.methods.own import Members, OwnMethod
+from sim.learning.methods.pooled import Pooled
+from sim.learning.methods.weighted import Coarse, Local, Uniform
+from sim.model.method import Method
 from sim.montecarlo.sampling.streams import Purpose, side_stream
-from sim.sites.heldout.evaluation import Evaluation
+from sim.sites.heldout.evaluation import Evaluation, FitRole
 from sim.sites.heldout.metrics import targets
 from sim.sites.heldout.models import Predict, constant_guess, reason
-from sim.sites.heldout.predictors import CrossValidated, Reads
+from sim.sites.heldout.responses import Response
 from sim.sites.heldout.rows import draw_rows
 from sim.support import plugins
-from sim.support.checks import raise_if_interrupted
+from sim.support.checks import InputError, raise_if_interrupted
 from sim.support.identity import digest
 from sim.support.numeric import Floats, Ints
 
 FOLDS = 3
 _MOST_CROSS_VALIDATED = 1000
 _LARGEST_PREDICTION = 1e100
-_READS_OTHER_SITES = Reads.AVERAGE | Reads.EVERY_MODEL | Reads.CROSS_VALIDATED
+# Some estimators predict in single precision.
+_PROBABILITY_ROUNDING = 1e-5
 
 
 class Mishap(IntEnum):
@@ -40,16 +43,6 @@ class Mishap(IntEnum):
     @property
     def column(self) -> str:
         return self.name.lower()
-
-
-class FitRole(IntEnum):
-    """What a model is to the site for which it predicts."""
-
-    OWN = 0
-    CROSS_VALIDATION = 1
-    POOLED = 2
-    # It is another site's model, whose predictions are wanted for this site's rows.
-    VISITING = 3
 
 
 class _Fitted(NamedTuple):
@@ -78,13 +71,12 @@ class Split:
         self.shares = self.sizes / self.sizes.sum()
         self.mishaps = np.zeros((len(Mishap), len(FitRole), len(self.rows)))
         self.failure = ""
-        self.stream = partial(side_stream, evaluation.seed, 0, number, Purpose.MAIN)
         self._evaluation = evaluation
         self._cohort = evaluation.cohort
         self._caught = caught
         self._number = number
         # Each of these has an entry for every site.
-        most_validated = _MOST_CROSS_VALIDATED if Reads.CROSS_VALIDATED in evaluation.reads else 0
+        most_validated = _MOST_CROSS_VALIDATED if FitRole.CROSS_VALIDATION in evaluation.roles else 0
         self._validated = [rows.train[:most_validated] for rows in self.rows]
         self.own: list[Floats] = []
         self.average: list[Floats] = []
@@ -92,15 +84,56 @@ class Split:
         self.pooled: list[Floats] = []
         # The other sites' part of the average, on a site's validated rows.
         self._others_on_validated: list[Floats] = []
-        if evaluation.reads & _READS_OTHER_SITES:
+        if FitRole.VISITING in evaluation.roles:
             self._predict_at_every_site()
         else:
             self.own = [self._own_model(site)[1] for site in range(len(self.rows))]
-        if Reads.POOLED in evaluation.reads:
+        if FitRole.POOLED in evaluation.roles:
             self._predict_pooled()
 
-    def cross_validate(self, site: int) -> CrossValidated:
-        """Predict each of a site's validated rows by a model of the training rows of other people."""
+    def predictions(self, method: Method, site: int) -> Floats:
+        """A method's predictions [row, class] for one site's test rows, when all sites federate."""
+        match method:
+            case Local():
+                return self.own[site]
+            case Uniform():
+                return self.average[site]
+            case Coarse():
+                w = self._coarse_weight(site)
+                return w * self.own[site] + (1 - w) * self.average[site]
+            case Pooled():
+                return self.pooled[site]
+        assert isinstance(method, OwnMethod)
+        predicted = self._by_users_method(method, site)
+        self._check(predicted, f"method {method.full_name}", f"at the site {self._cohort.names[site]}")
+        return predicted
+
+    def _by_users_method(self, method: OwnMethod, site: int) -> Floats:
+        """It sees a test row as a replicate, and a class as a coefficient. It cannot change what the next one sees."""
+        estimates = self.every_model[site].copy().transpose(1, 0, 2)
+        sites = list(range(len(self.rows)))
+
+        def seen_in(rows: Ints) -> Members:
+            rng = side_stream(self._evaluation.seed, 0, self._number, Purpose.MAIN, [site, ["method", sites]])
+            return Members(self.sizes.copy(), estimates[rows], players=tuple(sites), rng=rng)
+
+        return method.models(estimates, seen_in)[:, site]
+
+    def _check(self, predicted: Floats, who: str, where: str) -> None:
+        """Chances and votes must stay probabilities."""
+        if not np.isfinite(predicted).all():
+            raise InputError(f"{who} predicts NaN or an infinite value {where}")
+        if self._cohort.classes is None or self._evaluation.model.response is Response.MARGINS:
+            return
+        is_negative = predicted.min(axis=1) < -_PROBABILITY_ROUNDING
+        if (is_negative | (abs(predicted.sum(axis=1) - 1) > _PROBABILITY_ROUNDING)).any():
+            raise InputError(
+                f"{who} does not give probabilities {where}. A row's must lie between 0 and 1 and add up to 1, as any "
+                "average with weights of at least 0 does"
+            )
+
+    def _coarse_weight(self, site: int) -> float:
+        """The w in [0, 1] of least squared error, where a row is predicted by a model of other people's rows."""
         train, validated = self.rows[site].train, self._validated[site]
         people = self._cohort.people
         folds = pd.factorize(people[validated])[0] % FOLDS
@@ -111,9 +144,11 @@ class Split:
             rest = train[~np.isin(people[train], people[held])]
             model = self._fit(rest, FitRole.CROSS_VALIDATION, [site])
             own[folds == fold] = self._predict(model, held, FitRole.CROSS_VALIDATION, site)
-        truth = targets(self._cohort.y[validated], own.shape[-1])
         as_chances = self._evaluation.model.response.as_chances
-        return CrossValidated(as_chances(own), as_chances(others + self.shares[site] * own), truth)
+        average = as_chances(others + self.shares[site] * own)
+        gap = as_chances(own) - average
+        miss = targets(self._cohort.y[validated], own.shape[-1]) - average
+        return float(np.clip((gap * miss).sum() / (gap * gap).sum(), 0, 1)) if gap.any() else 1.0
 
     def _own_model(self, site: int) -> tuple[_Fitted, Floats]:
         """It predicts its own test rows first and apart, so that nothing else in the run can bear on them."""
@@ -127,7 +162,7 @@ class Split:
         tested = [len(rows.test) for rows in self.rows]
         # Each site's test rows, and then its validated rows.
         wanted = [np.append(rows.test, validated) for rows, validated in zip(self.rows, self._validated, strict=True)]
-        keeps_every_model = Reads.EVERY_MODEL in self._evaluation.reads or self._evaluation.has_game
+        keeps_every_model = self._evaluation.own_methods or self._evaluation.has_game
         self.every_model = [np.empty((len(sites) if keeps_every_model else 0, count, width)) for count in tested]
         # The average is built up a model at a time, so that many sites need little memory.
         averages = [np.zeros((len(rows), width)) for rows in wanted]
@@ -194,34 +229,3 @@ class Split:
         raise_if_interrupted(error)
         self.mishaps[Mishap.FAILED, role, sites] += 1
         self.failure = self.failure or reason(error)
-
-
-@dataclass(frozen=True)
-class SiteInSplit:
-    """One site's view of a split, which is what a method is handed as `HeldOut`."""
-
-    split: Split
-    site: int
-
-    @property
-    def sizes(self) -> Floats:
-        return self.split.sizes
-
-    def stream(self, use: object) -> np.random.Generator:
-        return self.split.stream([self.site, use])
-
-    def own(self) -> Floats:
-        return self.split.own[self.site]
-
-    def average(self) -> Floats:
-        return self.split.average[self.site]
-
-    def every_model(self) -> Floats:
-        """A copy, so that one method cannot change what the next one sees."""
-        return self.split.every_model[self.site].copy()
-
-    def cross_validated(self) -> CrossValidated:
-        return self.split.cross_validate(self.site)
-
-    def pooled(self) -> Floats:
-        return self.split.pooled[self.site]

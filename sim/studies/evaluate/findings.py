@@ -2,12 +2,13 @@
 
 from collections.abc import Iterator
 
+import numpy as np
 import pandas as pd
 
 from sim.report.findings import Findings
 from sim.report.words import counted
-from sim.sites.heldout.comparisons import AgainstAlone, compare_methods, count_mishaps, site_game
-from sim.sites.heldout.evaluation import CONSTANT, Evaluation
+from sim.sites.heldout.comparisons import AgainstAlone, compare_methods, site_game
+from sim.sites.heldout.evaluation import CONSTANT, Evaluation, FitRole
 from sim.sites.heldout.scores import Scores, first_failure
 from sim.sites.heldout.split import Mishap
 from sim.studies.evaluate.decisions import decisions
@@ -53,8 +54,10 @@ def evaluation_findings(evaluation: Evaluation, scores: Scores, alpha: float, sy
     findings = Findings(title, text, table, {}, items, brief, sheets={"sites": table})
     findings.warn(*_undefined(shown, evaluation.metric.name, splits))
     for mishap, what in _MISHAPS.items():
-        fits, sites = count_mishaps(evaluation, scores, mishap)
-        if fits:
+        by_role = scores.mishaps[mishap].sum(axis=-1).astype(int)
+        # Every site counts the one pooled fit.
+        if fits := np.delete(by_role, FitRole.POOLED, axis=0).sum() + by_role[FitRole.POOLED].max():
+            sites = np.array(cohort.names)[by_role.any(axis=0)].tolist()
             findings.warn(f"{counted(fits, 'fit')} for {names(sites, 5)} {what} (column {mishap.column}).")
     if scores.mishaps[Mishap.FAILED].any():
         findings.confidential.append(f"some fits failed. The first reason: {first_failure(evaluation, scores)}")

@@ -4,8 +4,7 @@ from sim.report.findings import Findings
 from sim.runtime.store import Store
 from sim.sites.data.example import example_patients
 from sim.sites.heldout.cohort import Cohort
-from sim.sites.heldout.evaluation import Evaluation
-from sim.sites.heldout.methods import methods_for_records
+from sim.sites.heldout.evaluation import Evaluation, methods_for_records
 from sim.sites.heldout.models import resolve_model, wants_classes
 from sim.sites.heldout.reading import make_cohort
 from sim.sites.heldout.scorers import resolve_metric
