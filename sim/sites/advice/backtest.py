@@ -17,10 +17,6 @@ _WEIGHTINGS = (LOCAL, UNIFORM, FINE)
 _MOST_CHOSEN_AT_ONCE = 30
 
 
-def default_train(dim: int) -> int:
-    return 5 * dim
-
-
 def backtest(fits: SiteFits, estimate: Estimate, train: int, splits: int, seed: int) -> pd.DataFrame | None:
     """Each site's measured and predicted error under each method; None if under two sites have the rows.
 

@@ -8,7 +8,7 @@ from sim.sites.advice.cautions import cautions
 from sim.sites.advice.fits import SiteFits, fit_sites
 from sim.sites.data.layout import make_layout
 from sim.sites.data.records import SiteRecords, gather
-from sim.sites.data.table import DataSource
+from sim.sites.data.source import DataSource
 
 
 @dataclass(frozen=True)

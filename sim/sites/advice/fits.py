@@ -16,6 +16,7 @@ from sim.sites.advice import mixed
 from sim.sites.advice.mixed import MixedModel
 from sim.sites.advice.risks import Adjusted, Binomial, Poisson, Risk
 from sim.sites.data.records import SiteRecords
+from sim.sites.data.summaries import SummaryTable
 from sim.support.checks import InputError, shown
 from sim.support.numeric import Flags, Floats
 
@@ -97,7 +98,7 @@ def can_fit(gram: Floats, n: int) -> Flags:
 
 
 def fit_sites(records: SiteRecords) -> SiteFits:
-    return _from_summaries(records) if records.layout.summary else _from_records(records)
+    return _from_summaries(records.summary) if records.summary else _from_records(records)
 
 
 def _check_variation(model: MixedModel, n: Floats, means: Floats) -> None:
@@ -152,9 +153,7 @@ def _from_records(records: SiteRecords) -> SiteFits:
     return SiteFits(names, n.astype(float), means, fitted, theta[fitted], squares, model, centre, terms, risk, rows)
 
 
-def _from_summaries(records: SiteRecords) -> SiteFits:
-    names = records.rows.names
-    table = records.summary_table
+def _from_summaries(table: SummaryTable) -> SiteFits:
     n, means, squares = table.summaries()
     centre = float(n @ means / n.sum())
     theta = (means - centre)[:, None]
@@ -170,4 +169,4 @@ def _from_summaries(records: SiteRecords) -> SiteFits:
     elif "events" in table.columns:
         risk = Binomial(table.columns["events"], n)
     everyone = np.ones(len(n), dtype=bool)
-    return SiteFits(names, n, means, everyone, theta, squares, model, centre, np.eye(1), risk)
+    return SiteFits(table.names, n, means, everyone, theta, squares, model, centre, np.eye(1), risk)

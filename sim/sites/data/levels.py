@@ -52,8 +52,9 @@ def as_levels(numbers: Floats) -> pd.Categorical:
     return pd.Categorical(numbers).rename_categories(lambda value: f"{value:.15g}")
 
 
-def events_of(outcome: str, levels: list[str], positive: Sequence[str]) -> list[str]:
+def events_of(outcome: str, column: pd.Categorical, positive: Sequence[str], sites: Objects) -> list[str]:
     """The levels that count as the event: those named, or else the yes of a plain yes and no."""
+    levels = list(column.categories)
     if not positive:
         yes, no = ([level for level in levels if level_key(level) in words] for words in (_YES, _NO))
         if len(yes[:1] + no[:1]) < len(levels):
@@ -66,7 +67,10 @@ def events_of(outcome: str, levels: list[str], positive: Sequence[str]) -> list[
     for value in positive:
         if level_key(value) not in by_key:
             raise InputError(f"positive={value} is not a value of {shown(outcome)}, which has {_listing(levels)}")
-    return list(dict.fromkeys(by_key[level_key(value)] for value in positive))
+    events = list(dict.fromkeys(by_key[level_key(value)] for value in positive))
+    _check_no_other_spelling(outcome, column, events, sites)
+    _check_no_other_words(outcome, column, events, sites)
+    return events
 
 
 def check_one_coding(outcome: str, levels: list[str]) -> None:
@@ -80,7 +84,7 @@ def check_one_coding(outcome: str, levels: list[str]) -> None:
             )
 
 
-def check_events(outcome: str, column: pd.Categorical, events: list[str], sites: Objects) -> None:
+def _check_no_other_spelling(outcome: str, column: pd.Categorical, events: list[str], sites: Objects) -> None:
     """Refuse `positive` where it would turn a spelling of the event into a non-event."""
     for level in column.categories:
         if level not in events and any(_are_spellings(level, event) for event in events):
@@ -91,7 +95,6 @@ def check_events(outcome: str, column: pd.Categorical, events: list[str], sites:
                 f"{_as_key(events)} would not count {shown(level)}{where} as the event. "
                 f"To count it, give {_as_key([*events, level])}"
             )
-    _check_no_other_words(outcome, column, events, sites)
 
 
 def _check_no_other_words(outcome: str, column: pd.Categorical, events: list[str], sites: Objects) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sim.sites.data.cautions import confidential_cautions, reading_cautions
 from sim.sites.data.layout import MAX_FEATURES, Layout
-from sim.sites.data.levels import as_levels, check_events, events_of
+from sim.sites.data.levels import as_levels, events_of
 from sim.sites.data.misleading import misleading_columns
 from sim.sites.data.rows import Needs, UsableRows, check_two_remain, usable_rows, without_small_sites
 from sim.sites.data.source import DataSource, Source, read_source
@@ -19,16 +19,16 @@ from sim.support.numeric import Floats, Ints, Objects
 
 @dataclass(frozen=True)
 class SiteRecords:
-    """`numbers` has the usable rows of the columns that were numbers. `event` is what a yes/no outcome counts as 1.
+    """`event` is what a yes/no outcome counts as 1.
 
     Record k is of the site `site[k]`. It is a row, or with `patient` the mean of one person's rows. `y` is the outcome,
-    and `x` and `z` are the features and the case mix, with a column for each term. A summary has none of those three.
+    and `x` and `z` are the features and the case mix, with a column for each term. A `summary` stands for those three.
     The `misleading` warnings stand before the answer. Only the `confidential` ones may quote a cell.
     """
 
     layout: Layout
     rows: UsableRows
-    numbers: dict[str, Floats]
+    summary: SummaryTable | None
     site: Ints
     y: Floats
     x: pd.DataFrame
@@ -37,11 +37,6 @@ class SiteRecords:
     misleading: list[str]
     warnings: list[str]
     confidential: list[str]
-
-    @property
-    def summary_table(self) -> SummaryTable:
-        columns = {role: self.numbers[name] for role, name in self.layout.summary.items()}
-        return SummaryTable(self.rows.names, columns, self.layout.level)
 
 
 def gather(data: DataSource, layout: Layout) -> SiteRecords:
@@ -60,52 +55,38 @@ def gather(data: DataSource, layout: Layout) -> SiteRecords:
     misleading = list(misleading_columns(table, rows.usable, y, event is not None))
     site = rows.site
     if table.patients is not None:
-        person = _people(table, rows)
+        # One who was seen at two sites counts once at each.
+        patient = pd.factorize(table.patients[rows.usable])[0]
+        person = pd.factorize(patient * len(rows.names) + rows.site)[0]
         site = pd.Series(rows.site).groupby(person).first().to_numpy()
         y = np.bincount(person, y) / np.bincount(person)
         x, z = x.groupby(person).mean(), z.groupby(person).mean()
     confidential = list(confidential_cautions(table, rows.usable))
     warnings = list(reading_cautions(table, rows, confidential))
-    return SiteRecords(
-        table.layout, rows, _numbers(table, rows), site, y, x, z, event, misleading, warnings, confidential
-    )
-
-
-def _numbers(table: SiteTable, rows: UsableRows) -> dict[str, Floats]:
-    return {name: column[rows.usable] for name, column in table.columns.items() if isinstance(column, np.ndarray)}
+    return SiteRecords(table.layout, rows, None, site, y, x, z, event, misleading, warnings, confidential)
 
 
 def _large_summaries(source: Source, layout: Layout) -> SiteRecords:
     """A row of totals counts the small sites too, so the whole table is checked before they go."""
-    table = typed_table(source, layout, all_columns=False)
-    records = _summaries(table, [])
-    records.summary_table.check()
-    if "n" not in layout.summary:
-        return records
-    small = sorted(set(table.sites[table.columns[layout.summary["n"]] < layout.min_size]) - {""})
-    check_two_remain(len({*records.rows.names, *small}), len(small), layout.min_size)
-    return _summaries(typed_table(source.without(small), layout, all_columns=False), small) if small else records
-
-
-def _summaries(table: SiteTable, small: list[str]) -> SiteRecords:
-    layout = table.layout
-    rows = usable_rows(table, Needs(layout.values), small)
-    _check_one_row_each(rows, table.sample)
+    table, rows, summary = _summaries(source, layout, [])
+    summary.check()
+    if "n" in layout.summary:
+        small = sorted(set(table.sites[table.columns[layout.summary["n"]] < layout.min_size]) - {""})
+        check_two_remain(len({*rows.names, *small}), len(small), layout.min_size)
+        table, rows, summary = _summaries(source.without(small), layout, small)
     event = layout.summary["events"] if {"n", "events"} == set(layout.summary) else None
-    no_terms = _terms({}, len(rows.site))
+    none = _terms({}, len(rows.site))
     confidential = list(confidential_cautions(table, rows.usable))
     warnings = list(reading_cautions(table, rows, confidential))
-    numbers = _numbers(table, rows)
-    return SiteRecords(
-        layout, rows, numbers, rows.site, np.empty(0), no_terms, no_terms, event, [], warnings, confidential
-    )
+    return SiteRecords(layout, rows, summary, rows.site, np.empty(0), none, none, event, [], warnings, confidential)
 
 
-def _people(table: SiteTable, rows: UsableRows) -> Ints:
-    """Each usable row's person. One who was seen at two sites counts once at each."""
-    assert table.patients is not None
-    patient = pd.factorize(table.patients[rows.usable])[0]
-    return np.asarray(pd.factorize(patient * len(rows.names) + rows.site)[0])
+def _summaries(source: Source, layout: Layout, small: list[str]) -> tuple[SiteTable, UsableRows, SummaryTable]:
+    table = typed_table(source, layout, all_columns=False)
+    rows = usable_rows(table, Needs(layout.values), small)
+    _check_one_row_each(rows, table.sample)
+    columns = {role: table.columns[name][rows.usable] for role, name in layout.summary.items()}
+    return table, rows, SummaryTable(rows.names, columns, layout.level)
 
 
 def _check_one_row_each(rows: UsableRows, sample: SampledRows) -> None:
@@ -142,8 +123,7 @@ def _outcome(layout: Layout, column: Column, sites: Objects) -> tuple[Floats, st
             f"{', '.join(map(shown, levels[:6]))}. Name the event with positive=, "
             "or list what means missing in missing=[…]"
         )
-    events = events_of(name, levels, layout.positive)
-    check_events(name, column, events, sites)
+    events = events_of(name, column, layout.positive, sites)
     return column.isin(events).astype(float), " or ".join(events)
 
 

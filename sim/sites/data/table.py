@@ -12,7 +12,6 @@ import pandas as pd
 from sim.sites.data.kinds import NoFeature, kind_of, patient_column
 from sim.sites.data.layout import MAX_FEATURES, Layout
 from sim.sites.data.levels import category, check_one_coding
-from sim.sites.data.source import DataSource as DataSource
 from sim.sites.data.source import Source, labels
 from sim.support.checks import InputError, shown
 from sim.support.numeric import Floats, Objects

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from sim.montecarlo.sampling.streams import stream
 from sim.sites.data.cautions import confidential_cautions, quoted, reading_cautions
 from sim.sites.data.layout import Layout
-from sim.sites.data.levels import as_levels, check_events, events_of
+from sim.sites.data.levels import as_levels, events_of
 from sim.sites.data.misleading import is_copy_of_outcome, misleading_columns
 from sim.sites.data.rows import Needs, head_counts, usable_rows, without_small_sites
 from sim.sites.data.source import DataSource, read_source
@@ -133,8 +133,7 @@ def _outcome(layout: Layout, column: Column, sites: Objects, classify: bool | No
         raise InputError(f"the outcome {shown(name)} has {len(levels):,} classes, and the limit is {MAX_LEVELS}")
     if not positive and len(levels) != 2:
         return codes, levels
-    events = events_of(name, levels, positive)
-    check_events(name, column, events, sites)
+    events = events_of(name, column, positive, sites)
     event = " or ".join(events)
     others = [level for level in levels if level not in events]
     other = others[0] if len(others) == 1 else f"not {event}"

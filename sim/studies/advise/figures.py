@@ -6,8 +6,9 @@ from collections.abc import Iterator
 import pandas as pd
 
 from sim.report.findings import Chart, Item, Layer, Mark
-from sim.sites.advice.advice import OPTIMAL, Advice, GameAdvice
-from sim.studies.advise.words import in_words, quantity
+from sim.sites.advice.advice import Advice
+from sim.sites.advice.arrangement import OPTIMAL
+from sim.studies.advise.words import quantity
 from sim.theory.errors import egalitarian_bound
 from sim.theory.weights import FINE, LOCAL, UNIFORM, WEIGHTINGS
 
@@ -30,7 +31,8 @@ def advice_items(advice: Advice) -> Iterator[Item]:
         yield _estimates(advice, mean)
     if advice.game is not None:
         yield from _average(advice)
-        yield from _trust(advice, advice.game)
+    if advice.backtest is not None:
+        yield from _backtest(advice.backtest, advice.train)
 
 
 def _each_site(advice: Advice, mean: str) -> Item:
@@ -145,18 +147,6 @@ def _fairness_table(advice: Advice) -> pd.DataFrame:
         rows.append((name, errors.max() / errors.min(), bound if is_proved else math.nan, is_rational))
     columns = ["method", "largest error / smallest", "proved bound", "no site is better off alone"]
     return pd.DataFrame(rows, columns=columns)
-
-
-def _trust(advice: Advice, game: GameAdvice) -> Iterator[Item]:
-    r = advice.estimate.r
-    places = {"low end": game.at_low_r, "estimate": (r, game.best.optimal), "high end": game.at_high_r}
-    rows = [(name, ratio, in_words(advice, partition)) for name, (ratio, partition) in places.items()]
-    table = pd.DataFrame(rows, columns=["at the", "r", "best arrangement under uniform federation"])
-    yield Item(
-        "interval", "The game over r's interval", "r is known only within this 95% interval.", table, section=_TRUST
-    )
-    if advice.backtest is not None:
-        yield from _backtest(advice.backtest, advice.train)
 
 
 def _backtest(backtest: pd.DataFrame, train: int) -> Iterator[Item]:

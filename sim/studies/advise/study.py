@@ -6,7 +6,6 @@ from sim.report.findings import Findings
 from sim.runtime.store import Store
 from sim.sites.advice.advice import Advice, advise
 from sim.sites.advice.arrangement import BestArrangement
-from sim.sites.advice.backtest import default_train
 from sim.sites.advice.fits import fit_sites
 from sim.sites.data.example import example_records
 from sim.sites.data.records import gather
@@ -28,7 +27,7 @@ class AdviseStudy(Study):
         self.records = gather(*real_data(config, example_records, "pressure", config.min_size))
         self.fits = fit_sites(self.records)
         dim = self.fits.dim
-        train = default_train(dim) if config.train is None else config.train
+        train = 5 * dim if config.train is None else config.train
         self.train = whole("train", train, 2 if dim == 1 else dim + 2, 10**6)
 
     def preview(self, store: Store | None) -> Findings:
@@ -64,7 +63,7 @@ class AdviseStudy(Study):
 
 
 def _summary(advice: Advice, synthetic: bool) -> dict[str, object]:
-    best = advice.game.best if advice.game else BestArrangement()
+    best = advice.game or BestArrangement()
     players = advice.fits.fitted_names
     return dataclasses.asdict(advice.estimate) | {
         "synthetic": synthetic,

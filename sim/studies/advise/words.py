@@ -7,12 +7,13 @@ import pandas as pd
 
 from sim.model.partition import Partition
 from sim.report.words import number, percent
-from sim.sites.advice.advice import OPTIMAL, Advice, GameAdvice
+from sim.sites.advice.advice import Advice
+from sim.sites.advice.arrangement import OPTIMAL, BestArrangement
 from sim.sites.advice.estimates import WORTH_NOTING, Recommendation
 from sim.studies.shared.partitions import arrangement_words, move_words, spoken
 from sim.studies.shared.real_data import left_out_words
 from sim.support.lists import names
-from sim.theory.weights import FINE, LOCAL, UNIFORM, WEIGHTINGS
+from sim.theory.weights import FINE, LOCAL, UNIFORM
 
 _WAYS = {LOCAL.name: "alone", UNIFORM.name: "under uniform federation", FINE.name: "under fine"}
 _MOST_NAMED = 4
@@ -23,8 +24,8 @@ def advice_text(advice: Advice) -> list[str]:
     left_out = []
     if game := advice.game:
         sites = advice.sites[advice.fits.fitted]
-        paragraphs += [_shared_model(advice, game, sites), _interval(advice, game), _backtest(advice), _fairness(sites)]
-        left_out = [f"Left out: {what}." for what in game.best.left_out]
+        paragraphs += [_shared_model(advice, game, sites), _backtest(advice)]
+        left_out = [f"Left out: {what}." for what in game.left_out]
     return [*filter(None, map(" ".join, paragraphs)), *left_out]
 
 
@@ -32,7 +33,7 @@ def _called(advice: Advice) -> list[str]:
     return spoken(advice.fits.fitted_names)
 
 
-def in_words(advice: Advice, partition: Partition | None) -> str:
+def _in_words(advice: Advice, partition: Partition | None) -> str:
     return "not searched" if partition is None else arrangement_words(partition, _called(advice))
 
 
@@ -135,8 +136,7 @@ def _differences(advice: Advice) -> Iterator[str]:
     yield f"Sites of under about {size} records gain by sharing one model."
 
 
-def _shared_model(advice: Advice, game: GameAdvice, sites: pd.DataFrame) -> Iterator[str]:
-    best = game.best
+def _shared_model(advice: Advice, best: BestArrangement, sites: pd.DataFrame) -> Iterator[str]:
     one_for_all = _change(_saving(sites, UNIFORM.name))
     yield "The game among the sites takes r as known, and their noise as equal."
     yield f"If partners must share one model (uniform federation), one for all {one_for_all} per record."
@@ -144,23 +144,17 @@ def _shared_model(advice: Advice, game: GameAdvice, sites: pd.DataFrame) -> Iter
         return
     is_mixed = 1 < len(best.optimal) < len(sites)
     effect = f", which {_change(_saving(sites, OPTIMAL))}" if is_mixed else ""
-    yield f"The best arrangement is {in_words(advice, best.optimal)}{effect}."
+    yield f"The best arrangement is {_in_words(advice, best.optimal)}{effect}."
     yield f"It is {'not stable' if best.deviation else 'stable'}: {move_words(best.deviation, _called(advice))}."
     if best.settled:
-        yield f"Left to move, the sites settle at {in_words(advice, best.settled)}."
+        yield f"Left to move, the sites settle at {_in_words(advice, best.settled)}."
     if best.price_of_anarchy and best.price_of_anarchy > 1.0005:
         yield f"The worst stable arrangement has {best.price_of_anarchy - 1:.1%} more error than the best."
-
-
-def _interval(advice: Advice, game: GameAdvice) -> Iterator[str]:
-    low = game.at_low_r
-    high = game.at_high_r
-    optimal = game.best.optimal
-    if optimal is not None and low.partition == high.partition == optimal:
+    if set(best.at_ends.values()) == {best.optimal}:
         yield "The best arrangement is the same at both ends of r's interval."
-    elif optimal is not None:
-        yield f"If r is {number(low.r, 3)}, the best is {in_words(advice, low.partition)}."
-        yield f"If r is {number(high.r, 3)}, it is {in_words(advice, high.partition)}."
+        return
+    for r, partition in best.at_ends.items():
+        yield f"If r is {number(r, 3)}, the best is {_in_words(advice, partition)}."
 
 
 def _backtest(advice: Advice) -> Iterator[str]:
@@ -180,15 +174,3 @@ def _backtest(advice: Advice) -> Iterator[str]:
             "That is far from the prediction. The sites that are large enough to test may differ from the rest, or the "
             "model may fit badly, so take the game's errors as rough."
         )
-
-
-def _fairness(sites: pd.DataFrame) -> Iterator[str]:
-    errors = {name: sites[f"{name}_error"] for name in WEIGHTINGS}
-    ratios = {name: number(each.max() / each.min(), 3) for name, each in errors.items()}
-    if set(ratios.values()) == {number(1)}:
-        yield "Fairness: every site has the same expected error under each method."
-        return
-    yield (
-        f"Fairness: alone, the largest error is {ratios[LOCAL.name]} times the smallest. With all together it is "
-        f"{ratios[UNIFORM.name]} times under uniform federation, and {ratios[FINE.name]} times under fine."
-    )
