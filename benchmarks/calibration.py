@@ -14,7 +14,7 @@ from sklearn.linear_model import LinearRegression
 
 import sim
 from benchmarks.timing import header, row
-from sim.sites.advice.estimates import site_estimates
+from sim.sites.advice.advice import site_estimates
 from sim.sites.advice.fits import fit_sites
 from sim.sites.data.layout import make_layout
 from sim.sites.data.records import gather

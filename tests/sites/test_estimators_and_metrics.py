@@ -23,12 +23,11 @@ from sklearn.tree import DecisionTreeClassifier
 
 import sim
 from sim.learning.methods.weighted import Local
-from sim.sites.heldout.evaluation import Evaluation
+from sim.sites.heldout.cohort import draw_rows
+from sim.sites.heldout.evaluation import Evaluation, try_model
 from sim.sites.heldout.models import resolve_model
-from sim.sites.heldout.rows import draw_rows
 from sim.sites.heldout.scorers import resolve_metric
 from sim.sites.heldout.scores import _score_splits
-from sim.sites.heldout.trial import try_model
 from tests.sites.test_misleading_data import DIED, STAYS, cohort
 
 WORDS = DIED.assign(died=np.where(DIED["died"], "dead", "home"))

@@ -10,11 +10,11 @@ from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeRegressor
 
 import sim
+from sim.sites.heldout.cohort import draw_rows
 from sim.sites.heldout.comparisons import compare_methods
 from sim.sites.heldout.evaluation import STANDARD_METHODS, Evaluation, FitRole
 from sim.sites.heldout.metrics import LOSSES
 from sim.sites.heldout.models import resolve_model
-from sim.sites.heldout.rows import draw_rows
 from sim.sites.heldout.scores import Scores, _score
 from sim.sites.heldout.split import Mishap, Split
 from tests.sites.test_misleading_data import cohort, stays, visits
@@ -91,6 +91,7 @@ def test_a_patient_of_two_sites_is_on_one_side_at_both():
         assert set(records.people[train]).isdisjoint(records.people[test])
 
 
+@pytest.mark.slow
 def test_with_patient_the_reported_loss_is_that_on_new_patients():
     keys = {"study": "evaluate", "site": "site", "outcome": "sbp", "features": ["age", "bmi"], "learner": "tree"}
     new = visits(seed=100, patients=2000, each=1)

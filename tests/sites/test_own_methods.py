@@ -8,7 +8,7 @@ import pytest
 import sim
 from sim.sites.data.example import example_patients
 from sim.sites.heldout import evaluation, split
-from sim.sites.heldout.rows import draw_rows
+from sim.sites.heldout.cohort import draw_rows
 
 DITTO = f"{Path(__file__).parents[2]}/examples/ditto.py:ditto"
 PATIENTS = example_patients()

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import special, stats
 
-from sim.sites.advice.estimates import site_estimates
+from sim.sites.advice.advice import site_estimates
 from sim.sites.advice.fits import fit_sites
 from sim.sites.advice.means import moderated_variances
 from sim.sites.data.layout import make_layout

@@ -7,7 +7,7 @@ from scipy.special import digamma, expit, ndtri, polygamma, stdtrit
 
 from sim.sites.advice.fits import SiteFits
 from sim.sites.advice.mixed import TAILS, MixedModel, Solution
-from sim.sites.advice.posterior import Interval, Mixture, Posterior, expected_gain, invert, spread_grid
+from sim.sites.advice.posterior import CredibleInterval, Mixture, Posterior, expected_gain, invert, spread_grid
 from sim.support.numeric import Floats
 
 # The prior's scale for σ, in median standard errors.
@@ -52,7 +52,7 @@ def mean_posterior(fits: SiteFits) -> Posterior:
     centres = np.array([solution.shared[0] for solution in solutions])
     spreads = np.sqrt([solution.covariance[0, 0] for solution in solutions])
     return Posterior(
-        Interval(*values),
+        CredibleInterval(*values),
         _allowing_for(df.max(), Mixture(weights, centres + fits.centre, spreads)),
         own[:, 0] + fits.centre,
         (site_weights * [model.own_weight(g) for g in ratios]).sum(axis=0),
@@ -80,7 +80,7 @@ def _with_another_kind(model: MixedModel, ratios: Floats, solutions: list[Soluti
     return np.vstack([weights[:, None] * (1 - is_other), weights @ is_other])
 
 
-def _allowing_for(df: Floats, mixture: Mixture) -> Interval:
+def _allowing_for(df: Floats, mixture: Mixture) -> CredibleInterval:
     """The noise is estimated, so each part is widened to the 95% interval of Student's t."""
     widening = stdtrit(df, TAILS[1]) / ndtri(TAILS[1])
     return dataclasses.replace(mixture, spreads=mixture.spreads * widening).interval()

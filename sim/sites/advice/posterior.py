@@ -23,7 +23,7 @@ _BISECTIONS = 32
 REACH = 7
 
 
-class Interval(NamedTuple):
+class CredibleInterval(NamedTuple):
     """Estimates, with their 95% intervals."""
 
     estimate: Floats
@@ -39,8 +39,8 @@ class Posterior(NamedTuple):
     is nearer the truth. They are NaN for a site with no fit of its own.
     """
 
-    values: Interval
-    overall: Interval
+    values: CredibleInterval
+    overall: CredibleInterval
     own: Floats
     own_weight: Floats
     gain: Floats
@@ -66,8 +66,8 @@ class Mixture:
         reach = REACH * self.spreads
         return invert(self.cdf, level, (self.means - reach).min(axis=0), (self.means + reach).max(axis=0))
 
-    def interval(self) -> Interval:
-        return Interval(self.average(self.means), *map(self.quantile, TAILS))
+    def interval(self) -> CredibleInterval:
+        return CredibleInterval(self.average(self.means), *map(self.quantile, TAILS))
 
 
 def invert(rising: Callable[[Floats], Floats], target: float | Floats, low: Floats, high: Floats) -> Floats:

@@ -14,7 +14,7 @@ from scipy.special import softmax
 
 from sim.sites.advice import mixed
 from sim.sites.advice.mixed import TAILS, MixedModel
-from sim.sites.advice.posterior import REACH, Interval, Mixture, Posterior, expected_gain, invert, spread_grid
+from sim.sites.advice.posterior import REACH, CredibleInterval, Mixture, Posterior, expected_gain, invert, spread_grid
 from sim.sites.advice.risks import Risk
 from sim.support.numeric import Floats
 
@@ -72,7 +72,7 @@ def rate_posterior(risk: Risk) -> Posterior:
     below_midway = levels.cdf(risk.level((own + estimate) / 2))
     values = np.array([estimate, *(risk.rate(levels.quantile(tail)) for tail in TAILS)])
     return Posterior(
-        Interval(*values[:, :, None]),
+        CredibleInterval(*values[:, :, None]),
         _overall(risk, fits, sigmas, weights),
         own,
         weights @ np.array([fit.model.own_weight(sigma**2) for fit, sigma in zip(fits, sigmas, strict=True)]),
@@ -89,7 +89,7 @@ def _read_off(table: Floats, points: Floats) -> Floats:
     return np.asarray(ends[..., 0] + (place - below) * (ends[..., 1] - ends[..., 0]))
 
 
-def _overall(risk: Risk, fits: list[_Fit], sigmas: Floats, weights: Floats) -> Interval:
+def _overall(risk: Risk, fits: list[_Fit], sigmas: Floats, weights: Floats) -> CredibleInterval:
     """The median and interval of the mean rate over sites like these. At each σ that rises with their mean level."""
     solutions = [fit.model.solve(sigma**2) for fit, sigma in zip(fits, sigmas, strict=True)]
     centres = np.array([solution.shared[0] for solution in solutions])
@@ -102,7 +102,7 @@ def _overall(risk: Risk, fits: list[_Fit], sigmas: Floats, weights: Floats) -> I
     def cdf(x: Floats) -> Floats:
         return np.asarray(np.dot(weights, [np.interp(x, own, shares) for own in logs]))
 
-    return Interval(*np.exp(invert(cdf, np.array([0.5, *TAILS]), np.full(3, logs.min()), logs.max())))
+    return CredibleInterval(*np.exp(invert(cdf, np.array([0.5, *TAILS]), np.full(3, logs.min()), logs.max())))
 
 
 def _fit(risk: Risk, sigma: float, levels: Floats) -> tuple[_Fit, float]:

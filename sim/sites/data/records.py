@@ -5,10 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sim.sites.data.cautions import confidential_cautions, reading_cautions
+from sim.sites.data.cautions import confidential_cautions, misleading_columns, reading_cautions
 from sim.sites.data.layout import MAX_FEATURES, Layout
 from sim.sites.data.levels import as_levels, events_of
-from sim.sites.data.misleading import misleading_columns
 from sim.sites.data.rows import Needs, UsableRows, check_two_remain, usable_rows, without_small_sites
 from sim.sites.data.source import DataSource, Source, read_source
 from sim.sites.data.summaries import SummaryTable

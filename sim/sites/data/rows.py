@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
+from sim.sites.data.kinds import check_no_repeats
 from sim.sites.data.layout import Layout
-from sim.sites.data.repeats import check_no_repeats
 from sim.sites.data.source import Source
 from sim.sites.data.table import SiteTable, typed_table
 from sim.support.checks import InputError, shown

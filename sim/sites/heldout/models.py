@@ -9,14 +9,14 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
+import pandas as pd
 from numpy.typing import NDArray
 
 from sim.learning.fit.catalogue import DEFAULT_PARAMS, seeded
 from sim.learning.fit.estimators import WARNINGS
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.encoding import Encode, FeatureForm, encoder
-from sim.sites.heldout.responses import Response
-from sim.sites.heldout.tuning import keep_patients_together
+from sim.sites.heldout.metrics import Response
 from sim.support import plugins
 from sim.support.checks import InputError, shown
 from sim.support.identity import stored_as
@@ -39,7 +39,6 @@ _SHORT_NAMES = {
     "boosting": ("ensemble.HistGradientBoostingRegressor", "ensemble.HistGradientBoostingClassifier"),
     "neighbours": ("neighbors.KNeighborsRegressor", "neighbors.KNeighborsClassifier"),
 }
-_ALIASES = {"random_forest": "forest", "knn": "neighbours", "neighbors": "neighbours"}
 _LONGEST_REASON = 300
 
 # Predictions [row, class], or [row, 1] for a number.
@@ -192,7 +191,7 @@ def _usual_form(estimator: "BaseEstimator") -> FeatureForm:
 def wants_classes(learner: object) -> bool | None:
     """Whether the learner is a classifier; None for a short name that may be either."""
     name, _ = plugins.split(learner)
-    if isinstance(name, str) and (pair := _SHORT_NAMES.get(_ALIASES.get(name, name))):
+    if isinstance(name, str) and (pair := _SHORT_NAMES.get(name)):
         return None if all(pair) else pair[0] is None
     from sklearn.base import is_classifier
 
@@ -203,7 +202,7 @@ def resolve_model(learner: object, classify: bool) -> SiteModel:
     from sklearn.base import clone, is_classifier, is_regressor
 
     given, params = plugins.split(learner)
-    pair = _SHORT_NAMES.get(_ALIASES.get(given, given)) if isinstance(given, str) else None
+    pair = _SHORT_NAMES.get(given) if isinstance(given, str) else None
     if pair:
         params = DEFAULT_PARAMS.get(str(given), {}) | params
         regressor, classifier = pair
@@ -221,3 +220,35 @@ def resolve_model(learner: object, classify: bool) -> SiteModel:
     except (ValueError, TypeError) as error:
         raise InputError(f"learner {name} could not be set up: {error}") from None
     return SiteModel(estimator, name, FeatureForm.SCALED if pair else _usual_form(estimator))
+
+
+def _tuner(estimator: "BaseEstimator") -> "BaseEstimator | None":
+    """The estimator itself, or a Pipeline's last step, if it has a `cv`. It gets the rows in their order."""
+    while hasattr(estimator, "steps"):
+        estimator = estimator.steps[-1][1]
+    params = estimator.get_params(deep=False)
+    return estimator if "cv" in params and not isinstance(params["cv"], str) else None
+
+
+def folds_out_of_reach(estimator: "BaseEstimator") -> list[str]:
+    """The `cv` parameters of parts that lie deeper, whose rows are not known here."""
+    tuner = _tuner(estimator)
+    params = estimator.get_params()
+    return [key for key in params if key.endswith("__cv") and params[key.removesuffix("__cv")] is not tuner]
+
+
+def keep_patients_together(estimator: "BaseEstimator", people: Ints, y: NDArray[Any]) -> None:
+    """Have the estimator's splitter divide the people, each with their first outcome, in place of the rows."""
+    from sklearn.base import is_classifier
+    from sklearn.model_selection import check_cv
+
+    tuner = _tuner(estimator)
+    if tuner is None:
+        return
+    person = pd.factorize(people)[0]
+    everyone, first_rows = np.unique(person, return_index=True)
+    splitter = check_cv(tuner.cv, y[first_rows], classifier=is_classifier(estimator))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The groups parameter is ignored")
+        folds = list(splitter.split(everyone, y[first_rows], everyone))
+    tuner.set_params(cv=[tuple(np.flatnonzero(np.isin(person, side)) for side in fold) for fold in folds])

@@ -9,10 +9,15 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sim.montecarlo.sampling.streams import stream
-from sim.sites.data.cautions import confidential_cautions, quoted, reading_cautions
+from sim.sites.data.cautions import (
+    confidential_cautions,
+    is_copy_of_outcome,
+    misleading_columns,
+    quoted,
+    reading_cautions,
+)
 from sim.sites.data.layout import Layout
 from sim.sites.data.levels import as_levels, events_of
-from sim.sites.data.misleading import is_copy_of_outcome, misleading_columns
 from sim.sites.data.rows import Needs, head_counts, usable_rows, without_small_sites
 from sim.sites.data.source import DataSource, read_source
 from sim.sites.data.table import Column, SiteTable

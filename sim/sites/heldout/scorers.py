@@ -19,9 +19,8 @@ from sklearn.metrics import (
 from sklearn.utils.metaestimators import available_if
 
 from sim.sites.heldout.cohort import Cohort
-from sim.sites.heldout.metrics import LOSSES, Metric, OwnLoss, if_defined, targets
+from sim.sites.heldout.metrics import LOSSES, Metric, OwnLoss, Response, if_defined, targets
 from sim.sites.heldout.models import reason
-from sim.sites.heldout.responses import Response
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction, shown, suggestion
 from sim.support.identity import stored_as

@@ -16,11 +16,10 @@ from sim.learning.methods.pooled import Pooled
 from sim.learning.methods.weighted import Coarse, Local, Uniform
 from sim.model.method import Method
 from sim.montecarlo.sampling.streams import Purpose, side_stream
+from sim.sites.heldout.cohort import draw_rows
 from sim.sites.heldout.evaluation import Evaluation, FitRole
-from sim.sites.heldout.metrics import targets
+from sim.sites.heldout.metrics import Response, targets
 from sim.sites.heldout.models import Predict, constant_guess, reason
-from sim.sites.heldout.responses import Response
-from sim.sites.heldout.rows import draw_rows
 from sim.support import plugins
 from sim.support.checks import InputError, raise_if_interrupted
 from sim.support.identity import digest

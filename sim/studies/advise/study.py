@@ -11,8 +11,7 @@ from sim.sites.data.example import example_records
 from sim.sites.data.records import gather
 from sim.studies.advise.figures import advice_items
 from sim.studies.advise.words import advice_text
-from sim.studies.shared.real_data import SYNTHETIC, is_synthetic, real_data
-from sim.studies.shared.small_sites import still_held
+from sim.studies.real_data import SYNTHETIC, is_synthetic, real_data, still_held
 from sim.studies.shared.study import Study
 from sim.support.checks import check_seed, whole
 

@@ -7,11 +7,10 @@ import pandas as pd
 
 from sim.model.partition import Partition
 from sim.report.words import number, percent
-from sim.sites.advice.advice import Advice
+from sim.sites.advice.advice import WORTH_NOTING, Advice, Recommendation
 from sim.sites.advice.arrangement import OPTIMAL, BestArrangement
-from sim.sites.advice.estimates import WORTH_NOTING, Recommendation
-from sim.studies.shared.partitions import arrangement_words, move_words, spoken
-from sim.studies.shared.real_data import left_out_words
+from sim.studies.game.terms import arrangement_words, move_words, spoken
+from sim.studies.real_data import left_out_words
 from sim.support.lists import names
 from sim.theory.weights import FINE, LOCAL, UNIFORM
 

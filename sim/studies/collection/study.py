@@ -64,9 +64,6 @@ class CollectionStudy(Study):
         ]
         return Findings("Dry run", text)
 
-    def changed_since_0_1(self) -> bool:
-        return any(study.changed_since_0_1() for study in self._studies)
-
     def run(self, store: Store) -> Findings:
         findings = Findings("Model-sharing games: figures and tables", [])
         failed = []

@@ -9,9 +9,16 @@ from sim.report.words import chance
 from sim.sites.heldout.cohort import Cohort
 from sim.sites.heldout.comparisons import Compared, SiteGame
 from sim.sites.heldout.metrics import Metric
-from sim.studies.evaluate.decisions import SiteDecision, gain_of
-from sim.studies.evaluate.words import beyond_chance, interval_words, metric_words, what_to_do, with_whom
-from sim.studies.shared.partitions import arrangement_words, coalition_tiles, move_words
+from sim.studies.evaluate.words import (
+    SiteDecision,
+    beyond_chance,
+    gain_of,
+    interval_words,
+    metric_words,
+    what_to_do,
+    with_whom,
+)
+from sim.studies.game.terms import arrangement_words, coalition_tiles, move_words
 from sim.support.lists import names
 
 # With more sites, a figure has points against size in place of a row for each.

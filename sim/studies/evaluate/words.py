@@ -1,22 +1,26 @@
-"""A held-out evaluation in plain words."""
+"""What each site should do, from the methods that share models and not records, in plain words."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 
 from sim.game.concepts.answers import UNDECIDED
 from sim.report.words import chance, counted, number, percent
 from sim.sites.heldout.cohort import Cohort
-from sim.sites.heldout.comparisons import Compared, SiteArrangement, SiteGame
+from sim.sites.heldout.comparisons import AgainstAlone, Compared, SiteArrangement, SiteGame
 from sim.sites.heldout.evaluation import MOST_IN_A_GAME, Evaluation
 from sim.sites.heldout.metrics import Metric
-from sim.studies.evaluate.decisions import Gain, Prospect, SiteDecision
-from sim.studies.shared.partitions import arrangement_words, move_words, spoken
-from sim.studies.shared.real_data import left_out_words
+from sim.studies.game.terms import arrangement_words, move_words, spoken
+from sim.studies.real_data import left_out_words
+from sim.support.labels import Word
 from sim.support.lists import names
 from sim.support.numeric import Flags
+from sim.theory.paired import Sign
 from sim.theory.weights import COARSE, UNIFORM
 
+# A measured gain under this share of a site's loss is not worth a word.
+_WORTH_NOTING = 0.01
 _MOST_NAMED = 5
 _MEANINGS = {
     "Brier score": "the mean squared gap between the predicted chance and what happened",
@@ -26,6 +30,82 @@ _MEANINGS = {
     "roc_auc": "the chance that a record with the event is ranked above one without",
 }
 _WAYS = {UNIFORM.name: "sharing one model", COARSE.name: "blending its own model with the shared one"}
+
+
+class Prospect(Word):
+    """How a site fares under the way of federating that suits it best. The value says how sure that is."""
+
+    GAINS = "the gain is beyond chance"
+    SEEMS_TO_GAIN = "it seems to gain, but that may be chance"
+    NO_SIGN_OF_GAIN = "no sign of a gain, though one is not ruled out"
+    UNCHANGED = "federating changes nothing"
+    LOSES = "the loss is beyond chance"
+    UNSCORED = "it could not be scored"
+    FAILED = "undecided, as a fit failed"
+
+
+class Gain(NamedTuple):
+    """The share by which a method improves on learning alone, with its interval."""
+
+    share: float
+    low: float
+    high: float
+
+
+class SiteDecision(NamedTuple):
+    """`harmful` has the methods that are shown to do the site harm. With no `partners`, all sites take part."""
+
+    best: AgainstAlone
+    gain: Gain
+    prospect: Prospect
+    harmful: list[AgainstAlone]
+    partners: list[int]
+
+
+def gain_of(result: AgainstAlone, alone: AgainstAlone, site: int) -> Gain:
+    size = abs(alone.measured[site])
+    reach = result.reach[site] / size if size else np.nan
+    share = result.gain[site]
+    return Gain(share, share - reach, share + reach)
+
+
+def decisions(compared: Compared, game: SiteGame | None) -> Iterator[SiteDecision]:
+    """One for each site; or none, if no method federates. The intervals hold together, so the best may be picked."""
+    with_all = [result for result in compared.others if result.is_federated]
+    if not with_all:
+        return
+    for site in range(len(compared.alone.measured)):
+        partners = _partners(game, site) if game else []
+        ways = [*with_all, game.in_best] if game and partners else with_all
+        shown_better = [result for result in ways if result.signs[site] == Sign.BETTER]
+        not_worse = [result for result in ways if result.signs[site] != Sign.WORSE]
+        candidates = shown_better or not_worse or ways
+        best = candidates[np.nan_to_num([result.difference.mean[site] for result in candidates], nan=np.inf).argmin()]
+        harmful = [result for result in with_all if result.signs[site] == Sign.WORSE]
+        if game and best is not game.in_best:
+            partners = []
+        yield SiteDecision(best, gain_of(best, compared.alone, site), _prospect(best, site), harmful, partners)
+
+
+def _partners(game: SiteGame, site: int) -> list[int]:
+    """The others in its coalition of the best arrangement, unless that is all sites.
+
+    Some coalition always looks good by luck, so it must be shown to beat staying alone: for this site, or overall.
+    """
+    (coalition,) = (coalition for coalition in game.best.partition if site in coalition)
+    is_shown = game.in_best.signs[site] == Sign.BETTER or not game.is_alone_a_rival
+    return [other for other in coalition if other != site] if is_shown and len(game.best.partition) > 1 else []
+
+
+def _prospect(best: AgainstAlone, site: int) -> Prospect:
+    decided = {Sign.BETTER: Prospect.GAINS, Sign.WORSE: Prospect.LOSES, Sign.SAME: Prospect.UNCHANGED}
+    if best.signs[site] in decided:
+        return decided[best.signs[site]]
+    if best.rests_on_failure[site]:
+        return Prospect.FAILED
+    if not best.splits[site]:
+        return Prospect.UNSCORED
+    return Prospect.SEEMS_TO_GAIN if best.gain[site] >= _WORTH_NOTING else Prospect.NO_SIGN_OF_GAIN
 
 
 def evaluation_text(
