@@ -1,17 +1,20 @@
 """The calls of a game, which are the same whether its errors are known or measured."""
 
 import math
+import random
 from collections.abc import Collection, Iterable
 from fractions import Fraction
 from functools import partial
 from typing import TYPE_CHECKING, Generic, Literal, cast, overload
+
+import numpy as np
 
 from sim.game.concepts.answers import (
     UNDECIDED,
     Deviation,
     Open,
     Price,
-    PricedPartition,
+    Prices,
     Stability,
     Undecided,
     check_notion,
@@ -24,7 +27,15 @@ from sim.game.errors.preferences import player_number
 from sim.game.search.payments import LeastCore
 from sim.game.solver import Solver
 from sim.model.cell import Task
-from sim.model.partition import Coalition, Grouping, Partition, check_coalition, check_partition
+from sim.model.partition import (
+    Coalition,
+    Grouping,
+    Partition,
+    all_alone,
+    all_coalitions,
+    check_coalition,
+    check_partition,
+)
 from sim.model.scale import Scale
 from sim.support.checks import InputError, is_list
 from sim.support.numeric import Floats, Vector
@@ -32,6 +43,10 @@ from sim.theory.paired import Sign
 
 if TYPE_CHECKING:
     import pandas as pd
+
+_SAMPLES = 64
+# The members of a sampled coalition, at most.
+_MOST_MEMBERS = 20
 
 
 class BaseGame(Generic[Open]):
@@ -150,27 +165,32 @@ class BaseGame(Generic[Open]):
         return self.solver.cheapest()
 
     def price(self, notion: str = "individual", *, worst: bool = True) -> Price | Open | None:
-        """The price of anarchy, or of stability, with the partition that attains it.
+        """The price of anarchy, or of stability: its `.value`, its `.se` (0 in an exact game) and its `.partition`.
 
         In a measured game it is undecided if a partition whose stability is open could change it.
         """
         extremes = self.solver.extremes(check_notion(notion))
-        priced = extremes.worst if worst else extremes.best
-        match priced:
-            case PricedPartition(ratio=None):
-                return None
-            case PricedPartition(partition, ratio, se) if ratio is not None:
-                return Price(float(ratio), se or 0.0, partition)
-            case _:
-                return cast("Open | None", priced)
+        partition = extremes.worst if worst else extremes.best
+        if not isinstance(partition, tuple):
+            return partition
+        price = self.solver.price(partition)
+        return price and Price(float(price.value), price.se or 0.0, partition)
+
+    def prices(self, notion: str = "individual") -> Prices[Partition, Open]:
+        """The prices of anarchy and of stability, with the partitions that attain them. Exact ones are fractions."""
+        extremes = self.solver.extremes(check_notion(notion))
+        count = cast("Open", UNDECIDED) if extremes.undecided else extremes.shown
+        ends = extremes.worst, extremes.best
+        anarchy, stability = (_value_of(self.solver.price(end)) if isinstance(end, tuple) else end for end in ends)
+        return Prices(self.optimal(), count, *ends, anarchy, stability)
 
     def price_of_anarchy(self, notion: str = "individual") -> float | Open | None:
         """The worst stable partition's cost over the optimal cost, if there is one and the optimum is not below 0."""
-        return _value_of(self.price(notion))
+        return cast("float | Open | None", _value_of(self.price(notion)))
 
     def price_of_stability(self, notion: str = "individual") -> float | Open | None:
         """The best stable partition's cost over the optimal cost, if there is one and the optimum is not below 0."""
-        return _value_of(self.price(notion, worst=False))
+        return cast("float | Open | None", _value_of(self.price(notion, worst=False)))
 
     def shapley(self) -> Floats:
         """Each player's Shapley share of what the best arrangement saves, in Σ n_i·(error alone − error)."""
@@ -188,10 +208,7 @@ class BaseGame(Generic[Open]):
 
     def check_limits(self, questions: Collection[str], notion: str = "individual") -> None:
         """Refuse, before any work, whichever of these questions is past a limit."""
-        chosen = check_notion(notion)
-        if "stable" in questions:
-            self.solver.check_stable_search(chosen)
-        self.solver.check_limits(questions, chosen)
+        self.solver.check_limits(questions, check_notion(notion))
 
     def _numbered(self, members: object) -> object:
         """A coalition with its players' names turned into their numbers."""
@@ -213,9 +230,32 @@ def _compare_totals(source: Errors, members: Coalition, values: dict[int, Value]
     return _sign(source, members, source.sizes[small] * values[small], source.sizes[large] * values[large])
 
 
-def _value_of(price: Price | Open | None) -> float | Open | None:
-    match price:
-        case Price(value):
-            return value
-        case _:
-            return price
+def _value_of(price: Price | Open | None) -> Fraction | float | Open | None:
+    return price.value if isinstance(price, Price) else price
+
+
+def game_probe(game: BaseGame[Open]) -> Floats:
+    """A few numbers by which a stored answer that rests on users' code is checked before it is reused.
+
+    They are errors and what players minimise, in every coalition of up to six players or else in a sample; and costs.
+    """
+    source = game.source
+    players = len(game.sizes)
+    numbers = []
+    for coalition in filter(source.can_form, _some_coalitions(players)):
+        numbers += source.numbers(coalition)
+        numbers += map(source.number, source.minimised(coalition))
+    for together in dict.fromkeys([1, min(2, players), players]):
+        partition = (tuple(range(together)), *all_alone(players)[together:])
+        if game.can_form(partition):
+            numbers.append(game.solver.float_cost(partition))
+    return np.array(numbers)
+
+
+def _some_coalitions(players: int) -> Iterable[Coalition]:
+    if 2**players <= _SAMPLES:
+        return all_coalitions(players)
+    rng = random.Random(0)
+    counts = [rng.randint(2, min(players, _MOST_MEMBERS)) for _ in range(_SAMPLES)]
+    alone = all_alone(min(players, _SAMPLES))
+    return [*alone, *(tuple(sorted(rng.sample(range(players), count))) for count in counts)]

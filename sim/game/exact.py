@@ -9,7 +9,7 @@ from typing import NamedTuple, Never, cast
 import numpy as np
 from gmpy2 import mpq
 
-from sim.game.concepts.answers import Deviation, Notion, Optimum, PricedPartition, Stability, StableExtremes
+from sim.game.concepts.answers import Deviation, Extremes, Notion, Optimum, Price, Stability
 from sim.game.concepts.costs import ratio_of
 from sim.game.concepts.limits import MAX_TABLED_PLAYERS
 from sim.game.errors.formulas import MOST_ROUNDED_EXACTLY
@@ -17,19 +17,11 @@ from sim.game.search.lattice import Lattice
 from sim.game.search.stable_shapes import BATCH, stable_shapes
 from sim.game.search.subsets import CHEAPEST, DEAREST, SubsetSearch
 from sim.game.solver import Solver
-from sim.model.partition import Partition, tie_order
+from sim.model.partition import Partition, all_alone, tie_order
 from sim.support.exactness import Rounding
 from sim.support.numeric import fraction
 
 _MOST_LISTED_RATIONAL = 10
-
-
-class Extremes(NamedTuple):
-    """The number of stable partitions, or None if they were not listed; and the worst and the best of them."""
-
-    stable_count: int | None
-    worst: Partition | None = None
-    best: Partition | None = None
 
 
 class _CostedShape(NamedTuple):
@@ -37,7 +29,7 @@ class _CostedShape(NamedTuple):
     shape: list[int]
 
 
-def stable_extremes(lattice: Lattice, notion: Notion, weighted: bool, budget: int) -> Extremes:
+def stable_extremes(lattice: Lattice, notion: Notion, weighted: bool, budget: int) -> Extremes[Never]:
     """For a cost that adds up over coalitions."""
     if notion is Notion.RATIONAL and len(lattice.sizes) > _MOST_LISTED_RATIONAL:
         # Any rational coalitions make a rational partition, so there are too many to list, and no need to.
@@ -79,7 +71,7 @@ def _winner(lattice: Lattice, shapes: list[_CostedShape], sign: int, weighted: b
     return tied[first]
 
 
-def listed_extremes(stable: Iterable[Partition], cost: Callable[[Partition], mpq]) -> Extremes:
+def listed_extremes(stable: Iterable[Partition], cost: Callable[[Partition], mpq]) -> Extremes[Never]:
     """For any cost, by trying each stable partition."""
     costs = {partition: cost(partition) for partition in sorted(stable, key=tie_order)}
     if not costs:
@@ -118,9 +110,8 @@ class ExactSolver(Solver[Never]):
         return Optimum(self._optimal)
 
     def cheapest(self) -> list[Partition]:
-        least = self._cost_of(self._optimal)
         others = (partition for partition in self.partitions if partition != self._optimal)
-        return [self._optimal, *(partition for partition in others if self._cost_of(partition) == least)]
+        return [self._optimal, *(partition for partition in others if self._cost_of(partition) == self._optimal_cost)]
 
     def find_optimal(self) -> Partition:
         if not self.cost.adds_up:
@@ -130,7 +121,7 @@ class ExactSolver(Solver[Never]):
             return shortcut()
         return SubsetSearch(self.space.lattice, self.cost.is_weighted, self.budget).partition()
 
-    def find_worst_and_best(self, notion: Notion) -> Extremes:
+    def find_worst_and_best(self, notion: Notion) -> Extremes[Never]:
         if len(self.errors.sizes) <= _MOST_TRIED_ONE_BY_ONE:
             moves = self.space.moves
             stable = (partition for partition in self.partitions if moves.deviation(partition, notion) is None)
@@ -139,20 +130,29 @@ class ExactSolver(Solver[Never]):
             return stable_extremes(self.space.lattice, notion, self.cost.is_weighted, self.budget)
         return listed_extremes(self.stable(notion), self._cost_of)
 
-    def _find_extremes(self, notion: Notion) -> StableExtremes[Never]:
+    def _find_extremes(self, notion: Notion) -> Extremes[Never]:
         self.check_stable_search(notion)
-        optimal = self._optimal
-        count, worst, best = self.find_worst_and_best(notion)
-        return StableExtremes(count, None, self._priced(worst, optimal), self._priced(best, optimal))
+        # Every price needs it, so a search for it that gives up is not made again.
+        self.optimum()
+        return self.find_worst_and_best(notion)
 
-    def _priced(self, partition: Partition | None, optimal: Partition) -> PricedPartition | None:
-        if partition is None:
+    def price(self, partition: Partition) -> Price | None:
+        if self.errors.may_be_negative and self._optimal_cost < 0:
             return None
-        if self.errors.may_be_negative and self._cost_of(optimal) < 0:
-            return PricedPartition(partition, None)
-        if partition == optimal:
-            return PricedPartition(partition, Fraction(1))
-        return PricedPartition(partition, ratio_of(self._cost_of(partition), self._cost_of(optimal)))
+        if partition == self._optimal:
+            return Price(Fraction(1))
+        if partition not in self._prices:
+            self._prices[partition] = Price(ratio_of(self._cost_of(partition), self._optimal_cost))
+        return self._prices[partition]
+
+    @cached_property
+    def _prices(self) -> dict[Partition, Price]:
+        """Many claims ask one game for the same price."""
+        return {}
+
+    @cached_property
+    def _optimal_cost(self) -> mpq:
+        return self._cost_of(self._optimal)
 
     @cached_property
     def _optimal(self) -> Partition:
@@ -171,7 +171,7 @@ class ExactSolver(Solver[Never]):
 
     @cached_property
     def _rounding(self) -> Rounding:
-        alone = tuple((i,) for i in range(len(self.errors.sizes)))
+        alone = all_alone(len(self.errors.sizes))
         # Only a cost of negative losses can come near 0.
         return Rounding(partial(map, self._cost_as_returned, [alone] if self.errors.may_be_negative else []))
 
@@ -194,11 +194,11 @@ class PlainSolver(ExactSolver):
     def find_optimal(self) -> Partition:
         return min(self.partitions, key=self._cost_of) if self._lists_all else super().find_optimal()
 
-    def find_worst_and_best(self, notion: Notion) -> Extremes:
+    def find_worst_and_best(self, notion: Notion) -> Extremes[Never]:
         if self._lists_all:
             return listed_extremes(self.stable(notion), self._cost_of)
-        count, worst, best = super().find_worst_and_best(notion)
-        return Extremes(count, self._if_stable(worst, notion), self._if_stable(best, notion))
+        fast = super().find_worst_and_best(notion)
+        return Extremes(fast.shown, self._if_stable(fast.worst, notion), self._if_stable(fast.best, notion))
 
     def _if_stable(self, partition: Partition | None, notion: Notion) -> Partition | None:
         return partition if partition is not None and self.deviation(partition, notion) is None else None

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, ClassVar, Never
 import numpy as np
 
 from sim.game.base import BaseGame
-from sim.game.concepts.answers import NO_RATIO, Prices, check_notion
+from sim.game.concepts.answers import check_notion
 from sim.game.concepts.costs import Cost, resolve_cost
 from sim.game.errors.formulas import CellErrors, errors_from_formulas
 from sim.game.errors.function import FunctionErrors, Loss, LossSpec, resolve_loss
@@ -195,15 +195,6 @@ class Game(BaseGame[Never]):
         chosen = check_notion(notion)
         self.solver.check_stable_search(chosen)
         return self.solver.stable(chosen)
-
-    def prices(self, notion: str = "individual") -> Prices:
-        """The exact prices of anarchy and of stability, with the partitions that attain them."""
-        extremes = self.solver.extremes(check_notion(notion))
-        worst, best = extremes.worst, extremes.best
-        if worst is None or best is None:
-            return Prices(self.optimal(), extremes.shown)
-        reason = NO_RATIO if worst.ratio is None else ""
-        return Prices(self.optimal(), extremes.shown, worst.partition, best.partition, worst.ratio, best.ratio, reason)
 
     def charges(self) -> Charges:
         """Side payments that are proved to hold the optimum together, in fractions and for any number of players.

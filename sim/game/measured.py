@@ -3,31 +3,31 @@
 import math
 from fractions import Fraction
 from functools import cached_property
+from typing import NoReturn
 
 import numpy as np
 
 from sim.game.base import BaseGame
 from sim.game.concepts.answers import (
     UNDECIDED,
-    MeasuredPrices,
+    Extremes,
     Notion,
     Optimum,
-    PricedPartition,
+    Price,
     Stability,
-    StableExtremes,
     Undecided,
-    check_notion,
 )
 from sim.game.concepts.costs import Cost
 from sim.game.concepts.limits import check_listed
-from sim.game.errors.measured import MeasuredErrors, jackknife
+from sim.game.errors.measured import MeasuredErrors, jackknife, measured_price
 from sim.game.errors.preferences import Rules, under
 from sim.game.solver import Solver
 from sim.model.cell import Task
 from sim.model.partition import Coalition, Partition
 from sim.model.scale import Scale
+from sim.support.checks import InputError
 from sim.support.numeric import Floats
-from sim.theory.paired import Sign, standard_error
+from sim.theory.paired import Sign
 
 
 class MeasuredGame(BaseGame[Undecided]):
@@ -50,23 +50,17 @@ class MeasuredGame(BaseGame[Undecided]):
         super().__init__(MeasuredSolver(errors, cost, rules), method, task, scale)
         self.replicates, self.failed, self.unconverged = errors.repeats
 
+    def __repr__(self) -> str:
+        return f"MeasuredGame({len(self.sizes)} players, method={self.method!r}, replicates={self.replicates})"
+
+    def charges(self) -> NoReturn:
+        """Refused, as they come from a theorem about the exact errors."""
+        raise InputError("charges() needs exact errors, and this game's are measured. least_core() takes any game")
+
     def stable(self, notion: str = "individual") -> list[Partition] | Undecided:
         """Every stable partition, if none is still open."""
         stable, undecided = self.stability(notion)
         return UNDECIDED if undecided else stable
-
-    def prices(self, notion: str = "individual") -> MeasuredPrices:
-        """Both prices, with the partitions that attain them."""
-        extremes = self.solver.extremes(check_notion(notion))
-        worst, best = extremes.worst, extremes.best
-        return MeasuredPrices(
-            self.optimal(),
-            UNDECIDED if extremes.undecided or extremes.shown is None else extremes.shown,
-            worst if worst is None or worst is UNDECIDED else worst.partition,
-            best if best is None or best is UNDECIDED else best.partition,
-            self.price_of_anarchy(notion),
-            self.price_of_stability(notion),
-        )
 
 
 _PARTITIONS_AT_ONCE = 4096
@@ -104,27 +98,25 @@ class MeasuredSolver(Solver[Undecided]):
     def check_optimum(self) -> None:
         check_listed(self.errors.sizes, "a search in a measured game")
 
-    def _find_extremes(self, notion: Notion) -> StableExtremes[Undecided]:
+    def _find_extremes(self, notion: Notion) -> Extremes[Undecided]:
         stable, undecided = self.stability(notion)
         if not stable:
             nothing = UNDECIDED if undecided else None
-            return StableExtremes(0, len(undecided), nothing, nothing)
-        worst = self._priced(max(stable, key=self._mean_cost), undecided, harmless=Sign.BETTER)
-        best = self._priced(min(stable, key=self._mean_cost), undecided, harmless=Sign.WORSE)
-        return StableExtremes(len(stable), len(undecided), worst, best)
+            return Extremes(0, nothing, nothing, len(undecided))
+        worst = self._if_sure(max(stable, key=self._mean_cost), undecided, harmless=Sign.BETTER)
+        best = self._if_sure(min(stable, key=self._mean_cost), undecided, harmless=Sign.WORSE)
+        return Extremes(len(stable), worst, best, len(undecided))
 
-    def _priced(self, chosen: Partition, undecided: list[Partition], harmless: Sign) -> PricedPartition | Undecided:
-        """The price stands only if every partition that may yet be stable is shown to cost on its harmless side."""
+    def _if_sure(self, chosen: Partition, undecided: list[Partition], harmless: Sign) -> Partition | Undecided:
+        """It stands only if every partition that may yet be stable is shown to cost on its harmless side."""
         if self._measured.doubtful or any(sign != harmless for sign in self._compare_costs(undecided, chosen)):
             return UNDECIDED
+        return chosen
+
+    def price(self, partition: Partition) -> Price:
         optimal = self._cheapest[0]
-        top = self.float_cost(chosen)
-        bottom = self.float_cost(optimal)
-        if not bottom:
-            return PricedPartition(chosen, math.inf if top else 1.0, 0.0)
-        # The delta method for a ratio of means.
-        residuals = self._costs(chosen) - top / bottom * self._costs(optimal)
-        return PricedPartition(chosen, top / bottom, float(standard_error(residuals, self._measured.overlap) / bottom))
+        repeats = np.array([self._costs(partition), self._costs(optimal)])
+        return measured_price(self.float_cost(partition), self.float_cost(optimal), repeats, self._measured.overlap)
 
     @cached_property
     def _cheapest(self) -> list[Partition]:

@@ -1,8 +1,9 @@
 """Measure every coalition of a small game on the same draws."""
 
+import math
 import warnings
 from collections.abc import Iterable, Sequence
-from typing import Unpack
+from typing import NamedTuple, Unpack
 
 import numpy as np
 
@@ -17,7 +18,7 @@ from sim.learning.methods.catalogue import MethodSpec, unswept_lists
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import Cell
 from sim.model.checked_cell import Draws, make_cell
-from sim.model.partition import all_coalitions
+from sim.model.partition import Coalition, all_coalitions
 from sim.model.scale import ratio_or_default, resolve_scale
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure, raise_failures
@@ -44,9 +45,12 @@ class CoalitionBatches(Statistic):
     name = "coalition_batches"
     family = "coalitions"
 
+    def coalitions(self, players: int) -> Iterable[Coalition]:
+        return all_coalitions(players)
+
     def summarise(self, step: Step, method: int) -> Floats:
         parts = []
-        for coalition in all_coalitions(len(step.theta)):
+        for coalition in self.coalitions(len(step.theta)):
             losses, unconverged = step.losses_in(method, coalition)
             batches = summarise_batches(losses, step.start, BATCHES)
             if unconverged is not None:
@@ -58,8 +62,33 @@ class CoalitionBatches(Statistic):
         return method_keys[method]
 
     def models(self, players: int) -> int:
-        """Each player is in half of all coalitions."""
-        return int(players * 2 ** (players - 1))
+        return sum(map(len, self.coalitions(players)))
+
+
+class Batches(NamedTuple):
+    """Errors [member, batch], for each coalition in turn. Failed fits leave their means uncertain by the `margin`."""
+
+    errors: Floats
+    margin: float = 0.0
+    repeats: Repeats = Repeats(0)
+
+
+def read_batches(tally: Tally, method: int = 0, infinite_above: float = math.inf) -> Batches:
+    """What `CoalitionBatches` measured under the job's method at this place."""
+    raise_failures([tally])
+    job = tally.job
+    moments = tally.finished(method).reshape(-1, BATCHES, 4)
+    if not moments[:, :, COUNT].all():
+        raise InputError(
+            f"{job.fitter_name} under method {job.methods[method].name} failed too often to measure every error, "
+            f"with sizes {job.cell.sizes}"
+        )
+    failed = tally.replicates - int(moments[:, :, COUNT].sum(axis=1).min())
+    unconverged = int(moments[:, :, MARKED].sum(axis=1).max())
+    is_finite = moments[:, :, MEAN].mean(axis=1) <= infinite_above
+    errors = np.where(is_finite[:, None], moments[:, :, MEAN], math.inf)
+    margin = margin_of_batches(moments[is_finite], tally.replicates) if is_finite.any() else 0.0
+    return Batches(errors, margin, Repeats(tally.replicates, failed, unconverged))
 
 
 def assemble_game(
@@ -134,23 +163,10 @@ def measure_game(
 
 def measured_game(tally: Tally, cost: Cost, alpha: float, rules: Rules | None = None, method: int = 0) -> MeasuredGame:
     """The game under the job's method at this place."""
-    raise_failures([tally])
     job, cell = tally.job, tally.job.cell
-    name = job.methods[method].name
-    # One entry for each member of each coalition in turn, with the moments of its batches.
-    moments = tally.finished(method).reshape(-1, BATCHES, 4)
-    if not moments[:, :, COUNT].all():
-        raise InputError(f"{job.fitter_name} under method {name} failed too often to measure every coalition")
+    means, margin, repeats = read_batches(tally, method)
     coalitions = list(all_coalitions(len(cell.sizes)))
-    means = np.split(moments[:, :, MEAN], np.cumsum([len(coalition) for coalition in coalitions])[:-1])
-    failed = tally.replicates - int(moments[:, :, COUNT].sum(axis=1).min())
-    unconverged = int(moments[:, :, MARKED].sum(axis=1).max())
-    errors = MeasuredErrors(
-        cell.sizes,
-        dict(zip(coalitions, means, strict=True)),
-        alpha,
-        doubtful=heavy_tailed(job),
-        margin=margin_of_batches(moments, tally.replicates),
-        repeats=Repeats(tally.replicates, failed, unconverged),
-    )
-    return MeasuredGame(errors, cost, rules, name, cell.task, cell.scale)
+    starts = np.cumsum([len(coalition) for coalition in coalitions])[:-1]
+    by_coalition = dict(zip(coalitions, np.split(means, starts), strict=True))
+    errors = MeasuredErrors(cell.sizes, by_coalition, alpha, doubtful=heavy_tailed(job), margin=margin, repeats=repeats)
+    return MeasuredGame(errors, cost, rules, job.methods[method].name, cell.task, cell.scale)

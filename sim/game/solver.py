@@ -11,13 +11,14 @@ import numpy as np
 from sim.game.concepts import limits
 from sim.game.concepts.answers import (
     Deviation,
+    Extremes,
     LimitError,
     Notion,
     Open,
     Optimum,
+    Price,
     Question,
     Stability,
-    StableExtremes,
     Undecided,
 )
 from sim.game.concepts.costs import Cost
@@ -41,8 +42,8 @@ class Solver(ABC, Generic[Open]):
         self.errors = errors
         self.cost = cost
         self.budget = budget
-        self.space = search_space(errors)
-        self._extremes: dict[Notion, StableExtremes[Open] | LimitError] = {}
+        self.space = SearchSpace(errors) if errors.by_size is None else SizeSpace(errors, errors.by_size)
+        self._extremes: dict[Notion, Extremes[Open] | LimitError] = {}
 
     @abstractmethod
     def exact_cost(self, partition: Partition) -> Fraction: ...
@@ -64,7 +65,7 @@ class Solver(ABC, Generic[Open]):
     def cheapest(self) -> list[Partition]:
         """The optimal partition, then all that are not shown to cost more."""
 
-    def extremes(self, notion: Notion) -> StableExtremes[Open]:
+    def extremes(self, notion: Notion) -> Extremes[Open]:
         """A search is made once, even if it uses up its budget."""
         if notion not in self._extremes:
             try:
@@ -77,7 +78,11 @@ class Solver(ABC, Generic[Open]):
         return extremes
 
     @abstractmethod
-    def _find_extremes(self, notion: Notion) -> StableExtremes[Open]: ...
+    def _find_extremes(self, notion: Notion) -> Extremes[Open]: ...
+
+    @abstractmethod
+    def price(self, partition: Partition) -> Price | None:
+        """Its cost over the optimal cost. There is none if that is below 0."""
 
     def check_limits(self, questions: Collection[str], notion: Notion) -> None:
         """Refuse, before any work, whichever of these questions is past a limit."""
@@ -120,60 +125,29 @@ class Solver(ABC, Generic[Open]):
 _PAYMENTS = "the question of side payments"
 
 
-class SearchSpace(ABC):
-    """A way to search a game, with the limits of that way. Each `check_…` refuses a question before any work."""
+class SearchSpace:
+    """Every subset of the players, which serves for any errors. Each `check_…` refuses a question before any work."""
 
     def __init__(self, errors: Errors) -> None:
         self.errors = errors
         self.sizes = errors.sizes
-
-    @cached_property
-    def moves(self) -> MoveFinder:
-        """The general definition of a deviation, which takes no shortcut."""
-        return MoveFinder(self.errors)
+        # The general definition of a deviation, which takes no shortcut.
+        self.moves = MoveFinder(errors)
+        self._most_tabled = limits.MAX_PLAYERS_OF_A_FUNCTION if errors.keeps_few else limits.MAX_TABLED_PLAYERS
 
     @property
-    @abstractmethod
-    def lattice(self) -> Lattice: ...
-
-    @abstractmethod
-    def deviation(self, partition: Partition, notion: Notion) -> Deviation | Undecided | None: ...
-
-    @abstractmethod
-    def check_moves(self, notion: Notion) -> None: ...
-
-    @abstractmethod
-    def check_search(self, question: str) -> None: ...
-
-    @abstractmethod
-    def check_subsets(self) -> None: ...
-
-    @abstractmethod
-    def check_payments(self) -> None: ...
-
-
-def search_space(errors: Errors) -> SearchSpace:
-    """The smallest space that these errors allow."""
-    by_size = errors.by_size
-    return PlayerSpace(errors) if by_size is None else SizeSpace(errors, by_size)
-
-
-class PlayerSpace(SearchSpace):
-    """Searches every subset. It serves where players of equal size are not interchangeable."""
+    def lattice(self) -> Lattice:
+        return self._subsets
 
     @cached_property
-    def lattice(self) -> PlayerLattice:
+    def _subsets(self) -> PlayerLattice:
         return PlayerLattice(self.errors)
 
     def deviation(self, partition: Partition, notion: Notion) -> Deviation | Undecided | None:
         if notion.by_groups and self.errors.keeps_few:
-            suspects = self.lattice.no_worse_than(self.errors.floats(partition))
+            suspects = self._subsets.no_worse_than(self.errors.floats(partition))
             return self.moves.first_block(partition, suspects, strict=notion is Notion.STRICT_CORE)
         return self.moves.deviation(partition, notion)
-
-    @property
-    def _most_tabled(self) -> int:
-        return limits.MAX_PLAYERS_OF_A_FUNCTION if self.errors.keeps_few else limits.MAX_TABLED_PLAYERS
 
     def check_moves(self, notion: Notion) -> None:
         most = self._most_tabled if notion.by_groups else limits.MAX_MOVING_PLAYERS

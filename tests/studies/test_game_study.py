@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import sim
-from sim.studies.game import study
+from sim.studies.game import cases, codec, shell
 
 
 def test_one_game_in_plain_words(run):
@@ -23,7 +23,7 @@ def test_a_sweep_has_the_promised_columns_and_figures(run):
 
 
 def test_solved_games_are_stored_and_can_be_read_before_the_end(run, monkeypatch):
-    right, solved = study.answer, []
+    right, solved = cases.answer, []
 
     def stopping(game, enquiry):
         if len(solved) == 2 and game.r == 3 and "stopped" not in solved:
@@ -32,7 +32,7 @@ def test_solved_games_are_stored_and_can_be_read_before_the_end(run, monkeypatch
         solved.append(game.r)
         return right(game, enquiry)
 
-    monkeypatch.setattr(study, "answer", stopping)
+    monkeypatch.setattr(cases, "answer", stopping)
     assert run("study=game r=[1,2,3]").status == 130 and list(sim.load("run")["r"]) == [1, 2]
     assert list(run("study=game r=[1,2,3]").table["r"]) == [1, 2, 3] and solved == [1, 2, "stopped", 3]
 
@@ -68,3 +68,19 @@ def test_a_table_past_the_limit_is_not_asked_for_an_optimum(run):
 )
 def test_thresholds_are_given_only_if_they_hold_for_every_game(run, words, is_said):
     assert ("365/36" in run(f"study=game sizes=[1,8,15] {words}").out) == is_said
+
+
+@pytest.mark.parametrize(
+    "keys",
+    [
+        {"study": "game", "sizes": [3, 7, 9], "questions": ["prices", "partition", "dynamics", "fairness", "payments"]},
+        {"study": "game", "sizes": [10, 10], "r": 10, "errors": "measured", "replicates": 1024},
+        {"study": "strategy", "sizes": [0, 0], "actions": [0, 5, 10], "effort": 0.01},
+    ],
+)
+def test_an_answer_is_read_back_with_its_values_and_types(monkeypatch, keys):
+    answers = []
+    monkeypatch.setattr(shell, "encode", lambda answer: answers.append(answer) or "")
+    sim.run(**keys, jobs=1)
+    (answer,) = answers
+    assert repr(codec.decode(type(answer), codec.encode(answer))) == repr(answer)

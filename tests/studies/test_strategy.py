@@ -9,9 +9,9 @@ import pytest
 
 import sim
 from examples.ditto import ditto
+from sim.game.strategy import measured as measured_choices
 from sim.game.strategy.formulas import total_at_equilibrium, total_at_optimum
-from sim.montecarlo import measured_choices
-from sim.studies.strategy import study
+from sim.studies.strategy import cases
 from sim.studies.strategy.honesty import personal_mean, shared_mean
 from tests.config.test_hydra import write
 from tests.game.test_strategic import brute_equilibria
@@ -143,17 +143,18 @@ def test_an_interrupted_run_resumes(run, monkeypatch, errors):
     whole = run(command, "whole")
     calls = []
 
-    def answer(*arguments, original=study.answer):
+    def answer(*arguments, original=cases.answer):
         calls.append(1)
         if len(calls) == 3:
             raise KeyboardInterrupt
         return original(*arguments)
 
-    monkeypatch.setattr(study, "answer", answer)
+    monkeypatch.setattr(cases, "answer", answer)
     stopped = run(command)
     assert (stopped.status, len(stopped.table)) == (130, 2)
     assert run(command).table.equals(whole.table)
-    assert len(calls) == 4
+    # A measured game is solved again, from its stored summaries.
+    assert len(calls) == (6 if errors else 4)
     assert sim.open_run("run").text == sim.open_run("whole").text
 
 

@@ -1,6 +1,6 @@
 """The notions of stability, and the values that a game's questions return."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
 from fractions import Fraction
@@ -68,6 +68,8 @@ class Undecided(Enum):
 UNDECIDED = Undecided.UNDECIDED
 # What a game answers when it cannot decide: `Undecided` if it is measured, and `Never` if it is exact.
 Open = TypeVar("Open", bound=Undecided, covariant=True)
+# A partition, or everyone's actions.
+State = TypeVar("State", bound=Hashable)
 
 
 @dataclass(frozen=True)
@@ -127,55 +129,11 @@ def _changes(before: tuple[float, ...], after: tuple[float, ...]) -> str:
     return ", ".join(changes)
 
 
-# What users are given.
-
-
-@dataclass(frozen=True)
-class Prices:
-    """The prices of anarchy and of stability, with the partitions that attain them.
-
-    All but `optimal` and `count` are None if no partition is stable. `count` is the number of stable
-    partitions; it is None for `rational` with over 10 players, where they are not listed. A price is a
-    fraction, unless a table's optimum costs 0 and it is infinite. If the optimum costs less than 0, a
-    ratio means nothing: the prices are then None, and `reason` says so.
-    """
-
-    optimal: Partition
-    count: int | None
-    worst: Partition | None = None
-    best: Partition | None = None
-    anarchy: Fraction | float | None = None
-    stability: Fraction | float | None = None
-    reason: str = field(default="", repr=False)
-
-
-class MeasuredPrices(NamedTuple):
-    """`Prices` for a measured game, in which each may be `UNDECIDED`."""
-
-    optimal: Partition | Undecided
-    count: int | Undecided  # type: ignore[assignment]
-    worst: Partition | Undecided | None
-    best: Partition | Undecided | None
-    anarchy: float | Undecided | None
-    stability: float | Undecided | None
-
-
 class Stability(NamedTuple):
     """The partitions shown to be stable, and those that may or may not be."""
 
     stable: list[Partition]
     undecided: list[Partition]
-
-
-class Price(NamedTuple):
-    """A price, its standard error (0 in an exact game), and the stable partition that attains it."""
-
-    value: float
-    se: float
-    partition: Partition
-
-
-# What every solver gives.
 
 
 class Optimum(NamedTuple):
@@ -185,26 +143,45 @@ class Optimum(NamedTuple):
     rivals: int | None = None
 
 
-class PricedPartition(NamedTuple):
-    """A stable partition, its cost over the optimal cost, and the standard error of that if it is measured.
+class Price(NamedTuple):
+    """A cost over the optimal cost. It may come with its standard error, and with the partition that attains it."""
 
-    There is no ratio if the optimal cost is below 0.
-    """
-
-    partition: Partition
-    ratio: Fraction | float | None
+    value: Fraction | float
     se: float | None = None
+    partition: Partition | None = None
 
 
 @dataclass(frozen=True)
-class StableExtremes(Generic[Open]):
-    """The dearest and the cheapest stable partition, which are None if none is stable.
+class Prices(Generic[State, Open]):
+    """The prices of anarchy and of stability, with the partitions or the choices that attain them.
+
+    `count` is the number of stable partitions, or of equilibria in every ordering. If it is 0, all but `optimal` are
+    None. It is None itself for `rational` with over 10 players, where they are not listed. An exact price is a
+    fraction, unless it is infinite. If the optimum costs less than 0, a ratio means nothing: the prices are then None,
+    and `reason` says so. In a measured game each may be `UNDECIDED`.
+    """
+
+    optimal: State | Open
+    count: int | Open | None
+    worst: State | Open | None = None
+    best: State | Open | None = None
+    anarchy: Fraction | float | Open | None = None
+    stability: Fraction | float | Open | None = None
+
+    @property
+    def reason(self) -> str:
+        return NO_RATIO if self.worst is not None and self.anarchy is None else ""
+
+
+@dataclass(frozen=True)
+class Extremes(Generic[Open]):
+    """What a search finds: the dearest and the cheapest stable partition, which are None if none is stable.
 
     `shown` counts the partitions shown to be stable, and is None where they are not listed. `undecided` counts those
     still open, and is None where every comparison is exact.
     """
 
-    shown: int | None
-    undecided: int | None
-    worst: PricedPartition | Open | None
-    best: PricedPartition | Open | None
+    shown: int | None = None
+    worst: Partition | Open | None = None
+    best: Partition | Open | None = None
+    undecided: int | None = None

@@ -77,10 +77,12 @@ def resolve_cost(cost: object) -> Cost:
     return Cost(plugins.name_of(code), code, code in COSTS.values() or plugins.flag_of(code, "exact"))
 
 
-def ratio_of(top: Ratio, bottom: Ratio) -> Fraction | float:
-    """One cost or error over another, exactly. Equal ones give 1, even if they are 0."""
+def ratio_of(top: Ratio | float, bottom: Ratio | float) -> Fraction | float:
+    """One cost or error over another, exactly unless it is a float. Equal ones give 1, even if they are 0."""
     if top == bottom:
         return Fraction(1)
     if not bottom:
         return math.inf
+    if isinstance(top, float) or isinstance(bottom, float):
+        return float(top) / float(bottom)
     return fraction(top) / fraction(bottom)

@@ -1,10 +1,10 @@
 """Let players deviate, one move at a time, until they settle or return to a state already seen."""
 
-from collections.abc import Callable, Hashable
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, Protocol, TypeVar
 
-from sim.game.concepts.answers import Undecided
+from sim.game.concepts.answers import State, Undecided
 from sim.support.checks import whole
 from sim.support.labels import Word
 from sim.support.progress import progress
@@ -23,8 +23,7 @@ class Applicable(Protocol):
     def apply(self, state: Any, /) -> Any: ...
 
 
-# A partition and a `Deviation`, or everyone's actions and a `Switch`.
-State = TypeVar("State", bound=Hashable)
+# A `Deviation` or a `Switch`.
 Mover = TypeVar("Mover", bound=Applicable)
 
 

@@ -14,11 +14,13 @@ import numpy as np
 from gmpy2 import mpq
 from numpy.typing import ArrayLike
 
+from sim.game.concepts.answers import Price
+from sim.game.concepts.costs import ratio_of
 from sim.game.errors.interface import Errors, Repeats
 from sim.model.partition import Coalition
 from sim.model.sizes import Sizes
 from sim.support.numeric import Floats, Ints
-from sim.theory.paired import Difference, bonferroni_bar
+from sim.theory.paired import Difference, bonferroni_bar, standard_error
 
 
 class MeasuredErrors(Errors):
@@ -80,8 +82,7 @@ class MeasuredErrors(Errors):
         return [mpq(mean) for mean in self.numbers(coalition)]
 
     def bar(self, comparisons: int) -> float:
-        """The t beyond which one of so many comparisons is decided, at half of alpha."""
-        return float(bonferroni_bar(self._alpha / 2, comparisons, self._count - 1))
+        return deciding_bar(self._alpha, comparisons, self._count)
 
     @cached_property
     def _largest_error(self) -> float:
@@ -94,6 +95,20 @@ class MeasuredErrors(Errors):
         by_players = sum(math.comb(count, 2) for count in coalitions_of.values())
         by_fairness = sum(math.comb(len(coalition), 2) for coalition in self.measured)
         return self.bar(by_players + by_fairness)
+
+
+def deciding_bar(alpha: float, comparisons: int, repeats: int) -> float:
+    """The t beyond which one of so many comparisons is decided, at half of alpha."""
+    return float(bonferroni_bar(alpha / 2, comparisons, repeats - 1))
+
+
+def measured_price(cost: float, optimal_cost: float, repeats: Floats, overlap: float = 0.0) -> Price:
+    """The ratio of two measured costs, whose `repeats` are [cost, repeat]. Its standard error is the delta method's."""
+    ratio = float(ratio_of(cost, optimal_cost))
+    if not (math.isfinite(ratio) and 0 < optimal_cost < math.inf):
+        return Price(ratio, 0.0)
+    residuals = repeats[0] - ratio * repeats[1]
+    return Price(ratio, float(standard_error(residuals, overlap) / optimal_cost))
 
 
 def jackknife(repeats: Floats, function: Callable[[Floats], ArrayLike]) -> Floats:

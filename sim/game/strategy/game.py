@@ -3,14 +3,13 @@
 import math
 from collections.abc import Hashable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
-from fractions import Fraction
 from numbers import Rational
+from typing import Never
 
 import numpy as np
 from gmpy2 import mpq
 
-from sim.game.concepts.answers import NO_RATIO, UNDECIDED, LimitError
+from sim.game.concepts.answers import UNDECIDED, LimitError, Prices
 from sim.game.concepts.dynamics import DEFAULT_STEPS, Dynamics, run_dynamics
 from sim.game.strategy.losses import MAX_LOSSES, ExactLosses
 from sim.game.strategy.solver import Actions, StrategySolver, Switch
@@ -26,23 +25,6 @@ _WITHIN_REACH = (
     "Still within reach: deviation, dynamics, losses and cost. Fewer actions shrink the game, as does alike=True if "
     "the players are interchangeable"
 )
-
-
-@dataclass(frozen=True)
-class StrategicPrices:
-    """The prices of anarchy and of stability, with the equilibria that attain them.
-
-    `count` is the number of equilibria, in every ordering. If it is 0, all but `optimal` are None. If the optimum costs
-    less than 0, a ratio means nothing: the prices are then None, and `reason` says so.
-    """
-
-    optimal: Actions
-    count: int
-    worst: Actions | None = None
-    best: Actions | None = None
-    anarchy: Fraction | float | None = None
-    stability: Fraction | float | None = None
-    reason: str = field(default="", repr=False)
 
 
 class StrategicGame:
@@ -126,20 +108,15 @@ class StrategicGame:
         solver = self._searched()
         return solver.actions_at(solver.cheapest[0])
 
-    def prices(self) -> StrategicPrices:
+    def prices(self) -> Prices[Actions, Never]:
         """The costs of the worst and of the best equilibrium over the optimal cost, as `anarchy` and `stability`."""
         solver = self._searched()
         count = solver.space.count_orderings(solver.choices[solver.equilibria.shown])
-        worst = solver.extreme(-1)
-        best = solver.extreme(1)
-        assert worst is not UNDECIDED
-        assert best is not UNDECIDED
-        if worst is None or best is None:
-            return StrategicPrices(self.optimal(), count)
-        ends = solver.actions_at(worst.choice), solver.actions_at(best.choice)
-        if worst.ratio is None or best.ratio is None:
-            return StrategicPrices(self.optimal(), count, *ends, reason=NO_RATIO)
-        return StrategicPrices(self.optimal(), count, *ends, worst.ratio.value, best.ratio.value)
+        worst, best = solver.extreme(-1), solver.extreme(1)
+        if not (isinstance(worst, tuple) and isinstance(best, tuple)):
+            return Prices(self.optimal(), count)
+        anarchy, stability = (price.value if price else None for price in map(solver.price, (worst, best)))
+        return Prices(self.optimal(), count, solver.actions_at(worst), solver.actions_at(best), anarchy, stability)
 
     def to_arrays(self) -> list[Floats]:
         """Each player's payoffs, which are its losses negated, with an axis for each player's actions.

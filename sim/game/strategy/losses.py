@@ -3,10 +3,12 @@
 import math
 from abc import ABC, abstractmethod
 from fractions import Fraction
-from typing import NamedTuple
 
 import numpy as np
 
+from sim.game.concepts.answers import Price
+from sim.game.concepts.costs import ratio_of
+from sim.game.errors.interface import Repeats
 from sim.support.numeric import Flags, Floats, Ints, Objects, fraction
 
 # In place of a best reply, where a comparison is too close to call.
@@ -15,19 +17,17 @@ MAX_LOSSES = 20_000_000
 _AT_ONCE = 2**14
 
 
-class CostRatio(NamedTuple):
-    """One cost over another. It has an `se` if they are measured."""
-
-    value: Fraction | float
-    se: float | None = None
-
-
 class ChoiceLosses(ABC):
     """Each player's loss under each choice. An array of `choices` has the players along its last axis."""
 
     # A search over all choices takes no more than these, and the words that say of what kind of game.
     most_choices = 4_000_000
     kind = "an exact game"
+
+    @property
+    def repeats(self) -> Repeats | None:
+        """How often the losses were measured, if they were."""
+        return None
 
     @abstractmethod
     def numbers(self, choices: Ints) -> Floats:
@@ -48,13 +48,9 @@ class ChoiceLosses(ABC):
     @abstractmethod
     def cost(self, choice: Ints) -> Fraction | float: ...
 
-    def ratio(self, top: Ints, bottom: Ints) -> CostRatio:
-        """The ratio of two choices' costs. That of `bottom` is not below 0, nor above that of `top`."""
-        high = self.cost(top)
-        low = self.cost(bottom)
-        if high == low:
-            return CostRatio(Fraction(1))
-        return CostRatio(high / low if low else math.inf)
+    def price(self, choice: Ints, optimal: Ints) -> Price:
+        """The ratio of their costs, where the optimal one is not below 0."""
+        return Price(ratio_of(self.cost(choice), self.cost(optimal)))
 
     def standard_errors(self, choices: Ints) -> Floats:
         """Those of `numbers`."""

@@ -1,27 +1,98 @@
-"""Losses that are measured, so that a comparison may be too close to call.
+"""Losses that are measured, with one job for each choice, so that a comparison may be too close to call.
 
-Every choice is measured in the same batches, and two losses are compared by the paired test. Bonferroni's correction
-runs over every comparison that the questions could make. Players' losses and costs take half of `alpha` each.
+Every choice is measured in the same batches, and two losses are compared by the paired test. Traits do not move a
+cell's random stream, so choices of equal sizes are measured on the same draws. Bonferroni's correction runs over
+every comparison that the questions could make. Players' losses and costs take half of `alpha` each.
 """
 
 import math
 from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from sim.game.strategy.losses import OPEN, ChoiceLosses, CostRatio
-from sim.game.strategy.menu import ByAction
+from sim.game.concepts.answers import Price
+from sim.game.errors.interface import Repeats
+from sim.game.errors.measured import deciding_bar, measured_price
+from sim.game.simulated import BATCHES, Batches, CoalitionBatches, read_batches
+from sim.game.strategy.losses import OPEN, ChoiceLosses
+from sim.game.strategy.menu import ByAction, Menu
 from sim.game.strategy.space import Choice
+from sim.model.cell import Cell
+from sim.model.checked_cell import checked_cell
+from sim.model.fits import INFINITE_ABOVE, UNINFORMED
+from sim.model.partition import Partition, all_together
+from sim.montecarlo.engine import measure
+from sim.montecarlo.job import Job
+from sim.montecarlo.prediction import heavy_tailed
+from sim.montecarlo.sampling.step import Federation, Step
+from sim.montecarlo.tally import Tally
+from sim.runtime.execution import Execution
+from sim.runtime.store import Store
 from sim.support.numeric import Flags, Floats, Ints
-from sim.theory.paired import Difference, Sign, bonferroni_bar, standard_error
+from sim.theory.paired import Difference, Sign, standard_error
 
 
-class MeasuredChoice(NamedTuple):
-    """Errors [player, batch]. Failed fits leave their means uncertain by the `margin`; too heavy a tail, by any."""
+@dataclass(frozen=True)
+class ChoiceBatches(CoalitionBatches):
+    """Each player's mean loss in the grand coalition, in each of 64 batches.
 
-    errors: Floats
-    margin: float = 0.0
+    A cell has no size of 0. So records are drawn for the `empty` players too, and are hidden from the method.
+    """
+
+    name = "choice_batches"
+    family = "choices"
+
+    empty: tuple[int, ...] = ()
+
+    def coalitions(self, players: int) -> Partition:
+        return all_together(players)
+
+    def summarise(self, step: Step, method: int) -> Floats:
+        return super().summarise(self._emptied(step) if self.empty else step, method)
+
+    def _emptied(self, step: Step) -> Step:
+        old = step.federation
+        sizes = tuple(0 if i in self.empty else n for i, n in enumerate(old.cell.sizes))
+        federation = Federation(replace(old.cell, sizes=sizes), old.learner, old.methods, old.partition, old.basis)
+        estimates = step.fits.estimates.copy()
+        estimates[list(self.empty)] = UNINFORMED
+        return Step(federation, step.theta, replace(step.fits, estimates=estimates), step.start, keeps_losses=False)
+
+    def key(self, method: int, method_keys: Sequence[str]) -> str:
+        return f"{method_keys[method]}/without/{list(self.empty)}"
+
+
+@dataclass(frozen=True)
+class ChoiceJobs:
+    """`cell` has all but the sizes and traits, and `assemble` takes a cell and a statistic."""
+
+    menu: Menu
+    cell: Cell
+    assemble: Callable[..., Job]
+
+    def job(self, choice: Choice) -> Job | None:
+        """None if nobody has any records, as there is then nothing to fit."""
+        sizes, traits = self.menu.players_at(choice)
+        if not any(sizes):
+            return None
+        stand_in = max(self.cell.task.light_size, self.cell.task.least_size)
+        cell = checked_cell(replace(self.cell, sizes=tuple(n or stand_in for n in sizes), traits=traits))
+        return self.assemble(cell, statistic=ChoiceBatches(tuple(i for i, n in enumerate(sizes) if not n)))
+
+    def batches(self, execution: Execution, store: Store | None, choices: Sequence[Choice]) -> list[Batches]:
+        jobs = {choice: job for choice in choices if (job := self.job(choice))}
+        tallies = measure(list(jobs.values()), execution, store) if jobs else []
+        measured = dict(zip(jobs, map(_read, tallies), strict=True))
+        nothing = Batches(np.full((len(self.menu.sizes), BATCHES), np.inf))
+        return [measured.get(choice, nothing) for choice in choices]
+
+
+def _read(tally: Tally) -> Batches:
+    """Too heavy a tail leaves the means uncertain by any margin."""
+    has_empty = tally.job.statistics[0] != ChoiceBatches()
+    batches = read_batches(tally, infinite_above=INFINITE_ABOVE if has_empty else math.inf)
+    return batches._replace(margin=math.inf) if heavy_tailed(tally.job) else batches
 
 
 class MeasuredLosses(ChoiceLosses):
@@ -30,7 +101,7 @@ class MeasuredLosses(ChoiceLosses):
 
     def __init__(
         self,
-        measure: Callable[[Sequence[Choice]], Sequence[MeasuredChoice]],
+        measure: Callable[[Sequence[Choice]], Sequence[Batches]],
         efforts: ByAction,
         alpha: float,
         comparisons: int,
@@ -40,13 +111,19 @@ class MeasuredLosses(ChoiceLosses):
         self._efforts = efforts
         self._alpha = alpha
         self._comparisons = min(comparisons, 10**18)
-        self._measured: dict[Choice, MeasuredChoice] = {}
+        self._measured: dict[Choice, Batches] = {}
+
+    @property
+    def repeats(self) -> Repeats:
+        """The most that any choice measured so far has."""
+        counts = np.max([batches.repeats for batches in self._measured.values()], axis=0)
+        return Repeats(*counts.tolist())
 
     def prefetch(self, choices: Ints) -> None:
         missing = [choice for choice in dict.fromkeys(map(tuple, choices.tolist())) if choice not in self._measured]
-        for choice, (errors, margin) in zip(missing, self._measure(missing), strict=True):
+        for choice, batches in zip(missing, self._measure(missing), strict=True):
             efforts = np.array([float(own[place]) for own, place in zip(self._efforts, choice, strict=True)])
-            self._measured[choice] = MeasuredChoice(errors + efforts[:, None], margin)
+            self._measured[choice] = batches._replace(errors=batches.errors + efforts[:, None])
 
     def batches(self, choices: Ints) -> Floats:
         """The losses [choice, player, batch]."""
@@ -86,14 +163,9 @@ class MeasuredLosses(ChoiceLosses):
     def cost(self, choice: Ints) -> float:
         return float(self.numbers(choice[None]).mean())
 
-    def ratio(self, top: Ints, bottom: Ints) -> CostRatio:
-        value = float(super().ratio(top, bottom).value)
-        low = self.cost(bottom)
-        if not (math.isfinite(value) and 0 < low < math.inf):
-            return CostRatio(value, 0.0)
-        # The delta method for a ratio of means.
-        high_costs, low_costs = self.batches(np.array([top, bottom])).mean(axis=1)
-        return CostRatio(value, float(standard_error(high_costs - value * low_costs) / low))
+    def price(self, choice: Ints, optimal: Ints) -> Price:
+        costs = self.batches(np.array([choice, optimal])).mean(axis=1)
+        return measured_price(self.cost(choice), self.cost(optimal), costs)
 
     def _margins(self, choices: Ints) -> Floats:
         return np.array([self._measured[tuple(choice)].margin for choice in choices.tolist()])
@@ -101,7 +173,7 @@ class MeasuredLosses(ChoiceLosses):
     def _signs(self, losses: Floats, old: int, margins: Floats, comparisons: int) -> Ints:
         """The `Sign` of each row of batches against the one at `old`. An infinite loss needs no test."""
         means = losses.mean(axis=1)
-        bar = bonferroni_bar(self._alpha / 2, comparisons, losses.shape[1] - 1)
+        bar = deciding_bar(self._alpha, comparisons, losses.shape[1])
         with np.errstate(invalid="ignore"):
             tested = Difference.between(losses, losses[old], margin=margins + margins[old]).signs(bar)
         plain = (means > means[old]).astype(int) - (means < means[old])

@@ -8,8 +8,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.game.concepts.answers import UNDECIDED, LimitError, Undecided
-from sim.game.strategy.losses import MAX_LOSSES, OPEN, ChoiceLosses, CostRatio
+from sim.game.concepts.answers import UNDECIDED, LimitError, Price, Undecided
+from sim.game.strategy.losses import MAX_LOSSES, OPEN, ChoiceLosses
 from sim.game.strategy.space import Choice, ChoiceSpace
 from sim.support.checks import InputError, as_list, shown
 from sim.support.numeric import Floats, Ints
@@ -47,20 +47,6 @@ class Equilibria(NamedTuple):
 
     shown: Ints
     undecided: Ints
-
-
-class Line(NamedTuple):
-    """One player's loss under each of its actions, with the others' held."""
-
-    losses: Floats
-    standard_errors: Floats
-
-
-class PricedChoice(NamedTuple):
-    """There is no ratio to the optimal cost if that is below 0."""
-
-    choice: Choice
-    ratio: CostRatio | None
 
 
 def check_before_tables(counts: Sequence[int], within_reach: str) -> None:
@@ -124,10 +110,11 @@ class StrategySolver:
         """The enumerated choices on every player's line."""
         return np.unique(np.concatenate([self.space.line(choice, i)[0] for i in range(len(choice))]), axis=0)
 
-    def line(self, choice: Choice, player: int) -> Line:
+    def line(self, choice: Choice, player: int) -> tuple[Floats, Floats]:
+        """The player's loss under each of its actions, with the others' held; and their standard errors."""
         choices, players = self.space.line(choice, player)
         at = np.arange(len(choices)), players
-        return Line(self.losses.numbers(choices)[at], self.losses.standard_errors(choices)[at])
+        return self.losses.numbers(choices)[at], self.losses.standard_errors(choices)[at]
 
     def best_response(self, choice: Choice, player: int) -> Switch | Undecided | None:
         """The player's change to its best action, which is the first in its list if several tie."""
@@ -204,7 +191,7 @@ class StrategySolver:
         """The optimum, and then any choices that are too close to call against it."""
         return [tuple(self.choices[row].tolist()) for row in self.losses.cheapest(self.choices, self.table)]
 
-    def extreme(self, sign: int) -> PricedChoice | Undecided | None:
+    def extreme(self, sign: int) -> Choice | Undecided | None:
         """The equilibrium of least sign × cost. It stands only if no undecided choice could take its place."""
         shown_rows, undecided = self.equilibria
         rows = np.concatenate([shown_rows, undecided])
@@ -213,7 +200,9 @@ class StrategySolver:
         close = self.losses.cheapest(self.choices[rows], self.table[rows], sign)
         if max(close) >= len(shown_rows):
             return UNDECIDED
-        choice = self.choices[rows[close[0]]]
+        return tuple(self.choices[rows[close[0]]].tolist())
+
+    def price(self, choice: Choice) -> Price | None:
+        """Its cost over the optimal cost. There is none if that is below 0."""
         optimal = np.array(self.cheapest[0])
-        ratio = self.losses.ratio(choice, optimal) if self.losses.cost(optimal) >= 0 else None
-        return PricedChoice(tuple(choice.tolist()), ratio)
+        return self.losses.price(np.array(choice), optimal) if self.losses.cost(optimal) >= 0 else None

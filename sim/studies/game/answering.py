@@ -2,18 +2,17 @@
 
 import math
 from dataclasses import dataclass
-from fractions import Fraction
 from typing import Literal
 
 from sim.game.base import BaseGame
 from sim.game.concepts.answers import (
     NO_RATIO,
     UNDECIDED,
+    Extremes,
     LimitError,
     Notion,
-    PricedPartition,
+    Price,
     Question,
-    StableExtremes,
     Undecided,
 )
 from sim.model.partition import Partition, all_alone, all_together, partition_label
@@ -29,10 +28,10 @@ from sim.studies.game.answers import (
     PathStep,
     Payment,
     PaymentsAnswer,
-    PricesAnswer,
     Role,
+    StableAnswer,
 )
-from sim.studies.game.terms import PriceAnswer, StabilityStatus
+from sim.studies.game.terms import StabilityStatus, shortened
 from sim.support.checks import UsersFunction
 from sim.support.identity import stored_as
 
@@ -41,8 +40,7 @@ PartitionOrOptimal = Partition | Literal["optimal"]
 
 _MOST_LISTED = 200
 _MOST_PLAYERS_LISTED = 10
-# A longer fraction says no more than its decimal.
-_LARGEST_NUMERATOR = 10**30
+_MOST_DIGITS = 30
 
 
 @stored_as("Enquiry")
@@ -80,13 +78,12 @@ def answer(game: AnyGame, asked: GameQuestions) -> GameAnswer:
     if to_examine == "optimal" or not asked.needs.isdisjoint((Question.OPTIMUM, Question.PRICES)):
         partitions[Role.OPTIMAL], rivals = game.solver.optimum()
 
-    prices = PricesAnswer()
+    stable = StableAnswer()
     if asked.any_of(Question.PRICES):
         extremes = game.solver.extremes(asked.notion)
-        prices = _prices(game, extremes, asked.notion)
-        for role, priced in ((Role.BEST_STABLE, extremes.best), (Role.WORST_STABLE, extremes.worst)):
-            if priced is not None and priced is not UNDECIDED:
-                partitions[role] = priced.partition
+        stable = _stable(game, extremes, asked.notion)
+        ends = {Role.BEST_STABLE: extremes.best, Role.WORST_STABLE: extremes.worst}
+        partitions |= {role: end for role, end in ends.items() if isinstance(end, tuple)}
 
     examined = partitions[Role.OPTIMAL] if to_examine == "optimal" else to_examine and game.checked(to_examine)
     start = partitions[Role.OPTIMAL] if asked.start == "optimal" else game.checked(asked.start)
@@ -95,7 +92,7 @@ def answer(game: AnyGame, asked: GameQuestions) -> GameAnswer:
     return GameAnswer(
         {role: _arrangement(game, role, partition, asked) for role, partition in partitions.items()},
         rivals,
-        prices,
+        stable,
         _dynamics(game, start, asked.notion) if asked.any_of(Question.DYNAMICS) else None,
         _fairness(game, examined, asked.measure) if examined and asked.any_of(Question.FAIRNESS) else None,
         _payments(game) if asked.any_of(Question.PAYMENTS) else None,
@@ -137,7 +134,7 @@ def _arrangement(game: AnyGame, role: Role, partition: Partition, asked: GameQue
     return Arrangement(label, cost, status, deviation, partition, game.errors(partition).tolist(), movers)
 
 
-def _prices(game: AnyGame, extremes: StableExtremes[Undecided], notion: Notion) -> PricesAnswer:
+def _stable(game: AnyGame, extremes: Extremes[Undecided], notion: Notion) -> StableAnswer:
     listed = None
     if len(game.sizes) <= _MOST_PLAYERS_LISTED:
         stable, undecided = game.solver.stability(notion, most=_MOST_LISTED)
@@ -146,19 +143,13 @@ def _prices(game: AnyGame, extremes: StableExtremes[Undecided], notion: Notion) 
             ListedPartition(_label(game, partition), game.cost(partition), status.value)
             for partition, status in list(statuses.items())[:_MOST_LISTED]
         ]
-    has_no_ratio = isinstance(extremes.worst, PricedPartition) and extremes.worst.ratio is None
-    prices = _price(extremes.worst), _price(extremes.best)
-    return PricesAnswer(extremes.shown, extremes.undecided, *prices, listed, NO_RATIO if has_no_ratio else "")
+    anarchy, stability = _price(game, extremes.worst), _price(game, extremes.best)
+    reason = NO_RATIO if extremes.worst is not None and anarchy is None else ""
+    return StableAnswer(extremes.shown, extremes.undecided, anarchy, stability, listed, reason)
 
 
-def _price(priced: PricedPartition | Undecided | None) -> PriceAnswer | Undecided | None:
-    match priced:
-        case PricedPartition(ratio=Fraction() as ratio) if ratio.numerator < _LARGEST_NUMERATOR:
-            return PriceAnswer(float(ratio), fraction=ratio)
-        case PricedPartition(ratio=ratio):
-            return None if ratio is None else PriceAnswer(float(ratio), priced.se)
-        case _:
-            return priced
+def _price(game: AnyGame, end: Partition | Undecided | None) -> Price | Undecided | None:
+    return shortened(game.solver.price(end), _MOST_DIGITS) if isinstance(end, tuple) else end
 
 
 def _dynamics(game: AnyGame, start: Partition, notion: Notion) -> DynamicsAnswer:

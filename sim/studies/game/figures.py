@@ -5,7 +5,7 @@ A sweep's `rows` are its table, with each game's `setup`, and as `x` its value o
 
 import json
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
@@ -14,9 +14,8 @@ from sim.model.partition import Partition
 from sim.model.sizes import sizes_label
 from sim.report.findings import MOST_ROWS, Chart, Item, Layer, Mark
 from sim.report.words import number
-from sim.studies.game.answers import MOST_DETAILED, Role
-from sim.studies.game.results import SolvedGame, StableRanges
-from sim.studies.game.stored import COLUMNS, lists_of
+from sim.studies.game.answers import COLUMNS, MOST_DETAILED, GameAnswer, Role
+from sim.studies.game.cases import SolvedGame, StableRanges
 from sim.studies.game.terms import StabilityStatus, coalition_tiles
 from sim.studies.game.words import intervals_text, who_would_move
 from sim.studies.shared.setups import R_LABEL, first_panels
@@ -66,10 +65,21 @@ def of_one_game(game: SolvedGame) -> Iterator[Item]:
     )
     if len(game.case.sizes) <= MOST_DETAILED:
         yield from _players_figures(game)
-    lists = lists_of(game.answer)
+    lists = _lists(game.answer)
     for name, (title, caption) in _LISTS.items():
-        if lists.get(name):
+        if lists[name]:
             yield Item(name, title, caption, pd.DataFrame(lists[name]))
+
+
+def _lists(answer: GameAnswer) -> dict[str, Sequence[object] | None]:
+    """Each as the rows of a table."""
+    pairs = answer.fairness.pairs if answer.fairness else None
+    return {
+        "stable": answer.stable.listed,
+        "path": answer.dynamics.path if answer.dynamics else None,
+        "payments": answer.payments.players if answer.payments else None,
+        "pairs": [{"smaller": small, "larger": large, "class": str(kind)} for small, large, kind in pairs or ()],
+    }
 
 
 def _players_figures(game: SolvedGame) -> Iterator[Item]:

@@ -2,19 +2,15 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
-from typing import NamedTuple
 
 import pandas as pd
 
-from sim.game.concepts.answers import Deviation, Notion
-from sim.game.errors.interface import Repeats
+from sim.game.concepts.answers import Deviation, Notion, Price
 from sim.model.partition import Partition
-from sim.report.findings import Findings
 from sim.report.words import faithful, number
 from sim.support.labels import Word
 from sim.support.lists import names
 
-OVER = " over "
 _LONGEST_FRACTION = 18
 
 
@@ -29,51 +25,29 @@ class StabilityStatus(Word):
     UNDECIDED = "undecided"
 
 
-class PriceAnswer(NamedTuple):
-    """A measured price has an `se`. An exact one has none, and has its `fraction` unless that is very long."""
-
-    value: float
-    se: float | None = None
-    fraction: Fraction | None = None
-
-    @property
-    def text(self) -> str:
-        if self.se:
-            return f"{number(self.value)} ± {self.se:.2g}"
-        value = faithful(self.value)
-        if self.fraction is not None and self.fraction.denominator != 1:
-            written = f"{self.fraction.numerator}/{self.fraction.denominator}"
-            if len(written) <= _LONGEST_FRACTION:
-                return f"{value} ({written})"
-        return value
-
-    def columns(self, name: str) -> dict[str, object]:
-        """A fraction is written with a word, as a spreadsheet takes 3/2 for a date."""
-        if self.se is not None:
-            return {name: self.value, f"{name}_se": self.se}
-        ratio = self.fraction
-        return {
-            name: self.value,
-            f"{name}_exact": "" if ratio is None else f"{ratio.numerator}{OVER}{ratio.denominator}",
-        }
+def shortened(price: Price | None, digits: int) -> Price | None:
+    """With a float for a fraction of more digits than these, which says no more than its decimal."""
+    if price and isinstance(price.value, Fraction) and price.value.numerator >= 10**digits:
+        return Price(float(price.value))
+    return price
 
 
-def counts_column(counts: list[int | None]) -> pd.Series:
-    """Whole numbers, unless one is past 64 bits, as a count over many equal players can be."""
-    if all(count is None or count < 2**63 for count in counts):
-        return pd.Series(counts, dtype="Int64")
-    return pd.Series(counts, dtype=object).astype(float)
+def price_text(price: Price) -> str:
+    value = price.value
+    if price.se:
+        return f"{number(float(value))} ± {price.se:.2g}"
+    if isinstance(value, Fraction) and value.denominator != 1 and len(str(value)) <= _LONGEST_FRACTION:
+        return f"{faithful(float(value))} ({value})"
+    return faithful(float(value))
 
 
-def warn_of_fits(findings: Findings, repeats: list[Repeats], unit: str) -> None:
-    """Warn of fits that failed or did not converge, in any `unit` of the measured games."""
-    measured = [each for each in repeats if each.replicates]
-    failed = max((each.failed / each.replicates for each in measured), default=0)
-    if failed:
-        findings.warn(f"up to {failed:.2%} of a {unit}'s fits failed and were left out (column `failed`).", alert=True)
-    unconverged = max((each.unconverged / each.replicates for each in measured), default=0)
-    if unconverged:
-        findings.warn(f"up to {unconverged:.2%} of a {unit}'s fits did not converge (column `unconverged`).")
+def price_columns(name: str, price: Price) -> dict[str, object]:
+    """A fraction is written with a word, as a spreadsheet takes 3/2 for a date."""
+    value = price.value
+    if price.se is not None:
+        return {name: float(value), f"{name}_se": price.se}
+    exact = f"{value.numerator} over {value.denominator}" if isinstance(value, Fraction) else ""
+    return {name: float(value), f"{name}_exact": exact}
 
 
 STABLE = {

@@ -18,10 +18,10 @@ from sim.studies.game.answers import (
     GameAnswer,
     PaymentsAnswer,
     Role,
+    pair_counts,
 )
-from sim.studies.game.results import SolvedGame, StableRanges
-from sim.studies.game.stored import pair_counts
-from sim.studies.game.terms import STABLE, StabilityStatus, arrangement_words, group_words
+from sim.studies.game.cases import SolvedGame, StableRanges
+from sim.studies.game.terms import STABLE, StabilityStatus, arrangement_words, group_words, price_text
 from sim.support.lists import names
 
 _LONGEST_FRACTION = 12
@@ -34,7 +34,7 @@ _RATIONAL: dict[bool | Undecided, str] = {
 
 def game_text(game: SolvedGame) -> Iterator[str]:
     """A paragraph for each question that was asked of one game."""
-    answer, notion = game.answer, game.notion
+    answer, notion = game.answer, game.case.asked.notion
     optimal = answer.arrangements.get(Role.OPTIMAL)
     given = answer.arrangements.get(Role.GIVEN)
     if lead := game_lead(game):
@@ -76,7 +76,7 @@ def _setting(game: SolvedGame) -> str:
 
 
 def _stability(game: SolvedGame, arrangement: Arrangement) -> str:
-    notion = game.notion
+    notion = game.case.asked.notion
     if arrangement.status is StabilityStatus.STABLE:
         return f"is {STABLE[notion]}."
     if arrangement.status is StabilityStatus.UNSTABLE:
@@ -107,8 +107,8 @@ def _optimum(game: SolvedGame, optimal: Arrangement) -> str:
 
 
 def _prices(answer: GameAnswer, notion: Notion) -> Iterator[str]:
-    prices, stable = answer.prices, STABLE[notion]
-    count = prices.stable_count
+    prices, stable = answer.stable, STABLE[notion]
+    count = prices.count
     if count == 0:
         yield f"No partition is {stable}, so there is no price of anarchy or of stability."
         return
@@ -123,7 +123,7 @@ def _prices(answer: GameAnswer, notion: Notion) -> Iterator[str]:
         if price is UNDECIDED:
             yield f"The price of {name} is undecided."
         elif price is not None:
-            yield f"The price of {name} is {price.text}, at {answer.arrangements[role].label}."
+            yield f"The price of {name} is {price_text(price)}, at {answer.arrangements[role].label}."
 
 
 def _dynamics(dynamics: DynamicsAnswer) -> str:
@@ -220,7 +220,7 @@ def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterat
 
     lead = []
     if "grand_status" in rows and "local_status" in rows:
-        notions = {game.notion for game in games}
+        notions = {game.case.asked.notion for game in games}
         stable = STABLE[notions.pop()] if len(notions) == 1 else "stable"
         grand = with_status(Role.GRAND, StabilityStatus.STABLE)
         local = len(with_status(Role.LOCAL, StabilityStatus.STABLE))
@@ -252,9 +252,9 @@ def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterat
     if payments := [game.answer.payments for game in games if game.answer.payments]:
         holding = sum(each.holds for each in payments)
         yield f"Side payments can hold the best arrangement together in {holding:,} of {total}."
-    if reasons := [game.answer.prices.reason for game in games if game.answer.prices.reason]:
+    if reasons := [game.answer.stable.reason for game in games if game.answer.stable.reason]:
         yield f"There is no price in {counted(len(reasons), 'game')}: {reasons[0]}."
-    if without := sum(game.answer.prices.stable_count == 0 for game in games):
+    if without := sum(game.answer.stable.count == 0 for game in games):
         yield f"No partition is stable in {counted(without, 'game')}."
 
 
@@ -282,7 +282,7 @@ def _staying(game: SolvedGame) -> Iterator[str]:
         return
     start = f"With {_in_words(game, examined)},"
     if examined.status is StabilityStatus.STABLE:
-        yield f"{start} nobody would leave: that is {STABLE[game.notion]}."
+        yield f"{start} nobody would leave: that is {STABLE[game.case.asked.notion]}."
     elif examined.status is StabilityStatus.UNDECIDED:
         yield f"{start} it is too close to call whether anyone would leave."
     elif examined.movers:
@@ -311,14 +311,14 @@ def _cost(game: SolvedGame) -> str:
 
 
 def _self_interest(game: SolvedGame) -> Iterator[str]:
-    prices = game.answer.prices
+    prices = game.answer.stable
     anarchy = prices.anarchy
-    if prices.stable_count == 0:
+    if prices.count == 0:
         yield "Left to themselves the players never settle, as no arrangement is stable."
     elif anarchy is UNDECIDED:
         yield "Where the players would settle by themselves is too close to call."
     elif anarchy is not None and anarchy.value == 1:
         yield "Wherever the players settle by themselves, they do as well as that."
     elif anarchy is not None:
-        excess = f"{faithful(100 * (anarchy.value - 1), 3)}%"
+        excess = f"{faithful(100 * (float(anarchy.value) - 1), 3)}%"
         yield f"Left to themselves, they may settle where the {_cost(game)} is {excess} above the best."

@@ -1,24 +1,30 @@
-"""One strategic game's answers: how they are found, stored, and laid out as a row."""
+"""One strategic game's answers: how they are found, and laid out as a row."""
 
 import json
 import math
 from collections.abc import Hashable, Sequence
-from dataclasses import asdict, dataclass, field, replace
-from fractions import Fraction
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from sim.game.concepts.answers import NO_RATIO, UNDECIDED
+from sim.game.concepts.answers import NO_RATIO, UNDECIDED, Price
 from sim.game.concepts.dynamics import DEFAULT_STEPS, Ending, run_dynamics
 from sim.game.errors.interface import Repeats
-from sim.game.strategy.solver import PricedChoice, StrategySolver, Switch
+from sim.game.strategy.solver import StrategySolver, Switch
 from sim.game.strategy.space import Choice
-from sim.studies.game.terms import PriceAnswer, StabilityStatus
+from sim.studies.game.terms import StabilityStatus, price_columns, shortened
 from sim.studies.shared.keys import Keys
-from sim.studies.strategy.cases import Asked, Contest
+from sim.support.labels import Word
 
 _MOST_LISTED = 200
 _MOST_CURVES = 8
-_LONGEST_FRACTION = 10**40
+_MOST_DIGITS = 40
+
+
+class Asked(Word):
+    # With the optimum and the prices.
+    EQUILIBRIA = "equilibria"
+    GIVEN = "given"
+    DYNAMICS = "dynamics"
 
 
 class Costed(NamedTuple):
@@ -59,8 +65,8 @@ class SearchAnswer:
     rivals: int
     worst: Costed | None
     best: Costed | None
-    anarchy: PriceAnswer | None
-    stability: PriceAnswer | None
+    anarchy: Price | None
+    stability: Price | None
     # The first few, with one for all that differ only in the order of interchangeable players.
     listed: list[Costed]
 
@@ -102,21 +108,34 @@ class StrategyAnswer:
             return True
         return self.given is not None and self.given.status is StabilityStatus.UNDECIDED
 
+    def columns(self) -> Keys:
+        row = _search_columns(self.search, is_measured=self.repeats is not None)
+        given = self.given
+        row |= _costed_columns("given", given.choice if given else None)
+        row["given_status"] = given.status.value if given else ""
+        row["given_deviation"] = str(given.switches[0]) if given and given.switches else ""
+        if dynamics := self.dynamics:
+            row["dynamics"] = dynamics.outcome.value
+            row["dynamics_moves"] = dynamics.moves
+            row["dynamics_end"] = json.dumps(dynamics.end)
+        return row | self.repeats._asdict() if self.repeats else row
 
-def answer(contest: Contest, solver: StrategySolver) -> StrategyAnswer:
-    given = contest.given
-    found = StrategyAnswer()
-    if Asked.EQUILIBRIA in contest.asked:
-        found = replace(found, search=_search(solver))
+
+def answer(solver: StrategySolver, asked: frozenset[Asked], given: Choice | None) -> StrategyAnswer:
+    search = _search(solver) if Asked.EQUILIBRIA in asked else None
+    examined = path = None
     if given is not None:
         solver.losses.prefetch(solver.neighbours(given))
-    if given is not None and Asked.GIVEN in contest.asked:
-        found = replace(found, given=_given(solver, given))
-    if given is not None and Asked.DYNAMICS in contest.asked:
-        dynamics = run_dynamics(solver.actions_at(given), solver.deviation, DEFAULT_STEPS)
-        found = replace(found, dynamics=PathAnswer(dynamics.outcome, len(dynamics.moves), _numbers(dynamics.path[-1])))
+        examined = _given(solver, given) if Asked.GIVEN in asked else None
+        path = _path(solver, given) if Asked.DYNAMICS in asked else None
     held = solver.cheapest[0] if given is None else given
-    return replace(found, held=_numbers(solver.actions_at(held)), curves=_curves(solver, held))
+    curves = _curves(solver, held)
+    return StrategyAnswer(search, examined, path, _numbers(solver.actions_at(held)), curves, solver.losses.repeats)
+
+
+def _path(solver: StrategySolver, start: Choice) -> PathAnswer:
+    dynamics = run_dynamics(solver.actions_at(start), solver.deviation, DEFAULT_STEPS)
+    return PathAnswer(dynamics.outcome, len(dynamics.moves), _numbers(dynamics.path[-1]))
 
 
 def _numbers(actions: Sequence[Hashable]) -> list[Any]:
@@ -130,27 +149,19 @@ def _costed(solver: StrategySolver, choice: Choice) -> Costed:
 
 def _search(solver: StrategySolver) -> SearchAnswer:
     shown, undecided = (solver.choices[rows] for rows in solver.equilibria)
-    worst, best = (end if isinstance(end, PricedChoice) else None for end in map(solver.extreme, (-1, 1)))
+    worst, best = (end if isinstance(end, tuple) else None for end in map(solver.extreme, (-1, 1)))
     optimal, *rivals = solver.cheapest
     return SearchAnswer(
         solver.space.count_orderings(shown),
         solver.space.count_orderings(undecided),
         _costed(solver, optimal),
         len(rivals),
-        _costed(solver, worst.choice) if worst else None,
-        _costed(solver, best.choice) if best else None,
-        _price(worst),
-        _price(best),
+        _costed(solver, worst) if worst else None,
+        _costed(solver, best) if best else None,
+        shortened(solver.price(worst), _MOST_DIGITS) if worst else None,
+        shortened(solver.price(best), _MOST_DIGITS) if best else None,
         [_costed(solver, choice) for choice in shown[:_MOST_LISTED].tolist()],
     )
-
-
-def _price(priced: PricedChoice | None) -> PriceAnswer | None:
-    if priced is None or priced.ratio is None:
-        return None
-    value, se = priced.ratio
-    is_short = isinstance(value, Fraction) and value.denominator < _LONGEST_FRACTION
-    return PriceAnswer(float(value), se, Fraction(value) if is_short else None)
 
 
 def _given(solver: StrategySolver, given: Choice) -> GivenAnswer:
@@ -178,19 +189,6 @@ def _curves(solver: StrategySolver, held: Choice) -> list[CurvePoint]:
     return points
 
 
-def row_of(found: StrategyAnswer) -> Keys:
-    row = _search_columns(found.search, is_measured=found.repeats is not None)
-    given = found.given
-    row |= _costed_columns("given", given.choice if given else None)
-    row["given_status"] = given.status.value if given else ""
-    row["given_deviation"] = str(given.switches[0]) if given and given.switches else ""
-    if dynamics := found.dynamics:
-        row["dynamics"] = dynamics.outcome.value
-        row["dynamics_moves"] = dynamics.moves
-        row["dynamics_end"] = json.dumps(dynamics.end)
-    return row | found.repeats._asdict() if found.repeats else row
-
-
 def _costed_columns(name: str, costed: Costed | None) -> Keys:
     return {name: costed.label if costed else "", f"{name}_cost": costed.cost if costed else math.nan}
 
@@ -205,41 +203,9 @@ def _search_columns(search: SearchAnswer | None, is_measured: bool) -> Keys:
         return row
     for name, price in (("price_of_anarchy", search.anarchy), ("price_of_stability", search.stability)):
         if price is not None:
-            row |= price.columns(name)
+            row |= price_columns(name, price)
     if search.reason:
         row["price_reason"] = search.reason
     if is_measured:
         row |= {"shown_equilibria": search.shown, "undecided_count": search.undecided, "optimal_rivals": search.rivals}
     return row
-
-
-def to_json(found: StrategyAnswer, row: Keys) -> Keys:
-    """`row` is kept too, so that an unfinished run can be read."""
-    stored: Keys = json.loads(json.dumps(asdict(found), default=str))
-    return stored | {"row": row}
-
-
-def from_json(stored: Keys) -> StrategyAnswer:
-    search, given, dynamics, repeats = (stored[name] for name in ("search", "given", "dynamics", "repeats"))
-    if given:
-        switches = [Switch(**switch) for switch in given["switches"]]
-        given = GivenAnswer(Costed(*given["choice"]), StabilityStatus(given["status"]), switches)
-    return StrategyAnswer(
-        search and _stored_search(search),
-        given,
-        dynamics and PathAnswer(Ending(dynamics[0]), *dynamics[1:]),
-        stored["held"],
-        [CurvePoint(*point) for point in stored["curves"]],
-        repeats and Repeats(*repeats),
-    )
-
-
-def _stored_search(stored: Keys) -> SearchAnswer:
-    fields: Keys = dict(stored, listed=[Costed(*each) for each in stored["listed"]])
-    for name in ("optimal", "worst", "best"):
-        fields[name] = stored[name] and Costed(*stored[name])
-    for name in ("anarchy", "stability"):
-        if stored[name]:
-            value, se, fraction = stored[name]
-            fields[name] = PriceAnswer(value, se, fraction and Fraction(fraction))
-    return SearchAnswer(**fields)

@@ -1,53 +1,50 @@
 """The games of a `strategy` run, each checked and keyed before any is solved."""
 
 import json
+import random
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from fractions import Fraction
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple, NoReturn
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
 
 from sim.game.strategy.formulas import losses_from_formulas, total_at_equilibrium, total_at_optimum
 from sim.game.strategy.losses import ChoiceLosses
-from sim.game.strategy.measured import MeasuredLosses
 from sim.game.strategy.menu import SIZES, Menu, action_counts, is_code, make_menu, plain_number
 from sim.game.strategy.solver import StrategySolver, check_before_tables
 from sim.game.strategy.space import Choice, ChoiceSpace
-from sim.learning.methods.catalogue import resolve_method, told_apart
 from sim.learning.methods.own import OwnMethod
-from sim.learning.tasks.own import OwnTask
 from sim.model.cell import Cell
 from sim.model.checked_cell import spread_factors
 from sim.model.fits import Consumes
 from sim.model.method import Method
-from sim.model.sizes import sizes_label
-from sim.model.traits import OFFSETS, PRIVACY, check_unshadowed
+from sim.model.traits import PRIVACY, check_unshadowed
+from sim.runtime.execution import Execution
+from sim.runtime.store import Store
+from sim.studies.game.shell import Case, Solved, methods_at, model_columns, simulation_keys
 from sim.studies.game.terms import ErrorSource
 from sim.studies.shared.design import Design
-from sim.studies.shared.grid import Point, label_of, points, with_settings
+from sim.studies.shared.grid import Point, label_of, points
 from sim.studies.shared.keys import Keys
+from sim.studies.strategy.answers import Asked, StrategyAnswer, answer
 from sim.support import plugins
 from sim.support.checks import InputError, choice, is_list, listed, proportion, real
-from sim.support.exactness import RULE
-from sim.support.identity import EDITION, digest
-from sim.support.labels import Word
-from sim.theory.related import offsets_differ
+from sim.support.numeric import Floats
 
 if TYPE_CHECKING:
-    from sim.game.strategy.simulated import ChoiceJobs, ChoiceMeasurer
+    from sim.game.strategy.measured import ChoiceJobs
+    from sim.montecarlo.job import Job
 
 _MOST_ACTIONS_LABELLED = 6
+_PROBED_CHOICES = 64
+# A search among so many choices.
+_WORTH_WORKERS = 2_000_000
 _WITHIN_REACH = (
     "Ask questions=[given,dynamics], which look only at the deviations from one choice, or give fewer actions. Equal "
     "players count as interchangeable, but under a method of your own only with alike=true"
 )
-
-
-class Asked(Word):
-    # With the optimum and the prices.
-    EQUILIBRIA = "equilibria"
-    GIVEN = "given"
-    DYNAMICS = "dynamics"
 
 
 class RealSizes(NamedTuple):
@@ -76,37 +73,66 @@ class Contest:
             return tuple(own.index(value) for own, value in pairs)
         return None
 
-    def solver(self, measurer: "ChoiceMeasurer | None" = None) -> StrategySolver:
-        """A measured game can be checked without a `measurer`, but not solved."""
+    def solver(self, execution: Execution | None = None, store: Store | None = None) -> StrategySolver:
+        """A measured game simulates a choice when it is first asked about."""
         actions = [tuple(map(plain_number, own)) for own in self.menu.actions]
-        if self.formulas is not None:
+        if self.jobs is None:
+            assert self.formulas is not None
             return StrategySolver(actions, self.space, self.formulas())
+        from sim.game.strategy.measured import MeasuredLosses
+
         comparisons = self.space.comparisons
         if self.asked == {Asked.GIVEN}:
             comparisons = sum(count - 1 for count in self.space.counts)
-        losses = MeasuredLosses(measurer or _unmeasured, self.menu.efforts, self.alpha, comparisons)
-        return StrategySolver(actions, self.space, losses)
+        measure = partial(self.jobs.batches, execution or Execution(), store)
+        return StrategySolver(actions, self.space, MeasuredLosses(measure, self.menu.efforts, self.alpha, comparisons))
+
+    def solve(self, execution: Execution | None = None, store: Store | None = None) -> StrategyAnswer:
+        return answer(self.solver(execution, store), self.asked, self.given)
+
+    @property
+    def searched(self) -> int:
+        """How many choices."""
+        return self.space.size if Asked.EQUILIBRIA in self.asked else 0
 
 
-def _unmeasured(choices: object) -> NoReturn:
-    raise AssertionError("a measured game was solved without its measurer")
-
-
-@dataclass(frozen=True)
-class StrategyCase:
-    """`settings` begin the game's row."""
-
-    key: str
+@dataclass(frozen=True, kw_only=True)
+class StrategyCase(Case):
     contest: Contest
-    settings: Keys
-    replay: Callable[[], str]
     real_sizes: RealSizes | None
+
+    @property
+    def work(self) -> Callable[..., StrategyAnswer]:
+        return partial(Contest.solve, self.contest)
+
+    @property
+    def is_simulated(self) -> bool:
+        return self.contest.jobs is not None
+
+    def first_jobs(self) -> "list[Job]":
+        """Where the dynamics lead cannot be foreseen."""
+        contest = self.contest
+        if contest.jobs is None:
+            return []
+        if contest.searched or contest.given is None:
+            choices = contest.space.enumerate()
+        else:
+            choices = contest.solver().neighbours(contest.given)
+        return [job for choice in choices.tolist() if (job := contest.jobs.job(tuple(choice)))]
+
+    def probe(self) -> Floats:
+        """The losses under a sample of choices."""
+        rng = random.Random(0)
+        actions = [rng.choices(range(count), k=_PROBED_CHOICES) for count in self.contest.space.counts]
+        return self.contest.solver().losses.numbers(np.array(actions).T)
+
+
+SolvedCase = Solved[StrategyCase, StrategyAnswer]
 
 
 def cases(design: Design) -> Iterator[StrategyCase]:
     for point in points(design.settings(), least_size=0):
-        entries = with_settings("method", point.config.method, point.config.by_method)
-        for entry, method in zip(entries, told_apart(map(resolve_method, entries)), strict=True):
+        for entry, method in methods_at(point):
             yield _case(point, entry, method)
 
 
@@ -127,11 +153,12 @@ def _case(point: Point, entry: object, method: Method) -> StrategyCase:
     elif contest.given is None:
         raise InputError(f"{not_on_offer(menu)}, so there is no choice to examine. Add it to them")
     return StrategyCase(
-        digest([EDITION, "strategy", menu, errors, contest.space.groups, sorted(map(str, asked))]),
-        contest,
-        _settings(point, method, menu),
-        partial(point.replay, method=entry),
-        _real_sizes(point, method, contest),
+        identity=["strategy", menu, errors, contest.space.groups, sorted(map(str, asked))],
+        settings=_settings(point, method, menu),
+        replay=partial(point.replay, method=entry),
+        effort=contest.searched / _WORTH_WORKERS,
+        contest=contest,
+        real_sizes=_real_sizes(point, method, contest),
     )
 
 
@@ -155,34 +182,23 @@ def _exact(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) ->
     solver = contest.solver()
     if isinstance(method, OwnMethod):
         solver.check_alike()
-    has_own_formula = isinstance(method, OwnMethod) or isinstance(point.task, OwnTask)
-    return contest, [point.scale, point.task, _method_key(method, menu), factors, *([RULE] if has_own_formula else [])]
+    return contest, [point.scale, point.task, method.key, factors]
 
 
 def _measured(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) -> tuple[Contest, object]:
-    from sim.game.strategy.simulated import ChoiceJobs
+    from sim.game.strategy.measured import ChoiceJobs
     from sim.montecarlo.assembly import assemble
 
-    config = point.config
     # Each choice has its own sizes.
     cell: Cell = replace(point, sizes=tuple(n or 1 for n in point.sizes)).cell()
-    keys = {"learner": point.learner, "replicates": config.replicates, "seed": config.seed, "pilot": config.pilot}
-    jobs = ChoiceJobs(menu, cell, partial(assemble, methods=[method], partition=None, **keys))
+    jobs = ChoiceJobs(menu, cell, partial(assemble, methods=[method], partition=None, **simulation_keys(point)))
     # Whatever is wrong with some choice shows in the one with the smallest actions, or in that with the largest.
     nearest = tuple(own.index(min(own, key=lambda action: abs(action) or float("inf"))) for own in menu.actions)
     ends = [job for job in map(jobs.job, (nearest, menu.farthest)) if job]
     apart = [cell.noise_factors, cell.feature_factors, cell.feature_shifts, cell.clusters]
-    alpha = proportion("alpha", config.alpha)
+    alpha = proportion("alpha", point.config.alpha)
     contest = Contest(menu, _space(point, method, menu, apart), asked, jobs=jobs, alpha=alpha)
-    errors: list[object] = [*([job.keys, job.length] for job in ends), alpha]
-    # The two ends may have equal offsets where other choices do not.
-    if menu.chosen == OFFSETS and method.needs_local_errors:
-        errors.append(_method_key(method, menu))
-    return contest, errors
-
-
-def _method_key(method: Method, menu: Menu) -> str:
-    return method.key_given(menu.chosen == OFFSETS or offsets_differ(menu.traits))
+    return contest, [*([job.keys, job.length] for job in ends), alpha]
 
 
 def _space(point: Point, method: Method, menu: Menu, apart: list[tuple[float, ...] | None]) -> ChoiceSpace:
@@ -194,15 +210,8 @@ def _space(point: Point, method: Method, menu: Menu, apart: list[tuple[float, ..
 
 
 def _settings(point: Point, method: Method, menu: Menu) -> Keys:
-    config, scale = point.config, point.scale
-    columns = {
-        "task": point.task.name,
-        "dim": point.task.dim,
-        "r": scale.r,
-        "sigma2": float(scale.sigma2),
-        "mu_e": float(scale.mu_e),
-        "sizes": sizes_label(point.sizes),
-        "method": method.full_name,
+    config = point.config
+    columns = model_columns(point, method) | {
         "choose": menu.chosen,
         "actions": _actions_label(menu),
         "effort": _effort_label(config.effort),

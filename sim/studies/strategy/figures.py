@@ -12,7 +12,7 @@ from sim.game.strategy.menu import SIZES
 from sim.report.findings import Chart, Item, Layer, Mark
 from sim.studies.shared.setups import R_LABEL, first_panels
 from sim.studies.strategy.answers import Costed, CurvePoint
-from sim.studies.strategy.results import SolvedCase
+from sim.studies.strategy.cases import SolvedCase
 
 _MOST_CURVE_PANELS = 6
 # A loss is drawn on a logarithmic scale if it spans more than this factor.

@@ -7,12 +7,13 @@ from collections.abc import Iterator
 
 import pandas as pd
 
+from sim.game.concepts.answers import Price
 from sim.game.concepts.dynamics import Ending
 from sim.game.strategy.menu import SIZES
 from sim.report.words import cell_text, counted, faithful, number
-from sim.studies.game.terms import PriceAnswer, StabilityStatus
+from sim.studies.game.terms import StabilityStatus, price_text
 from sim.studies.strategy.answers import Costed, GivenAnswer, PathAnswer, SearchAnswer
-from sim.studies.strategy.results import SolvedCase
+from sim.studies.strategy.cases import SolvedCase
 from sim.support.lists import names
 
 _MOST_GAMES_IN_WORDS = 3
@@ -64,11 +65,11 @@ def _outcome(search: SearchAnswer, chosen: str) -> str:
     return f"{settle}. {best}. {_gap(search.worst, search.optimal, search.anarchy)}"
 
 
-def _gap(worst: Costed, optimal: Costed, anarchy: PriceAnswer | None) -> str:
+def _gap(worst: Costed, optimal: Costed, anarchy: Price | None) -> str:
     change = f"from {number(optimal.cost)} to {number(worst.cost)}"
     if anarchy is None or math.isinf(anarchy.value):
         return f"Self-interest raises their mean loss {change}."
-    return f"Self-interest raises their mean loss by {faithful(100 * (anarchy.value - 1), 3)}%, {change}."
+    return f"Self-interest raises their mean loss by {faithful(100 * (float(anarchy.value) - 1), 3)}%, {change}."
 
 
 def _details(search: SearchAnswer) -> Iterator[str]:
@@ -78,11 +79,12 @@ def _details(search: SearchAnswer) -> Iterator[str]:
     if search.reason:
         yield f"There is no price of anarchy or of stability: {search.reason}."
     if search.anarchy:
-        yield f"The price of anarchy, which is the worst one's mean loss over the optimum's, is {search.anarchy.text}."
+        anarchy = price_text(search.anarchy)
+        yield f"The price of anarchy, which is the worst one's mean loss over the optimum's, is {anarchy}."
     if search.anarchy and search.rivals:
         yield "The optimum is undecided, so that is against the choice that is cheapest as measured."
     if search.stability and search.shown > 1:
-        yield f"The price of stability, which takes the best one, is {search.stability.text}."
+        yield f"The price of stability, which takes the best one, is {price_text(search.stability)}."
 
 
 def _given(given: GivenAnswer, chosen: str) -> str:
@@ -127,38 +129,40 @@ def _setting(game: SolvedCase) -> str:
     )
 
 
-def sweep_text(games: list[SolvedCase], rows: pd.DataFrame, axis: str) -> Iterator[str]:
+def sweep_text(games: list[SolvedCase], rows: pd.DataFrame, axis: str) -> list[str]:
     """The `rows` are those of the solved games, with each one's label as `game`, its `setup`, and its `x`."""
     searches = {k: search for k in rows.index if (search := games[k].answer.search)}
-    total = counted(len(rows), "game")
     lead = []
-    if searches and len(rows) <= _MOST_GAMES_IN_WORDS:
-        lead += [_in_one_sentence(rows["game"][k], games[k], search) for k, search in searches.items()]
+    if len(rows) <= _MOST_GAMES_IN_WORDS:
+        lead = [_in_one_sentence(rows["game"][k], games[k], search) for k, search in searches.items()]
     elif len(searches) == len(rows) and rows["setup"].nunique() == 1:
-        lead += _directions(searches, rows, axis, games[0].case.contest.menu.chosen)
+        lead = _directions(searches, rows, axis, games[0].case.contest.menu.chosen)
+    price = _largest_price(searches, rows)
+    opening = [" ".join(lead), price] if len(lead) > 1 else [" ".join([*lead, price]).strip()]
+    paragraphs = [text for text in (*opening, *_counts(searches, rows)) if text]
+    return paragraphs or [f"The table has the answers of all {counted(len(rows), 'game')}."]
+
+
+def _largest_price(searches: dict[int, SearchAnswer], rows: pd.DataFrame) -> str:
     prices = rows["price_of_anarchy"].dropna()
-    price = []
-    if len(prices) and prices.max() == 1:
-        is_open = any(search.rivals for search in searches.values())
-        costs = "is not shown to cost anything" if is_open else "costs nothing"
-        price = [f"Self-interest {costs} in {len(prices):,} of {total}."]
-    elif len(prices):
+    if prices.empty:
+        return ""
+    if prices.max() != 1:
         where = rows["game"][prices.idxmax()]
-        price = [f"The worst equilibrium's mean loss is up to {faithful(prices.max())} times the optimum's ({where})."]
-    if lead or price:
-        yield " ".join(lead if len(lead) > 1 else lead + price)
-    if len(lead) > 1:
-        yield from price
+        return f"The worst equilibrium's mean loss is up to {faithful(prices.max())} times the optimum's ({where})."
+    costs = "is not shown to cost anything" if any(search.rivals for search in searches.values()) else "costs nothing"
+    return f"Self-interest {costs} in {len(prices):,} of {counted(len(rows), 'game')}."
+
+
+def _counts(searches: dict[int, SearchAnswer], rows: pd.DataFrame) -> Iterator[str]:
     statuses = rows["given_status"]
     if (statuses != "").any():
         stable = (statuses == StabilityStatus.STABLE).sum()
-        yield f"The given choice is shown to be an equilibrium in {stable:,} of {total}."
+        yield f"The given choice is shown to be an equilibrium in {stable:,} of {counted(len(rows), 'game')}."
     if without := sum(not search.shown and not search.undecided for search in searches.values()):
         yield f"There is no equilibrium in {counted(without, 'game')}."
     if reasons := [search.reason for search in searches.values() if search.reason]:
         yield f"There is no price in {counted(len(reasons), 'game')}: {reasons[0]}."
-    if not (lead or price or (statuses != "").any()):
-        yield f"The table has the answers of all {total}."
 
 
 def _in_one_sentence(label: str, game: SolvedCase, search: SearchAnswer) -> str:
