@@ -5,7 +5,6 @@ import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from functools import partial
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
@@ -26,13 +25,13 @@ from sim.model.sizes import Sizes, sizes_label
 from sim.model.traits import NO_TRAITS, Traits, check_unshadowed
 from sim.studies.game.answering import AnyGame, GameQuestions, PartitionOrOptimal, answer, is_within_reach
 from sim.studies.game.answers import GameAnswer
+from sim.studies.game.keys import GameConfig
 from sim.studies.game.shell import Case, Solved, methods_at, model_columns, simulation_keys
 from sim.studies.game.terms import ErrorSource
 from sim.studies.shared.design import Design, Setting
-from sim.studies.shared.escapes import escaped_values
 from sim.studies.shared.grid import Point, label_of, points, swept_labels
-from sim.studies.shared.keys import GRID, Keys, names, root
-from sim.studies.shared.replay import command, written
+from sim.studies.shared.keys import GRID, Keys, root
+from sim.studies.shared.replay import command, escaped_values, written
 from sim.support import plugins
 from sim.support.checks import InputError, choice, listed, proportion
 from sim.support.labels import settings_label
@@ -143,7 +142,7 @@ class _Terms(NamedTuple):
         return columns
 
 
-def cases(design: Design) -> Iterator[GameCase]:
+def cases(design: Design[GameConfig]) -> Iterator[GameCase]:
     if design.first.config.table is not None:
         yield from _from_table(design.settings())
         return
@@ -160,7 +159,9 @@ def cases(design: Design) -> Iterator[GameCase]:
                 yield _of_method(point, given, method, terms, asked)
 
 
-def _of_loss(point: Point, entry: Keys, loss: Loss, terms: _Terms, asked: GameQuestions, is_r_given: bool) -> GameCase:
+def _of_loss(
+    point: Point[GameConfig], entry: Keys, loss: Loss, terms: _Terms, asked: GameQuestions, is_r_given: bool
+) -> GameCase:
     """`entry` is the loss as the user gave it."""
     sizes, traits = point.sizes, point.traits
     if is_r_given and not loss.names("r"):
@@ -170,7 +171,7 @@ def _of_loss(point: Point, entry: Keys, loss: Loss, terms: _Terms, asked: GameQu
     _check_limits(make_game(), asked)
     model = {"task": "function", "r": scale.r if scale else math.nan, "sizes": sizes_label(sizes), "method": loss.name}
     extras = {f"loss.{name}": label_of(value) for name, value in loss.settings.items()} | traits.labels
-    replaced = (*names(*GRID), "loss", "out")
+    replaced = (*GRID, "loss", "out")
     given = {key: value for key, value in point.setting.given.items() if root(key) not in replaced}
     given |= {"sizes": sizes, "loss": entry} | ({"r": scale.exact_r} if scale else {}) | terms.replayed
     return GameCase(
@@ -185,7 +186,9 @@ def _of_loss(point: Point, entry: Keys, loss: Loss, terms: _Terms, asked: GameQu
     )
 
 
-def _of_method(point: Point, entry: object, method: Method, terms: _Terms, asked: GameQuestions) -> GameCase:
+def _of_method(
+    point: Point[GameConfig], entry: object, method: Method, terms: _Terms, asked: GameQuestions
+) -> GameCase:
     """`entry` is the method as the user gave it."""
     config, sizes, traits = point.config, point.sizes, point.traits
     job = uniform_game = None
@@ -223,7 +226,7 @@ def _of_method(point: Point, entry: object, method: Method, terms: _Terms, asked
     )
 
 
-def _uniform_game(point: Point, method: Method, notion: Notion) -> UniformGame | None:
+def _uniform_game(point: Point[GameConfig], method: Method, notion: Notion) -> UniformGame | None:
     if method.weighting is None or not method.weighting.is_average or not point.task.linear_in_mu_e:
         return None
     # With variances of its own, a task's errors depend on σ² as well as on r.
@@ -233,7 +236,7 @@ def _uniform_game(point: Point, method: Method, notion: Notion) -> UniformGame |
     return UniformGame(point.sizes, point.task, notion) if len(point.sizes) <= most else None
 
 
-def _from_table(settings: Iterable[Setting]) -> Iterator[GameCase]:
+def _from_table(settings: Iterable[Setting[GameConfig]]) -> Iterator[GameCase]:
     from sim.game.errors.table import content_hash, read_errors
     from sim.support.tables.files import make_format
 
@@ -272,7 +275,7 @@ def _named_partition(game: AnyGame, partition: Grouping) -> Partition:
 
 
 def _terms(
-    config: SimpleNamespace, players: int, names: tuple[str, ...] | None = None, traits: Traits = NO_TRAITS
+    config: GameConfig, players: int, names: tuple[str, ...] | None = None, traits: Traits = NO_TRAITS
 ) -> Iterator[_Terms]:
     """For each fee and largest size."""
     axes = {key: listed(key, getattr(config, key)) for key in ("fee", "max_size") if getattr(config, key) is not None}
@@ -284,7 +287,7 @@ def _terms(
         yield _Terms(keys, rules, resolve_cost(config.cost), budget)
 
 
-def _questions(config: SimpleNamespace, check: Callable[[Grouping], Partition]) -> GameQuestions:
+def _questions(config: GameConfig, check: Callable[[Grouping], Partition]) -> GameQuestions:
     def checked(partition: Grouping) -> PartitionOrOptimal:
         return "optimal" if partition == "optimal" else check(partition)
 

@@ -18,10 +18,11 @@ from sim.report.words import counted
 from sim.runtime.execution import each
 from sim.runtime.store import Probe, Store
 from sim.studies.game.codec import decode, encode
-from sim.studies.shared.grid import Point, with_settings
-from sim.studies.shared.keys import Keys
+from sim.studies.game.terms import ErrorSource
+from sim.studies.shared.grid import Model, Point, with_settings
+from sim.studies.shared.keys import SIMULATION, Keys, ModelConfig
 from sim.studies.shared.study import FailedPart, Study, record_failures
-from sim.support.checks import Failure, InputError
+from sim.support.checks import Failure, InputError, choice
 from sim.support.exactness import RULE
 from sim.support.identity import EDITION, digest, holds_users_code
 from sim.support.numeric import Floats
@@ -94,10 +95,9 @@ class Solved(Generic[OwnCase, Answer]):
         return row if self.failure is None else row | {"error": self.failure.message}
 
 
-class CaseStudy(Study, Generic[OwnCase, Answer]):
+class CaseStudy(Study[Model], Generic[Model, OwnCase, Answer]):
     """Each answer is stored as it is found, beside its row, from which an unfinished run is read."""
 
-    sweepable = True
     answer_type: type[Answer]
 
     @abstractmethod
@@ -112,6 +112,17 @@ class CaseStudy(Study, Generic[OwnCase, Answer]):
 
     @abstractmethod
     def findings(self, games: list[Solved[OwnCase, Answer]]) -> Findings: ...
+
+    @property
+    def sources(self) -> set[ErrorSource]:
+        """Where the errors come from, at the points of a multirun."""
+        return {choice("errors", source, ErrorSource) for source in self.values_of("errors")}
+
+    def subject(self) -> str:
+        return super().subject() + (" on exact errors" if self.sources == {ErrorSource.EXACT} else "")
+
+    def remedy(self, key: str) -> str:
+        return " (to simulate, add errors=measured)" if key in SIMULATION else ""
 
     def prepare(self) -> None:
         self.cases: dict[str, OwnCase] = {}
@@ -186,18 +197,18 @@ def _recalled(case: Case, store: Store) -> Keys | None:
     return stored
 
 
-def methods_at(point: Point) -> Iterator[tuple[object, Method]]:
+def methods_at(point: Point[ModelConfig]) -> Iterator[tuple[object, Method]]:
     """Each method, as the user gave it and as it is called."""
     entries = with_settings("method", point.config.method, point.config.by_method)
     return zip(entries, told_apart(map(resolve_method, entries)), strict=True)
 
 
-def simulation_keys(point: Point) -> Keys:
+def simulation_keys(point: Point[ModelConfig]) -> Keys:
     config = point.config
     return {"learner": point.learner, "replicates": config.replicates, "seed": config.seed, "pilot": config.pilot}
 
 
-def model_columns(point: Point, method: Method) -> Keys:
+def model_columns(point: Point[ModelConfig], method: Method) -> Keys:
     return {
         "task": point.task.name,
         "dim": point.task.dim,

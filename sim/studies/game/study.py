@@ -17,10 +17,8 @@ from sim.studies.game.cases import GameCase, SolvedGame, StableRanges, cases
 from sim.studies.game.shell import CaseStudy, attempt, tabulate, warn_of_fits
 from sim.studies.game.terms import ErrorSource
 from sim.studies.game.words import game_text, ranges_text, sweep_text
-from sim.studies.shared.keys import R, names
 from sim.studies.shared.setups import setup_labels
-from sim.studies.shared.study import Study
-from sim.support.checks import Failure, choice
+from sim.support.checks import Failure
 
 if TYPE_CHECKING:
     pass
@@ -30,18 +28,17 @@ _MOST_RANGES = 9
 _MOST_RANGES_IN_WORDS = 2
 
 
-class GameStudy(CaseStudy[GameCase, GameAnswer], Study):
+class GameStudy(CaseStudy[keys.GameConfig, GameCase, GameAnswer]):
     answer_type = GameAnswer
 
     def keys(self) -> Sequence[str]:
         if self.config.table is not None:
-            return names(*keys.ON_A_TABLE)
+            return keys.ON_A_TABLE
         if self.config.loss:
-            return names(*keys.ON_A_LOSS, *([R] if self._has_r else []))
-        sources = {choice("errors", source, ErrorSource) for source in self.values_of("errors")}
-        exact = keys.IF_EXACT if ErrorSource.EXACT in sources else ()
-        measured = keys.IF_MEASURED if ErrorSource.MEASURED in sources else ()
-        return names(*keys.ON_A_MODEL, *exact, *measured)
+            return [*keys.ON_A_LOSS, *(["r"] if self._has_r else [])]
+        exact = keys.IF_EXACT if ErrorSource.EXACT in self.sources else ()
+        measured = keys.IF_MEASURED if ErrorSource.MEASURED in self.sources else ()
+        return list(dict.fromkeys([*keys.ON_A_MODEL, *exact, *measured]))
 
     @property
     def _has_r(self) -> bool:
@@ -53,13 +50,11 @@ class GameStudy(CaseStudy[GameCase, GameAnswer], Study):
             return "study=game on a table"
         if self.config.loss:
             return "study=game on a loss of your own"
-        if self.values_of("errors") == [ErrorSource.EXACT]:
-            return "study=game on exact errors"
-        return "study=game"
+        return super().subject()
 
     def remedy(self, key: str) -> str:
         is_on_a_model = self.config.table is None and not self.config.loss
-        return " (to simulate, add errors=measured)" if is_on_a_model and key in names(*keys.IF_MEASURED) else ""
+        return super().remedy(key) if is_on_a_model else ""
 
     def all_cases(self) -> Iterator[GameCase]:
         return cases(self.design)

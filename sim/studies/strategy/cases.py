@@ -29,6 +29,7 @@ from sim.studies.shared.design import Design
 from sim.studies.shared.grid import Point, label_of, points
 from sim.studies.shared.keys import Keys
 from sim.studies.strategy.answers import Asked, StrategyAnswer, answer
+from sim.studies.strategy.keys import StrategyConfig
 from sim.support import plugins
 from sim.support.checks import InputError, choice, is_list, listed, proportion, real
 from sim.support.numeric import Floats
@@ -130,13 +131,13 @@ class StrategyCase(Case):
 SolvedCase = Solved[StrategyCase, StrategyAnswer]
 
 
-def cases(design: Design) -> Iterator[StrategyCase]:
+def cases(design: Design[StrategyConfig]) -> Iterator[StrategyCase]:
     for point in points(design.settings(), least_size=0):
         for entry, method in methods_at(point):
             yield _case(point, entry, method)
 
 
-def _case(point: Point, entry: object, method: Method) -> StrategyCase:
+def _case(point: Point[StrategyConfig], entry: object, method: Method) -> StrategyCase:
     """`entry` is the method as the user gave it."""
     config = point.config
     check_unshadowed(point.traits.by_name, point.labels)
@@ -174,7 +175,7 @@ def not_on_offer(menu: Menu) -> str:
     )
 
 
-def _exact(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) -> tuple[Contest, object]:
+def _exact(point: Point[StrategyConfig], method: Method, menu: Menu, asked: frozenset[Asked]) -> tuple[Contest, object]:
     """The game, and what its errors depend on."""
     factors = spread_factors("noise_spread", point.config.noise_spread, len(menu.sizes))
     formulas = partial(losses_from_formulas, menu, point.scale, point.task, method, factors)
@@ -185,7 +186,9 @@ def _exact(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) ->
     return contest, [point.scale, point.task, method.key, factors]
 
 
-def _measured(point: Point, method: Method, menu: Menu, asked: frozenset[Asked]) -> tuple[Contest, object]:
+def _measured(
+    point: Point[StrategyConfig], method: Method, menu: Menu, asked: frozenset[Asked]
+) -> tuple[Contest, object]:
     from sim.game.strategy.measured import ChoiceJobs
     from sim.montecarlo.assembly import assemble
 
@@ -201,7 +204,9 @@ def _measured(point: Point, method: Method, menu: Menu, asked: frozenset[Asked])
     return contest, [*([job.keys, job.length] for job in ends), alpha]
 
 
-def _space(point: Point, method: Method, menu: Menu, apart: list[tuple[float, ...] | None]) -> ChoiceSpace:
+def _space(
+    point: Point[StrategyConfig], method: Method, menu: Menu, apart: list[tuple[float, ...] | None]
+) -> ChoiceSpace:
     """`apart` has what else may tell players apart, with a value for each."""
     kinds = list(zip(menu.kinds, *filter(None, apart), strict=True))
     # A user's method may look at the members' places.
@@ -209,7 +214,7 @@ def _space(point: Point, method: Method, menu: Menu, apart: list[tuple[float, ..
     return ChoiceSpace(list(map(len, menu.actions)), kinds if may_swap else range(len(kinds)))
 
 
-def _settings(point: Point, method: Method, menu: Menu) -> Keys:
+def _settings(point: Point[StrategyConfig], method: Method, menu: Menu) -> Keys:
     config = point.config
     columns = model_columns(point, method) | {
         "choose": menu.chosen,
@@ -238,7 +243,7 @@ def _actions_label(menu: Menu) -> str:
     return label(menu.actions[0]) if len(set(menu.actions)) == 1 else "; ".join(map(label, menu.actions))
 
 
-def _real_sizes(point: Point, method: Method, contest: Contest) -> RealSizes | None:
+def _real_sizes(point: Point[StrategyConfig], method: Method, contest: Contest) -> RealSizes | None:
     """Only for the game that the formulas are about."""
     menu, config = contest.menu, point.config
     is_plain = config.noise_spread is None and config.clusters is None and point.learner is None

@@ -10,31 +10,21 @@ from sim.report.words import counted
 from sim.runtime.store import Store
 from sim.studies.game.shell import CaseStudy, attempt, tabulate, warn_of_fits
 from sim.studies.game.terms import ErrorSource
-from sim.studies.shared.keys import names
 from sim.studies.shared.setups import setup_labels
-from sim.studies.shared.study import Study
 from sim.studies.strategy import figures, keys, words
 from sim.studies.strategy.answers import Asked, StrategyAnswer
 from sim.studies.strategy.cases import SolvedCase, StrategyCase, cases, not_on_offer
-from sim.support.checks import Failure, InputError, choice
+from sim.support.checks import Failure, InputError
 
 _BRIEF = ["worst_equilibrium", "optimal", "equilibria", "price_of_anarchy", "given_status"]
 
 
-class StrategyStudy(CaseStudy[StrategyCase, StrategyAnswer], Study):
+class StrategyStudy(CaseStudy[keys.StrategyConfig, StrategyCase, StrategyAnswer]):
     answer_type = StrategyAnswer
 
     def keys(self) -> Sequence[str]:
-        sources = {choice("errors", source, ErrorSource) for source in self.values_of("errors")}
-        return names(*keys.ALWAYS, *(keys.IF_MEASURED if ErrorSource.MEASURED in sources else keys.IF_EXACT))
-
-    def subject(self) -> str:
-        if self.values_of("errors") == [ErrorSource.EXACT]:
-            return "study=strategy on exact errors"
-        return "study=strategy"
-
-    def remedy(self, key: str) -> str:
-        return " (to simulate, add errors=measured)" if key in names(*keys.IF_MEASURED) else ""
+        others = keys.IF_MEASURED if ErrorSource.MEASURED in self.sources else keys.IF_EXACT
+        return list(dict.fromkeys([*keys.ALWAYS, *others]))
 
     def all_cases(self) -> Iterator[StrategyCase]:
         if self.config.actions is None:
@@ -69,7 +59,7 @@ class StrategyStudy(CaseStudy[StrategyCase, StrategyAnswer], Study):
         return findings
 
     def cautions(self) -> list[str]:
-        is_trusted = True in self.values_of("alike") and ErrorSource.MEASURED in self.values_of("errors")
+        is_trusted = True in self.values_of("alike") and ErrorSource.MEASURED in self.sources
         trust = ["alike=true is taken on trust, as a measured game cannot check it."] if is_trusted else []
         return super().cautions() + trust
 
