@@ -1,5 +1,6 @@
 """The calls of a game, which are the same whether its errors are known or measured."""
 
+import itertools
 import math
 import random
 from collections.abc import Collection, Iterable
@@ -44,7 +45,7 @@ from sim.theory.paired import Sign
 if TYPE_CHECKING:
     import pandas as pd
 
-_SAMPLES = 64
+_SAMPLES = 256
 # The members of a sampled coalition, at most.
 _MOST_MEMBERS = 20
 
@@ -237,7 +238,7 @@ def _value_of(price: Price | Open | None) -> Fraction | float | Open | None:
 def game_probe(game: BaseGame[Open]) -> Floats:
     """A few numbers by which a stored answer that rests on users' code is checked before it is reused.
 
-    They are errors and what players minimise, in every coalition of up to six players or else in a sample; and costs.
+    They are errors and what players minimise, in every coalition of up to eight players or else in a sample; and costs.
     """
     source = game.source
     players = len(game.sizes)
@@ -258,4 +259,5 @@ def _some_coalitions(players: int) -> Iterable[Coalition]:
     rng = random.Random(0)
     counts = [rng.randint(2, min(players, _MOST_MEMBERS)) for _ in range(_SAMPLES)]
     alone = all_alone(min(players, _SAMPLES))
-    return [*alone, *(tuple(sorted(rng.sample(range(players), count))) for count in counts)]
+    pairs = list(itertools.combinations(range(players), 2)) if math.comb(players, 2) <= _SAMPLES else []
+    return [*alone, *pairs, *(tuple(sorted(rng.sample(range(players), count))) for count in counts)]

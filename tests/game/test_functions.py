@@ -9,6 +9,7 @@ import pytest
 
 import sim
 from examples.ditto import ditto
+from sim.game.base import game_probe
 from sim.game.concepts.answers import NOTIONS
 from sim.game.errors.function import resolve_loss
 from sim.game.game import PlainFunctionGame
@@ -199,3 +200,11 @@ def test_code_that_cannot_be_followed_for_any_number_is_proved_only_for_a_stated
         (claim,) = sim.check_claims(sim.Claim("mine", sim.Inequality(*statement, **keys)), games=20)
         assert claim.evidence == "sampled"
     assert sim.prove(lambda c: c.error(0) <= c.alone(0), loss=uniform).status == "refuted"
+
+
+@pytest.mark.parametrize("players", [8, 12])
+def test_a_probe_sees_a_change_to_any_one_pair(players):
+    def probe(odd):
+        return game_probe(sim.Game.from_function(lambda members: [1 + (members == odd)] * len(members), [1] * players))
+
+    assert not any(np.array_equal(probe(()), probe((i, players - 1))) for i in range(players - 1))

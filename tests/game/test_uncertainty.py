@@ -96,6 +96,14 @@ def test_a_price_has_the_delta_methods_standard_error(overlap):
         assert f"± {se:.2g}" in str(result.text)
 
 
+@pytest.mark.parametrize("doubt", [{}, {"margin": 30}, {"doubtful": [0]}])
+def test_an_exported_game_leaves_undecided_what_it_did(doubt):
+    game = game_on(three_players(50), **doubt)
+    again = sim.Game.from_table(game.to_table(), alpha=ALPHA, cost="unweighted")
+    assert (again.deviation("local", "nash") is sim.UNDECIDED) == bool(doubt)
+    assert (again.stability("nash"), again.cheapest()) == (game.stability("nash"), game.cheapest())
+
+
 def test_the_jackknife_of_a_linear_function_gives_its_repeats():
     assert jackknife(NOISE[:2], lambda means: 3 * means[0] - means[1]) == pytest.approx(3 * NOISE[0] - NOISE[1])
 

@@ -42,6 +42,8 @@ class Errors(ABC):
     # Whether players minimise just these errors, and it keeps few of them, so that all can be tabled as floats.
     keeps_few = False
     may_be_negative = False
+    # By how much failed fits leave a measured mean uncertain.
+    margin = 0.0
 
     @abstractmethod
     def of(self, coalition: Coalition) -> Sequence[Value]:

@@ -48,7 +48,7 @@ class MeasuredErrors(Errors):
         self.measured = measured
         self.doubtful = set(doubtful)
         self.overlap = overlap
-        self._margin = margin
+        self.margin = margin
         self._alpha = alpha
         self._count = next(iter(measured.values())).shape[1]
         self.repeats = repeats or Repeats(self._count)
@@ -67,7 +67,7 @@ class MeasuredErrors(Errors):
 
     def difference(self, new: Floats, old: Floats) -> Difference:
         """Of errors, or of costs or preferences made of them. One beyond every error has as much wider a margin."""
-        margin = 2 * self._margin
+        margin = 2 * self.margin
         if margin:
             margin *= max(1.0, abs(old.mean()) / self._largest_error)
         return Difference.between(new, old, self.overlap, margin)

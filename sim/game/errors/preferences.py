@@ -170,6 +170,7 @@ class Preferred(Errors):
         self.sizes = errors.sizes
         self.names = errors.names
         self.repeats = errors.repeats
+        self.margin = errors.margin
         self.may_be_negative = errors.may_be_negative
         self._errors = errors
         self._rules = rules

@@ -22,8 +22,11 @@ from sim.support.tables.columns import Columns, Wanted, from_frame, text_of, tex
 from sim.support.tables.files import FileFormat, find_files, read_file
 from sim.support.tables.numbers import read_numbers
 
+_DOUBTS = ("failure_margin", "heavy_tail")
 _WANTED = Wanted(
-    ("coalition", "player", "error"), ("n", "repeat"), note="Less is better there: give a score such as AUC as 1 − AUC"
+    ("coalition", "player", "error"),
+    ("n", "repeat", *_DOUBTS),
+    note="Less is better there: give a score such as AUC as 1 − AUC",
 )
 _MOST_PLAYERS = 60
 
@@ -62,6 +65,9 @@ class ErrorTable:
     sizes: Sizes
     names: tuple[str, ...]
     values: dict[Coalition, Floats]
+    # As in `MeasuredErrors`.
+    margin: float = 0.0
+    doubtful: tuple[int, ...] = ()
 
     @property
     def has_repeats(self) -> bool:
@@ -74,12 +80,20 @@ class ErrorTable:
         return TableErrors(self.sizes, self.names, means)
 
     def measured(self, alpha: float, overlap: float = 0.0) -> MeasuredErrors:
-        return MeasuredErrors(self.sizes, self.values, alpha, overlap=overlap, names=self.names)
+        return MeasuredErrors(
+            self.sizes,
+            self.values,
+            alpha,
+            doubtful=self.doubtful,
+            overlap=overlap,
+            margin=self.margin,
+            names=self.names,
+        )
 
 
 def read_errors(source: "pd.DataFrame | str | os.PathLike[str]", form: FileFormat) -> ErrorTable:
     table = _read(source, form)
-    numbers = read_numbers(table, {name: [] for name in ("error", "n") if name in table.cells}, form.decimal)
+    numbers = read_numbers(table, {name: [] for name in ("error", "n", *_DOUBTS) if name in table.cells}, form.decimal)
     player, names = _labels(table, "player")
     _check(table, ~(numbers["error"] >= 0), "has an error that is missing, NaN or negative")
     _check(table, np.array(["+" in name for name in names])[player], "has a + in a player's name, and + joins names")
@@ -94,7 +108,14 @@ def read_errors(source: "pd.DataFrame | str | os.PathLike[str]", form: FileForma
     sizes = _sizes(table, numbers.get("n", np.ones(len(player))), player)
     if has_repeats and len(repeats) < 2:
         raise InputError(f"{table.source} has a single repeat, which shows no spread. Give more, or drop that column")
-    return ErrorTable(sizes, tuple(names), values)
+    margins, is_heavy = (numbers.get(name, np.zeros(len(player))) for name in _DOUBTS)
+    _check(
+        table, ~((margins >= 0) & (is_heavy >= 0)), "has a failure_margin or a heavy_tail that is missing or negative"
+    )
+    if not has_repeats:
+        _check(table, margins + is_heavy > 0, "has a failure_margin or a heavy_tail, which needs the column repeat")
+    doubtful = tuple(np.unique(player[is_heavy > 0]).tolist())
+    return ErrorTable(sizes, tuple(names), values, float(margins.max()), doubtful)
 
 
 def _read(source: "pd.DataFrame | str | os.PathLike[str]", form: FileFormat) -> Columns:
@@ -197,4 +218,8 @@ def errors_table(errors: Errors) -> pd.DataFrame:
             for repeat, error in enumerate(np.ravel(value)):
                 rows.append((label, names[i], errors.sizes[i], repeat, float(error)))
     table = pd.DataFrame(rows, columns=["coalition", "player", "n", "repeat", "error"])
+    if errors.margin:
+        table["failure_margin"] = errors.margin
+    if doubted := [name for i, name in enumerate(names) if errors.doubts((i,))]:
+        table["heavy_tail"] = table["player"].isin(doubted).astype(int)
     return table if table["repeat"].any() else table.drop(columns="repeat")
