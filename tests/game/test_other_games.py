@@ -159,11 +159,6 @@ def test_a_measured_game_takes_preferences_and_exports_its_table():
     again = sim.Game.from_table(drawn.to_table(), **rules)
     assert again.stable("core") == drawn.stable("core") == list(exact.stable("core")) == exact.stability("core").stable
     assert drawn.prices("core").worst == exact.price("core").partition and drawn.cheapest() == exact.cheapest()
-    assert {name for name in dir(exact) if name[0] != "_"} - set(dir(drawn)) == {
-        "from_table",
-        "from_function",
-        "charges",
-    }
     assert sim.Game.from_table(sim.measure_game([10, 10], 10).to_table()).deviation("grand") is sim.UNDECIDED
 
 

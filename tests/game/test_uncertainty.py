@@ -3,6 +3,7 @@
 import itertools
 import math
 from functools import partial
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -14,11 +15,16 @@ from sim.game.concepts.costs import resolve_cost
 from sim.game.errors.measured import jackknife
 from sim.game.errors.table import ErrorTable
 from sim.game.measured import MeasuredErrors, MeasuredGame
-from sim.game.simulated import Batches
+from sim.game.simulated import Batches, assemble_game, measured_game
 from sim.game.strategy.measured import MeasuredLosses
 from sim.game.strategy.solver import StrategySolver
 from sim.game.strategy.space import ChoiceSpace
+from sim.learning.tasks.catalogue import resolve_task
+from sim.model.checked_cell import make_cell
 from sim.model.partition import all_coalitions
+from sim.model.scale import resolve_scale
+from sim.montecarlo.statistics.failures import failure_margin
+from sim.montecarlo.statistics.moments import COUNT, MEAN, SQUARES
 
 ALPHA = 0.05
 REPEATS = 6
@@ -218,3 +224,16 @@ def test_a_measured_game_answers_every_call_of_an_exact_one_or_refuses_it_by_nam
         else:
             assert answer == list(expected) if name == "stable" else type(answer) is type(expected)
     assert refused == [("charges", True)]
+
+
+def test_failed_fits_give_a_simulated_game_its_margin():
+    """A tenth of each batch failed, and the rest have the variance 4."""
+    cell = make_cell([5, 9], resolve_scale(10), resolve_task("mean"))
+    job = assemble_game(cell, ["uniform"], learner=None, replicates=6400, seed=0)
+    batches = np.zeros((4 * 64, 4))
+    batches[:, [COUNT, MEAN, SQUARES]] = 90, 1, 90 * 4
+    tally = SimpleNamespace(job=job, replicates=6400, failure=None, finished=lambda method: batches)
+    game = measured_game(tally, resolve_cost("weighted"), ALPHA)
+    assert game.failed == 640
+    assert game.source.margin == pytest.approx(failure_margin(2.0, 5760, 6400))
+    assert game.source.margin > 0
