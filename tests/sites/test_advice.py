@@ -59,12 +59,6 @@ def test_a_small_site_is_named_and_so_is_the_earlier_run_that_holds_it(run):
     assert "still holds" not in advise(run, frame, out="fresh").out
 
 
-def test_the_slope_of_a_feature_that_sets_one_person_apart_is_withheld(run):
-    frame = draw(np.random.default_rng(0), [12] * 5, 1, 1).assign(flag=np.arange(60) == 7).astype({"flag": int})
-    folder = advise(run, frame, "features=[x0,flag]").folder
-    assert set(pd.read_csv(folder / "figures" / "coefficients.csv")["term"]) == {"at the average features", "x0"}
-
-
 @pytest.mark.parametrize("features", [0, 1])
 def test_the_back_test_agrees_where_the_model_holds(run, features):
     frame = draw(np.random.default_rng(0), [200] * 60, 0.7, features)

@@ -5,6 +5,7 @@ import contextlib
 import gzip
 import io
 import re
+import sqlite3
 import zipfile
 import zlib
 
@@ -12,8 +13,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import sim
 from sim.sites.data.layout import make_layout
 from sim.sites.data.records import gather
+from sim.sites.heldout import scores
 from tests.sites.test_misleading_data import stays, visits
 
 STUDIES = {
@@ -92,3 +95,31 @@ def test_an_odd_value_or_category_reaches_the_terminal_and_no_file(run, study):
     files = [path for path in result.folder.rglob("*") if path.is_file()]
     assert {"report.html", "results.xlsx"} <= {path.name for path in files}
     assert [path.name for path in files if is_in(path.read_bytes(), needles)] == []
+
+
+@pytest.mark.parametrize("key", ["features", "adjust"])
+def test_no_slope_rests_on_a_few_people(key):
+    def advise(frame):
+        keys = {"study": "advise", "site": "site", "outcome": "stay", "replicates": 2, key: ["flag"]}
+        return sim.run(keys, data=frame).table
+
+    with pytest.raises(sim.InputError, match="'flag' sets under 5 people apart"):
+        advise(RECORDS.assign(flag=1 * (RECORDS.index < 4)))
+    frame = RECORDS.assign(flag=RECORDS["ward"].where(RECORDS.index > 0, "rare"))
+    assert advise(frame).equals(advise(frame[1:]))
+
+
+def test_the_store_holds_no_loss_of_a_single_split(run, monkeypatch):
+    computed = []
+    score = scores._score
+    monkeypatch.setattr(scores, "_score", lambda *given: computed.append(score(*given)) or computed[-1])
+    RECORDS.to_csv("records.csv", index=False)
+    words = f"{STUDIES['evaluate']} data=records.csv site=site outcome=stay metric=sklearn.metrics.max_error jobs=1"
+    first = run(words)
+    with contextlib.closing(sqlite3.connect(first.folder / "chunks.sqlite")) as store:
+        stored = np.frombuffer(b"".join(data for (data,) in store.execute("SELECT data FROM moments")), np.uint64)
+    losses = np.concatenate([each.methods.ravel() for each in computed])
+    assert len(stored) > len(losses) and not np.isin(losses.view(np.uint64) >> 24, stored >> 24).any()
+    table = first.table
+    computed.clear()
+    assert run(words).table.equals(table) and len(computed) == 1

@@ -47,7 +47,8 @@ def test_reml_maximises_the_restricted_likelihood_written_out_in_full():
     assert [found.mu_e, found.sigma2] == pytest.approx(best, rel=1e-5)
 
 
-@pytest.mark.parametrize(("features", "trials"), [(0, 600), pytest.param(2, 300, marks=pytest.mark.slow)])
+@pytest.mark.slow
+@pytest.mark.parametrize(("features", "trials"), [(0, 600), (2, 300)])
 def test_the_interval_covers_95_percent(features, trials):
     rng, names = np.random.default_rng(0), [f"x{k}" for k in range(features)]
     frames = (draw(rng, [12, 20, 40, 90], 0.5, features) for _ in range(trials))

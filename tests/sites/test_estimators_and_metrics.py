@@ -1,5 +1,6 @@
 """Any estimator as its user built it, and any of scikit-learn's scorers."""
 
+import dataclasses
 import json
 from functools import partial
 from pathlib import Path
@@ -25,6 +26,7 @@ import sim
 from sim.learning.methods.weighted import Local
 from sim.sites.heldout.cohort import draw_rows
 from sim.sites.heldout.evaluation import Evaluation, try_model
+from sim.sites.heldout.metrics import Response
 from sim.sites.heldout.models import resolve_model
 from sim.sites.heldout.scorers import resolve_metric
 from sim.sites.heldout.scores import _score_splits
@@ -217,6 +219,33 @@ def test_the_log_loss_is_defined_on_rows_of_one_class():
     assert local(scorer)["A"] == pytest.approx(-local(ours)["A"])
 
 
+@pytest.mark.parametrize(
+    ("function", "response", "classes"),
+    [
+        (metrics.log_loss, "predict_proba", 2),
+        (metrics.log_loss, "predict_proba", 3),
+        # With two classes, hinge_loss ignores `labels`.
+        (metrics.hinge_loss, "decision_function", 3),
+        (metrics.top_k_accuracy_score, "decision_function", 2),
+        (metrics.top_k_accuracy_score, "decision_function", 3),
+    ],
+)
+@pytest.mark.filterwarnings("ignore:'k'")
+def test_a_class_that_the_test_rows_lack_is_as_if_named_in_labels(function, response, classes):
+    records = cohort(STAYS.assign(stay=STAYS.index % classes), categories=["stay"])
+    rng = np.random.default_rng(0)
+    y = rng.integers(1, classes, 9).astype(float)
+    predicted = rng.dirichlet(np.ones(classes), (1, 9))
+    keys = {"k": 1} if function is metrics.top_k_accuracy_score else {}
+    scorers = [
+        metrics.make_scorer(function, response_method=response, **keys, **more)
+        for more in ({}, {"labels": np.arange(classes)})
+    ]
+    ours = resolve_metric(scorers[0]).reading(Response(response))
+    as_named = dataclasses.replace(ours, code=scorers[1], name="named")
+    assert ours.losses(records, y, predicted) == pytest.approx(as_named.losses(records, y, predicted))
+
+
 @pytest.mark.parametrize("metric", ["roc_auc", "average_precision", lambda y, chance: 1 - chance[y == 1].min()])
 def test_a_split_on_which_the_metric_is_undefined_is_counted_and_left_out(metric):
     frame = DIED.assign(died=DIED["died"].where(DIED["site"] != "A", DIED.index < 3).astype(int))
@@ -282,6 +311,7 @@ def test_one_that_needs_arrays_gets_them():
     assert not evaluate(STAYS, "stay", learner=WantsArrays()).table["failed"].any()
 
 
+@pytest.mark.slow
 def test_a_splitter_and_a_grid_of_estimators_repeat():
     splitter = KFold(3, shuffle=True)
     trees = [DecisionTreeClassifier(max_depth=depth, splitter="random") for depth in (1, 2, 4)]
@@ -292,7 +322,7 @@ def test_a_splitter_and_a_grid_of_estimators_repeat():
 
 
 @pytest.mark.filterwarnings("ignore:some fits failed")
-@pytest.mark.parametrize("patient", ["none", "patient"])
+@pytest.mark.parametrize("patient", ["none", pytest.param("patient", marks=pytest.mark.slow)])
 def test_a_sites_local_score_depends_on_nothing_else_in_the_run(patient):
     frame = STAYS.assign(ward=STAYS["site"] + (STAYS.index % 2).astype(str), patient=STAYS.index // 2)
     encoding = make_column_transformer((OneHotEncoder(), ["ward"]), remainder="passthrough")
@@ -355,6 +385,8 @@ def test_an_estimators_error_reaches_the_terminal_and_no_file(run):
     for name, least in (("some", 100), ("all", 1000)):
         learner = {"name": f"{__name__}.Quoting", "least": least}
         Path(f"{name}.yaml").write_text(json.dumps(keys | {"learner": learner}))
+    assert run("study=collection recipes=[some.yaml,all.yaml] --dry-run").out.count("Zanzibar") == 1
+    assert run("study=collection recipes=[all.yaml]").status == 2
     for out, words in (("one", "some.yaml"), ("both", "study=collection recipes=[some.yaml,all.yaml]")):
         result = run(words if "=" in words else f"experiment={words}", out)
         assert (result.out + result.err).count("Zanzibar") == words.count("yaml")

@@ -127,6 +127,20 @@ def test_hard_sites_follow_their_rules_and_are_reported():
     assert "3 fits for Synthetic A failed" in " ".join(found.warnings)
 
 
+def test_a_site_that_has_had_no_event_gets_no_verdict():
+    rng = np.random.default_rng(0)
+    site = np.repeat(list("ABC"), [20, 200, 200])
+    frame = pd.DataFrame(
+        {"hospital": site, "x": rng.normal(size=420), "readmitted": (rng.random(420) < 0.05) & (site != "A")}
+    )
+    found = evaluate(frame, methods=["uniform"], splits=10)
+    rows = found.table.query("site == 'A'")
+    assert set(rows["comparison"]) == {"undecided"} and rows["diff_low"].isna().all()
+    assert "harm" not in found.text and found.summary["partition"] is None
+    assert found.data("each_site")["what to do"][0] == "undecided"
+    assert "all outcomes are alike at A" in " ".join(found.warnings)
+
+
 def test_a_site_is_told_with_whom_to_share():
     frame = regression_sites(np.random.default_rng(0), [2000] * 4, np.array([[2], [2], [-2], [-2]]), 1)
     frame["hospital"] = np.array(list("ABCD"))[frame["hospital"]]

@@ -90,6 +90,7 @@ def test_reml_and_the_blend_in_regression_are_those_of_the_model_written_out_in_
     np.testing.assert_allclose(slopes, solved(best)[1] / frame["x0"].std(ddof=0), rtol=1e-5)
 
 
+@pytest.mark.slow
 def test_with_shuffled_sites_the_interval_reaches_infinity():
     rng = np.random.default_rng(0)
     frame = draw(rng, [3, 5, 12, 20, 40, 90], 2, 2)

@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import re
+import sys
 import zipfile
 
 import numpy as np
@@ -15,6 +16,7 @@ from sim.report.tables import csv_text, read_csv
 
 ROWS = [(h, y) for h, values in {"A": (4, 5, 6), "B": (7, 8, 9), "C": (2, 3, 7)}.items() for y in values]
 BASE = "h,y\n" + "".join(f"{h},{y}\n" for h, y in ROWS)
+EVENTS = {"n": "n", "events": "k"}
 SUMMARY = "h,n,mean,sd\nN,12,5.1,2.9\nS,45,6.4,3.1\nE,8,4.2,2.5\nW,150,5.8,3.0\nH,23,7.3,3.4\n"
 
 
@@ -46,6 +48,17 @@ def priced(form):
 )
 def test_these_give_the_clean_files_r(read, content, keys):
     assert read(content, **keys).r == pytest.approx(0.9)
+
+
+@pytest.mark.parametrize("cell", ["($1,200.50)", "$(1,200.50)", "(1,200.50 $)", "-$1,200.50"])
+def test_a_bracketed_amount_is_negative(read, cell):
+    assert read(priced("${:.2f}") + f'A,"{cell}"\n').r == read(priced("{:.2f}") + "A,-1200.5\n").r
+
+
+def test_parquet_without_pyarrow_says_how_to_install_it(read, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    with pytest.raises(sim.InputError, match=re.escape("pip install '.[parquet]'")):
+        read("", "a.parquet")
 
 
 @pytest.mark.parametrize(
@@ -81,8 +94,20 @@ def test_a_stray_stop_in_a_category_warns(read):
         *((BASE + f"C,{text}\n", {}, "censored") for text in ("> 89", "<0.5", "90+", "≥ 90")),
         (BASE, {"missing": ["age:-9"]}, "not among those in use"),
         (BASE, {"encoding": "klingon"}, "encoding must be"),
+        ("h,n,k\na,9,1\nb,20,3\nSubtotal North,29,4\nc,5,1\n", {"summary": EVENTS}, "'Subtotal North' looks like"),
+        ("h,n,k\na,9,1\nb,20,3\nNorth,29,4\nc,5,1\nd,7,2\nSouth,12,3\n", {"summary": EVENTS}, "'North' looks like"),
+        ("h,n,k\nNorth,29,4\na,9,1\nb,20,3\nSouth,12,3\nc,5,1\nd,7,2\n", {"summary": EVENTS}, "'South' looks like"),
+        ("h,n,k\na,9,0\nb,20,0\n", {"summary": EVENTS}, "no site has an event"),
+        (SUMMARY, {"summary": ["mean", "sd", "n"]}, "'mean' seems out of place"),
+        (SUMMARY, {"summary": ["n", "sd", "mean"]}, "'sd' seems out of place"),
+        ("h,y\na,0\na,1\nb,9\nb,1\n", {}, "missing=[9]"),
+        (
+            "h,r,l,u\na,0.8,0.06,1.07\nb,1,0.5,2\n",
+            {"summary": {"ratio": "r", "low": "l", "high": "u"}},
+            "'a' is 0.8; that is far",
+        ),
     ],
-    ids=range(12),
+    ids=range(20),
 )
 def test_these_are_refused_with_their_cause(read, content, keys, message):
     with pytest.raises(sim.InputError, match=re.escape(message)):

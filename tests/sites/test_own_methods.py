@@ -134,7 +134,7 @@ def from_local_errors(members):
         ("fine", "method fine needs each site's expected error"),
         ("fedavg", "method fedavg needs the sites' statistics"),
         ("coarse_estimated", "method coarse_estimated needs"),
-        (from_records, "method from_records needs the sites' records"),
+        (from_records, "method from_records needs the sites' statistics or records"),
         (from_local_errors, "method from_local_errors"),
         (doubled, "method doubled does not give probabilities"),
         (undefined, "method undefined"),

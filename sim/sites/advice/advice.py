@@ -95,9 +95,7 @@ def _coefficients(records: SiteRecords, fits: SiteFits, values: Floats) -> pd.Da
     terms = ["at the average features", *records.x]
     table = pd.DataFrame({"site": np.repeat(fits.names, fits.dim), "term": terms * len(fits.names)})
     table[list(_COLUMNS)] = values.reshape(3, -1).T
-    # The slope of a feature that sets a few people apart would tell of their records.
-    is_rare = (records.x != records.x.median()).sum() < records.layout.min_size
-    return table[~table["term"].isin(records.x.columns[is_rare])].reset_index(drop=True)
+    return table
 
 
 def _as_shown(records: SiteRecords, values: Floats) -> Floats:
@@ -108,11 +106,13 @@ def _as_shown(records: SiteRecords, values: Floats) -> Floats:
 
 
 def _own_interval(records: SiteRecords, fits: SiteFits) -> tuple[Floats, Floats]:
-    """That of each site's own mean: a rate's exact one, the normal one, or Student's from its own variance."""
+    """That of each site's own mean: a rate's exact one, the given one, the normal one, or Student's."""
     if fits.risk:
         return fits.risk.exact_interval()
     if records.event is not None:
         return Binomial(np.bincount(records.site, records.y).astype(float), fits.n).exact_interval()
+    if (summary := records.summary) and "low" in summary.columns and summary.level == 0.95:
+        return summary.columns["low"], summary.columns["high"]
     if not fits.has_sizes:
         reach = ndtri(TAILS[1]) / np.sqrt(fits.n)
     else:

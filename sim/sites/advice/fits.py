@@ -107,6 +107,8 @@ def _check_variation(model: MixedModel, n: Floats, means: Floats) -> None:
     rounding = 1e-26 * float(n @ means**2 + (model.rows[:, :, -1] ** 2).sum()) + 1e-13 * model.within[-1, -1]
     if df < 1 or squares <= rounding:
         cause = "every site has one row" if n.max() == 1 else "every record is fitted exactly"
+        if set(means) in ({0}, {1}):
+            cause = "every record is an event" if means[0] else "no site has an event"
         raise InputError(f"there is no variation within sites ({cause}), so the noise cannot be estimated")
     if model.between_df < 1:
         raise InputError(

@@ -3,14 +3,13 @@
 The misleading ones can reverse the answer, and stand before it. Those that quote a cell are kept apart, for no file.
 """
 
-import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 import pandas as pd
 
-from sim.sites.data.levels import loose_key
+from sim.sites.data.levels import USUAL_CODE, loose_key
 from sim.sites.data.rows import UsableRows
 from sim.sites.data.table import Column, SiteTable
 from sim.support.checks import shown
@@ -20,8 +19,6 @@ from sim.support.tables.columns import folded
 from sim.support.tables.numbers import MISSING
 
 _MOST_QUOTED = 5
-# 0, -1, -9, and runs such as 99, -999999, 9998, 777 or 999.9.
-_USUAL_CODE = re.compile(r"0|-[1-9]|-?(9+[0-9]|8{2,}|7{2,}|6{3,})(\.9+)?")
 # How many standard deviations from the other values make one stand out.
 _FAR_FOR_A_CODE = 3
 _FAR_AMONG_FEW_VALUES = 20
@@ -107,7 +104,7 @@ def _standing_out(column: Floats) -> Iterator[float]:
     if len(values) > 10 and first >= max(5 * second, len(column) / 20):
         yield values[counts.argmax()]
     # Several codes may be in use, such as -998 and -999, and would hide each other.
-    codes = [value for value in (*values[:3], *values[-3:]) if _USUAL_CODE.fullmatch(f"{value:.15g}")]
+    codes = [value for value in (*values[:3], *values[-3:]) if USUAL_CODE.fullmatch(f"{value:.15g}")]
     far_for_a_code = _FAR_FOR_A_CODE if len(values) >= 5 else _FAR_AMONG_FEW_VALUES
     for value in (*codes, values[0], values[-1]):
         rest = column[~np.isin(column, [value, *codes])]

@@ -25,6 +25,12 @@ SUMMARIES = (
 _MAIN_ROLES = ("mean", "events", "estimate", "ratio")
 _PERCENTAGE = re.compile(r"(\d+(?:[.,]\d+)?) ?%")
 _USUAL_LEVEL = re.compile(r"(?<!\d)(?<!\d\.)(80|89|90|94|95|99)(?![.]?\d)")
+# Words that give away which of a summary's three columns one is.
+_PLAIN_WORDS = (
+    {"n", "count", "size", "total"},
+    {"mean", "average", "avg"},
+    {"sd", "std", "stdev", "stddev", "deviation"},
+)
 _STANDARD_ERROR = re.compile(r"(^|[^a-z])(s\.? ?e\.?m?|st(an)?d(ard)?[ ._]*err(or)?s?)($|[^a-z])")
 
 
@@ -173,11 +179,22 @@ def _roles(summary: object) -> dict[str, str]:
                 f"summary's third column is the standard deviation, but {shown(names[2])} looks like a standard error. "
                 f"If it is one, write 'summary={{{pairs},se:{names[2]}}}'; if not, 'summary={{{pairs},sd:{names[2]}}}'"
             )
+        _check_order(names)
         return dict(zip(SUMMARIES[0], names, strict=True))
     for roles in SUMMARIES:
         if set(summary) == set(roles) or ("low" in roles and set(summary) == {*roles, "level"}):
             return {role: str(summary[role]) for role in roles}
     raise InputError(f"summary cannot have just the roles {', '.join(map(str, summary)) or 'none'}. {_FORMS}")
+
+
+def _check_order(names: tuple[str, ...]) -> None:
+    for name, usual in zip(names, _PLAIN_WORDS, strict=True):
+        words = set(re.findall(r"[a-z]+", folded(name)))
+        if not words & usual and any(words & others for others in _PLAIN_WORDS):
+            raise InputError(
+                f"summary as a list takes the count, the mean and the standard deviation in that order, and "
+                f"{shown(name)} seems out of place. Reorder them, or name the roles: 'summary={{n:…,mean:…,sd:…}}'"
+            )
 
 
 def _apart(columns: dict[str, str]) -> tuple[dict[str, str], dict[str, list[str]]]:

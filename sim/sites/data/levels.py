@@ -1,5 +1,6 @@
 """The levels of a column of categories, and which of an outcome's levels count as the event."""
 
+import re
 from collections.abc import Sequence
 
 import numpy as np
@@ -10,6 +11,8 @@ from sim.support.numeric import Flags, Floats, Objects
 from sim.support.tables.columns import folded, texts_of
 from sim.support.tables.numbers import MISSING, reading
 
+# For missing: 0, -1, -9, and runs such as 99, -999999, 9998, 777 or 999.9.
+USUAL_CODE = re.compile(r"0|-[1-9]|-?(9+[0-9]|8{2,}|7{2,}|6{3,})(\.9+)?")
 _YES = (1.0, "true", "yes", "y", "t")
 _NO = (0.0, "false", "no", "n", "f")
 # The levels of each group are spellings of one thing.
@@ -71,6 +74,20 @@ def events_of(outcome: str, column: pd.Categorical, positive: Sequence[str], sit
     _check_no_other_spelling(outcome, column, events, sites)
     _check_no_other_words(outcome, column, events, sites)
     return events
+
+
+def check_no_code_for_unknown(outcome: str, values: Floats) -> None:
+    """Refuse an outcome whose distinct values are 0, 1, and codes such as 9 or -99."""
+    others = values[~np.isin(values, (0, 1))]
+    are_codes = (
+        abs(value) in (7, 8, 9) or (abs(value) > 9 and USUAL_CODE.fullmatch(f"{value:.15g}")) for value in others
+    )
+    if 0 < len(others) == len(values) - 2 and all(are_codes):
+        listing = ",".join(f"{value:.15g}" for value in others)
+        raise InputError(
+            f"the outcome {shown(outcome)} is 0 or 1 but for {listing}, which looks like a code for unknown. "
+            f"If it is, add missing=[{listing}]; if not, list the values that count as the event, with positive=[…]"
+        )
 
 
 def check_one_coding(outcome: str, levels: list[str]) -> None:

@@ -7,7 +7,7 @@ import pandas as pd
 
 from sim.sites.data.cautions import confidential_cautions, misleading_columns, reading_cautions
 from sim.sites.data.layout import MAX_FEATURES, Layout
-from sim.sites.data.levels import as_levels, events_of
+from sim.sites.data.levels import as_levels, check_no_code_for_unknown, events_of
 from sim.sites.data.rows import Needs, UsableRows, check_two_remain, usable_rows, without_small_sites
 from sim.sites.data.source import DataSource, Source, read_source
 from sim.sites.data.summaries import SummaryTable
@@ -42,7 +42,7 @@ def gather(data: DataSource, layout: Layout) -> SiteRecords:
     source = read_source(data, layout)
     if layout.summary:
         return _large_summaries(source, layout)
-    needs = Needs(layout.values, written=layout.features)
+    needs = Needs(layout.values, written=(*layout.features, *layout.adjust))
     table, small = without_small_sites(source, layout, needs)
     rows = usable_rows(table, needs, small)
     columns = {name: column[rows.usable] for name, column in table.columns.items()}
@@ -60,9 +60,20 @@ def gather(data: DataSource, layout: Layout) -> SiteRecords:
         site = pd.Series(rows.site).groupby(person).first().to_numpy()
         y = np.bincount(person, y) / np.bincount(person)
         x, z = x.groupby(person).mean(), z.groupby(person).mean()
+    _check_no_few_apart(x.join(z), layout.min_size)
     confidential = list(confidential_cautions(table, rows.usable))
     warnings = list(reading_cautions(table, rows, confidential))
     return SiteRecords(table.layout, rows, None, site, y, x, z, event, misleading, warnings, confidential)
+
+
+def _check_no_few_apart(terms: pd.DataFrame, min_size: int) -> None:
+    """The slope of a column that is the same for nearly everyone rests on the records of the few others."""
+    for name, count in (terms != terms.median()).sum().items():
+        if count < min_size:
+            raise InputError(
+                f"{shown(name)} sets under {min_size} people apart (see min_size), so the results would give their "
+                "records away. Leave it out"
+            )
 
 
 def _large_summaries(source: Source, layout: Layout) -> SiteRecords:
@@ -109,6 +120,7 @@ def _outcome(layout: Layout, column: Column, sites: Objects) -> tuple[Floats, st
     name = layout.main
     if isinstance(column, np.ndarray):
         values = np.unique(column)
+        check_no_code_for_unknown(name, values)
         if np.isin(values, (0, 1)).all():
             return column, "1"
         if len(values) != 2:

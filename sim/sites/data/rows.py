@@ -42,7 +42,7 @@ class UsableRows:
 
 
 class Needs(NamedTuple):
-    """The columns that a usable row has filled, those whose categories will be written, and whether to read all."""
+    """The columns that a usable row has filled, those whose categories get a slope, and whether to read all."""
 
     filled: Sequence[str]
     written: Sequence[str] = ()
@@ -166,4 +166,4 @@ def _check_sites(rows: UsableRows) -> None:
 def _is_total(name: str) -> bool:
     """As in Total (95% CI) or RE Model for All Studies, but not Total Care Clinic or Overall 1998."""
     words = re.findall(r"[^\W_]+", re.split(r"[(\[,:]", folded(name))[0])
-    return bool(_TOTAL.fullmatch(" ".join(words)))
+    return bool(_TOTAL.fullmatch(" ".join(words)) or re.search(r"\bsub ?totals?\b", " ".join(words)))

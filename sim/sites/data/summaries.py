@@ -8,10 +8,12 @@ from scipy.special import ndtri
 
 from sim.model.sizes import MAX_SIZE
 from sim.support.checks import InputError, shown
-from sim.support.numeric import Flags, Floats
+from sim.support.numeric import Flags, Floats, Ints
 
 # An interval is lopsided if its two sides differ by this share of its width, beyond rounding.
 _LOPSIDED = 0.1
+# Exact intervals for few events stay under this share. Past it, no standard error stands for the interval.
+_FAR_OFF_CENTRE = 0.5
 
 
 class Summaries(NamedTuple):
@@ -104,8 +106,8 @@ class SummaryTable:
         return np.asarray((self._on_scale("high") - self._on_scale("low")) / (2 * ndtri((1 + self.level) / 2)))
 
     def check(self) -> None:
-        """Refuse a row of totals, and ratios that are given as plain estimates."""
-        self._check_not_total(self.summaries())
+        """Refuse rows of totals, ratios that are given as plain estimates, and intervals that are far off-centre."""
+        self._check_no_totals(self.summaries())
         if {"estimate", "low"} <= set(self.columns) and (self.columns["low"] > 0).all():
             columns = {"ratio" if role == "estimate" else role: values for role, values in self.columns.items()}
             if self._lopsided().mean() > 0.5 and not SummaryTable(self.names, columns, self.level)._lopsided().any():
@@ -113,32 +115,55 @@ class SummaryTable:
                     "the intervals are lopsided, but even on the log scale, as those of a hazard or odds ratio are. "
                     "In summary, give the role ratio in place of estimate"
                 )
+        if "low" in self.columns:
+            role = "ratio" if "ratio" in self.columns else "estimate"
+            rule = f"that is far from the middle of its interval. Is a figure mistyped, or is the role not {role}?"
+            self._require(~self._lopsided(_FAR_OFF_CENTRE), role, self.columns[role], rule)
 
-    def _lopsided(self) -> Flags:
+    def _lopsided(self, share: float = _LOPSIDED) -> Flags:
         """Which sites' intervals are not centred on their values, on the scale on which they are blended."""
         is_ratio = "ratio" in self.columns
         roles = ("low", "ratio" if is_ratio else "estimate", "high")
         low, centre, high = map(self._on_scale, roles)
         rounding = _rounding(np.concatenate([self.columns[role] for role in roles]))
         blur = 2 * rounding / (self.columns["low"] if is_ratio else 1)
-        return np.asarray(abs(high + low - 2 * centre) > _LOPSIDED * (high - low) + blur)
+        return np.asarray(abs(high + low - 2 * centre) > share * (high - low) + blur)
 
-    def _check_not_total(self, summaries: Summaries) -> None:
+    def _check_no_totals(self, summaries: Summaries) -> None:
+        rows = np.arange(len(self.names))
+        largest = int(summaries.n.argmax())
+        is_total = self._is_total(largest, np.delete(rows, largest), summaries)
+        totals = [largest] if is_total else self._subtotals(rows, summaries) or self._subtotals(rows[::-1], summaries)
+        if totals:
+            raise InputError(
+                f"the site {shown(self.names[totals[0]])} looks like a row of totals: its size and mean are those of "
+                "other rows together, so their records would count twice. Remove every such row"
+            )
+
+    def _subtotals(self, rows: Ints, summaries: Summaries) -> list[int]:
+        """Those that sum the rows before them, back to the last such.
+
+        Among many small sites a few may do so by chance. So they count only if they take in most of the table.
+        """
+        found = []
+        start = 0
+        for place, row in enumerate(rows):
+            if self._is_total(row, rows[start:place], summaries):
+                found.append(row)
+                start = place + 1
+        return found if len(found) > 1 and start > len(rows) / 2 else []
+
+    def _is_total(self, k: int, others: Ints, summaries: Summaries) -> bool:
         """A total has the others' size and their mean, as far as the table's rounding shows."""
         n, means, _ = summaries
-        k = int(n.argmax())
-        others = np.arange(len(n)) != k
+        if len(others) < 2 or not 0.5 < n[k] / n[others].sum() < 2 or not self._has_size_of(k, others, n):
+            return False
         blur = 0 if "events" in self.columns else _rounding(self.columns.get("ratio", means))
         if "ratio" in self.columns:
             blur /= self.columns["ratio"].min()
-        same_mean = abs(means[k] - n[others] @ means[others] / n[others].sum()) <= blur + 1e-12 * abs(means[k])
-        if len(n) > 2 and same_mean and self._has_size_of(k, others, n):
-            raise InputError(
-                f"the site {shown(self.names[k])} looks like a row of totals: its size and mean are those of the other "
-                "rows together, so their records would count twice. Remove that row"
-            )
+        return bool(abs(means[k] - n[others] @ means[others] / n[others].sum()) <= blur + 1e-12 * abs(means[k]))
 
-    def _has_size_of(self, k: int, others: Flags, n: Floats) -> bool:
+    def _has_size_of(self, k: int, others: Ints, n: Floats) -> bool:
         columns = self.columns
         if "n" in columns:
             return bool(n[k] == n[others].sum())

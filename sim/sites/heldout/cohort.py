@@ -17,7 +17,7 @@ from numpy.typing import NDArray
 from sim.montecarlo.sampling.streams import stream
 from sim.sites.data.levels import level_key
 from sim.support.identity import digest
-from sim.support.numeric import Floats, Ints
+from sim.support.numeric import Flags, Floats, Ints
 
 # The key of the stream by which patients are split. Sites' keys are digests of their names.
 _PATIENTS = 2
@@ -61,6 +61,11 @@ class Cohort:
     def head_counts(self) -> Ints:
         """Each site's number of people."""
         return np.array([len(pd.unique(own)) for own in np.split(self.people, self.edges[1:-1])])
+
+    @cached_property
+    def has_one_outcome(self) -> Flags:
+        """For each site, whether all its records have the same outcome."""
+        return np.array([np.ptp(own) == 0 for own in np.split(self.y, self.edges[1:-1])])
 
     @cached_property
     def labels(self) -> NDArray[Any]:

@@ -32,7 +32,7 @@ class AgainstAlone:
 
     `measured` and `difference` are losses. `reach` is half the width of the interval for the difference from learning
     alone, and `splits` counts those on which that is defined. `mishaps` is [mishap, site]. Where it or learning
-    alone `rests_on_failure`, a fit that failed, there is no difference.
+    alone `rests_on_failure`, a fit that failed, there is no difference; nor at a site of one outcome.
     """
 
     method: Method | None
@@ -87,13 +87,15 @@ def _against_alone(
     gaps, _ = moments.differences(losses, local)
     splits = np.isfinite(gaps).sum(axis=1)
     failed = _rests_on_failure(scores, method)
-    diff, diff_se = np.where(failed, np.nan, mean_and_se(gaps))
+    # A site that has had no event yet would seem to lose by any model that expects one.
+    unfounded = failed | evaluation.cohort.has_one_outcome
+    diff, diff_se = np.where(unfounded, np.nan, mean_and_se(gaps))
     difference = Difference(diff, diff_se)
     # However many splits there are, a site has only so many people.
     bar = bonferroni_bar(alpha, len(local) * each_site_has, np.minimum(splits, evaluation.cohort.head_counts) - 1)
     # Differences that never vary, as a discrete loss at a tiny site may give, say nothing of their spread.
     signs = difference.signs(np.where(diff_se > ROUNDING * abs(diff), bar, np.inf))
-    signs[(splits > 0) & ~failed & ~np.nan_to_num(gaps).any(axis=1)] = Sign.SAME
+    signs[(splits > 0) & ~unfounded & ~np.nan_to_num(gaps).any(axis=1)] = Sign.SAME
     size = abs(mean_and_se(local)[0])
     # Subtracting from 0 keeps a gain of nothing from being written as -0.
     gain = 0 - diff / np.where(size > 0, size, np.nan)
@@ -140,9 +142,10 @@ class SiteGame:
 def site_game(evaluation: Evaluation, scores: Scores, alpha: float) -> SiteGame | None:
     """A score's loss is its shortfall from a perfect score. The game takes the splits on which all losses are defined.
 
-    None where coalitions were not scored, a fit failed, under two splits are left, or a loss falls below 0.
+    None where coalitions were not scored, a fit failed, a site has one outcome, under two splits are left, or a loss
+    falls below 0.
     """
-    if not evaluation.has_game or _rests_on_failure(scores, Uniform()).any():
+    if not evaluation.has_game or (_rests_on_failure(scores, Uniform()) | evaluation.cohort.has_one_outcome).any():
         return None
     every_loss = scores.coalitions - evaluation.perfect_loss
     every_loss = every_loss[:, :, ~np.isnan(every_loss).any(axis=(0, 1))]

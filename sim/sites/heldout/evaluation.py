@@ -28,7 +28,7 @@ from sim.theory.paired import ROUNDING
 # The name of the reference that ignores all features. It is scored in every run.
 CONSTANT = "constant"
 # Change this whenever a split's fits or its stored form change.
-_STORED_AS = "evaluate, split by site"
+_STORED_AS = "evaluate, split by site, sealed"
 MOST_IN_A_GAME = 10
 # The most predictions that are held at once, for methods that read every site's model: 800 MB.
 MAX_PREDICTIONS = 10**8

@@ -17,7 +17,7 @@ from sim.sites.data.cautions import (
     reading_cautions,
 )
 from sim.sites.data.layout import Layout
-from sim.sites.data.levels import as_levels, events_of
+from sim.sites.data.levels import as_levels, check_no_code_for_unknown, events_of
 from sim.sites.data.rows import Needs, head_counts, usable_rows, without_small_sites
 from sim.sites.data.source import DataSource, read_source
 from sim.sites.data.table import Column, SiteTable
@@ -120,6 +120,7 @@ def _outcome(layout: Layout, column: Column, sites: Objects, classify: bool | No
     name, positive = layout.main, layout.positive
     if isinstance(column, np.ndarray):
         values = np.unique(column[~np.isnan(column)])
+        check_no_code_for_unknown(name, values)
         if classify and ((values % 1).any() or len(values) > MAX_LEVELS) and len(values) > 2:
             raise InputError(
                 f"the outcome {shown(name)} has {len(values):,} different numbers, "

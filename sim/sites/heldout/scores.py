@@ -1,5 +1,10 @@
-"""Score every method and coalition on each site's test rows, over many splits, and keep the scores in the store."""
+"""Score every method and coalition on each site's test rows, over many splits, and keep the scores in the store.
 
+Which rows a split holds out is no secret, so many splits' losses could be solved for the records. They are therefore
+stored sealed, and only someone who has the records can read them.
+"""
+
+import hashlib
 import time
 from collections.abc import Generator
 from contextlib import closing
@@ -18,6 +23,7 @@ from sim.support.numeric import Floats
 _WORTH_PROCESSES_SECONDS = 5
 _SECONDS_A_TASK = 1
 _MOST_VALUES_AT_ONCE = 2**22
+_TAG_BYTES = 16
 
 
 class Scores(NamedTuple):
@@ -38,7 +44,7 @@ def stored_splits(evaluation: Evaluation, splits: int, store: Store | None) -> d
     if store is None:
         return {}
     held = {number: store.best(f"{evaluation.key}/{number}", 1, width=1).summary for number in range(splits)}
-    return {number: packed for number, packed in held.items() if packed is not None}
+    return {number: _unsealed(evaluation, sealed) for number, sealed in held.items() if sealed is not None}
 
 
 def measure_splits(evaluation: Evaluation, splits: int, execution: Execution, store: Store) -> Scores:
@@ -49,7 +55,7 @@ def measure_splits(evaluation: Evaluation, splits: int, execution: Execution, st
     with closing(_scored(evaluation, missing, execution)) as results:
         for number, scores in results:
             packed[number] = scores
-            store.put(f"{evaluation.key}/{number}", 1, scores.copy, keep=True)
+            store.put(f"{evaluation.key}/{number}", 1, _sealed(evaluation, scores).copy, keep=True)
             store.commit_if_due()
     every = [_unpacked(evaluation, packed[number]) for number in range(splits)]
     return Scores(*(np.stack(part, axis=-1) for part in zip(*every, strict=True)))
@@ -58,10 +64,12 @@ def measure_splits(evaluation: Evaluation, splits: int, execution: Execution, st
 def _verify(evaluation: Evaluation, splits: int, store: Store) -> None:
     """Score the first split, and drop those that were stored when it came out otherwise."""
     (first,) = _score_splits(evaluation, [0])
-    probe = Probe(1, _unpacked(evaluation, first).methods.reshape(-1, 1))
+    # The last digits may depend on the processor.
+    rounded = " ".join(f"{loss:.7e}" for loss in _unpacked(evaluation, first).methods.ravel())
+    probe = Probe(1, np.frombuffer(_secret_hash(evaluation, b"probe" + rounded.encode()), np.uint8).astype(float))
     for number in range(splits):
         store.verify(f"{evaluation.key}/{number}", probe)
-    store.put(f"{evaluation.key}/0", 1, first.copy, keep=True)
+    store.put(f"{evaluation.key}/0", 1, _sealed(evaluation, first).copy, keep=True)
     store.commit()
 
 
@@ -142,3 +150,26 @@ def _unpacked(evaluation: Evaluation, packed: Floats) -> Scores:
     methods, constant, mishaps, coalitions = np.split(packed.ravel(), np.cumsum(lengths))
     by_role = mishaps.reshape(len(Mishap), len(FitRole), sites)
     return Scores(methods.reshape(-1, sites), constant, by_role, coalitions.reshape(sites, -1))
+
+
+def _sealed(evaluation: Evaluation, packed: Floats) -> Floats:
+    """A tag of the scores, and then the scores under a mask that is drawn from the tag. No two share a mask."""
+    plain = packed.astype("<f8").tobytes()
+    tag = _secret_hash(evaluation, b"tag" + plain)
+    return np.frombuffer(tag + _masked(evaluation, tag, plain), "<f8")
+
+
+def _unsealed(evaluation: Evaluation, sealed: Floats) -> Floats:
+    stored = sealed.tobytes()
+    return np.frombuffer(_masked(evaluation, stored[:_TAG_BYTES], stored[_TAG_BYTES:]), "<f8")[:, None]
+
+
+def _masked(evaluation: Evaluation, tag: bytes, content: bytes) -> bytes:
+    """Masking twice gives the content back."""
+    mask = _secret_hash(evaluation, b"mask" + tag, len(content))
+    return np.bitwise_xor(np.frombuffer(content, np.uint8), np.frombuffer(mask, np.uint8)).tobytes()
+
+
+def _secret_hash(evaluation: Evaluation, message: bytes, length: int = _TAG_BYTES) -> bytes:
+    """The secret is the records' hash, which is in no file: the store's key is a further hash of it."""
+    return hashlib.shake_256(evaluation.cohort.content.encode() + message).digest(length)

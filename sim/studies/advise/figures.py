@@ -56,8 +56,7 @@ def _each_site(advice: Advice, mean: str) -> Item:
 def _coefficients(advice: Advice, coefficients: pd.DataFrame) -> Item:
     caption = (
         "Each slope is in its feature's own units. A site's model is its first row, "
-        "plus each slope times that feature's distance from its average over all sites. "
-        "A slope is withheld if its feature sets fewer than min_size people apart."
+        "plus each slope times that feature's distance from its average over all sites."
     )
     table = coefficients.assign(average_of_feature=coefficients["term"].map(advice.records.x.mean()))
     return Item("coefficients", "Each site's blended coefficients", caption, table, section=_EACH)

@@ -82,11 +82,14 @@ def quantity(advice: Advice) -> str:
     return layout.main if advice.estimate.event is None else f"rate of {layout.main}"
 
 
-def _overall(advice: Advice) -> str:
+def _overall(advice: Advice) -> Iterator[str]:
     low, high = (number(end) for end in advice.overall_interval)
-    return (
-        f"The overall value ({quantity(advice)}) is {number(advice.overall)}, with a 95% interval of {low} to {high}."
-    )
+    yield f"The overall value ({quantity(advice)}) is {number(advice.overall)}, with a 95% interval of {low} to {high}."
+    if risk := advice.fits.risk:
+        yield (
+            "That is the mean over all sites like these, where some that are not in the data may have far higher "
+            f"rates. These sites' own records together have the rate {number(risk.k.sum() / risk.n.sum())}."
+        )
 
 
 def _data(advice: Advice) -> Iterator[str]:
@@ -107,7 +110,7 @@ def _data(advice: Advice) -> Iterator[str]:
         event = f"{layout.outcome} = {value}" if layout.outcome else f"the column {estimate.event}"
         yield f"The outcome is yes or no, and {event} counts as the event, so a mean is a rate."
     yield left_out_words(estimate.left_out)
-    yield _overall(advice)
+    yield from _overall(advice)
 
 
 def _differences(advice: Advice) -> Iterator[str]:

@@ -68,6 +68,8 @@ class EvaluateStudy(Study):
         findings.warn_first(*cohort.misleading)
         findings.warn(*cohort.warnings)
         findings.warn(*still_held(self.config.out, cohort.small), alert=True)
+        if alike := np.array(cohort.names)[cohort.has_one_outcome].tolist():
+            findings.warn(f"the figures show that all outcomes are alike at {names(alike, 5)}. Mind who sees them.")
         if cohort.patients is not None and (keys := folds_out_of_reach(model.code)):
             findings.warn(f"the folds of {keys[0]} lie too deep inside {model.name} to keep a patient's rows together.")
         findings.confidential += [*cohort.confidential, *self.tried.concessions]

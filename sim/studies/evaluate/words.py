@@ -42,6 +42,7 @@ class Prospect(Word):
     LOSES = "the loss is beyond chance"
     UNSCORED = "it could not be scored"
     FAILED = "undecided, as a fit failed"
+    ONE_OUTCOME = "undecided, as all its records have one outcome"
 
 
 class Gain(NamedTuple):
@@ -105,6 +106,8 @@ def _prospect(best: AgainstAlone, site: int) -> Prospect:
         return Prospect.FAILED
     if not best.splits[site]:
         return Prospect.UNSCORED
+    if np.isnan(best.difference.mean[site]):
+        return Prospect.ONE_OUTCOME
     return Prospect.SEEMS_TO_GAIN if best.gain[site] >= _WORTH_NOTING else Prospect.NO_SIGN_OF_GAIN
 
 
@@ -119,13 +122,14 @@ def evaluation_text(
     sites = spoken(evaluation.cohort.names)
     yield " ".join(_lead(by_site, sites, _target(evaluation.cohort)))
     best_model = np.min([result.measured for result in (compared.alone, *compared.others)], axis=0)
-    unbeaten = _named(sites, (compared.constant.measured <= best_model) & ~compared.constant.rests_on_failure)
+    unbeaten = _named(sites, (compared.constant.measured <= best_model) & ~np.isnan(compared.constant.difference.mean))
     if unbeaten:
         yield f"At {names(sorted(unbeaten), 6)} no model beats a constant guess, which ignores the features."
     if game is None:
         yield (
             f"The game over all coalitions needs uniform among the methods, up to {MOST_IN_A_GAME} sites, "
-            "no failed fit, no loss below 0, and two splits on which the metric is defined at every site."
+            "no failed fit, no site of one outcome, no loss below 0, and two splits on which the metric is defined at "
+            "every site."
         )
     else:
         yield " ".join(_game(game, sites, "loss" if evaluation.metric.sign > 0 else "shortfall from a perfect score"))
@@ -177,6 +181,8 @@ def _lead(by_site: list[SiteDecision], sites: list[str], target: str) -> Iterato
     if harms:
         sentence = "; ".join(harms)
         yield f"{sentence[0].upper()}{sentence[1:]}."
+    if alike := those([each.prospect is Prospect.ONE_OUTCOME for each in by_site]):
+        yield f"Nothing is decided for {alike}, where all records have one outcome."
     if failed := those([each.prospect is Prospect.FAILED for each in by_site]):
         yield f"Nothing is decided for {failed}, because fits failed."
     elif seeming := those([each.prospect is Prospect.SEEMS_TO_GAIN for each in by_site]):
@@ -196,7 +202,9 @@ def what_to_do(decision: SiteDecision) -> str:
         return f"federate, by {way}"
     if decision.prospect is Prospect.SEEMS_TO_GAIN:
         return f"stay alone, or try {way}"
-    return "undecided" if decision.prospect in (Prospect.FAILED, Prospect.UNSCORED) else "stay alone"
+    return (
+        "undecided" if decision.prospect in (Prospect.FAILED, Prospect.UNSCORED, Prospect.ONE_OUTCOME) else "stay alone"
+    )
 
 
 def interval_words(gain: Gain) -> str:

@@ -125,7 +125,10 @@ def _unpacked(path: Path) -> bytes:
 
 
 def _read_parquet(path: Path, wanted: Wanted) -> Columns:
-    from pyarrow import parquet
+    try:
+        from pyarrow import parquet
+    except ImportError:
+        raise InputError(f"{path}: reading Parquet needs pyarrow. Install it with pip install '.[parquet]'") from None
 
     with parquet.ParquetFile(path) as file:
         check_rows(str(path), file.metadata.num_rows, wanted)
