@@ -1,6 +1,8 @@
 """Stored folders of study=evaluate run again and top up."""
 
 import itertools
+import sqlite3
+from contextlib import closing
 from pathlib import Path
 
 import numpy as np
@@ -9,9 +11,8 @@ import pytest
 
 import sim
 from sim.montecarlo.sampling.streams import stream
-from sim.sites.heldout import rows, split
-from sim.studies.shared.folder import read_record, versions
-from tests.release.folders import restore, stored_keys
+from sim.sites.heldout import cohort, split
+from tests.release.folders import restore
 from tests.release.v0_2.calls import RUNS
 
 
@@ -24,25 +25,25 @@ def assert_close(table, stored):
 def test_a_stored_folder_tops_up_to_a_fresh_runs_numbers(run, release, name):
     restore(release, name)
     topped_up = run("splits=4")
-    assert ("computed afresh" in topped_up.out) == (release == "v0_2")
+    assert "computed afresh" in topped_up.out
     assert_close(topped_up.table, run("experiment=run/config.yaml", "fresh").table)
 
 
-def test_a_folder_of_0_3_repeats_under_its_own_keys(run):
+def test_a_folder_of_0_3_repeats_and_loses_its_plain_scores(run):
     restore("v0_3", "evaluate")
-    stored, keys = sim.load("run"), stored_keys("run")
-    has_its_keys = read_record(Path("run")).versions["scikit-learn"] == versions()["scikit-learn"]
+    stored = sim.load("run")
+    with closing(sqlite3.connect("run/chunks.sqlite")) as store:
+        (scores,) = store.execute("SELECT data FROM moments").fetchone()
     assert_close(run().table, stored)
-    assert (stored_keys("run") == keys) == has_its_keys
-    assert_close(run("experiment=run/config.yaml", "fresh").table, stored)
+    assert scores[:32] not in Path("run/chunks.sqlite").read_bytes()
 
 
-def rows_of_0_2(cohort, test_share, seed, number):
+def rows_of_0_2(records, test_share, seed, number):
     """All sites were split from one stream, so that a site's rows depended on the sites before it."""
     rng = stream(seed, 0, number)
-    shuffled = [rng.permutation(np.arange(start, stop)) for start, stop in itertools.pairwise(cohort.edges)]
-    tested = rows.tested_people(cohort, test_share)
-    return [rows.SiteRows(own[count:], own[:count]) for own, count in zip(shuffled, tested, strict=True)]
+    shuffled = [rng.permutation(np.arange(start, stop)) for start, stop in itertools.pairwise(records.edges)]
+    tested = cohort.tested_people(records, test_share)
+    return [cohort.SiteRows(own[count:], own[:count]) for own, count in zip(shuffled, tested, strict=True)]
 
 
 @pytest.mark.parametrize("name", ["evaluate", "plugin_metric"])

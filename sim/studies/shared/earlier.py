@@ -6,6 +6,7 @@ Format 1 had no record of a folder's files, and held a plan as Parquet. 0.2 stor
 import dataclasses
 import io
 import json
+import re
 import sqlite3
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -21,6 +22,7 @@ from sim.support.checks import InputError
 if TYPE_CHECKING:
     from sim.runtime.store import Store
 
+_SPLIT = re.compile(r"[0-9a-f]{32}/\d{1,7}")
 _BUCKETS_A_ROW = 2**18
 # In these, FedAvg started at 0 unless it was told otherwise, and config.yaml does not say so.
 _EARLIER = {"0.1.0", "0.2.0", "0.3.0"}
@@ -86,9 +88,11 @@ def _upgrade(store: "Store") -> tuple[str, bytes] | None:
     from sim.runtime import store as stores
 
     with store.writing() as database:
-        # An estimator's error may quote a record, and must not stay behind in a free page either.
+        # An estimator's error and a split's scores can give a record away, so they must not stay in a free page either.
         database.execute("PRAGMA secure_delete = ON")
         database.execute("DELETE FROM answers WHERE key LIKE '%/failure'")
+        keys = database.execute("SELECT DISTINCT key FROM moments").fetchall()
+        database.executemany("DELETE FROM moments WHERE key = ?", [row for row in keys if _SPLIT.fullmatch(*row)])
         _upgrade_quantiles(database)
         plan: tuple[str, bytes] | None = database.execute("SELECT * FROM plan").fetchone()
         database.execute("DROP TABLE plan")

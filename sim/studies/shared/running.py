@@ -58,9 +58,9 @@ def _run_in_folder(study: Study[RunConfig], caller: Caller, launch: Launch | Non
     name = study.config.study
     with folders.claimed(folder, name):
         caller.folder = folder
+        release = _other_release(folder, recipe)
+        stored = _stored_keys(folder) if release else set()
         with store_to_fill(folder) as store:
-            release = _other_release(folder, recipe)
-            stored = store.keys() if release else set()
             occupancy = Occupancy.for_run(folder, name, caller.command, recipe)
             warnings = launch(folder, store) if launch else []
             findings = _findings(study, store, caller)
@@ -83,6 +83,11 @@ def _other_release(folder: Path, recipe: str) -> str | None:
     if record is None or record.versions.get("sharesim") == __version__ or design_changes(folder, recipe):
         return None
     return record.versions.get("sharesim")
+
+
+def _stored_keys(folder: Path) -> set[str]:
+    with open_store(folder) as store:
+        return store.keys()
 
 
 def _findings(study: Study[RunConfig], store: Store, caller: Caller) -> Findings:
