@@ -11,6 +11,7 @@ from sim.config.values import with_absolute_paths
 from sim.studies.shared.catalogue import is_text
 from sim.studies.shared.keys import Keys
 from sim.studies.shared.replay import loses_digits
+from sim.studies.shared.sources import with_copies
 from sim.support.checks import InputError, as_list
 
 MAX_BYTES = 20 * 10**6
@@ -37,7 +38,7 @@ def read_file(path: Path) -> Keys:
 
 def read_recipe(path: Path) -> Keys:
     """Groups and dotted keys are nested, so that Hydra can merge them. Its own keys are dotted, and so pass it by."""
-    keys = read_file(path)
+    keys = with_copies(path, read_file(path))
     if "experiment" in keys or "redraw" in keys:
         raise InputError(
             f"{path}: experiment and redraw belong on the command line. To build on a recipe, list it under defaults"

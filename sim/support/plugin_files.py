@@ -196,10 +196,11 @@ class DataFile(os.PathLike[str]):
 
 
 class _Imported(NamedTuple):
-    """A module, and the hash of each file that it was made from."""
+    """A module, the hash of each file that it was made from, and those of them that are Python."""
 
     module: ModuleType
     hashes: dict[Path, str]
+    sources: list[ModuleSource]
 
 
 _IMPORTED: dict[Path, _Imported] = {}
@@ -208,6 +209,11 @@ _IMPORTED: dict[Path, _Imported] = {}
 def forget_imports() -> None:
     """Have every file imported again when it is next named, since what it reads may have changed. A run begins so."""
     _IMPORTED.clear()
+
+
+def imported_sources() -> dict[Path, bytes]:
+    """The text of each file that has been imported since `forget_imports`, as it was then."""
+    return {source.path: source.text for imported in _IMPORTED.values() for source in imported.sources}
 
 
 def import_file(path: Path) -> ModuleType:
@@ -233,9 +239,10 @@ def _import(source: ModuleSource) -> _Imported:
         finally:
             sys.path.remove(str(folder))
             _forget_others(set(sys.modules) - before - set(neighbours.sources), folder)
+    sources = [each for each in (source, *neighbours.sources.values()) if each.path.is_file()]
     files = [source.path, *(neighbour.path for neighbour in neighbours.sources.values())]
     files += [Path(value) for value in vars(module).values() if isinstance(value, DataFile)]
-    return _Imported(module, {file: file_hash(file) for file in files})
+    return _Imported(module, {file: file_hash(file) for file in files}, sources)
 
 
 def _forget_others(names: set[str], folder: Path) -> None:

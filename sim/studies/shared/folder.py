@@ -3,7 +3,6 @@
 import itertools
 import json
 import platform
-import re
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -28,9 +27,9 @@ PAGE = "report.html"
 LAYOUT = "report.json"
 FIGURES = "figures"
 REPLACED = "replaced"
+SOURCES = "sources"
 OUTPUTS = (RESULTS, SUMMARY, WORKBOOK, PAGE, LAYOUT)
 _OURS = (CONFIG, *OUTPUTS, FIGURES)
-_FIGURE = re.compile(rf"{FIGURES}/[^/\\]+\.\w+")
 _REQUIRED: dict[str, type | UnionType] = {
     "format": int,
     "study": str,
@@ -54,6 +53,8 @@ class RunRecord:
     earlier_versions: list[dict[str, str]] = field(default_factory=list)
     # Each file that sharesim wrote, by its path in the folder, with its SHA-256 if that is known.
     files: dict[str, str | None] = field(default_factory=dict)
+    # For each plug-in or folder of groups that the config names, the path of its copy in the folder.
+    copies: dict[str, str] = field(default_factory=dict)
     format: int = FORMAT
 
     def write(self, folder: Path) -> None:
@@ -127,8 +128,7 @@ def read_record(folder: Path) -> RunRecord | None:
     faults = [name for name, kind in _REQUIRED.items() if name not in content or not isinstance(content[name], kind)]
     if content.get("finished") is True and content.get("text_columns") is None:
         faults.append("text_columns")
-    if not isinstance(content.get("files", {}), dict):
-        faults.append("files")
+    faults += [name for name in ("files", "copies") if not isinstance(content.get(name, {}), dict)]
     if faults:
         raise InputError(f"{path} is damaged: it has no proper `{faults[0]}`. Restore it, or name another folder")
     return RunRecord(
@@ -138,10 +138,16 @@ def read_record(folder: Path) -> RunRecord | None:
         content["versions"],
         content["text_columns"],
         content.get("earlier_versions", []),
-        # No name can lead out of the folder.
-        {name: known for name, known in content.get("files", {}).items() if name in OUTPUTS or _FIGURE.fullmatch(name)},
+        {name: known for name, known in content.get("files", {}).items() if _may_be_ours(name)},
+        {path: copy for path, copy in content.get("copies", {}).items() if _may_be_ours(copy)},
         content["format"],
     )
+
+
+def _may_be_ours(name: str) -> bool:
+    """No name can lead out of the folder."""
+    parts = Path(str(name)).parts
+    return name in OUTPUTS or (len(parts) > 1 and parts[0] in (FIGURES, SOURCES) and ".." not in parts)
 
 
 def existing_record(folder: Path) -> RunRecord:

@@ -15,9 +15,10 @@ from pathlib import Path
 import yaml
 
 from sim.studies.shared.earlier import current_config, current_record
-from sim.studies.shared.folder import CONFIG, FIGURES, RECORD, REPLACED, RESULTS, RunRecord, read_record, versions
+from sim.studies.shared.folder import CONFIG, RECORD, REPLACED, RESULTS, RunRecord, read_record, versions
 from sim.studies.shared.replay import written
-from sim.support.files import write_text
+from sim.studies.shared.sources import Sources, with_copies
+from sim.support.files import atomic, write_text
 from sim.support.lists import names
 
 # A new version of one of these could change the draws, or a fit's last digits.
@@ -40,7 +41,7 @@ class Occupancy:
         self._changes: list[str] = []
 
     @classmethod
-    def for_run(cls, folder: Path, study: str, command: str, config: str) -> "Occupancy":
+    def for_run(cls, folder: Path, study: str, command: str, config: str, sources: Sources) -> "Occupancy":
         """Set the folder's earlier run aside, so that at every moment its files belong to one design."""
         before = read_record(folder)
         now = versions()
@@ -48,11 +49,12 @@ class Occupancy:
         for used in (*before.earlier_versions, before.versions) if before else ():
             if used != now and used not in earlier:
                 earlier.append(used)
-        occupancy = cls(folder, RunRecord(study, False, command, now, earlier_versions=earlier))
+        occupancy = cls(folder, RunRecord(study, False, command, now, earlier_versions=earlier, copies=sources.copies))
         if before:
             occupancy._set_aside(current_record(folder, before), config)
         occupancy.record.write(folder)
         write_text(folder / CONFIG, config)
+        occupancy._write_sources(sources)
         return occupancy
 
     def make_room(self, files: Iterable[str]) -> None:
@@ -93,6 +95,7 @@ class Occupancy:
                 f"experiment={self._replaced / CONFIG}"
             )
         edited = [name for name, known in self._moved.items() if known is not None and not self._is_unedited(name)]
+        edited = [name for name in edited if not self._is_written_again(name)]
         if edited:
             yield f"{names(edited)} may hold changes of your own, so you will find what was there in {self._replaced}."
         now = self.record.versions
@@ -112,7 +115,7 @@ class Occupancy:
     def _replaced(self) -> Path:
         places = (self.folder / REPLACED / str(number) for number in itertools.count(1))
         place = next(place for place in places if not place.exists())
-        (place / FIGURES).mkdir(parents=True)
+        place.mkdir(parents=True)
         return place
 
     def _set_aside(self, before: RunRecord, new_config: str) -> None:
@@ -128,7 +131,19 @@ class Occupancy:
         for name, known in outputs.items():
             self._move(name, known)
 
+    def _write_sources(self, sources: Sources) -> None:
+        """A file of the user's that is just like the copy, as the original itself is, stays the user's."""
+        hashes = {name: hashlib.sha256(text).hexdigest() for name, text in sources.texts.items()}
+        missing = [name for name, known in hashes.items() if not _is_as_written(self.folder / name, known)]
+        self.make_room(missing)
+        with self.writing(missing):
+            for name in missing:
+                (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
+                with atomic(self.folder / name) as draft:
+                    draft.write_bytes(sources.texts[name])
+
     def _move(self, name: str, known: str | None) -> None:
+        (self._replaced / name).parent.mkdir(parents=True, exist_ok=True)
         (self.folder / name).replace(self._replaced / name)
         self._moved[name] = known
 
@@ -150,7 +165,7 @@ def design_changes(folder: Path, new_config: str) -> list[str]:
     except (OSError, yaml.YAMLError, TypeError, ValueError):
         return []
     new = yaml.safe_load(new_config)
-    old = current_config(folder, old, new)
+    old = current_config(folder, with_copies(folder / CONFIG, old), new)
     changed = [key for key in old | new if old.get(key) != new.get(key) and key not in _NOT_THE_DESIGN]
     return [f"{key} was {_shown(old, key)} and is {_shown(new, key)}" for key in changed]
 

@@ -19,6 +19,7 @@ from sim.studies.shared import folder as folders
 from sim.studies.shared.catalogue import STUDIES, VOCABULARY, study_class
 from sim.studies.shared.earlier import current_record, store_to_fill, store_to_read
 from sim.studies.shared.occupancy import Occupancy
+from sim.studies.shared.sources import Sources
 from sim.support.checks import InputError, choice
 from sim.support.commands import command_line
 from sim.support.files import strict, write_json, write_text
@@ -55,6 +56,7 @@ class Run:
         recipe: str = "",
         store: Contents | None = None,
         folder: Path | None = None,
+        sources: Sources | None = None,
     ) -> None:
         self.study = study
         self.findings = findings
@@ -69,6 +71,7 @@ class Run:
         self.tables = [item.name for item in findings.items if item.chart is None]
         self._recipe = recipe
         self._store = store
+        self._sources = sources or (Sources.stored_in(folder) if folder else Sources())
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -116,7 +119,7 @@ class Run:
                 store = source.contents()
         with folders.claimed(path, self.study):
             with store_to_fill(path) as target:
-                occupancy = Occupancy.for_run(path, self.study, self.findings.command, self._recipe)
+                occupancy = Occupancy.for_run(path, self.study, self.findings.command, self._recipe, self._sources)
                 if store is not None:
                     target.absorb(store)
             findings = dataclasses.replace(self.findings, warnings=list(self.warnings), alerts=[])

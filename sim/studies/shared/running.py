@@ -18,6 +18,7 @@ from sim.studies.shared.keys import Keys, RunConfig
 from sim.studies.shared.occupancy import Occupancy, design_changes
 from sim.studies.shared.replay import command
 from sim.studies.shared.result import Run, open_run, page_files, write_answer, write_page
+from sim.studies.shared.sources import Sources
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError
 from sim.support.lists import full_lists, names
@@ -38,7 +39,8 @@ def execute(study: Study[RunConfig], caller: Caller, launch: Launch | None = Non
     if launch is not None:
         raise InputError("a launcher's jobs need a folder to write in, so give out")
     with open_store(None) as store:
-        return Run(config.study, _findings(study, store, caller), recipe, store.contents())
+        findings = _findings(study, store, caller)
+        return Run(config.study, findings, recipe, store.contents(), sources=Sources.in_use(recipe, None))
 
 
 def _dry_run(study: Study[RunConfig], caller: Caller, out: Path | None, recipe: str) -> Run:
@@ -61,7 +63,7 @@ def _run_in_folder(study: Study[RunConfig], caller: Caller, launch: Launch | Non
         release = _other_release(folder, recipe)
         stored = _stored_keys(folder) if release else set()
         with store_to_fill(folder) as store:
-            occupancy = Occupancy.for_run(folder, name, caller.command, recipe)
+            occupancy = Occupancy.for_run(folder, name, caller.command, recipe, Sources.in_use(recipe, folder))
             warnings = launch(folder, store) if launch else []
             findings = _findings(study, store, caller)
             if stored and (count := min(len(stored - store.asked), len(store.keys() - stored))):
