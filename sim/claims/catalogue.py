@@ -5,16 +5,22 @@ from fractions import Fraction
 from typing import NamedTuple
 
 from sim.claims.claim import AnyClaim, Claim
-from sim.claims.games import FEW_PLAYERS
+from sim.claims.games import FEW_PLAYERS, name_of
 from sim.claims.proving.inequality import Inequality
-from sim.claims.statements import anarchy, fairness, optimality, payments, stability
-from sim.claims.subjects import name_of
+from sim.claims.statements import anarchy, fairness, optimality, stability
 from sim.game.game import game_of
 from sim.learning.methods.catalogue import method_entries
 from sim.support import plugins
 from sim.support.checks import InputError, listed, shown, suggestion, whole
 
-_GROUPS = (stability.CLAIMS, optimality.CLAIMS, anarchy.CLAIMS, fairness.CLAIMS, anarchy.CONJECTURES, payments.CLAIMS)
+_GROUPS = (
+    stability.CLAIMS,
+    optimality.CLAIMS,
+    anarchy.CLAIMS,
+    fairness.CLAIMS,
+    anarchy.CONJECTURES,
+    optimality.PAYMENTS,
+)
 CLAIMS = {claim.id: claim for group in _GROUPS for claim in group}
 
 

@@ -1,23 +1,32 @@
 """Check claims of every kind."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from fractions import Fraction
-from typing import NoReturn
+
+import numpy as np
 
 from sim.claims.catalogue import CLAIMS, ChosenClaim, select
 from sim.claims.claim import AnyClaim, Claim, Construction, Formula
-from sim.claims.formulas import check_formula
-from sim.claims.games import Instance
+from sim.claims.games import Instance, name_of
 from sim.claims.outcome import ClaimStatus, Evidence, Expectation, Outcome
 from sim.claims.proving.deciding import Decision, NoGameMeetsThePremise, Proved, decide
 from sim.claims.proving.inequality import Inequality
 from sim.claims.proving.theorems import COMMAND, THEOREMS
-from sim.claims.sampling import Sample, examine, sample, wanted_games
-from sim.claims.shrinking import shrink
-from sim.claims.subjects import name_of
+from sim.claims.sampling import Sample, examine, sample, shrink, wanted_games
 from sim.claims.trial import GameByMethod, attempt, confirm, refutes
+from sim.learning.methods.catalogue import resolve_methods
+from sim.learning.tasks.mean import Mean
+from sim.learning.tasks.regression import Regression
+from sim.model.checked_cell import make_cell
+from sim.model.partition import all_together
+from sim.model.scale import resolve_scale
+from sim.montecarlo.assembly import assemble
+from sim.montecarlo.job import Job
+from sim.montecarlo.plan import make_plan
+from sim.montecarlo.statistics.verdicts import Thresholds, Verdict
+from sim.montecarlo.table import simulate_table
 from sim.runtime.execution import Execution, resolve_execution
 from sim.support.checks import InputError, check_seed, whole
 from sim.support.commands import command_line, in_quotes
@@ -28,6 +37,11 @@ MAX_GAMES = 10**6
 _MOST_WITNESSES_SHOWN = 3
 # So many failures running show that a check does not depend on chance.
 _REPEATS = 3
+_REPLICATES = 150_000
+_RATIOS = (1, 10, 100)
+_TASKS = (Mean(), Regression(covariance=[[1, 0.5], [0.5, 2]], variances=[1, 4]))
+# The four formulas together have the usual one chance in a thousand of a false alarm.
+_THRESHOLDS = Thresholds(alpha=Thresholds.alpha / 4)
 
 
 def check_claims(
@@ -164,7 +178,9 @@ def _with_counterexample(outcome: Outcome, claim: Claim, name: str | None, game:
     trial = confirm(claim, game)
     if trial is None or trial.fault is None:
         if not all(refutes(attempt(claim, GameByMethod(game))) for _ in range(_REPEATS)):
-            _refuse_as_unsteady(claim, game)
+            raise InputError(
+                f"claim {claim.id} failed for {game}, and then did not. Its check must depend on the game alone"
+            )
         words = "the fast game refutes it, and the plain game, which lists every partition in fractions, does not"
         return replace(outcome, status=ClaimStatus.FAULT, evidence=Evidence.NONE, witness=f"{game}: {words}")
     # Uniform federation goes without saying.
@@ -178,10 +194,6 @@ def _with_counterexample(outcome: Outcome, claim: Claim, name: str | None, game:
         witness=f"{game}{under}: {trial.fault}",
         replay=replay,
     )
-
-
-def _refuse_as_unsteady(claim: Claim, game: Instance) -> NoReturn:
-    raise InputError(f"claim {claim.id} failed for {game}, and then did not. Its check must depend on the game alone")
 
 
 def _of_construction(claim: Construction) -> Outcome:
@@ -207,14 +219,6 @@ def _of_construction(claim: Construction) -> Outcome:
     )
 
 
-def _of_formula(claim: Formula, seed: int, execution: Execution, only: Instance | None) -> Outcome:
-    outcome = check_formula(claim, seed, execution, only)
-    if outcome.sizes is None or outcome.r is None:
-        return outcome
-    game = Instance(outcome.sizes, outcome.r)
-    return replace(outcome, replay=_command("claims", game, f"claims={claim.id}", f"seed={seed}"))
-
-
 def _as_one_value(name: str) -> str:
     """Left bare, a comma or a bracket in a file's name would be read as part of a list, and `${` as a key's value."""
     if re.fullmatch(r"[\w./\\:-]+", name):
@@ -225,3 +229,50 @@ def _as_one_value(name: str) -> str:
 def _command(study: str, game: Instance, *words: str) -> str:
     sizes = ",".join(map(str, game.sizes))
     return command_line(["sharesim", f"study={study}", *words, f"sizes=[{sizes}]", f"r={game.r}"])
+
+
+def _of_formula(claim: Formula, seed: int, execution: Execution, only: Instance | None) -> Outcome:
+    """Simulate both tasks on three seeded games, or on the `only` one, and judge every measured error."""
+    games = [only] if only else _seeded_games(seed)
+    jobs = [job for game in games for job in _jobs(claim, game, seed)]
+    table = simulate_table(jobs, make_plan(jobs, _THRESHOLDS), execution).or_raise()
+    judged = table[table["verdict"].isin([Verdict.AGREE, Verdict.DISAGREE])]
+    if judged.empty:
+        return Outcome(claim.id, claim.statement, ClaimStatus.UNTESTED, 0, "no measured error could be judged")
+    agreement = f"{len(judged)} measured errors agree; the largest |z| is {judged['z'].abs().max():.2f}"
+    cells = judged["cell"].nunique()
+    outcome = Outcome(claim.id, claim.statement, ClaimStatus.HOLDS, cells, agreement, evidence=Evidence.SIMULATED)
+    wrong = judged[judged["verdict"] == Verdict.DISAGREE]
+    if wrong.empty:
+        return outcome
+    worst = wrong.loc[wrong["z"].abs().idxmax()]
+    cell = jobs[worst["cell"]].cell
+    game = Instance(cell.sizes, cell.scale.mu_e)
+    return replace(
+        outcome,
+        status=ClaimStatus.REFUTED,
+        witness=f"{game}, task {worst['task']}, player {worst['player']}: {worst['reason']}",
+        sizes=game.sizes,
+        r=game.r,
+        replay=_command("claims", game, f"claims={claim.id}", f"seed={seed}"),
+        counterexamples=wrong["cell"].nunique(),
+    )
+
+
+def _seeded_games(seed: int) -> list[Instance]:
+    rng = np.random.default_rng(seed)
+    return [Instance(tuple(rng.integers(8, 25, 3).tolist()), Fraction(r)) for r in _RATIOS]
+
+
+def _jobs(claim: Formula, game: Instance, seed: int) -> Iterator[Job]:
+    """One for each task that the sizes allow, with the best weights and with any random ones."""
+    players = len(game.sizes)
+    grand = all_together(players)
+    methods = resolve_methods(claim.method, grand)
+    if claim.random_weights is not None:
+        weights = claim.random_weights(np.random.default_rng([seed, players]), players)
+        methods += resolve_methods(claim.method, grand, **weights)
+    for task in _TASKS:
+        if min(game.sizes) >= task.least_size:
+            cell = make_cell(game.sizes, resolve_scale(game.r), task)
+            yield assemble(cell, methods, replicates=_REPLICATES, seed=seed)

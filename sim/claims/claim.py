@@ -7,10 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.claims.games import Draw, Instance, anywhere
+from sim.claims.games import Draw, Instance, Subject, anywhere, subject_of
 from sim.claims.outcome import Expectation
 from sim.claims.proving.inequality import Inequality
-from sim.claims.subjects import Subject, subject_of
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.errors.function import LossSpec
 from sim.game.game import Game

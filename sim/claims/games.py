@@ -1,18 +1,37 @@
-"""Seeded random games, with sizes on and around the thresholds at which the claims turn."""
+"""What a claim is tried on: a method or a loss, and seeded games with sizes near the claims' thresholds."""
 
 import math
 import random
 from collections import Counter
 from collections.abc import Callable, Iterable
 from fractions import Fraction
-from typing import NamedTuple
+from typing import NamedTuple, TypeAlias
 
+from sim.game.errors.function import Loss, resolve_loss
+from sim.learning.methods.catalogue import built_in, resolve_method
+from sim.model.method import Method
 from sim.model.sizes import Sizes
+from sim.support.checks import InputError
 
+# One of the papers' methods by its name, or a user's method or loss.
+Subject: TypeAlias = str | Method | Loss
+_USUAL = "uniform"
 # A game of more than a few players is crowded. It can be solved only if they have few different sizes.
 FEW_PLAYERS = 12
 MOST_PLAYERS = 200
 _LARGEST_SIZE = 10**9
+
+
+def subject_of(method: object = _USUAL, loss: object = None) -> Subject:
+    if loss is not None and method != _USUAL:
+        raise InputError("a loss takes the place of a method; give one or the other")
+    if loss is not None:
+        return resolve_loss(loss)
+    return method if isinstance(method, str) and method in built_in() else resolve_method(method)
+
+
+def name_of(subject: Subject) -> str:
+    return subject if isinstance(subject, str) else subject.full_name
 
 
 class Instance(NamedTuple):

@@ -1,21 +1,21 @@
-"""Try "for all" claims on seeded blocks of games. Claims that draw alike share the solved games.
+"""Try "for all" claims on seeded blocks of games, and make a counterexample as simple as it can be made.
 
-A claim takes its blocks in order until it has enough games, so its outcome does not depend on the other
-claims, or on the number of workers.
+Claims that draw alike share the solved games. A claim takes its blocks in order until it has enough games, so its
+outcome does not depend on the other claims, or on the number of workers.
 """
 
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from fractions import Fraction
 from typing import NamedTuple
 
 from sim.claims.claim import Claim
 from sim.claims.families import NEAR_BOUNDS
 from sim.claims.games import Draw, Instance, crowded
 from sim.claims.outcome import Approach, Expectation
-from sim.claims.shrinking import complexity
-from sim.claims.trial import GameByMethod, attempt, closeness
+from sim.claims.trial import GameByMethod, attempt, closeness, confirm, refutes
 from sim.runtime.execution import Execution, each
 
 _GAMES_IN_A_BLOCK = 250
@@ -27,6 +27,7 @@ _GAMES_TO_REFUTE = 30_000
 # It usually fails long before that, so its blocks are handed out a few at a time.
 _BLOCKS_AT_ONCE_TO_REFUTE = 20
 _WORTH_PROCESSES = 25_000
+_MOST_TRIES = 5000
 
 
 @dataclass
@@ -178,3 +179,70 @@ def _examine_block(task: tuple[list[Claim], _Block, int]) -> list[Sample]:
         rng = random.Random(stream)
         games = [block.draw(rng, rng.randint(block.fewest, block.most)) for _ in range(_GAMES_IN_A_BLOCK)]
     return examine(claims, games, hurried=block.is_crowded)
+
+
+def complexity(game: Instance) -> tuple[int, int, Fraction]:
+    """Fewer players come first, then a whole r, then small numbers."""
+    return len(game.sizes), game.r.denominator, sum(game.sizes) + game.r
+
+
+def shrink(claim: Claim, game: Instance) -> Instance:
+    """A counterexample from which no simple change leads to a simpler one."""
+    tries = 0
+    has_shrunk = True
+    while has_shrunk and tries < _MOST_TRIES:
+        has_shrunk = False
+        for simpler in _simpler_games(game, fewest=claim.players[0]):
+            tries += 1
+            if refutes(attempt(claim, GameByMethod(simpler, hurried=True))):
+                game = simpler
+                has_shrunk = True
+                break
+    in_order = Instance(tuple(sorted(game.sizes)), game.r)
+    return in_order if refutes(confirm(claim, in_order)) else game
+
+
+def _simpler_games(game: Instance, fewest: int) -> Iterator[Instance]:
+    for changes in (_with_fewer_players(game, fewest), _with_another_r(game), _with_smaller_sizes(game)):
+        for changed in changes:
+            if complexity(changed) < complexity(game):
+                yield changed
+
+
+def _groups(game: Instance) -> list[list[int]]:
+    """The players that are changed together: in a crowded game those of one size, and otherwise each by itself."""
+    if not game.is_crowded:
+        return [[player] for player in range(len(game.sizes))]
+    return [[player for player, n in enumerate(game.sizes) if n == size] for size in dict.fromkeys(game.sizes)]
+
+
+def _with_fewer_players(game: Instance, fewest: int) -> Iterator[Instance]:
+    sizes, r = game
+    if game.is_crowded:
+        for size in dict.fromkeys(sizes):
+            others = tuple(n for n in sizes if n != size)
+            for kept in (0, sizes.count(size) // 2):
+                if len(others) + kept >= fewest:
+                    yield Instance(others + (size,) * kept, r)
+    if len(sizes) > fewest:
+        for player, *_ in _groups(game):
+            yield Instance(sizes[:player] + sizes[player + 1 :], r)
+
+
+def _with_another_r(game: Instance) -> Iterator[Instance]:
+    """Each whole r with the sizes scaled to it, and with the sizes as they are."""
+    sizes, r = game
+    for target in (*range(1, 31), r / 10, r / 2, r - 1, r + 1):
+        new_r = Fraction(max(round(target), 1))
+        yield Instance(tuple(max(round(n * new_r / r), 1) for n in sizes), new_r)
+        yield Instance(sizes, new_r)
+
+
+def _with_smaller_sizes(game: Instance) -> Iterator[Instance]:
+    for group in _groups(game):
+        n = game.sizes[group[0]]
+        for smaller in (1, n // 10, n // 2, n * 9 // 10, n - 2, n - 1):
+            sizes = list(game.sizes)
+            for player in group:
+                sizes[player] = max(smaller, 1)
+            yield Instance(tuple(sizes), game.r)

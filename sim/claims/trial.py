@@ -1,25 +1,29 @@
-"""Try a "for all" claim on one game."""
+"""Try a "for all" claim on one game: in floats, and then in fractions if it fails."""
 
 import math
 import numbers
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
 from fractions import Fraction
-from typing import NamedTuple, TypeGuard
+from typing import Any, NamedTuple, TypeGuard, cast
 
 import numpy as np
 
 from sim.claims.claim import Claim
-from sim.claims.exact_view import in_fractions
-from sim.claims.games import Instance
+from sim.claims.games import Instance, Subject
 from sim.claims.outcome import Bounded, Refutation
 from sim.claims.proving.inequality import Inequality
-from sim.claims.subjects import Subject
 from sim.game.concepts.answers import LimitError
+from sim.game.concepts.costs import ratio_of
+from sim.game.concepts.fairness import Fairness
 from sim.game.game import Game, game_of
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
+from sim.model.partition import Grouping
 from sim.support import plugins
 from sim.support.checks import InputError, is_list, shown
-from sim.support.exactness import is_at_most
+from sim.support.exactness import Exact, exactly, is_at_most
+from sim.support.numeric import Vector
+from sim.theory.errors import egalitarian_bound
 
 # In a hurry, a crowded game gets this many steps of search, which is some hundredths of a second.
 HURRIED_BUDGET = 10**6
@@ -104,7 +108,7 @@ def _verdicts_despite_rounding(claim: Claim, game: Game) -> dict[str, _Verdict]:
     if isinstance(claim.check, Inequality) or all(verdict.fault is None for verdict in verdicts.values()):
         return verdicts
     try:
-        return _verdicts(claim, in_fractions(game))
+        return _verdicts(claim, cast(Game, _ExactView(game)))
     except InputError:
         return verdicts
 
@@ -168,3 +172,34 @@ def written(value: Fraction | float, rival: Fraction | float = math.nan) -> str:
     exact = str(value)
     is_short_fraction = "/" in exact and len(exact) < _LONGEST_FRACTION_SHOWN
     return f"{exact} = {rounded}" if is_short_fraction else rounded
+
+
+class _ExactView:
+    """A game that answers in `Exact` fractions where it would round, so that a check's arithmetic is exact too."""
+
+    def __init__(self, game: Game) -> None:
+        self._game = game
+        self.r = self.exact_r = exactly(game.exact_r)
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._game, name)
+
+    def errors(self, partition: Grouping, *, exact: bool = True) -> Vector:
+        errors: Vector = exactly(self._game.errors(partition, exact=True))
+        return errors
+
+    def cost(self, partition: Grouping, *, exact: bool = True) -> Any:
+        return exactly(self._game.cost(partition, exact=True))
+
+    def price_of_anarchy(self, notion: str = "individual") -> Any:
+        return exactly(self._game.prices(notion).anarchy)
+
+    def price_of_stability(self, notion: str = "individual") -> Any:
+        return exactly(self._game.prices(notion).stability)
+
+    def fairness(self, coalition: Iterable[int | str] | None = None) -> Fairness:
+        rounded = self._game.fairness(coalition)
+        errors = tuple(map(exactly, self._game.source.exactly(rounded.coalition)))
+        ratio = math.nan if min(errors) < 0 else ratio_of(max(errors), min(errors))
+        bound: Any = rounded.bound and egalitarian_bound(Exact(max(rounded.sizes)), self.r, 1)
+        return replace(rounded, errors=errors, ratio=exactly(ratio), bound=bound)

@@ -7,7 +7,7 @@ import sim
 from sim.claims.catalogue import CLAIMS
 from sim.claims.claim import Claim
 from sim.claims.proving.theorems import THEOREMS
-from sim.claims.statements.cycle import CYCLE_GAME, cycle_moves
+from sim.claims.statements.stability import CYCLE_GAME, cycle_moves
 from sim.game.errors import by_size as exact_errors
 from sim.theory import weights
 from tests.game.brute import Brute

@@ -10,7 +10,7 @@ import pytest
 import z3
 
 import sim
-from sim.claims.proving import inequality, prover, witnesses
+from sim.claims.proving import deciding, inequality, prover
 
 
 def swallowing(c):
@@ -78,7 +78,7 @@ def test_the_timeout_bounds_every_question(monkeypatch):
         limits.append(seconds)
         return solve(conditions, seconds, *logic)
 
-    for module in (prover, inequality, witnesses):
+    for module in (prover, inequality, deciding):
         monkeypatch.setattr(module, "solve", recording)
     sim.prove(lambda c: c.error(0) <= c.alone(0), timeout=2)
     assert set(limits) == {2}

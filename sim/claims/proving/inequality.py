@@ -10,17 +10,14 @@ from fractions import Fraction
 from functools import cache, cached_property, partial
 from typing import Any, NamedTuple
 
+from sim.claims.games import Subject, name_of, subject_of
 from sim.claims.outcome import Refutation
-from sim.claims.proving.columns import PowerSums
-from sim.claims.proving.exact import Undefined, value_of
-from sim.claims.proving.own import OwnCoalition
-from sim.claims.proving.played import Case, Verdict
-from sim.claims.proving.prover import ProofStep, one_thread_in_z3, solve
+from sim.claims.proving.own import OwnCoalition, PowerSums
+from sim.claims.proving.played import PlayedGame, Truth, Undefined, value_of
+from sim.claims.proving.prover import ProofStep, Translated, Translation, one_thread_in_z3, solve
 from sim.claims.proving.statements import Quantity, read, term_of_quantity
-from sim.claims.proving.symbols import Rest, SymbolicCoalition, any_rest, rest_of, rest_steps, sums_steps
+from sim.claims.proving.symbols import Rest, SymbolicCoalition, any_rest, cost_steps, rest_of, rest_steps
 from sim.claims.proving.terms import ONE, TRUE, Term, term_of, variable
-from sim.claims.proving.translation import Translated, Translation
-from sim.claims.subjects import Subject, name_of, subject_of
 from sim.game.errors.function import Loss, LossSpec
 from sim.game.game import Game, game_of
 from sim.learning.methods.catalogue import MethodSpec
@@ -100,7 +97,7 @@ class Inequality:
         """For the named members by themselves, and with any others; or for each number of players."""
         if isinstance(self.subject, str):
             weighting = WEIGHTINGS[self.subject]
-            yield from sums_steps() if weighting.is_average else rest_steps(weighting)
+            yield from cost_steps() if weighting.is_average else rest_steps(weighting)
         if self.covers_any_number:
             cases = {
                 "the named members alone": self._with_so_many(self.members),
@@ -155,23 +152,23 @@ class Inequality:
         return OwnCoalition(self.subject, r, everyone, places, tuple(range(self.members, len(everyone))))
 
     @one_thread_in_z3()
-    def verdict(self, case: Case) -> Verdict:
+    def verdict(self, case: PlayedGame) -> Truth:
         """In fractions, with the game's own errors. Where the game has rounded them, that refutes nothing."""
         try:
             verdict = self._verdict(case.quantity)
-            if verdict == Verdict.FAILS and not isinstance(self.subject, str) and self.is_followed_in(case):
+            if verdict == Truth.FAILS and not isinstance(self.subject, str) and self.is_followed_in(case):
                 return self._verdict(self._formulas(case))
         except Undefined:
-            return Verdict.UNDEFINED
+            return Truth.UNDEFINED
         return verdict
 
-    def _verdict(self, quantities: Callable[[Quantity], object]) -> Verdict:
+    def _verdict(self, quantities: Callable[[Quantity], object]) -> Truth:
         if not value_of(self._premise, quantities):
-            return Verdict.SILENT
-        return Verdict.HOLDS if value_of(self._claim, quantities) else Verdict.FAILS
+            return Truth.SILENT
+        return Truth.HOLDS if value_of(self._claim, quantities) else Truth.FAILS
 
     @one_thread_in_z3()
-    def why_undefined(self, case: Case) -> str:
+    def why_undefined(self, case: PlayedGame) -> str:
         for name, statement in (("premise", self._premise), ("claim", self._claim)):
             try:
                 value_of(statement, case.quantity)
@@ -179,7 +176,7 @@ class Inequality:
                 return f"the {name} {why}"
         return "the theorem divides by 0 or takes a root of a negative number"
 
-    def is_followed_in(self, case: Case) -> bool:
+    def is_followed_in(self, case: PlayedGame) -> bool:
         """Whether the formulas that z3 is given yield this game's own numbers, of those that `verdict` asked for."""
         formulas = self._formulas(case)
         try:
@@ -188,7 +185,7 @@ class Inequality:
             return False
         return all(value - abs(value) * _ROUNDING <= ours <= value + abs(value) * _ROUNDING for ours, value in pairs)
 
-    def _formulas(self, case: Case) -> Callable[[Quantity], Any]:
+    def _formulas(self, case: PlayedGame) -> Callable[[Quantity], Any]:
         coalition = self.coalition(term_of(case.r), [term_of(n) for n in case.sizes])
         return lambda quantity: value_of(term_of_quantity(coalition, quantity))
 
@@ -201,10 +198,10 @@ class Inequality:
             others = list(game.sizes)
             for n in named:
                 others.remove(n)
-            verdict = self.verdict(Case(self.subject, (*named, *others), Fraction(game.exact_r)))
-            if verdict == Verdict.FAILS:
+            verdict = self.verdict(PlayedGame(self.subject, (*named, *others), Fraction(game.exact_r)))
+            if verdict == Truth.FAILS:
                 return Refutation(f"with everyone together, the inequality is false for c.n = {list(named)}")
-            was_tried |= verdict == Verdict.HOLDS
+            was_tried |= verdict == Truth.HOLDS
         return True if was_tried else None
 
 

@@ -18,9 +18,8 @@ from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from sim.claims.proving.following import follow
 from sim.claims.proving.prover import one_thread_in_z3, z3
-from sim.claims.proving.terms import ARITHMETIC, FALSE, TRUE, NotArithmetic, Term, term_of
+from sim.claims.proving.terms import ARITHMETIC, FALSE, TRUE, NotArithmetic, Term, follow, term_of
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction, is_list, shown
 

@@ -6,9 +6,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
-from sim.claims.proving.prover import ProofStep
+from sim.claims.proving.prover import ProofStep, Translation
 from sim.claims.proving.terms import ZERO, Term, relation, term_of, variable
-from sim.claims.proving.translation import Translation
 from sim.learning.tasks.mean import Mean
 from sim.model.weights import Weighting
 from sim.support.checks import InputError
@@ -105,39 +104,21 @@ class SymbolicCoalition:
 
     @property
     def cost(self) -> Term:
-        """Σ n·error over all members, under uniform federation."""
+        """Σ n·error over all members, under uniform federation. `cost_steps` shows that."""
         if not self.weighting.is_average:
             raise InputError("a coalition's cost has a form in symbols under uniform federation only")
         if not self.n and not self.rest:
             return ZERO
-        return Sums(self.total, self.squares / self.total, self.r).cost
+        return errors.uniform_total(self.total, self.squares, self.r, 1)
 
 
-class Sums(NamedTuple):
-    """A uniform coalition by its mass N and q = Σn²/N. `sums_steps` derives this short form from the formulas."""
-
-    N: Term
-    q: Term
-    r: Term
-
-    def error(self, n: Term) -> Term:
-        return term_of(1 + (self.r + self.q - 2 * n) / self.N)
-
-    @property
-    def cost(self) -> Term:
-        return errors.uniform_total(self.N, self.N * self.q, self.r, 1)
-
-
-def sums_steps() -> Iterator[ProofStep]:
-    """The errors and the cost that `Sums` gives are those of the formulas."""
+def cost_steps() -> Iterator[ProofStep]:
+    """A member's error is (cost − 2(n − q))/N, with N = Σn and q = Σn²/N. So Σ n·error is the cost."""
     yield from rest_steps(weights.UNIFORM)
-    n, r, mass, q = map(variable, ("n", "r", "N", "q"))
+    n, r = variable("n"), variable("r")
     rest, facts = any_rest(weights.UNIFORM, r)
     for name, others in (("alone", None), ("beside others", rest)):
         coalition = SymbolicCoalition(weights.UNIFORM, r, [n], others)
-        short = Sums(coalition.total, coalition.squares / coalition.total, r)
-        yield _step(f"the short form of an error {name}", facts, [relation(coalition.error(0), "==", short.error(n))])
-    # An error is linear in the member's size, so Σ n·error is N times the error at q, the mean size by mass.
-    short = Sums(mass, q, r)
-    linear = relation(short.error(n), "==", short.error(q) - 2 * (n - q) / mass)
-    yield _step("the short form of a cost", [], [linear, relation(mass * short.error(q), "==", short.cost)])
+        q = coalition.squares / coalition.total
+        error = (coalition.cost - 2 * (n - q)) / coalition.total
+        yield _step(f"a member's part in the cost {name}", facts, [relation(coalition.error(0), "==", error)])

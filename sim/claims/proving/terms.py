@@ -9,12 +9,16 @@ from __future__ import annotations
 import math
 import numbers
 import operator
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from fractions import Fraction
-from typing import Any, NoReturn
+from types import FrameType
+from typing import Any, NoReturn, TypeVar
 
+from sim.support import plugins
+from sim.support.checks import raise_if_interrupted
 from sim.support.exactness import Exact
 
 ARITHMETIC: dict[str, Callable[[Any, Any], Any]] = {
@@ -34,6 +38,9 @@ COMPARISONS: dict[str, Callable[[Any, Any], Any]] = {
 _HIGHEST_POWER = 100
 _HIGHEST_ROOT = 12
 _RISKY: ContextVar[list[Term]] = ContextVar("risky")
+# These raise and catch errors in the course of plain arithmetic.
+_LIBRARIES = sys.stdlib_module_names | {"numpy", "sim", "z3"}
+_ASKS_FOR_A_TYPE = frozenset({"isinstance", "type", "hasattr", "getattr", "__class__", "ndim", "isscalar"})
 
 
 class NotArithmetic(TypeError):
@@ -177,3 +184,40 @@ def _power(base: Term, exponent: Fraction) -> Term:
     if base.operation == "constant":
         return term_of(base.label**exponent.numerator)
     return Term("**", base, label=exponent.numerator) if exponent else Term("after", ONE, base)
+
+
+Result = TypeVar("Result")
+
+
+def follow(code: Callable[[], Result], may_ask_for_types: bool = True) -> Result:
+    """Run a user's code on terms, and see that it takes the path that it would take on numbers.
+
+    A term raises an error at whatever is not arithmetic. Code that catches that error goes another way than it would on
+    numbers. So this raises the first error that passed through the user's code, even one that it caught.
+    """
+    faults: list[BaseException] = []
+
+    def on_call(frame: FrameType, event: str, argument: object) -> Any:
+        if str(frame.f_globals.get("__name__")).partition(".")[0] in _LIBRARIES:
+            return None
+        if not may_ask_for_types and not _ASKS_FOR_A_TYPE.isdisjoint(frame.f_code.co_names):
+            faults.append(NotArithmetic("it asks for a value's type"))
+        return in_users_code
+
+    def in_users_code(frame: FrameType, event: str, argument: Any) -> Any:
+        if event == "exception" and not issubclass(argument[0], StopIteration | GeneratorExit):
+            faults.append(argument[1])
+        return in_users_code
+
+    tracer = sys.gettrace()
+    sys.settrace(on_call)
+    try:
+        result = code()
+    except plugins.FAULTS as error:
+        raise_if_interrupted(error)
+        faults.append(error)
+    finally:
+        sys.settrace(tracer)
+    if faults:
+        raise faults[0]
+    return result

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from gmpy2 import mpq
@@ -9,17 +10,62 @@ from gmpy2 import mpq
 from sim.claims.claim import AnyClaim, Claim, Construction, Formula, RandomWeights, Witness, formulas
 from sim.claims.games import above_r, at_most_r, at_most_third_r, equal, instance, two_sizes
 from sim.claims.outcome import Expectation, Refutation
-from sim.claims.statements.cycle import cycle
 from sim.claims.statements.shared import Ruling, every, only_stable, some_stable, stable
 from sim.game.game import Game, PlainGame
 from sim.learning.tasks.mean import Mean
 from sim.learning.tasks.regression import Regression
-from sim.model.partition import all_partitions
-from sim.support.numeric import Floats
+from sim.model.partition import Coalition, Partition, all_partitions, canonical, homes_in, partition_label
+from sim.support.numeric import Floats, Vector
 from sim.theory.errors import coalition_errors, matrix_errors
 from sim.theory.weights import weight_matrix
 
+CYCLE_GAME = instance([1, 2, 3, 14], 7)
+_CYCLE_START = [[0, 1, 2], [3]]
+# Each mover, and a member of the coalition that it joins.
+_CYCLE_MOVERS_AND_HOSTS = ((0, 3), (2, 3), (3, 1), (1, 0))
 _NOT_IN_CORE = instance([30, 30, 30, 300], 10)
+
+
+class CycleMove(NamedTuple):
+    """One player's move between two partitions, with everyone's error before and after."""
+
+    start: Partition
+    mover: int
+    end: Partition
+    before: Vector
+    after: Vector
+
+    @property
+    def hosts(self) -> Coalition:
+        return tuple(i for i in homes_in(self.end)[self.mover] if i != self.mover)
+
+    @property
+    def is_allowed(self) -> bool:
+        """Whether the mover strictly gains, and none of its hosts loses."""
+        pays = self.after[self.mover] < self.before[self.mover]
+        return pays and all(self.after[i] <= self.before[i] for i in self.hosts)
+
+
+def cycle_moves() -> Iterator[CycleMove]:
+    """Four moves by single players, each of which pays and is welcome, that lead back to where they began."""
+    game = Game(*CYCLE_GAME)
+    start = game.checked(_CYCLE_START)
+    for mover, host in _CYCLE_MOVERS_AND_HOSTS:
+        joined = (*homes_in(start)[host], mover)
+        end = canonical([joined, *(set(coalition).difference(joined) for coalition in start)])
+        yield CycleMove(start, mover, end, game.errors(start, exact=True), game.errors(end, exact=True))
+        start = end
+
+
+def cycle() -> Iterator[Witness]:
+    moves = list(cycle_moves())
+    for move in moves:
+        if not move.is_allowed:
+            yield Witness(CYCLE_GAME, False, f"in {partition_label(move.start)}, player {move.mover} may not move")
+            return
+    visited = [moves[0].start, *(move.end for move in moves)]
+    route = " to ".join(map(partition_label, visited))
+    yield Witness(CYCLE_GAME, visited[0] == visited[-1], f"moves that pay, and are welcome, lead from {route}")
 
 
 def best_weights(game: Game) -> Ruling:

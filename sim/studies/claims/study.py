@@ -1,20 +1,33 @@
 """study=claims: test the papers' claims on seeded games, or on one given game."""
 
-from collections.abc import Sequence
+import json
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import pandas as pd
 
 from sim.claims.catalogue import select
 from sim.claims.checking import check_games, outcomes
 from sim.claims.claim import Claim, Construction
 from sim.claims.games import MOST_PLAYERS, Instance
+from sim.claims.outcome import Approach, ClaimStatus, Evidence, Expectation, Outcome
 from sim.claims.proving.inequality import Inequality
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
-from sim.report.findings import Findings
-from sim.report.words import counted
+from sim.report.findings import Chart, ExitStatus, Findings, Item, Layer, Mark
+from sim.report.words import counted, faithful, number
 from sim.runtime.store import Store
-from sim.studies.claims.findings import claim_findings
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError, check_seed
+from sim.support.lists import names
+
+_EVIDENCE = {
+    Evidence.PROVED: "proved",
+    Evidence.ARGUED: "argued",
+    Evidence.WITNESS: "shown by a witness",
+    Evidence.SIMULATED: "simulated",
+    Evidence.SAMPLED: "only sampled, which is evidence and not a proof",
+}
 
 
 class ClaimsStudy(Study):
@@ -48,3 +61,157 @@ class ClaimsStudy(Study):
 
     def run(self, store: Store) -> Findings:
         return claim_findings(outcomes(self.chosen, self.games, self.seed, self.execution, self.only))
+
+
+def claim_findings(outcomes: Sequence[Outcome]) -> Findings:
+    table = pd.DataFrame(map(_row, outcomes))
+    brief = table[["id", "instances", "status", "evidence"]].copy()
+    brief["evidence"] = [_with_limit(outcome.evidence, outcome.players) for outcome in outcomes]
+    brief["closest to a bound"] = [_closest(outcome) for outcome in outcomes]
+    is_surprising = any(outcome.surprising for outcome in outcomes)
+    return Findings(
+        "The papers' claims",
+        list(_paragraphs(outcomes)),
+        table,
+        _summary(outcomes),
+        [_claims_item(table), *_approach_items(outcomes)],
+        brief,
+        list(_warnings(outcomes)),
+        list(_errors(outcomes)),
+        status=ExitStatus.DISAGREES if is_surprising else ExitStatus.DONE,
+        alarm=bool(_having(ClaimStatus.REFUTED, outcomes)),
+    )
+
+
+def _having(status: ClaimStatus, outcomes: Sequence[Outcome]) -> list[Outcome]:
+    return [outcome for outcome in outcomes if outcome.status == status]
+
+
+def _ids(status: ClaimStatus, outcomes: Sequence[Outcome]) -> list[str]:
+    return [outcome.id for outcome in _having(status, outcomes)]
+
+
+def _row(outcome: Outcome) -> dict[str, object]:
+    return {
+        "id": outcome.id,
+        "instances": outcome.instances,
+        "status": str(outcome.status),
+        "witness": outcome.witness,
+        "expected": str(outcome.expected),
+        "counterexamples": outcome.counterexamples,
+        "replay": outcome.replay,
+        "statement": outcome.statement,
+        "evidence": str(outcome.evidence),
+        "proof": outcome.proof,
+        "closest": "; ".join(f"{near.name} {_value_of_bound(near)}".strip() for near in outcome.closest),
+    }
+
+
+def _with_limit(evidence: str, players: int | None) -> str:
+    return str(evidence) if players is None else f"{evidence} for up to {counted(players, 'player')}"
+
+
+def _value_of_bound(approach: Approach) -> str:
+    return f"{number(approach.value, 7)} of {number(approach.bound, 7)}"
+
+
+def _closest(outcome: Outcome) -> str:
+    if not outcome.closest:
+        return ""
+    nearest = max(outcome.closest, key=lambda approach: approach.value / (approach.bound or 1))
+    return f"{faithful(nearest.value)} of {faithful(nearest.bound)}"
+
+
+def _summary(outcomes: Sequence[Outcome]) -> dict[str, object]:
+    return {
+        "claims": len(outcomes),
+        "holds": len(_having(ClaimStatus.HOLDS, outcomes)),
+        "refuted": _ids(ClaimStatus.REFUTED, outcomes),
+        "unexpected": [outcome.id for outcome in outcomes if outcome.surprising],
+        "proved": [outcome.id for outcome in outcomes if outcome.evidence == Evidence.PROVED],
+        "argued": [outcome.id for outcome in outcomes if outcome.evidence == Evidence.ARGUED],
+        "up_to_players": {outcome.id: outcome.players for outcome in outcomes if outcome.players is not None},
+        "untested": _ids(ClaimStatus.UNTESTED, outcomes),
+    }
+
+
+def _paragraphs(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    counts = Counter((outcome.evidence, outcome.players) for outcome in _having(ClaimStatus.HOLDS, outcomes))
+    kinds = [
+        f"{count} {_with_limit(words, players)}"
+        for kind, words in _EVIDENCE.items()
+        for (evidence, players), count in counts.items()
+        if evidence == kind
+    ]
+    yield f"{_tally(outcomes)} Of those that held, {names(kinds)}." if kinds else _tally(outcomes)
+    surprises_first = sorted(_having(ClaimStatus.REFUTED, outcomes), key=lambda outcome: not outcome.surprising)
+    for outcome in surprises_first:
+        lead = "is refuted, as expected" if outcome.expected == Expectation.REFUTED else "is REFUTED"
+        yield f"{outcome.id} {lead}, by {outcome.witness}. Replay it with\n  {outcome.replay}"
+    for outcome in outcomes:
+        if outcome.players is not None:
+            yield f"{outcome.id} is {_with_limit(outcome.evidence, outcome.players)} only, and may be false for more."
+    if counts[Evidence.PROVED, None]:
+        yield (
+            "Proved means that a machine checked the statement itself, for any real sizes and, where no limit is "
+            "given, any number of players. The column proof says which machine, and how to run it."
+        )
+    if any(outcome.evidence == Evidence.ARGUED for outcome in outcomes):
+        yield (
+            "An argued claim is not proved. z3 checked an inequality, and no machine checked that it implies the claim."
+        )
+
+
+def _tally(outcomes: Sequence[Outcome]) -> str:
+    held = _ids(ClaimStatus.HOLDS, outcomes)
+    refuted = _ids(ClaimStatus.REFUTED, outcomes)
+    untested = _ids(ClaimStatus.UNTESTED, outcomes)
+    sentence = f"Of {counted(len(outcomes), 'claim')}, {len(held)} held and {len(refuted)} did not"
+    if refuted:
+        sentence += f" ({names(refuted, 4)})"
+    if untested:
+        sentence += f"; untested, as no game met the premise: {names(untested)}"
+    return f"{sentence}."
+
+
+def _warnings(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    for outcome in outcomes:
+        if outcome.short:
+            yield f"{counted(outcome.instances, 'game')} met the premise of {outcome.id}, fewer than were asked for."
+    for outcome in outcomes:
+        if outcome.proof and outcome.evidence == Evidence.SAMPLED and not outcome.broken_proof:
+            yield f"{outcome.id} is not proved here: {outcome.proof}."
+
+
+def _errors(outcomes: Sequence[Outcome]) -> Iterator[str]:
+    surprises = [outcome.id for outcome in outcomes if outcome.surprising]
+    if surprises:
+        yield f"Not as stated: {names(surprises)}."
+    for outcome in outcomes:
+        if outcome.broken_proof:
+            yield f"The proof of {outcome.id} fails: {outcome.proof}."
+    for outcome in _having(ClaimStatus.FAULT, outcomes):
+        yield f"This is a fault in sharesim, not in your input; please report it. {outcome.id}, for {outcome.witness}."
+
+
+def _claims_item(table: pd.DataFrame) -> Item:
+    shown = table[["id", "status", "evidence", "instances", "statement", "witness", "proof"]]
+    columns = ["id", "status", "evidence", "witness", "statement", "instances", "proof"]
+    held_last = shown.sort_values("status", key=lambda status: status == ClaimStatus.HOLDS, kind="stable")
+    caption = "The games tried are the distinct ones that met the premise. Counterexamples are confirmed in fractions."
+    return Item("claims", "Claims", caption, held_last, columns=columns)
+
+
+def _approach_items(outcomes: Sequence[Outcome]) -> Iterator[Item]:
+    rows = [
+        (f"{outcome.id} {name}".strip(), value, bound, value / bound if bound else None, json.dumps(sizes), float(r))
+        for outcome in outcomes
+        for name, value, bound, sizes, r in outcome.closest
+    ]
+    if not rows:
+        return
+    table = pd.DataFrame(rows, columns=["claim", "value", "bound", "share_of_bound", "sizes", "r"])
+    caption = "A claim holds while its value is at most its bound. For a floor, the value is the floor itself."
+    chart = Chart("value as a share of its bound", "", [Layer(Mark.POINTS, "share_of_bound", "claim")])
+    yield Item("closest", "The closest approach to each bound", caption, table, chart)
+    yield Item("closest_games", "Where each bound was approached", "With σ² = 1.", table)

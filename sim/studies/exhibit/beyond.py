@@ -14,7 +14,7 @@ from sim.learning.methods.fedavg import FedAvg
 from sim.learning.tasks.regression import Regression
 from sim.model.sizes import geometric
 from sim.report.findings import Chart, Item, Layer, Mark
-from sim.studies.exhibit.exhibit_run import MEASURES, ExhibitRun
+from sim.studies.exhibit.exhibit_run import ExhibitRun
 from sim.studies.shared.error_curves import error_data, error_layers
 from sim.studies.shared.grid import with_settings
 from sim.studies.shared.keys import Keys
@@ -50,7 +50,7 @@ def estimated_weights(run: ExhibitRun, players: object, r: object, replicates: o
         Layer(Mark.LEVEL, "players", "none", label="weights from the true r"),
     ]
     chart = Chart("players", "error above that of the best weights (%)", layers, "x", "at")
-    yield Item("cost", "What do estimated weights cost?", caption, data, chart, kind=MEASURES)
+    yield Item("cost", "What do estimated weights cost?", caption, data, chart)
 
 
 def _is_stable(game: MeasuredGame, partition: str, notion: Notion) -> str:
@@ -92,7 +92,7 @@ def other_learners(run: ExhibitRun, sizes: object, sigma2: object, replicates: o
         "regression is scored by excess log loss. Their weights come from a pilot run."
     )
     chart = Chart("σ², the variance between players", "error", error_layers("sigma2", data), "xy", "setup", False)
-    yield Item("errors", "Error under other learners", caption, data, chart, kind=MEASURES)
+    yield Item("errors", "Error under other learners", caption, data, chart)
     rows = [
         (job.labels["setup"], f"{float(job.cell.scale.sigma2):g}", conclusion, status)
         for job, games in zip(jobs, run.games(jobs), strict=True)
@@ -108,7 +108,7 @@ def other_learners(run: ExhibitRun, sizes: object, sigma2: object, replicates: o
     else:
         caption += "Wherever it is decided, the three learners give the same answer."
     chart = Chart("σ²", "", [Layer(Mark.TILES, "sigma2", "conclusion", "answer")], panel="learner")
-    yield Item("conclusions", "Which conclusions survive?", caption, data, chart, kind=MEASURES)
+    yield Item("conclusions", "Which conclusions survive?", caption, data, chart)
 
 
 def fedavg_rounds(run: ExhibitRun, sizes: object, r: object, fedavg: Keys, replicates: object) -> Iterator[Item]:
@@ -137,8 +137,8 @@ def fedavg_rounds(run: ExhibitRun, sizes: object, r: object, fedavg: Keys, repli
         f"{last.min():.3g} to {last.max():.3g} times that of one-shot averaging."
     )
     chart = Chart("rounds", "error", layers, "xy", "at")
-    yield Item("errors", "FedAvg against one-shot averaging", caption, data, chart, kind=MEASURES)
+    yield Item("errors", "FedAvg against one-shot averaging", caption, data, chart)
     matched = data["rounds"].where(data["measured"] <= (1 + _MATCH) * data["one_shot"])
     needed = matched.groupby([data["at"], data["series"]], sort=False).min().rename("rounds").reset_index()
     caption = f"The fewest rounds tried whose error is within {_MATCH:.0%} of one-shot averaging's, on the same draws."
-    yield Item("rounds", "How many rounds does FedAvg need?", caption, needed, kind=MEASURES)
+    yield Item("rounds", "How many rounds does FedAvg need?", caption, needed)

@@ -21,10 +21,6 @@ from sim.report.words import counted
 from sim.runtime.execution import Execution
 from sim.runtime.store import Store
 
-# The kinds of exhibit.
-REPRODUCES = "reproduces printed numbers"
-ILLUSTRATES = "illustrates a statement"
-MEASURES = "beyond the papers"
 # A collection holds several simulated tables, which share the usual one chance in a thousand.
 _THRESHOLDS = Thresholds(alpha=Thresholds.alpha / 10)
 

@@ -9,7 +9,7 @@ import pandas as pd
 from sim.claims.games import anywhere
 from sim.game.game import Game
 from sim.report.findings import Chart, Item, Layer, Mark
-from sim.studies.exhibit.exhibit_run import ILLUSTRATES, ExhibitRun
+from sim.studies.exhibit.exhibit_run import ExhibitRun
 from sim.support.checks import whole
 from sim.support.numeric import Floats
 from sim.theory.errors import coalition_errors, egalitarian_bound
@@ -49,7 +49,7 @@ def ratio_bound(run: ExhibitRun, games: object) -> Iterator[Item]:
         f"{(data['ratio'] > data['bound']).sum()} lie above the line."
     )
     chart = Chart("c = largest size / r", "largest error / smallest error", layers, "xy", "method")
-    yield Item("ratio", "The egalitarian bound", caption, data, chart, kind=ILLUSTRATES)
+    yield Item("ratio", "The egalitarian bound", caption, data, chart)
     yield _tightness()
 
 
@@ -74,7 +74,7 @@ def _tightness() -> Item:
     ]
     caption = "Two players, the larger of size c·r. As the smaller one vanishes, the ratio rises to 2c + 1 (dashed)."
     chart = Chart("smaller size / larger size", "smaller's error / larger's error", layers, "x", "method")
-    return Item("tightness", "The bound is tight", caption, data, chart, kind=ILLUSTRATES)
+    return Item("tightness", "The bound is tight", caption, data, chart)
 
 
 def modularity(run: ExhibitRun) -> Iterator[Item]:
@@ -106,7 +106,7 @@ def modularity(run: ExhibitRun) -> Iterator[Item]:
         "mark 1, the pair's own ratio, and the limit."
     )
     chart = Chart("x, in units of r", "error of s / error of l", layers, "x", "property", shared=False)
-    yield Item("properties", "The five properties of modularity", caption, data, chart, kind=ILLUSTRATES)
+    yield Item("properties", "The five properties of modularity", caption, data, chart)
 
 
 def proportional_regions(run: ExhibitRun) -> Iterator[Item]:
@@ -131,4 +131,4 @@ def proportional_regions(run: ExhibitRun) -> Iterator[Item]:
         "Fine federation is always individually rational, and never super-proportional."
     )
     chart = Chart("first player's size, n / r", "second player's size, n / r", layers, "xy", "method")
-    yield Item("regions", "Proportional fairness", caption, pd.concat(parts), chart, kind=ILLUSTRATES)
+    yield Item("regions", "Proportional fairness", caption, pd.concat(parts), chart)

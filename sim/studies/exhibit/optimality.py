@@ -1,23 +1,29 @@
-"""Illustrations of the Optimality paper."""
+"""Illustrations of the Optimality paper, and of this project's own results on prices and side payments."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from fractions import Fraction
 
 import numpy as np
 import pandas as pd
 
 from sim.claims.catalogue import select
 from sim.claims.checking import check_games, outcomes
-from sim.claims.families import separate_courts
+from sim.claims.families import coarse_price, one_left_out, separate_courts, three_and_giant
 from sim.claims.outcome import ClaimStatus
+from sim.claims.statements.anarchy import COARSE_BOUND, SIX_FIFTHS, THREE_HALVES
+from sim.claims.statements.optimality import charges_hold
 from sim.game.game import Game
 from sim.model.scale import resolve_scale
 from sim.model.sizes import check_sizes
 from sim.report.findings import Chart, Item, Layer, Mark
-from sim.studies.exhibit.exhibit_run import ILLUSTRATES, ExhibitRun
+from sim.report.words import number
+from sim.studies.exhibit.exhibit_run import ExhibitRun
 from sim.studies.shared.setups import R_LABEL
 from sim.support.checks import InputError, listed
 
 _MOST_STEPS = 200
+_MOST_CHECKED_PLAYERS = 10
+_AXES = {"m": "small players beside the giant, m", "r": R_LABEL}
 _TYPES = {
     "T0": ("n ≥ (r + 1)/2", "r·σ²/n", "r·σ²/(2n)"),
     "T1": ("r/9 ≤ n < (r + 1)/2", "r·σ²/n", "σ²"),
@@ -49,7 +55,7 @@ def unbounded_costs(run: ExhibitRun) -> Iterator[Item]:
         )
         title = f"{subject} can cost any multiple of the optimum"
         chart = Chart(axis, "weighted cost", layers, "xy")
-        yield Item(name, title, caption, data.drop(columns="cost"), chart, kind=ILLUSTRATES)
+        yield Item(name, title, caption, data.drop(columns="cost"), chart)
 
 
 def greedy_steps(run: ExhibitRun, sizes: object, r: object) -> Iterator[Item]:
@@ -72,11 +78,11 @@ def greedy_steps(run: ExhibitRun, sizes: object, r: object) -> Iterator[Item]:
         f"Sizes {list(game.sizes)} at r = {r}. Players join while that lowers their own error: here the first {stop}."
     )
     chart = Chart(axis, "the newcomer's error over its error alone", layers)
-    yield Item("errors", "The greedy algorithm: who wants to join", caption, data, chart, kind=ILLUSTRATES)
+    yield Item("errors", "The greedy algorithm: who wants to join", caption, data, chart)
     layers = [Layer(Mark.LINE, "grouped", "cost"), Layer(Mark.POINTS, "grouped", "optimum", label="where it stops")]
     caption = "The total cost falls exactly as long as each newcomer gains."
     chart = Chart(axis, "weighted cost", layers)
-    yield Item("costs", "The greedy algorithm: the cost at each step", caption, data, chart, kind=ILLUSTRATES)
+    yield Item("costs", "The greedy algorithm: the cost at each step", caption, data, chart)
 
 
 def anarchy_map(run: ExhibitRun, sizes: object) -> Iterator[Item]:
@@ -92,7 +98,7 @@ def anarchy_map(run: ExhibitRun, sizes: object) -> Iterator[Item]:
     )
     layers = [Layer(Mark.HEAT, "second", "third", "price", label="price of anarchy")]
     chart = Chart("second player's size, n / r", "third player's size, n / r", layers)
-    yield Item("sizes", "The price of anarchy over sizes", caption, data, chart, kind=ILLUSTRATES)
+    yield Item("sizes", "The price of anarchy over sizes", caption, data, chart)
     curves = [
         (f"sizes {list(check_sizes(each))}", x, Game(each, x).price_of_anarchy())
         for each in listed("sizes", sizes)
@@ -106,7 +112,7 @@ def anarchy_map(run: ExhibitRun, sizes: object) -> Iterator[Item]:
     ]
     caption = f"The largest price here is {data['price'].max():.4f}. The paper's bound is 9; this project's is 3/2."
     chart = Chart(R_LABEL, "price of anarchy", layers, "x")
-    yield Item("r", "The price of anarchy against r", caption, data, chart, kind=ILLUSTRATES)
+    yield Item("r", "The price of anarchy against r", caption, data, chart)
     yield _family(run)
 
 
@@ -126,7 +132,7 @@ def _family(run: ExhibitRun) -> Item:
         f"At k = 100 that costs {data['ratio'].iloc[-1]:.6f} times the optimum."
     )
     chart = Chart("k", "cost over the optimal cost", layers, "x")
-    return Item("family", "Games that approach the bound 3/2", caption, data, chart, kind=ILLUSTRATES)
+    return Item("family", "Games that approach the bound 3/2", caption, data, chart)
 
 
 def player_types(run: ExhibitRun, games: object) -> Iterator[Item]:
@@ -145,4 +151,79 @@ def player_types(run: ExhibitRun, games: object) -> Iterator[Item]:
         f"The bound 9 rests on a ceiling over each type's error in a stable partition, and a floor under its error "
         f"in any partition. The closest approaches are over {outcome.instances:,} seeded games."
     )
-    yield Item("types", "Player types T0 to T3", caption, pd.DataFrame(rows, columns=columns), kind=ILLUSTRATES)
+    yield Item("types", "Player types T0 to T3", caption, pd.DataFrame(rows, columns=columns))
+
+
+def other_prices(run: ExhibitRun) -> Iterator[Item]:
+    in_the_core = {crowd: one_left_out(crowd).price("core") for crowd in (3, 10, 30, 100, 300, 1000)}
+    run.expect(all(price.deviation is None for price in in_the_core.values()), "a partition is not in the core")
+    yield _approach(
+        "core",
+        "In the core too, the price of anarchy approaches 3/2",
+        "A giant is with m players of size 10, and a player of size 11 is alone, at r = 10·(2m + 1). "
+        "No group would break away.",
+        "m",
+        [(crowd, price.ratio) for crowd, price in in_the_core.items()],
+        THREE_HALVES,
+    )
+    coarse = {r: coarse_price(r) for r in (3, 10, 30, 100, 300, 1000)}
+    run.expect(all(price.deviation is None for price in coarse.values()), "a coarse grand coalition is not stable")
+    yield _approach(
+        "coarse",
+        "Under coarse federation the price of anarchy approaches 2",
+        "A giant is with r² players of size 1, and nobody would leave. The cost is set against that with the giant "
+        "alone, so the price is at least this.",
+        "r",
+        [(r, price.ratio) for r, price in coarse.items()],
+        COARSE_BOUND,
+    )
+    games = [Game(*three_and_giant(quarter)) for quarter in (3, 5, 10, 25, 80, 250)]
+    yield _approach(
+        "stability",
+        "The price of stability comes near 6/5",
+        "The sizes are r/4 − 1, r/4 + 1, r/4 + 1 and r², and the partition is the best stable one. "
+        "It is not known whether any game passes 6/5.",
+        "r",
+        [(int(game.r), game.prices().stability or 0) for game in games],
+        SIX_FIFTHS,
+    )
+
+
+def _approach(
+    name: str,
+    title: str,
+    setting: str,
+    axis: str,
+    points: Iterable[tuple[int, Fraction | float]],
+    limit: Fraction | int,
+) -> Item:
+    data = pd.DataFrame([(x, float(ratio), float(limit)) for x, ratio in points], columns=[axis, "ratio", "limit"])
+    layers = [
+        Layer(Mark.LINE, axis, "ratio"),
+        Layer(Mark.POINTS, axis, "ratio", label="a stable partition"),
+        Layer(Mark.LEVEL, axis, "limit", label=str(limit), dashed=True),
+    ]
+    caption = f"{setting} At {axis} = {data[axis].iloc[-1]:,} the ratio is {number(data['ratio'].iloc[-1], 6)}."
+    return Item(name, title, caption, data, Chart(_AXES[axis], "cost over the optimal cost", layers, "x"))
+
+
+def side_payments(run: ExhibitRun, sizes: object, r: object) -> Iterator[Item]:
+    game = Game(check_sizes(sizes), resolve_scale(r))
+    charges = game.charges()
+    if len(game.sizes) <= _MOST_CHECKED_PLAYERS:
+        run.expect(charges_hold(game), "some group would pay less by itself than it is charged")
+    data = pd.DataFrame(
+        {
+            "player": range(len(game.sizes)),
+            "n": game.sizes,
+            "charge": charges.amounts.astype(float),
+            "exact charge": charges.amounts.astype(str),
+            "share of the saving": charges.shares.astype(float),
+            "receives": charges.payments.astype(float),
+        }
+    )
+    caption = (
+        f"At r = {r} the best arrangement saves {number(float(charges.saving))} in Σ n·error. The players arrive "
+        "largest first, and each is charged what it adds to the optimum. Then no group would do better by itself."
+    )
+    yield Item("charges", "Side payments that hold the optimum together", caption, data)

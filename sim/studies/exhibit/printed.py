@@ -13,7 +13,7 @@ from sim.game.game import Game
 from sim.model.partition import check_partition, partition_label
 from sim.montecarlo.statistics.verdicts import Verdict
 from sim.report.findings import Item
-from sim.studies.exhibit.exhibit_run import REPRODUCES, ExhibitRun
+from sim.studies.exhibit.exhibit_run import ExhibitRun
 
 _MEASURED = ["printed", "theory", "matches", "measured", "se", "verdict"]
 _CREDIT = "The printed numbers are from Donahue and Kleinberg's notebooks; σ² = 1."
@@ -79,11 +79,9 @@ def stability_tables(run: ExhibitRun, replicates: object) -> Iterator[Item]:
         f"{_CREDIT}"
     )
     shown = table[["source", "task", "sizes", "method", "n", *_MEASURED]]
-    yield Item("errors", "The tables of errors", caption, shown, kind=REPRODUCES)
+    yield Item("errors", "The tables of errors", caption, shown)
     caption = "Under coarse federation the three small players do better without the large one."
-    yield Item(
-        "core", "A grand coalition outside the core", caption, _answers(run, _games("stability")), kind=REPRODUCES
-    )
+    yield Item("core", "A grand coalition outside the core", caption, _answers(run, _games("stability")))
 
 
 def two_sizes(run: ExhibitRun, replicates: object) -> Iterator[Item]:
@@ -106,7 +104,7 @@ def two_sizes(run: ExhibitRun, replicates: object) -> Iterator[Item]:
         f"the 4 lone large ones would all gain by leaving together. {_CREDIT}"
     )
     shown = table[["small_players", "large_players", "n", *_MEASURED]]
-    yield Item("errors", "The two-size example", caption, shown, kind=REPRODUCES)
+    yield Item("errors", "The two-size example", caption, shown)
 
 
 def _is_stable_but_blocked(game: Game) -> bool:
@@ -133,9 +131,9 @@ def cost_table(run: ExhibitRun) -> Iterator[Item]:
     table = _beside_printed(run, table, [cost for _, cost in entry["costs"]])
     table["individually stable"] = [str(game.deviation(partition) or "yes") for partition in partitions]
     caption = f"Sizes {entry['sizes']} at r = {entry['r']}. The cheapest partition is not stable. {_CREDIT}"
-    yield Item("costs", "The cost of every partition", caption, table, kind=REPRODUCES)
+    yield Item("costs", "The cost of every partition", caption, table)
     caption = "The optimum, the stable partitions and the price of anarchy, found by exact search."
-    yield Item("answers", "Optimal and stable partitions", caption, _answers(run, games), kind=REPRODUCES)
+    yield Item("answers", "Optimal and stable partitions", caption, _answers(run, games))
 
 
 def altruism_table(run: ExhibitRun) -> Iterator[Item]:
@@ -156,8 +154,8 @@ def altruism_table(run: ExhibitRun) -> Iterator[Item]:
         f"Our game gives {_how_many(values['matches'])} printed values, for sizes {entry['sizes']} at "
         f"r = {entry['r']}, where everyone is a friend and w is 1/2. They are from {entry['source']}"
     )
-    yield Item("values", "Errors, and what altruists minimise", caption, values, kind=REPRODUCES)
-    yield Item("cores", "The core of each game", "The core-stable partitions, by exact search.", cores, kind=REPRODUCES)
+    yield Item("values", "Errors, and what altruists minimise", caption, values)
+    yield Item("cores", "The core of each game", "The core-stable partitions, by exact search.", cores)
 
 
 def _altruism_rows(entry: PrintedAltruism, selfish: Game) -> Iterator[tuple[str, int, str, float, float, bool]]:

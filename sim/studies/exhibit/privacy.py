@@ -12,7 +12,7 @@ from sim.learning.methods.own import Members
 from sim.model.sizes import check_sizes
 from sim.report.findings import Chart, Item, Layer, Mark
 from sim.report.words import number
-from sim.studies.exhibit.exhibit_run import ILLUSTRATES, ExhibitRun
+from sim.studies.exhibit.exhibit_run import ExhibitRun
 from sim.support.checks import InputError, listed, real
 from sim.support.lists import names
 from sim.support.numeric import Floats
@@ -72,4 +72,4 @@ def privacy_personalisation(
         f"error was measured at {names([number(lam, 3) for lam in least['lam']])}."
     )
     chart = Chart("λ, the weight on the mean of all", "error", layers, "xy")
-    yield Item("errors", "Personalisation under privacy", caption, data, chart, kind=ILLUSTRATES)
+    yield Item("errors", "Personalisation under privacy", caption, data, chart)

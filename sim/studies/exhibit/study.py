@@ -6,7 +6,7 @@ from typing import Concatenate
 
 from sim.report.findings import ExitStatus, Findings, Item
 from sim.runtime.store import Store
-from sim.studies.exhibit import beyond, fairness, further, optimality, printed, privacy, stability
+from sim.studies.exhibit import beyond, fairness, optimality, printed, privacy, stability
 from sim.studies.exhibit.exhibit_run import ExhibitRun
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError, check_seed, choice
@@ -14,6 +14,8 @@ from sim.support.checks import InputError, check_seed, choice
 # A function that takes an `ExhibitRun`, and then its keys by name.
 Exhibit = Callable[Concatenate[ExhibitRun, ...], Iterator[Item]]
 
+_FURTHER = "Further results: not in the papers"
+_LIMITS = "Where the theorems stop"
 _SECTIONS: dict[str, list[Exhibit]] = {
     "Stability: who stays in a coalition": [
         printed.stability_tables,
@@ -30,9 +32,9 @@ _SECTIONS: dict[str, list[Exhibit]] = {
         optimality.player_types,
     ],
     "Fairness: who bears the error": [fairness.ratio_bound, fairness.modularity, fairness.proportional_regions],
-    "Further results: not in the papers": [further.move_cycle, further.other_prices, further.side_payments],
+    _FURTHER: [stability.move_cycle, optimality.other_prices, optimality.side_payments],
     "Other games": [printed.altruism_table, privacy.privacy_personalisation],
-    "Where the theorems stop": [beyond.estimated_weights, beyond.other_learners, beyond.fedavg_rounds],
+    _LIMITS: [beyond.estimated_weights, beyond.other_learners, beyond.fedavg_rounds],
 }
 EXHIBITS = {make.__name__: (section, make) for section, makers in _SECTIONS.items() for make in makers}
 
@@ -56,15 +58,13 @@ class ExhibitStudy(Study):
     def preview(self, store: Store | None) -> Findings:
         return Findings("Dry run", [f"{self.subject().capitalize()}, with {self.values or 'no settings'}."])
 
-    def changed_since_0_1(self) -> bool:
-        return bool(self.config.exhibit == "other_learners")
-
     def run(self, store: Store) -> Findings:
         section, make = EXHIBITS[self.config.exhibit]
         run = ExhibitRun(self.seed, self.execution, store)
         items = list(make(run, **self.values))
         for item in items:
             item.section = section
+            item.kind = _kind(section, make)
         tables = [item.data for item in items if item.chart is None]
         return Findings(
             items[0].title,
@@ -76,3 +76,9 @@ class ExhibitStudy(Study):
             errors=[f"DISAGREEMENT: {words}." for words in run.disagreements],
             status=ExitStatus.DISAGREES if run.disagreements else ExitStatus.DONE,
         )
+
+
+def _kind(section: str, make: Exhibit) -> str:
+    if make.__module__ == printed.__name__:
+        return "reproduces printed numbers"
+    return "beyond the papers" if section in (_FURTHER, _LIMITS) else "illustrates a statement"
