@@ -2,8 +2,7 @@
 
 from collections.abc import Callable
 from pathlib import Path
-from types import SimpleNamespace
-from typing import NamedTuple
+from typing import cast
 
 import pandas as pd
 
@@ -12,39 +11,26 @@ from sim.report.words import counted
 from sim.sites.data.layout import Layout, make_layout
 from sim.sites.data.source import DataSource
 from sim.studies.shared.folder import REPLACED, RESULTS
-from sim.studies.shared.keys import EXAMPLE
+from sim.studies.shared.keys import RecordsConfig, is_example
 from sim.support.checks import InputError, shown
 from sim.support.lists import names
 
 SYNTHETIC = "These hospitals are synthetic: no real patient is behind any number."
 
 
-class RealData(NamedTuple):
-    source: DataSource
-    layout: Layout
-
-
-def is_synthetic(config: SimpleNamespace) -> bool:
-    return isinstance(config.data, list) and config.data == [EXAMPLE]
-
-
 def real_data(
-    config: SimpleNamespace, example: Callable[[], pd.DataFrame], example_outcome: str, min_size: int = 1
-) -> RealData:
-    """The data that the keys name. The example's usual columns are put into the config, so that they are stored."""
+    config: RecordsConfig, example: Callable[[], pd.DataFrame], summary: object = None, adjust: object = None
+) -> tuple[DataSource, Layout]:
+    """The data that the keys name."""
     if config.data is None or (isinstance(config.data, list) and not config.data):
         raise InputError(f"study={config.study} needs data, a file or a list of files. To try it, give data=example")
-    if is_synthetic(config):
-        config.outcome = config.outcome or example_outcome
-        if not config.clients:
-            config.site = config.site or "hospital"
     layout = make_layout(
         config.site,
         config.outcome,
-        config.summary,
+        summary,
         config.positive,
         features=config.features,
-        adjust=config.adjust,
+        adjust=adjust,
         categories=config.categories,
         missing=config.missing,
         columns=config.columns,
@@ -52,9 +38,9 @@ def real_data(
         sheet=config.sheet,
         encoding=config.encoding,
         patient=config.patient,
-        min_size=min_size,
+        min_size=config.min_size,
     )
-    return RealData(example() if is_synthetic(config) else config.data, layout)
+    return example() if is_example(config.data) else cast(DataSource, config.data), layout
 
 
 def left_out_words(left_out: dict[str, int]) -> str:

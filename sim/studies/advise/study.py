@@ -10,20 +10,21 @@ from sim.sites.advice.fits import fit_sites
 from sim.sites.data.example import example_records
 from sim.sites.data.records import gather
 from sim.studies.advise.figures import advice_items
+from sim.studies.advise.keys import AdviseConfig
 from sim.studies.advise.words import advice_text
-from sim.studies.real_data import SYNTHETIC, is_synthetic, real_data, still_held
+from sim.studies.real_data import SYNTHETIC, real_data, still_held
+from sim.studies.shared.keys import is_example
 from sim.studies.shared.study import Study
-from sim.support.checks import check_seed, whole
+from sim.support.checks import whole
 
 _BRIEF = ["site", "advice", "estimate", "95% from", "to", "expected gain", "chance_closer"]
 
 
-class AdviseStudy(Study):
+class AdviseStudy(Study[AdviseConfig]):
     def prepare(self) -> None:
         config = self.config
         self.splits = whole("replicates", config.replicates, 1, 100_000)
-        self.seed = check_seed(config.seed)
-        self.records = gather(*real_data(config, example_records, "pressure", config.min_size))
+        self.records = gather(*real_data(config, example_records, config.summary, config.adjust))
         self.fits = fit_sites(self.records)
         dim = self.fits.dim
         train = 5 * dim if config.train is None else config.train
@@ -35,8 +36,8 @@ class AdviseStudy(Study):
         return Findings("Dry run", [text], warnings=self.records.warnings, confidential=self.records.confidential)
 
     def run(self, store: Store) -> Findings:
-        advice = advise(self.records, self.fits, self.train, self.splits, self.seed)
-        synthetic = is_synthetic(self.config)
+        advice = advise(self.records, self.fits, self.train, self.splits, self.config.seed)
+        synthetic = is_example(self.config.data)
         title = "Should these sites federate?"
         text = advice_text(advice)
         if synthetic:

@@ -13,9 +13,9 @@ import pandas as pd
 from sim.report.findings import ExitStatus, Findings, Item
 from sim.report.words import counted
 from sim.runtime.store import Store
+from sim.studies.collection.keys import CollectionConfig
 from sim.studies.shared.catalogue import KEYS, study_class
-from sim.studies.shared.keys import EVERY_RUN, root
-from sim.studies.shared.keys import names as key_names
+from sim.studies.shared.keys import EVERY_RUN, RecordsConfig, RunConfig, root
 from sim.studies.shared.replay import command
 from sim.studies.shared.study import FailedPart, Study, make_study, record_failures
 from sim.support.checks import Failure, InputError
@@ -41,12 +41,12 @@ class _Recipe(NamedTuple):
 
     name: str
     command: str
-    study: Study | Failure
+    study: Study[RunConfig] | Failure
     # Its error may then quote a record.
     reads_records: bool
 
 
-class CollectionStudy(Study):
+class CollectionStudy(Study[CollectionConfig]):
     def keys(self) -> Sequence[str]:
         """A key that is given goes to each recipe that takes it."""
         taken = {key for study in self._studies for key in study.keys()}  # noqa: SIM118
@@ -101,7 +101,7 @@ class CollectionStudy(Study):
         return findings
 
     @property
-    def _studies(self) -> list[Study]:
+    def _studies(self) -> list[Study[RunConfig]]:
         return [recipe.study for recipe in self._recipes if isinstance(recipe.study, Study)]
 
     @cached_property
@@ -117,11 +117,11 @@ class CollectionStudy(Study):
         reads_records = False
         try:
             as_written = self.design.of_recipe(recipe, {})
-            reads_records = as_written.first.config.data is not None
+            reads_records = isinstance(as_written.first.config, RecordsConfig)
             kind = study_class(as_written.first.config.study)
             if kind is CollectionStudy:
                 raise InputError("a collection cannot hold another; list its recipes")
-            taken = {*kind(as_written).keys(), *key_names(*EVERY_RUN)}.difference(_OWN)
+            taken = {*kind(as_written).keys(), *EVERY_RUN}.difference(_OWN)
             given = {key: value for key, value in self.design.values.items() if root(key) in taken}
             study = make_study(self.design.of_recipe(recipe, given))
             return _Recipe(name, command({"experiment": recipe} | given), study, reads_records)

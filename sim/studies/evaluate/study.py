@@ -18,11 +18,13 @@ from sim.sites.heldout.scorers import resolve_metric
 from sim.sites.heldout.scores import Scores, first_failure, measure_splits, stored_splits, try_methods
 from sim.sites.heldout.split import Mishap
 from sim.studies.evaluate.figures import decision_items, game_items, method_items
+from sim.studies.evaluate.keys import EvaluateConfig
 from sim.studies.evaluate.words import decisions, evaluation_text
-from sim.studies.real_data import SYNTHETIC, is_synthetic, real_data, still_held
+from sim.studies.real_data import SYNTHETIC, real_data, still_held
 from sim.studies.shared.grid import with_settings
+from sim.studies.shared.keys import is_example
 from sim.studies.shared.study import Study
-from sim.support.checks import InputError, check_seed, proportion, whole
+from sim.support.checks import InputError, proportion, whole
 from sim.support.lists import names
 from sim.theory.paired import Sign, comparison_words
 
@@ -33,19 +35,19 @@ _MISHAPS = {
 }
 
 
-class EvaluateStudy(Study):
+class EvaluateStudy(Study[EvaluateConfig]):
     def prepare(self) -> None:
         config = self.config
         self.splits = whole("splits", config.splits, 2, 10_000)
-        self.alpha = proportion("alpha", config.alpha)
         entries = with_settings("methods", config.methods, config.by_method)
         methods = methods_for_records(entries)
         test_share = proportion("test_share", config.test_share)
-        seed = check_seed(config.seed)
         metric = None if config.metric is None else resolve_metric(config.metric)
-        cohort = self._cohort(seed, None if metric is None else metric.needs_classes)
+        cohort = self._cohort(None if metric is None else metric.needs_classes)
         self.tried = tried = try_model(cohort, resolve_model(config.learner, cohort.classes is not None), metric)
-        self.evaluation = Evaluation(cohort, tried.model, tried.metric, methods, test_share, seed, tried.perfect_loss)
+        self.evaluation = Evaluation(
+            cohort, tried.model, tried.metric, methods, test_share, config.seed, tried.perfect_loss
+        )
         self.evaluation.check_memory()
         try_methods(self.evaluation)
 
@@ -60,7 +62,9 @@ class EvaluateStudy(Study):
 
     def run(self, store: Store) -> Findings:
         scores = measure_splits(self.evaluation, self.splits, self.execution, store)
-        return self._with_warnings(evaluation_findings(self.evaluation, scores, self.alpha, is_synthetic(self.config)))
+        return self._with_warnings(
+            evaluation_findings(self.evaluation, scores, self.config.alpha, is_example(self.config.data))
+        )
 
     def _with_warnings(self, findings: Findings) -> Findings:
         """Add what there is to say of the records and the model."""
@@ -75,10 +79,10 @@ class EvaluateStudy(Study):
         findings.confidential += [*cohort.confidential, *self.tried.concessions]
         return findings
 
-    def _cohort(self, seed: int, metric_needs_classes: bool | None) -> Cohort:
+    def _cohort(self, metric_needs_classes: bool | None) -> Cohort:
         """The records. The learner says whether the outcome is a class; failing that the metric, and then the data."""
         config = self.config
-        if config.outcome is None and config.data is not None and not is_synthetic(config):
+        if config.outcome is None and config.data is not None and not is_example(config.data):
             raise InputError("study=evaluate needs outcome, the column to predict")
         classify = wants_classes(config.learner)
         is_regressor = classify is False
@@ -86,8 +90,8 @@ class EvaluateStudy(Study):
             raise InputError(f"metric={config.metric} scores a classifier, and the learner is a regressor")
         if metric_needs_classes:
             classify = True
-        source, layout = real_data(config, example_patients, "readmitted", config.min_size)
-        cohort = make_cohort(source, layout, config.clients, seed, classify)
+        source, layout = real_data(config, example_patients)
+        cohort = make_cohort(source, layout, config.clients, config.seed, classify)
         if is_regressor and metric_needs_classes is None and len(set(cohort.y)) == 2:
             raise InputError(
                 "the outcome has two values, so it needs a classifier. To fit this regressor all the same, "
