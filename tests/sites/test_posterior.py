@@ -59,6 +59,8 @@ def test_given_estimates_have_the_posterior_of_a_fine_grid():
     assert_summarises(found.sites, mass, levels, 0.01)
     np.testing.assert_allclose(found.sites["own_weight"], weights @ (sigma**2 / (sigma**2 + se**2)), atol=0.01)
     assert found.overall == pytest.approx(weights @ centre[:, 0], abs=0.005)
+    below = [weights @ ((end - centre[:, 0]) / 0.1 + 0.5).clip(0, 1) for end in found.overall_interval]
+    assert below == pytest.approx([0.025, 0.975], abs=0.003)
 
 
 @pytest.mark.parametrize("size", ["n", "exposure"])

@@ -73,6 +73,8 @@ def test_events_over_an_exposure_are_rates_in_any_unit():
     days = advise(RARE.assign(n=RARE["n"] * 365 / 7), summary={"events": "k", "exposure": "n"}).table
     assert list(years["mean"]) == pytest.approx(list(7 * RARE["k"] / RARE["n"]))
     assert list(years["own_high"]) == pytest.approx(list(stats.chi2.ppf(0.975, 2 * RARE["k"] + 2) / 2 * 7 / RARE["n"]))
+    lowest = np.nan_to_num(stats.chi2.ppf(0.025, 2 * RARE["k"]))
+    assert list(years["own_low"]) == pytest.approx(list(lowest / 2 * 7 / RARE["n"]))
     np.testing.assert_allclose(years[ESTIMATES], 365 * days[ESTIMATES], rtol=1e-4, atol=1e-9)
     assert (years["estimate"] > 0).all()
 
