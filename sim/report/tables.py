@@ -13,6 +13,8 @@ from sim.support.files import atomic
 
 # A spreadsheet runs a CSV field that starts so as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
+# XML would lose these characters, and a spreadsheet would take a name such as _x0041_ for an escape.
+_ESCAPED_IN_XLSX = re.compile(r"[\r\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
 # Before pandas 3.1, the usual parser could be off in a float's last digit.
 _EXACT = {"float_precision": "round_trip"} if tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1) else {}
 
@@ -65,19 +67,24 @@ def read_csv(source: Path | bytes, texts: list[str]) -> pd.DataFrame:
 
 def write_xlsx(sheets: dict[str, pd.DataFrame], path: Path) -> None:
     """A workbook can mark a cell as text, so 007 and =1+1 need no guard in it."""
-    from xlsxwriter import Workbook
+    from openpyxl import Workbook
+    from openpyxl.cell import WriteOnlyCell
 
-    content = io.BytesIO()
-    with Workbook(content, {"in_memory": True}) as book:
-        for title, frame in sheets.items():
-            sheet = book.add_worksheet(title)
-            sheet.freeze_panes(1, 1)
-            for column, name in enumerate(frame):
-                sheet.write_string(0, column, printable(str(name)))
-                for row, value in frame[name].reset_index(drop=True).dropna().items():
-                    if isinstance(value, str) or math.isinf(value):
-                        sheet.write_string(row + 1, column, printable(str(value)))
-                    else:
-                        sheet.write(row + 1, column, value)
+    def cell(value: str | float) -> object:
+        if not isinstance(value, str) and not math.isinf(value):
+            return value
+        text = WriteOnlyCell(
+            sheet, _ESCAPED_IN_XLSX.sub(lambda found: f"_x{ord(found[0]):04X}_", printable(str(value)))
+        )
+        text.data_type = "s"
+        return text
+
+    book = Workbook(write_only=True)
+    for title, frame in sheets.items():
+        sheet = book.create_sheet(title)
+        sheet.freeze_panes = "B2"
+        sheet.append([cell(str(name)) for name in frame])
+        for row in frame.itertuples(index=False):
+            sheet.append([None if pd.isna(value) else cell(value) for value in row])
     with atomic(path) as draft:
-        draft.write_bytes(content.getvalue())
+        book.save(draft)

@@ -9,10 +9,10 @@ import zipfile
 import numpy as np
 import pandas as pd
 import pytest
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 
 import sim
-from sim.report.tables import csv_text, read_csv
+from sim.report.tables import csv_text, read_csv, write_xlsx
 
 ROWS = [(h, y) for h, values in {"A": (4, 5, 6), "B": (7, 8, 9), "C": (2, 3, 7)}.items() for y in values]
 BASE = "h,y\n" + "".join(f"{h},{y}\n" for h, y in ROWS)
@@ -149,9 +149,22 @@ def test_a_workbooks_merged_cells_and_formulas(read, tmp_path):
     assert read(None, "b.xlsx").left_out == {"the site is missing": 1}
 
 
+def test_every_name_is_text_in_a_written_workbook(tmp_path):
+    names = ["007", "=1+1", "#N/A", " a ", "TRUE", "http://example.org"]
+    write_xlsx({"a": pd.DataFrame({"=x": names, "y": [1.5, np.nan, np.inf, 2, 3, 4]})}, tmp_path / "a.xlsx")
+    texts, numbers = load_workbook(tmp_path / "a.xlsx")["a"].columns
+    assert [(cell.value, cell.data_type) for cell in texts] == [(name, "s") for name in ["=x", *names]]
+    assert [cell.value for cell in numbers] == ["y", 1.5, None, "inf", 2, 3, 4]
+
+
 def test_a_formula_that_was_saved_as_0_is_refused(read, tmp_path):
     frame = pd.DataFrame(ROWS, columns=["h", "x"]).assign(y=[f"=B{row + 2}*2" for row in range(len(ROWS))])
-    frame.to_excel(tmp_path / "a.xlsx", index=False, engine="xlsxwriter")
+    frame.to_excel(tmp_path / "b.xlsx", index=False, engine="openpyxl")
+    # XlsxWriter saves a formula so.
+    with zipfile.ZipFile(tmp_path / "b.xlsx") as source, zipfile.ZipFile(tmp_path / "a.xlsx", "w") as saved:
+        for name in source.namelist():
+            saved.writestr(name, re.sub(rb"</f><v( ?/|></v)>", b"</f><v>0</v>", source.read(name)))
+    assert pd.read_excel(tmp_path / "a.xlsx")["y"].eq(0).all()
     with pytest.raises(sim.InputError, match="column 'y', which was never computed"):
         read(None, "a.xlsx")
     assert read(None, "a.xlsx", outcome="x").r == pytest.approx(0.9)
