@@ -201,5 +201,7 @@ class _ExactView:
         rounded = self._game.fairness(coalition)
         errors = tuple(map(exactly, self._game.source.exactly(rounded.coalition)))
         ratio = math.nan if min(errors) < 0 else ratio_of(max(errors), min(errors))
-        bound: Any = rounded.bound and egalitarian_bound(Exact(max(rounded.sizes)), self.r, 1)
+        unrounded: Any = egalitarian_bound(Exact(max(rounded.sizes)), self.r, 1)
+        # A claim is about the bound that the game gives, so only its rounding may be undone.
+        bound = unrounded if unrounded == rounded.bound else rounded.bound
         return replace(rounded, errors=errors, ratio=exactly(ratio), bound=bound)

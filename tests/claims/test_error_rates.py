@@ -46,7 +46,7 @@ def test_the_simulated_exhibits_share_one_chance_in_a_thousand(monkeypatch):
 def test_an_exhibits_measured_game_has_the_usual_level():
     run = exhibit()
     (games,) = run.games([run.job([5, 9], 10, "uniform", 100)])
-    assert games["uniform"].alpha == 0.001
+    assert games["uniform"].source._alpha == 0.001
 
 
 def test_the_bars_on_the_cost_of_estimated_weights_match_its_scatter():

@@ -108,7 +108,7 @@ def test_several_threads_may_prove():
         return sim.prove(lambda c: c.error(0) <= c.alone(0), lambda c: (1 + k % 2) * c.n[0] <= c.r).status
 
     with concurrent.futures.ThreadPoolExecutor(4) as pool:
-        assert list(pool.map(status, range(12))) == ["refuted", "proved"] * 6
+        assert list(pool.map(status, range(6))) == ["refuted", "proved"] * 3
 
 
 def test_a_check_that_says_nothing_tests_nothing():

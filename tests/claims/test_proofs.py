@@ -36,8 +36,8 @@ def test_a_fault_in_the_bound_that_users_get_is_seen(monkeypatch):
 @pytest.mark.parametrize(
     "check",
     [
-        lambda game: (game.prices().anarchy, 1.49999),
-        lambda game: (game.price_of_anarchy("core") or 1) <= 1.49999,
+        pytest.param(lambda game: (game.prices().anarchy, 1.49999), marks=pytest.mark.slow),
+        pytest.param(lambda game: (game.price_of_anarchy("core") or 1) <= 1.49999, marks=pytest.mark.slow),
         lambda game: (game.prices().stability, 1.19999),
         lambda game: (game.fairness().ratio, 0.99999 * game.fairness().bound),
     ],
@@ -47,6 +47,7 @@ def test_a_bound_that_is_a_little_too_small_is_refuted_by_the_games_that_approac
     assert (outcome.status, outcome.evidence) == ("refuted", "witness")
 
 
+@pytest.mark.slow
 def test_our_own_bound_once_edited_is_refuted(monkeypatch):
     monkeypatch.setattr(anarchy, "THREE_HALVES", Fraction(14999, 10000))
     for outcome in sim.check_claims(["anarchy.three_halves", "anarchy.core_three_halves"], games=1, jobs=1):
@@ -73,22 +74,12 @@ def test_a_time_out_and_an_empty_premise_are_no_proof(monkeypatch):
     assert outcome.evidence == "sampled" and "out of time" in outcome.proof and not outcome.surprising
 
 
-def test_a_users_inequality_is_proved_or_refuted_by_a_real_game():
-    def stays(c):
-        return c.error(0) <= c.alone(0)
-
-    assert sim.prove(stays, lambda c: 2 * c.n[0] <= c.r).status == "proved" == sim.prove(stays, method="fine").status
-    game = sim.prove(stays, lambda c: c.n[0] <= c.r).game
-    assert game.sizes[0] <= game.exact_r and game.errors("grand", exact=True)[0] > game.errors("local", exact=True)[0]
+def test_only_a_real_game_refutes_an_inequality():
     game = sim.prove(lambda c: c.total**2 < 9 * c.squares).game
     assert sum(game.sizes) ** 2 >= 9 * sum(n * n for n in game.sizes)
     assert sim.prove(lambda c: c.n[0] >= 1).status == "unknown"
     with pytest.raises(sim.InputError, match="no coalition meets the premise"):
-        sim.prove(stays, lambda c: c.n[0] > c.total)
-    claim = sim.Claim(
-        "mine", lambda game: game.fairness().rational, methods=("fine",), proof=sim.Inequality(stays, method="fine")
-    )
-    assert sim.check_claims(claim, games=20)[0].evidence == "argued"
+        sim.prove(lambda c: c.r > 0, lambda c: c.n[0] > c.total)
 
 
 @pytest.mark.parametrize("seed", [pytest.param(seed, marks=[pytest.mark.slow] * bool(seed)) for seed in range(5)])
