@@ -203,5 +203,5 @@ class _ExactView:
         ratio = math.nan if min(errors) < 0 else ratio_of(max(errors), min(errors))
         unrounded: Any = egalitarian_bound(Exact(max(rounded.sizes)), self.r, 1)
         # A claim is about the bound that the game gives, so only its rounding may be undone.
-        bound = unrounded if unrounded == rounded.bound else rounded.bound
+        bound = unrounded if float(unrounded) == rounded.bound else rounded.bound
         return replace(rounded, errors=errors, ratio=exactly(ratio), bound=bound)

@@ -45,7 +45,7 @@ def test_the_simulated_exhibits_share_one_chance_in_a_thousand(monkeypatch):
 
 def test_an_exhibits_measured_game_has_the_usual_level():
     run = exhibit()
-    (games,) = run.games([run.job([5, 9], 10, "uniform", 100)])
+    (games,) = run.games([run.job([5, 9], 10, "uniform", 1000)])
     assert games["uniform"].source._alpha == 0.001
 
 
