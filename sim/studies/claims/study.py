@@ -17,8 +17,9 @@ from sim.model.sizes import check_sizes
 from sim.report.findings import Chart, ExitStatus, Findings, Item, Layer, Mark
 from sim.report.words import counted, faithful, number
 from sim.runtime.store import Store
+from sim.studies.claims.keys import ClaimsConfig
 from sim.studies.shared.study import Study
-from sim.support.checks import InputError, check_seed
+from sim.support.checks import InputError
 from sim.support.lists import names
 
 _EVIDENCE = {
@@ -30,7 +31,7 @@ _EVIDENCE = {
 }
 
 
-class ClaimsStudy(Study):
+class ClaimsStudy(Study[ClaimsConfig]):
     def keys(self) -> Sequence[str]:
         return ("claims", "games") if self.config.sizes is None else ("claims", "sizes", "r")
 
@@ -40,7 +41,6 @@ class ClaimsStudy(Study):
     def prepare(self) -> None:
         self.chosen = select(self.config.claims)
         self.games = check_games(self.config.games)
-        self.seed = check_seed(self.config.seed)
         self.only = None
         if self.config.sizes is None:
             return
@@ -60,7 +60,7 @@ class ClaimsStudy(Study):
         return Findings("Dry run", [f"{counted(len(self.chosen), 'claim')}, on {games}: {ids}."])
 
     def run(self, store: Store) -> Findings:
-        return claim_findings(outcomes(self.chosen, self.games, self.seed, self.execution, self.only))
+        return claim_findings(outcomes(self.chosen, self.games, self.config.seed, self.execution, self.only))
 
 
 def claim_findings(outcomes: Sequence[Outcome]) -> Findings:

@@ -8,8 +8,9 @@ from sim.report.findings import ExitStatus, Findings, Item
 from sim.runtime.store import Store
 from sim.studies.exhibit import beyond, fairness, optimality, printed, privacy, stability
 from sim.studies.exhibit.exhibit_run import ExhibitRun
+from sim.studies.exhibit.keys import ExhibitConfig
 from sim.studies.shared.study import Study
-from sim.support.checks import InputError, check_seed, choice
+from sim.support.checks import InputError, choice
 
 # A function that takes an `ExhibitRun`, and then its keys by name.
 Exhibit = Callable[Concatenate[ExhibitRun, ...], Iterator[Item]]
@@ -39,7 +40,7 @@ _SECTIONS: dict[str, list[Exhibit]] = {
 EXHIBITS = {make.__name__: (section, make) for section, makers in _SECTIONS.items() for make in makers}
 
 
-class ExhibitStudy(Study):
+class ExhibitStudy(Study[ExhibitConfig]):
     def keys(self) -> Sequence[str]:
         _, make = EXHIBITS[choice("exhibit", self.config.exhibit, EXHIBITS)]
         return ("exhibit", *list(inspect.signature(make).parameters)[1:])
@@ -48,7 +49,6 @@ class ExhibitStudy(Study):
         return f"the exhibit {self.config.exhibit}"
 
     def prepare(self) -> None:
-        self.seed = check_seed(self.config.seed)
         self.values = {key: getattr(self.config, key) for key in self.keys()[1:]}
         if missing := [key for key, value in self.values.items() if value is None]:
             raise InputError(
@@ -60,7 +60,7 @@ class ExhibitStudy(Study):
 
     def run(self, store: Store) -> Findings:
         section, make = EXHIBITS[self.config.exhibit]
-        run = ExhibitRun(self.seed, self.execution, store)
+        run = ExhibitRun(self.config.seed, self.execution, store)
         items = list(make(run, **self.values))
         for item in items:
             item.section = section

@@ -27,11 +27,11 @@ from sim.report.findings import Chart, ExitStatus, Findings, Item, Layer, Mark
 from sim.report.words import faithful
 from sim.runtime.store import Store
 from sim.studies.game.terms import STABLE, coalition_tiles
-from sim.studies.search.keys import OF_THE_GAME
+from sim.studies.search.keys import OF_THE_GAME, SearchConfig
 from sim.studies.shared.design import Setting
 from sim.studies.shared.escapes import escaped_values
 from sim.studies.shared.grid import losses_of, with_settings
-from sim.studies.shared.keys import Keys, names, root
+from sim.studies.shared.keys import Keys, root
 from sim.studies.shared.replay import command
 from sim.studies.shared.study import Study
 
@@ -42,9 +42,7 @@ _MOST_PLAYERS_DRAWN = 40
 _CAVEAT = "A search is evidence, not proof."
 
 
-class SearchStudy(Study):
-    sweepable = True
-
+class SearchStudy(Study[SearchConfig]):
     def prepare(self) -> None:
         searches = [(setting, keys) for setting in self.design.settings() for keys in _subjects(setting)]
         self.problems = [_problem(setting, keys) for setting, keys in searches]
@@ -72,7 +70,7 @@ class SearchStudy(Study):
         return findings
 
 
-def _subjects(setting: Setting) -> list[Keys]:
+def _subjects(setting: Setting[SearchConfig]) -> list[Keys]:
     """The keys `method` and `loss`, once for each combination of their settings."""
     config = setting.config
     methods = with_settings("method", config.method, config.by_method)
@@ -81,13 +79,11 @@ def _subjects(setting: Setting) -> list[Keys]:
     return [{"method": method, "loss": entry} for method in methods for entry, _ in losses_of(config.loss)]
 
 
-def _game_keys(setting: Setting) -> Keys:
-    return {
-        key: value for key, value in setting.given.items() if root(key) in names(*OF_THE_GAME) and root(key) != "loss"
-    }
+def _game_keys(setting: Setting[SearchConfig]) -> Keys:
+    return {key: value for key, value in setting.given.items() if root(key) in OF_THE_GAME and root(key) != "loss"}
 
 
-def _problem(setting: Setting, subject: Keys) -> SearchProblem:
+def _problem(setting: Setting[SearchConfig], subject: Keys) -> SearchProblem:
     config = setting.config
     return make_problem(
         players=config.players,
@@ -96,7 +92,7 @@ def _problem(setting: Setting, subject: Keys) -> SearchProblem:
         loss=subject.get("loss"),
         stability=config.stability,
         cost=config.cost,
-        task=config.tasks[0],
+        task=config.task,
         budget=config.budget,
         seed=config.seed,
         kinds=config.kinds,
