@@ -102,10 +102,6 @@ class Rules:
     max_size: int | None
     code: UsersFunction | None
 
-    @property
-    def has_own_code(self) -> bool:
-        return self.code is not None and not isinstance(self.code, Altruism)
-
 
 def make_rules(
     fee: object,
