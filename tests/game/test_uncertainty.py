@@ -227,13 +227,13 @@ def test_a_measured_game_answers_every_call_of_an_exact_one_or_refuses_it_by_nam
 
 
 def test_failed_fits_give_a_simulated_game_its_margin():
-    """One in a hundred of each batch failed, and the rest have the variance 4."""
+    """One in 10,000 of each batch failed, and the rest have the variance 4."""
     cell = make_cell([5, 9], resolve_scale(10), resolve_task("mean"))
-    job = assemble_game(cell, ["uniform"], learner=None, replicates=6400, seed=0)
+    job = assemble_game(cell, ["uniform"], learner=None, replicates=640_000, seed=0)
     batches = np.zeros((4 * 64, 4))
-    batches[:, [COUNT, MEAN, SQUARES]] = 99, 1, 99 * 4
-    tally = SimpleNamespace(job=job, replicates=6400, failure=None, finished=lambda method: batches)
+    batches[:, [COUNT, MEAN, SQUARES]] = 9999, 1, 9999 * 4
+    tally = SimpleNamespace(job=job, replicates=640_000, failure=None, finished=lambda method: batches)
     game = measured_game(tally, resolve_cost("weighted"), ALPHA)
     assert game.failed == 64
-    assert game.source.margin == pytest.approx(failure_margin(2.0, 6336, 6400))
+    assert game.source.margin == pytest.approx(failure_margin(2.0, 639_936, 640_000))
     assert 0 < game.source.margin < math.inf

@@ -4,6 +4,7 @@ import math
 import numbers
 from dataclasses import dataclass
 from fractions import Fraction
+from typing import cast
 
 import numpy as np
 from gmpy2 import mpq
@@ -84,5 +85,5 @@ def ratio_of(top: Ratio | float, bottom: Ratio | float) -> Fraction | float:
     if not bottom:
         return math.inf
     if isinstance(top, float) or isinstance(bottom, float):
-        return float(top) / float(bottom)
+        return cast(float, top) / cast(float, bottom)
     return fraction(top) / fraction(bottom)
