@@ -102,7 +102,7 @@ def test_a_price_has_the_delta_methods_standard_error(overlap):
         assert f"± {se:.2g}" in str(result.text)
 
 
-@pytest.mark.parametrize("doubt", [{}, {"margin": 30}, {"doubtful": [0]}])
+@pytest.mark.parametrize("doubt", [{}, {"margin": 30}, {"margin": math.inf}, {"doubtful": [0]}])
 def test_an_exported_game_leaves_undecided_what_it_did(doubt):
     game = game_on(three_players(50), **doubt)
     again = sim.Game.from_table(game.to_table(), alpha=ALPHA, cost="unweighted")

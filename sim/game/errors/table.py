@@ -1,6 +1,7 @@
 """Errors from a user's table, and a game's errors as such a table."""
 
 import hashlib
+import math
 import os
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -218,8 +219,10 @@ def errors_table(errors: Errors) -> pd.DataFrame:
             for repeat, error in enumerate(np.ravel(value)):
                 rows.append((label, names[i], errors.sizes[i], repeat, float(error)))
     table = pd.DataFrame(rows, columns=["coalition", "player", "n", "repeat", "error"])
-    if errors.margin:
+    # An infinite margin decides nothing, as if every player were doubted.
+    is_boundless = math.isinf(errors.margin)
+    if errors.margin and not is_boundless:
         table["failure_margin"] = errors.margin
-    if doubted := [name for i, name in enumerate(names) if errors.doubts((i,))]:
+    if doubted := [name for i, name in enumerate(names) if is_boundless or errors.doubts((i,))]:
         table["heavy_tail"] = table["player"].isin(doubted).astype(int)
     return table if table["repeat"].any() else table.drop(columns="repeat")
