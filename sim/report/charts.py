@@ -20,7 +20,7 @@ from PIL import Image
 
 from sim.report.findings import Item, Mark
 from sim.report.legend import Legend, Pen
-from sim.report.panels import CHARACTERS, draw_panel
+from sim.report.panels import CHARACTERS, draw_panel, finish_panels
 from sim.report.selection import Selection, select
 from sim.report.style import Style
 from sim.report.vocabulary import Vocabulary
@@ -88,7 +88,7 @@ def styled(style: Style) -> AbstractContextManager[None]:
 
 def save_chart(item: Item, style: Style, vocabulary: Vocabulary, stem: Path | None, notes: list[str]) -> Pictures:
     """Write the figure in each of the style's formats, and return it for a page. A missing glyph adds to `notes`."""
-    formats = dict.fromkeys(["png", *style.formats]) if stem else ["png"]
+    formats = dict.fromkeys(["png", *style.pictures]) if stem else ["png"]
     selection = select(item, {})
     with styled(style), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
@@ -100,7 +100,7 @@ def save_chart(item: Item, style: Style, vocabulary: Vocabulary, stem: Path | No
             with styled(_PHONE):
                 narrow = Picture(_saved(draw_figure(selection, _PHONE, vocabulary), "png", _PHONE_DPI), _PHONE_DPI)
     if stem is not None:
-        for kind in style.formats:
+        for kind in style.pictures:
             with atomic(stem.with_name(f"{stem.name}.{kind}")) as draft:
                 draft.write_bytes(files[kind])
     lacking = _lacking_glyphs(caught)
@@ -175,6 +175,7 @@ def draw_figure(selection: Selection, style: Style, vocabulary: Vocabulary, pen:
         axes.set_ylabel(y_label if index % columns == 0 else "", parse_math=False)
     for axes in grid[len(panels) :]:
         axes.remove()
+    finish_panels(list(grid[: len(panels)]), legend, int(0.85 * CHARACTERS * rows * height / points))
 
     title = selection.title if style.title is True else printable(style.title or "")
     title_lines = textwrap.wrap(title, int(0.8 * fit))

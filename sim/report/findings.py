@@ -21,6 +21,10 @@ class Mark(Word):
     LINE = "line"
     POINTS = "points"
     BARS = "bars"
+    # A short dash at each point, where a line would join what does not belong together.
+    DASHES = "dashes"
+    # A key inside the panel, which gives each series its text in the layer's `note`.
+    NOTES = "notes"
     # A ring around each point, to single it out.
     RINGS = "rings"
     # A horizontal line at each value of `y`, and a vertical one at each value of `x`.
@@ -32,13 +36,15 @@ class Mark(Word):
     # A grid of numbers: coloured by the number in `by`, or shaded where `by` is true.
     HEAT = "heat"
     HATCH = "hatch"
+    # A cell for each value of `x` and of `y`, however they are spaced, coloured by the number in `by`.
+    CELLS = "cells"
 
 
 @dataclass(frozen=True)
 class Layer:
-    """Marks at the columns `x` and `y` of an item's data. Rows that lack either are skipped.
+    """Marks at the columns `x` and `y` of an item's data. A row that lacks either is skipped, or leaves `gaps`.
 
-    Points may have a standard `error`, or lie `between` two columns. Where `y` holds names, they lie in rows.
+    Points and levels may have a standard `error`, or lie `between` two columns. Either axis may hold names.
     A layer without `by` is grey, and is in the legend if it has a `label`.
     """
 
@@ -50,6 +56,8 @@ class Layer:
     label: str = ""
     dashed: bool = False
     between: Sequence[str] = ()
+    gaps: bool = False
+    note: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mark", Mark(self.mark))
@@ -57,7 +65,7 @@ class Layer:
     @property
     def series_column(self) -> str | None:
         """The column whose values each get a colour and a place in the legend."""
-        return None if self.mark in (Mark.HEAT, Mark.HATCH) else self.by
+        return None if self.mark in (Mark.HEAT, Mark.HATCH, Mark.CELLS) else self.by
 
 
 @dataclass(frozen=True)
@@ -85,7 +93,7 @@ class Item:
     """A figure, or without a chart a table. `name` names its files.
 
     The page shows a table's `columns`, or all by default; with an empty list, the table is only a file. An item that
-    `leads` stands right under the answer.
+    `leads` stands right under the answer. `left_out` is the part of the caption that says which rows are not drawn.
     """
 
     name: str
@@ -98,6 +106,7 @@ class Item:
     command: str = ""
     columns: list[str] | None = None
     leads: bool = False
+    left_out: str = ""
 
 
 class ExitStatus(IntEnum):

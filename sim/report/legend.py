@@ -13,6 +13,7 @@ import matplotlib.legend
 import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
+from matplotlib.cm import ScalarMappable
 from matplotlib.colors import to_hex
 
 from sim.report.findings import Chart, Mark
@@ -49,6 +50,8 @@ class Legend:
         """A row's name may take so many `lines` of `longest` characters."""
         columns = [layer.series_column for layer in chart.layers if layer.series_column]
         self.names = list(dict.fromkeys(str(name) for column in columns for name in data[column].dropna().unique()))
+        self.names = [name for name in self.names if name]
+        self.data = data
         looks = _looks(self.names, vocabulary)
         # The colours of areas mean something, such as stable or not, and so stay.
         if pen.colours and not any(layer.mark in (Mark.TILES, Mark.REGIONS) for layer in chart.layers):
@@ -58,6 +61,10 @@ class Legend:
         self.pen = pen
         # Whether the y axis holds names, so that errors run across it.
         self.across = False
+        # Whether the x axis does, so that the series stand side by side.
+        self.side_by_side = False
+        # What a colour bar is to explain, with its label.
+        self.scale: tuple[ScalarMappable, str] | None = None
         self.handles: dict[str, Artist] = {}
         self._longest = max(longest, _SHORTEST_NAME)
         self._lines = lines

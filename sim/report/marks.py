@@ -8,26 +8,41 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap
+from matplotlib.colors import ListedColormap, LogNorm, Normalize, TwoSlopeNorm
+from matplotlib.legend import Legend as Key
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from sim.report.findings import Layer, Mark
 from sim.report.legend import Legend
+from sim.report.sweep import value_texts
 from sim.report.vocabulary import GREY, PALE, SKY
+from sim.support.numeric import Floats
 
 _GRIDS = (Mark.TILES, Mark.REGIONS, Mark.HEAT, Mark.HATCH)
 _RULES = (Mark.LEVEL, Mark.UPRIGHT)
 _STANDARD_ERRORS = 2
-# Past so many, points are small, open and without bars; and past so many, they are a picture inside a PDF.
+# Past so many, points are small and open, and have bars only if the legend tells of them.
 _MANY_POINTS = 150
+# Past so many, they are a picture inside a PDF.
 _MOST_VECTOR_POINTS = 2000
 _MOST_TILE_LABELS = 12
+_MOST_NUMBERED_ROWS = 8
+# Colours follow the logarithm of values that span more than this factor.
+_WIDE_SPAN = 30
+# The share of the room between two names that their series take.
+_SLOT = 0.6
 
 
 def draw_layer(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fit: int) -> None:
     """`fit` is the number of characters that fit across the axes."""
     if data.empty:
+        return
+    if layer.mark is Mark.CELLS:
+        _draw_cells(axes, layer, data, legend, fit)
+        return
+    if layer.mark is Mark.NOTES:
+        _draw_notes(axes, layer, data, legend)
         return
     if layer.mark in _GRIDS:
         _draw_grid(axes, layer, data, legend, fit)
@@ -38,7 +53,7 @@ def draw_layer(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fit
         return
     for name, part in data.groupby(layer.by, sort=False):
         handle = _draw_series(axes, layer, part, legend, str(name))
-        if layer.mark not in _RULES:
+        if layer.mark not in _RULES or (name not in legend.handles):
             legend.add(str(name), handle)
     # A sample in black says what this kind of mark stands for, whatever its colour.
     if layer.mark is Mark.POINTS:
@@ -56,14 +71,16 @@ def _line_style(layer: Layer) -> Literal["-", "--"]:
 
 def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, name: str) -> Any:
     """Returns the series' handle for the legend, which for bars is a container of artists."""
-    x = data[layer.x].to_numpy(dtype=float)
-    y = data[layer.y].to_numpy(dtype=float)
+    x, y = _places(layer, data, legend, name)
     look = legend.looks[name]
     style = _line_style(layer)
     if layer.mark in _RULES:
         draw, places = (axes.axhline, y) if layer.mark is Mark.LEVEL else (axes.axvline, x)
         for place in np.unique(places):
             draw(place, color=look.colour, linestyle=style, linewidth=1)
+        if (ends := _interval(layer, data, y)) is not None:
+            for low, high in ends.T[np.isfinite(ends).all(axis=0)]:
+                axes.axhspan(low, high, color=look.colour, alpha=0.2, linewidth=0)
         return Line2D([], [], color=look.colour, linestyle=style, linewidth=1)
     if layer.mark is Mark.BARS:
         return axes.bar(x, y, width=0.92 * np.diff(x).min(initial=1), color=SKY)
@@ -72,6 +89,10 @@ def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
         return rings
     if layer.mark is Mark.POINTS:
         return _draw_points(axes, layer, data, legend, name)
+    if layer.mark is Mark.DASHES:
+        size = 2.4 * legend.pen.marker_size
+        marker = "|" if legend.across else "_"
+        return axes.plot(x, y, marker, color=look.colour, markersize=size, markeredgewidth=legend.pen.line_width)[0]
     order = np.argsort(x, kind="stable")
     (line,) = axes.plot(
         x[order],
@@ -87,24 +108,34 @@ def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
     return line
 
 
-def _draw_points(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, name: str) -> Artist:
+def _places(layer: Layer, data: pd.DataFrame, legend: Legend, name: str) -> tuple[Floats, Floats]:
+    """Where an axis holds names, the series share the room of each."""
     x = data[layer.x].to_numpy(dtype=float)
     y = data[layer.y].to_numpy(dtype=float)
+    if not name or layer.mark not in (Mark.POINTS, Mark.DASHES):
+        return x, y
+    shift = _SLOT * ((legend.names.index(name) + 0.5) / len(legend.names) - 0.5)
+    return x + shift * legend.side_by_side, y + shift * legend.across
+
+
+def _interval(layer: Layer, data: pd.DataFrame, values: Floats) -> Floats | None:
+    """The lower ends, and the upper ones."""
+    if layer.between:
+        return np.asarray(data[list(layer.between)].to_numpy(dtype=float).T)
+    if layer.error is None:
+        return None
+    reach = _STANDARD_ERRORS * data[layer.error].to_numpy(dtype=float)
+    return np.array([values - reach, values + reach])
+
+
+def _draw_points(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, name: str) -> Artist:
+    x, y = _places(layer, data, legend, name)
     look = legend.looks[name]
     are_many = len(data) > _MANY_POINTS
-    if legend.across and name:
-        # The series share each named row.
-        y = y + 0.6 * ((legend.names.index(name) + 0.5) / len(legend.names) - 0.5)
-    if layer.error is not None and not are_many:
-        reach = _STANDARD_ERRORS * data[layer.error].fillna(0).to_numpy()
-        xerr, yerr = (reach, None) if legend.across else (None, reach)
-        axes.errorbar(x, y, xerr=xerr, yerr=yerr, fmt="none", ecolor=look.colour, elinewidth=1)
-    if layer.between:
-        low, high = (data[end] for end in layer.between)
-        if legend.across:
-            axes.hlines(y, low, high, look.colour, linewidth=1)
-        else:
-            axes.vlines(x, low, high, look.colour, linewidth=1)
+    ends = _interval(layer, data, x if legend.across else y)
+    if ends is not None and (layer.label or layer.between or not are_many):
+        draw, places = (axes.hlines, y) if legend.across else (axes.vlines, x)
+        draw(places, ends[0], ends[1], look.colour, linewidth=1)
     size = legend.pen.marker_size * (2 / 3 if are_many else 1)
     if look.beneath and not legend.across:
         size *= 1.6
@@ -120,6 +151,50 @@ def _draw_points(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
         rasterized=len(x) > _MOST_VECTOR_POINTS,
     )
     return points
+
+
+def _draw_notes(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend) -> None:
+    notes = data.drop_duplicates(layer.by)
+    looks = [legend.looks[str(name)] for name in notes[layer.by]]
+    size = legend.pen.marker_size
+    handles = [Line2D([], [], color=look.colour, marker=look.marker, markersize=size, linestyle="") for look in looks]
+    texts = list(notes[layer.note])
+    axes.add_artist(Key(axes, handles, texts, loc="best", frameon=False, handletextpad=0, labelspacing=0.2))
+
+
+def _draw_cells(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fit: int) -> None:
+    column, x = pd.factorize(data[layer.x], sort=pd.api.types.is_numeric_dtype(data[layer.x]))
+    row, y = pd.factorize(data[layer.y], sort=pd.api.types.is_numeric_dtype(data[layer.y]))
+    grid = np.full((len(y), len(x)), np.nan)
+    grid[row, column] = data[layer.by]
+    norm, colours = _colour_scale(legend.data[layer.by])
+    mesh = axes.pcolormesh(grid, cmap=colours, norm=norm, rasterized=grid.size > _MOST_VECTOR_POINTS)
+    legend.scale = mesh, layer.label
+    # The colour bar and the labels take about a third of the room.
+    room = fit * 3 // 4
+    name_ticks(axes, np.arange(len(x)) + 0.5, legend.short(value_texts(pd.Series(x), 3)), room)
+    every = math.ceil(len(y) / _MOST_TILE_LABELS)
+    axes.set_yticks(np.arange(len(y))[::every] + 0.5, legend.short(value_texts(pd.Series(y), 3))[::every])
+    for label in axes.get_yticklabels():
+        label.set_parse_math(False)
+    texts = {place: _cell_text(value) for place, value in np.ndenumerate(grid) if np.isfinite(value)}
+    if len(y) <= _MOST_NUMBERED_ROWS and len(x) * (max(map(len, texts.values()), default=0) + 1) <= room:
+        for (j, i), text in texts.items():
+            is_dark = np.dot(mesh.cmap(norm(grid[j, i]))[:3], (0.299, 0.587, 0.114)) < 0.5
+            colour = "white" if is_dark else "black"
+            axes.text(i + 0.5, j + 0.5, text, color=colour, size="small", ha="center", va="center", in_layout=False)
+
+
+def _cell_text(value: float) -> str:
+    return (f"{value:,.0f}" if 10 <= abs(value) < 1e6 else f"{value:.{3 if abs(value) >= 1 else 2}g}").replace("-", "−")
+
+
+def _colour_scale(values: pd.Series) -> tuple[Normalize, str]:
+    """One for all panels. Values of both signs are red below 0 and blue above."""
+    low, high = values.min(), values.max()
+    if low < 0 < high:
+        return TwoSlopeNorm(0, low, high), "RdBu"
+    return LogNorm(low, high) if 0 < _WIDE_SPAN * low < high else Normalize(low, high), "viridis"
 
 
 def _draw_grid(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fit: int) -> None:
@@ -153,14 +228,19 @@ def _draw_grid(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fit
 
 
 def _label_tiles(axes: Axes, x: pd.Index, y: pd.Index, legend: Legend, fit: int) -> None:
-    every = math.ceil(len(x) / min(_MOST_TILE_LABELS, max(fit // 3, 6)))
-    labels = legend.short(x)[::every]
+    name_ticks(axes, np.arange(len(x)) + 0.5, legend.short(x), fit)
+    axes.set_yticks(np.arange(len(y)) + 0.5, legend.short(y), parse_math=False)
+    axes.set_ylim(len(y), 0)
+
+
+def name_ticks(axes: Axes, places: Floats, labels: list[str], fit: int) -> None:
+    """Label the x axis. Numbers are thinned where they are many; names all stay."""
+    are_numbers = all(any(map(str.isdigit, label[:2])) or label == "∞" for label in labels)
+    every = math.ceil(len(labels) / min(_MOST_TILE_LABELS, max(fit // 3, 6))) if are_numbers else 1
+    labels = labels[::every]
     # A label goes on two lines before it is turned on its side.
     widest = max(len(word) for label in labels for word in label.split() or [""]) + 1
     is_crowded = widest * len(labels) > 0.85 * fit
     if not is_crowded:
         labels = [textwrap.fill(label, max(widest, int(0.7 * fit / len(labels)))) for label in labels]
-    places = np.arange(len(x))[::every] + 0.5
-    axes.set_xticks(places, labels, rotation=90 if is_crowded else 0, parse_math=False)
-    axes.set_yticks(np.arange(len(y)) + 0.5, legend.short(y), parse_math=False)
-    axes.set_ylim(len(y), 0)
+    axes.set_xticks(places[::every], labels, rotation=90 if is_crowded else 0, parse_math=False)

@@ -4,13 +4,15 @@ import math
 import textwrap
 from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
+from matplotlib.colors import TwoSlopeNorm
 
-from sim.report.findings import Chart, Mark
+from sim.report.findings import Chart, Layer, Mark
 from sim.report.legend import Legend
-from sim.report.marks import draw_layer
+from sim.report.marks import draw_layer, name_ticks
 from sim.support.checks import printable
 
 # The characters that fit in an inch, times the size of the type.
@@ -18,35 +20,81 @@ CHARACTERS = 125
 _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # A squeezed axis is linear up to this far from 0.
 _LINEAR_REACH = 10
+_LEAST_SPAN = 1.0001
 
 
 def draw_panel(axes: Axes, chart: Chart, name: object, data: pd.DataFrame, legend: Legend, fit: int) -> None:
     """`fit` is the number of characters that fit across the axes."""
-    _scale(axes, chart.log)
+    x, y = chart.layers[0].x, chart.layers[0].y
+    _scale(axes, chart.log, data[x])
     if chart.squeezed:
         axes.set_yscale("symlog", linthresh=_LINEAR_REACH, linscale=0.6)
         axes.yaxis.set_major_locator(_SqueezedTicks())
         axes.yaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:,.0f}"))
         axes.yaxis.set_minor_locator(ticker.NullLocator())
-    y = chart.layers[0].y
-    if not pd.api.types.is_numeric_dtype(data[y]) and chart.layers[0].mark is not Mark.TILES:
+    is_grid = chart.layers[0].mark in (Mark.TILES, Mark.CELLS)
+    if not pd.api.types.is_numeric_dtype(data[x]) and not is_grid:
+        places, columns = pd.factorize(data[x])
+        data = data.assign(**{x: places.astype(float)})
+        name_ticks(axes, np.arange(len(columns), dtype=float), legend.short(columns), fit)
+        axes.set_xlim(-0.5, len(columns) - 0.5)
+        legend.side_by_side = True
+    if not pd.api.types.is_numeric_dtype(data[y]) and not is_grid:
         places, rows = pd.factorize(data[y])
         data = data.assign(**{y: places.astype(float)})
         axes.set_yticks(range(len(rows)), legend.short(rows), parse_math=False)
         axes.set_ylim(len(rows) - 0.5, -0.5)
         legend.across = True
     for layer in chart.layers:
-        draw_layer(axes, layer, data.dropna(subset=[layer.x, layer.y]), legend, fit)
+        draw_layer(axes, layer, _rows_of(layer, data), legend, fit)
     axes.set_title("\n".join(textwrap.fill(line, fit) for line in printable(str(name)).splitlines()), parse_math=False)
 
 
-def _scale(axes: Axes, log: str) -> None:
+def finish_panels(grid: Sequence[Axes], legend: Legend, fit: int) -> None:
+    """What can be done only once all are drawn. `fit` is the number of characters that fit up one."""
+    for axes in grid:
+        for axis, set_limits in ((axes.xaxis, axes.set_xlim), (axes.yaxis, axes.set_ylim)):
+            if axis.get_scale() == "log":
+                low, high = (axes.get_xlim if axis is axes.xaxis else axes.get_ylim)()
+                # Around a single value, Matplotlib may leave a logarithmic axis with no length.
+                if high < _LEAST_SPAN * low:
+                    set_limits(low / 2, high * 2)
+    if legend.scale:
+        mesh, label = legend.scale
+        bar = grid[0].figure.colorbar(mesh, ax=list(grid), pad=0.03, aspect=20 * math.sqrt(len(grid)))
+        bar.set_label(textwrap.fill(label, fit), parse_math=False)
+        if isinstance(mesh.norm, TwoSlopeNorm):
+            # Each sign has half of the bar, and so needs ticks of its own.
+            low, high = mesh.get_clim()
+            ticks = ticker.MaxNLocator(3, steps=[1, 2, 2.5, 5, 10])
+            both = {*ticks.tick_values(low, 0), *ticks.tick_values(0, high)}
+            bar.set_ticks(sorted(tick for tick in both if low <= tick <= high))
+
+
+def _rows_of(layer: Layer, data: pd.DataFrame) -> pd.DataFrame:
+    if layer.mark is Mark.LEVEL:
+        return data.dropna(subset=layer.y)
+    if not layer.gaps:
+        return data.dropna(subset=[layer.x, layer.y])
+    placed = data.dropna(subset=layer.x)
+    return placed[placed[layer.y].notna().groupby(placed[layer.by]).transform("any")]
+
+
+def _scale(axes: Axes, log: str, x: pd.Series) -> None:
     for name, axis in (("x", axes.xaxis), ("y", axes.yaxis)):
-        if name in log:
+        if name == "x" and name in log and x.min() == 0 < x.max():
+            # 0 stands a step to the left of the least positive value.
+            least = 10 ** math.floor(math.log10(x[x > 0].min()))
+            axes.set_xscale("symlog", linthresh=least, linscale=0.6)
+            axis.set_major_formatter(ticker.FuncFormatter(_tick))
+            axis.set_minor_locator(ticker.NullLocator())
+        elif name in log:
             axes.set(**{f"{name}scale": "log"})
             axis.set_major_formatter(ticker.FuncFormatter(_tick))
             axis.set_minor_locator(_FewMinorTicks())
             axis.set_minor_formatter(ticker.FuncFormatter(_tick))
+    if "x" not in log and pd.api.types.is_integer_dtype(x):
+        axes.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
 
 
 class _FewMinorTicks(ticker.LogLocator):

@@ -13,7 +13,7 @@ from matplotlib.transforms import Bbox, offset_copy
 from sim.report.charts import draw_figure, styled
 from sim.report.findings import Item
 from sim.report.legend import Legend, Pen
-from sim.report.panels import CHARACTERS, draw_panel
+from sim.report.panels import CHARACTERS, draw_panel, finish_panels
 from sim.report.selection import select
 from sim.report.style import Style
 from sim.report.vocabulary import Vocabulary
@@ -49,6 +49,7 @@ def plot(
         # Names take their room from the axes.
         axes.set_xlabel(textwrap.fill(chart.x, fit * 2 // 3 if selection.named_rows else fit), parse_math=False)
         axes.set_ylabel(textwrap.fill(selection.y_label, _characters(axes, 0.85 * axes.bbox.height)), parse_math=False)
+    finish_panels(grid[: len(panels)], legend, _characters(first, 0.85 * first.bbox.height))
     _legend_above(first, legend, fit, points)
     figure: Figure = first.figure.figure
     if figure.get_layout_engine() is None:

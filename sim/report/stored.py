@@ -16,7 +16,7 @@ _HEAD = ("title", "text", "warnings", "errors", "command", "alarm", "full_lists"
 
 
 def write_layout(findings: Findings, folder: Path) -> None:
-    head = {name: getattr(findings, name) for name in _HEAD} | {"style": dataclasses.asdict(findings.style)}
+    head = {name: getattr(findings, name) for name in _HEAD} | {"style": findings.style.as_keys()}
     write_json(folder / _LAYOUT, head | {"items": list(map(_layout, findings.items))})
 
 

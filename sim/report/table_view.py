@@ -9,7 +9,7 @@ import pandas as pd
 
 from sim.report.findings import Item
 from sim.report.vocabulary import Vocabulary
-from sim.report.words import cell_text, faithful, number, percent
+from sim.report.words import cell_text, digits_to_tell_apart, faithful, number, percent
 from sim.support.numeric import Floats
 
 _DIGITS = 4
@@ -80,7 +80,7 @@ def table_view(item: Item, vocabulary: Vocabulary, most_rows: int) -> TableView:
     deciding = [name for name in filled if name in vocabulary.deciding and name not in keys]
 
     def column(name: str) -> ViewColumn:
-        classes = {"number": _holds_numbers(data[name]), "key": name in keys, "deciding": name in deciding}
+        classes = {"number": holds_numbers(data[name]), "key": name in keys, "deciding": name in deciding}
         return ViewColumn(name, vocabulary.header(name), name in keys, " ".join(filter(classes.get, classes)))
 
     columns = [column(name) for name in dict.fromkeys([*keys, *deciding, *filled]) if name not in same]
@@ -98,30 +98,23 @@ def digits_for(items: list[Item]) -> int:
     return _EXHIBITED_DIGITS if any(item.kind for item in items) else _DIGITS
 
 
-def _holds_numbers(values: pd.Series) -> bool:
+def holds_numbers(values: pd.Series) -> bool:
     return pd.api.types.infer_dtype(values, skipna=True) in ("integer", "floating", "mixed-integer-float")
 
 
 def column_texts(item: str, name: str, values: pd.Series, vocabulary: Vocabulary, digits: int) -> list[str]:
     """A column of the item of this name. Its numbers have at least so many digits, unless they are shares."""
-    if _holds_numbers(values):
+    if holds_numbers(values):
         whole = vocabulary.whole_of(item, name)
         if whole is not None:
             return ["" if pd.isna(value) else percent(value / whole) for value in values]
         numbers = np.unique(values.dropna().to_numpy(dtype=float))
         if name in vocabulary.identifying:
-            digits = _digits_to_tell_apart(numbers, digits)
+            digits = min(digits_to_tell_apart(numbers, digits), _MOST_DIGITS)
         elif name not in vocabulary.near_bounds:
             digits = max(digits, _digits_to_show_spread(numbers[np.isfinite(numbers)]))
     write = faithful if name in vocabulary.near_bounds else number
     return [cell_text(value, digits, write) for value in values]
-
-
-def _digits_to_tell_apart(numbers: Floats, least: int) -> int:
-    for digits in range(least, _MOST_DIGITS):
-        if len({number(value, digits) for value in numbers}) == len(numbers):
-            return digits
-    return _MOST_DIGITS
 
 
 def _digits_to_show_spread(ascending: Floats) -> int:

@@ -1,6 +1,6 @@
 """What a study tells the report about its columns and series, so that the report itself need know no study."""
 
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -26,6 +26,15 @@ class Look(NamedTuple):
     beneath: bool = False
 
 
+class Companions(NamedTuple):
+    """The columns that hold an estimate's standard error, the ends of its interval, and its theory."""
+
+    se: str | None
+    low: str | None
+    high: str | None
+    theory: str | None
+
+
 @dataclass(frozen=True)
 class Vocabulary:
     # Columns in words. Any other is shown by its name.
@@ -45,6 +54,17 @@ class Vocabulary:
     shares: Mapping[str, float] = field(default_factory=dict)
     # Terms, with what they mean. A page explains those that it uses.
     glossary: Mapping[str, str] = field(default_factory=dict)
+    # Columns as an axis names them. Any other is shown by its name, which is the key that a user typed.
+    axis_labels: Mapping[str, str] = field(default_factory=dict)
+    # The companions of a column `c` are `c_se`, `c_low`, `c_high` and `c_theory`, but for those renamed here.
+    renamed: Mapping[str, str] = field(default_factory=dict)
+
+    def axis_label(self, column: str) -> str:
+        return self.axis_labels.get(column, column if "." in column else column.replace("_", " "))
+
+    def companions(self, column: str, columns: Container[str]) -> Companions:
+        wanted = (self.renamed.get(f"{column}_{kind}", f"{column}_{kind}") for kind in Companions._fields)
+        return Companions(*(name if name in columns else None for name in wanted))
 
     def header(self, column: str) -> str:
         return self.headers.get(column, column.replace("_", " "))
@@ -64,4 +84,6 @@ class Vocabulary:
             self.near_bounds + other.near_bounds,
             {**self.shares, **other.shares},
             {**self.glossary, **other.glossary},
+            {**self.axis_labels, **other.axis_labels},
+            {**self.renamed, **other.renamed},
         )

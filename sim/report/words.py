@@ -1,7 +1,7 @@
 """Numbers as they read in a sentence or a table."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
@@ -29,6 +29,22 @@ def faithful(value: float, digits: int = 4) -> str:
         if not is_round or not math.isfinite(value) or math.isclose(rounded, value, rel_tol=1e-12):
             return number(value, shown)
     return number(value, _FLOAT_DIGITS)
+
+
+def with_error(value: float, se: float) -> str:
+    """As "0.512 ± 0.013": the standard error to two digits, and the value to the same place."""
+    if not 1e-9 < se < 1e9:
+        return f"{number(value)} ± {number(se, 2)}" if se >= 0 else number(value)
+    places = max(1 - math.floor(math.log10(se)), 0)
+    return f"{value:,.{places}f} ± {se:,.{places}f}".replace("-", "−")
+
+
+def digits_to_tell_apart(numbers: Collection[float], least: int) -> int:
+    """`numbers` are distinct."""
+    for digits in range(least, _FLOAT_DIGITS):
+        if len({number(value, digits) for value in numbers}) == len(numbers):
+            return digits
+    return _FLOAT_DIGITS
 
 
 def percent(share: float) -> str:

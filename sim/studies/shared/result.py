@@ -11,8 +11,12 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
+from sim.report.estimates import slopes
 from sim.report.findings import ExitStatus, Findings, Item
+from sim.report.latex import has_latex, latex_table
 from sim.report.stored import read_report, write_figure_data, write_layout
+from sim.report.style import make_plot
+from sim.report.sweep_figure import sweep_figure
 from sim.report.tables import csv_text, read_csv, text_columns, write_csv, write_xlsx
 from sim.runtime.store import FILE, Contents
 from sim.studies.shared import folder as folders
@@ -20,6 +24,7 @@ from sim.studies.shared.catalogue import STUDIES, VOCABULARY, study_class
 from sim.studies.shared.earlier import current_record, store_to_fill, store_to_read
 from sim.studies.shared.occupancy import Occupancy
 from sim.studies.shared.sources import Sources
+from sim.studies.shared.sweeps import sweep_of_run
 from sim.support.checks import InputError, choice
 from sim.support.commands import command_line
 from sim.support.files import strict, write_json, write_text
@@ -67,11 +72,17 @@ class Run:
         self.alerts = [*findings.errors, *findings.alerts, *findings.confidential]
         self.text = "\n".join([*findings.text, *findings.errors])
         self.summary: dict[str, Any] = strict(_summary(study, findings))
-        self.figures = [item.name for item in findings.items if item.chart is not None]
-        self.tables = [item.name for item in findings.items if item.chart is None]
         self._recipe = recipe
         self._store = store
         self._sources = sources or (Sources.stored_in(folder) if folder else Sources())
+
+    @property
+    def figures(self) -> list[str]:
+        return [item.name for item in self.findings.items if item.chart is not None]
+
+    @property
+    def tables(self) -> list[str]:
+        return [item.name for item in self.findings.items if item.chart is None]
 
     @cached_property
     def table(self) -> pd.DataFrame:
@@ -83,8 +94,21 @@ class Run:
         """The data of one of `figures` or `tables`."""
         return self._item(name, [*self.figures, *self.tables]).data.copy()
 
-    def plot(self, name: str | None = None, ax: "Axes | Sequence[Axes] | None" = None, **rows: object) -> "Figure":
-        """Draw a figure, by default the first.
+    def plot(
+        self,
+        name: str | None = None,
+        ax: "Axes | Sequence[Axes] | None" = None,
+        *,
+        x: str | None = None,
+        y: str | None = None,
+        hue: str | None = None,
+        col: str | None = None,
+        value: str | None = None,
+        average: str | Sequence[str] | None = None,
+        slope: bool = False,
+        **rows: object,
+    ) -> "Figure":
+        """Draw one of the run's figures, by default the first; or any column of its table against any other.
 
         Parameters
         ----------
@@ -93,8 +117,17 @@ class Run:
         ax : Axes, or one for each panel, optional
             Your own axes, which keep your fonts, colour cycle and line width. Without them a new figure is made, in
             the run's style.
+        x, y, hue, col : str, optional
+            In place of a name, the columns for the axes, the colours and the panels. A swept key that you leave out
+            goes to the colours or the panels too. A warning says if any row cannot be drawn.
+        value : str, optional
+            The column that colours a heat map over `x` and `y`.
+        average : str or list of str, optional
+            A key to average over, such as "profile.seed". The intervals then include the variation over it.
+        slope : bool
+            Draw on logarithmic axes, with each curve's fitted line and its slope.
         **rows
-            Keep the rows of `data(name)` that have this value, or one of these values, in this column:
+            Keep the rows of the table, or of `data(name)`, that have this value, or one of these, in this column:
             `task="mean"`, `player=2`, `method=["local", "fine"]`.
 
         Returns
@@ -103,10 +136,41 @@ class Run:
         """
         from sim.report.plotting import plot
 
+        keys = {"x": x, "y": y, "hue": hue, "col": col, "value": value, "average": average, "slope": slope}
+        if (custom := make_plot(keys)).is_given:
+            if name is not None:
+                raise InputError(f"give a figure's name or its columns, not both. For new columns, leave out {name!r}")
+            item = sweep_figure(sweep_of_run(self.study, self.table).where(rows), custom)
+            if item.left_out:
+                warnings.warn(item.left_out, stacklevel=2)
+            return plot(item, self.findings.style, self.findings.vocabulary, ax, {})
         if not self.figures:
             raise InputError("this run has no figure")
         item = self._item(self.figures[0] if name is None else name, self.figures)
         return plot(item, self.findings.style, self.findings.vocabulary, ax, rows)
+
+    def slope(self, x: str, y: str | None = None, **rows: object) -> pd.DataFrame:
+        """The exponent of each curve: the least-squares slope of log y against log x.
+
+        Parameters
+        ----------
+        x : str
+            A swept column of numbers, such as "profile.size" or "n".
+        y : str, optional
+            By default `measured`.
+        **rows
+            Keep the rows that have this value, or one of these, in this column.
+
+        Returns
+        -------
+        DataFrame
+            A row for each curve, with the keys that tell it from the others. `slope_se` is the simulation's noise in
+            `slope`; it does not say whether the curve is straight. It is exact where each point has draws of its own.
+            Where some may share theirs, `shared_draws` is true and it is an upper bound. `slope_theory` is the same fit
+            to the theory, and y is about `constant`·x^`slope`. `points` counts the rows that were fitted, and
+            `left_out` those whose x or y is empty, infinite or not above 0.
+        """
+        return slopes(sweep_of_run(self.study, self.table).where(rows), x, y)
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the folder that `out` would have given, which can be opened, redrawn and topped up."""
@@ -218,7 +282,13 @@ def write_answer(study: str, findings: Findings, occupancy: Occupancy, with_page
 
 def page_files(findings: Findings) -> list[str]:
     figures = [item.name for item in findings.items if item.chart is not None]
-    return [folders.PAGE, *(f"{folders.FIGURES}/{name}.{kind}" for name in figures for kind in findings.style.formats)]
+    pictures = [f"{folders.FIGURES}/{name}.{kind}" for name in figures for kind in findings.style.pictures]
+    return [folders.PAGE, *pictures, *_latex_files(findings)]
+
+
+def _latex_files(findings: Findings) -> dict[str, Item]:
+    items = filter(has_latex, findings.items) if "tex" in findings.style.formats else []
+    return {f"{folders.FIGURES}/{item.name}.tex": item for item in items}
 
 
 def write_page(findings: Findings, occupancy: Occupancy) -> list[str]:
@@ -229,4 +299,6 @@ def write_page(findings: Findings, occupancy: Occupancy) -> list[str]:
     with occupancy.writing(page_files(findings)):
         page, notes = render(findings, folder, folder / folders.RESULTS)
         write_text(folder / folders.PAGE, page)
+        for file, item in _latex_files(findings).items():
+            write_text(folder / file, latex_table(item, findings.vocabulary))
     return notes

@@ -1,13 +1,13 @@
 """One run from start to end: a study in, a `Run` and perhaps a folder out."""
 
-import dataclasses
 from collections.abc import Callable
 from contextlib import nullcontext
 from pathlib import Path
 
 from sim.report.findings import ExitStatus, Findings
 from sim.report.stored import write_layout
-from sim.report.style import FORMATS, Style, make_style
+from sim.report.style import FORMATS, Style
+from sim.report.tables import write_csv
 from sim.report.words import counted
 from sim.runtime.store import FILE, Store, open_store
 from sim.studies.shared import folder as folders
@@ -20,6 +20,7 @@ from sim.studies.shared.replay import command
 from sim.studies.shared.result import Run, open_run, page_files, write_answer, write_page
 from sim.studies.shared.sources import Sources
 from sim.studies.shared.study import Study
+from sim.studies.shared.sweeps import CUSTOM, add_custom_figure
 from sim.support.checks import InputError
 from sim.support.lists import full_lists, names
 from sim.version import __version__
@@ -104,6 +105,12 @@ def _findings(study: Study[RunConfig], store: Store, caller: Caller) -> Findings
     findings.warn(*study.cautions(), alert=True)
     findings.command = caller.command
     findings.style = study.style
+    try:
+        add_custom_figure(study.config.study, findings)
+    except InputError as error:
+        # The answers are kept, and can be drawn with other columns.
+        findings.errors.append(f"{error}. The run itself is done: to draw it, use redraw=FOLDER or run.plot.")
+        findings.status = findings.status or ExitStatus.BAD_INPUT
     findings.full_lists = full_lists()
     findings.vocabulary = VOCABULARY
     if study.config.replay and findings.status is ExitStatus.BAD_INPUT:
@@ -115,14 +122,21 @@ def redraw(folder: Path, figure: Keys, caller: Caller) -> Run:
     """Draw a finished run again. Its figures keep the style that they had, but for the keys given."""
     run = open_run(folder)
     findings = run.findings
+    earlier = findings.style.custom
+    findings.style = findings.style.changed(figure)
+    has_new_columns = findings.style.custom != earlier
+    if has_new_columns:
+        add_custom_figure(run.study, findings)
     with folders.claimed(folder, run.study):
         caller.folder = folder
-        findings.style = make_style(dataclasses.asdict(findings.style) | figure)
         occupancy = Occupancy(folder, folders.existing_record(folder))
         # A picture in a format that is no longer asked for goes too, so that none is stale.
-        pictures = [name for name in occupancy.record.files if Path(name).suffix[1:] in FORMATS]
-        occupancy.make_room([*pictures, *page_files(findings)])
-        with occupancy.writing([folders.LAYOUT]):
+        pictures = [name for name in occupancy.record.files if _is_drawn(Path(name))]
+        data = [f"{folders.FIGURES}/{CUSTOM}.csv"] if has_new_columns else []
+        occupancy.make_room([*pictures, *data, *page_files(findings)])
+        with occupancy.writing([folders.LAYOUT, *data]):
+            if has_new_columns and findings.style.custom.is_given:
+                write_csv(findings.items[0].data, folder / data[0])
             write_layout(findings, folder)
         findings.redrawn = _redraw_command(folder, findings.style)
         warnings = [*occupancy.warnings(), *write_page(findings, occupancy)]
@@ -132,8 +146,12 @@ def redraw(folder: Path, figure: Keys, caller: Caller) -> Run:
     return run
 
 
+def _is_drawn(file: Path) -> bool:
+    return file.parent.name == folders.FIGURES and file.suffix[1:] in FORMATS
+
+
 def _redraw_command(folder: Path, style: Style) -> str:
     """With all of the style, also what earlier commands gave it."""
-    usual = dataclasses.asdict(Style())
-    changed = {f"figure.{key}": value for key, value in dataclasses.asdict(style).items() if value != usual[key]}
+    usual = Style().as_keys()
+    changed = {f"figure.{key}": value for key, value in style.as_keys().items() if value != usual[key]}
     return command({"redraw": str(folder), **changed})

@@ -1,15 +1,14 @@
 """Name the setups of a sweep, which are all that differs between its cells but r."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 
 import pandas as pd
 
 from sim.report.findings import MOST_PANELS
 from sim.report.words import cell_text
+from sim.studies.shared.vocabulary import SHARED_VOCABULARY
 
-_MOST_KEPT = 50_000
-R_LABEL = "r = noise variance / variance between players"
-SIZE_LABEL = "player's size n (records)"
+R_LABEL = SHARED_VOCABULARY.axis_label("r")
 # These read well without their names.
 _BARE = ("task", "profile", "sizes", "method")
 
@@ -33,15 +32,6 @@ def first_panels(frame: pd.DataFrame, most: int = MOST_PANELS) -> tuple[pd.DataF
     setups = frame["setup"].unique()
     note = f" The first {most} of {len(setups):,} setups are shown." if len(setups) > most else ""
     return frame[frame["setup"].isin(setups[:most])], note
-
-
-def with_smallest(rows: pd.DataFrame, columns: Callable[[pd.DataFrame], pd.DataFrame]) -> tuple[pd.DataFrame, str]:
-    """A figure's data with each cell's smallest player marked. The others are kept too, unless they are too many."""
-    smallest = rows.index.isin(rows.groupby(["cell", "method"], sort=False)["n"].idxmin())
-    note = first_panels(rows[smallest])[1]
-    if len(rows) <= _MOST_KEPT:
-        return columns(rows).assign(smallest=smallest), note
-    return first_panels(columns(rows[smallest]))[0].assign(smallest=True), note
 
 
 def _groups(cells: pd.DataFrame, columns: list[str]) -> int:

@@ -14,6 +14,17 @@ SHARED_VOCABULARY = Vocabulary(
         "stable_count": "stable partitions",
         "shapley": "Shapley share",
     },
+    axis_labels={
+        "r": "r = noise variance / variance between players",
+        "sigma2": "σ², the variance between players",
+        "mu_e": "μ_e, the noise variance",
+        "n": "player's size n (records)",
+        "profile.players": "number of players",
+        "profile.size": "each player's size (records)",
+        "fee": "fee for each partner",
+        "max_size": "largest coalition allowed",
+    },
+    renamed={"measured_se": "se", "measured_theory": "theory"},
     looks={
         "local": Look(GREY, "v"),
         "uniform": Look(ORANGE, "^"),

@@ -5,19 +5,13 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from sim.report.findings import MOST_PANELS, MOST_ROWS, Chart, Item, Layer, Mark
+from sim.report.findings import MOST_ROWS, Item
 from sim.report.words import chance, counted, number, percent
-from sim.studies.shared.error_curves import ROW_LABELS
-from sim.studies.shared.setups import R_LABEL, SIZE_LABEL, first_panels, with_smallest
 from sim.support.lists import names
 from sim.theory.paired import Comparison
 
-_COLUMNS = [*ROW_LABELS, "gain", "diff", "diff_se", "harmed", "comparison"]
 _MOST_METHODS_IN_WORDS = 8
 _MOST_SENTENCES = 3
-_MOST_PLAYERS_DRAWN = 6
-# Past this loss, in per cent, the gains would be flattened on an even scale.
-_HUGE_LOSS = 100
 _OUTCOMES = {
     Comparison.BETTER: "better",
     Comparison.WORSE: "worse",
@@ -26,13 +20,53 @@ _OUTCOMES = {
 }
 
 
+def row_labels(rows: pd.DataFrame) -> list[str]:
+    """The columns that say whose a row is."""
+    return ["setup", "r", "method", *(["player", "n"] if "player" in rows else ["aggregate"])]
+
+
+def whose(row: pd.Series) -> str:
+    return f"player {row['player']}" if "player" in row else _mean_called(row["aggregate"])
+
+
+def _mean_called(aggregate: str) -> str:
+    return f"the {aggregate} mean" if aggregate in ("weighted", "unweighted") else f"the mean weighted by {aggregate}"
+
+
+def _is_baseline(table: pd.DataFrame) -> pd.Series:
+    """Whether a row's method has the baseline's losses wherever it was measured."""
+    is_same = (table["comparison"] == Comparison.SAME) | (table["replicates"] == 0)
+    return is_same.groupby([table["method"], table["method_settings"]]).transform("all")
+
+
+def baseline_name(table: pd.DataFrame) -> str:
+    is_measured = table["replicates"] > 0
+    return " and ".join(table.loc[_is_baseline(table) & is_measured, "method"].unique()) or "the baseline"
+
+
+def gain_columns(table: pd.DataFrame, theory: pd.Series) -> dict[str, pd.Series]:
+    """The share of the baseline's error b that a method with the error m saves, in per cent: 100·(1 − ρ), ρ = m/b.
+
+    Both are measured, on the same draws, so b²·var ρ = ρ·var(m − b) + (1 − ρ)·(var m − ρ·var b).
+    """
+    unit = [table["cell"], table["player" if "player" in table else "aggregate"]]
+    is_same = table["comparison"] == Comparison.SAME
+    base_se, base_theory = (each.where(is_same).groupby(unit).transform("first") for each in (table["se"], theory))
+    base = table["measured"] - table["diff"]
+    ratio = table["measured"] / base
+    variance = ratio * table["diff_se"] ** 2 + (1 - ratio) * (table["se"] ** 2 - ratio * base_se**2)
+    return {
+        "_is_compared": ~_is_baseline(table),
+        "gain": 0.0 - 100 * table["diff"] / base,
+        "gain_se": 100 * np.sqrt(variance.clip(lower=0)) / base,
+        "gain_theory": 100 * (1 - theory / base_theory),
+    }
+
+
 def _gains(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
-    """The rows of the methods that differ from the baseline, with the gain in per cent; and the baseline's name."""
-    is_baseline = (rows["comparison"] == Comparison.SAME).groupby(rows["method"], sort=False).all()
-    others = rows[~rows["method"].map(is_baseline).astype(bool) & rows["diff"].notna()]
-    base = others["measured"] - others["diff"]
-    gains = others.assign(gain=-100 * others["diff"] / base, gain_se=100 * others["diff_se"] / base, zero=0.0)
-    return gains, " and ".join(is_baseline.index[is_baseline]) or "the baseline"
+    """The rows of the methods that differ from the baseline, with their gains; and the baseline's name."""
+    gains = rows.assign(**gain_columns(rows, rows["theory"]))
+    return gains[gains["_is_compared"] & gains["diff"].notna()], baseline_name(rows)
 
 
 def comparison_lead(rows: pd.DataFrame) -> str:
@@ -58,16 +92,25 @@ def _outcome(gains: pd.DataFrame) -> str:
     parts = []
     counts = []
     for comparison, words in _OUTCOMES.items():
-        players = list(gains.loc[gains["comparison"] == comparison, "player"])
-        if len(players) == len(gains):
-            parts.append(f"{words} for every player" + ("" if has_one_cell else " in every setting"))
-        elif players and has_one_cell:
-            parts.append(f"{words} for {'player' if len(players) == 1 else 'players'} {names(players, 5)}")
-        elif players:
-            counts.append(f"{words} in {len(players):,}")
+        own = gains[gains["comparison"] == comparison]
+        if len(own) == len(gains):
+            parts.append(f"{words} for {_who(own, is_all=True)}" + ("" if has_one_cell else " in every setting"))
+        elif len(own) and has_one_cell:
+            parts.append(f"{words} for {_who(own, is_all=False)}")
+        elif len(own):
+            counts.append(f"{words} in {len(own):,}")
     if counts:
-        return f"{names(counts)} of the {len(gains):,} cases of a player in a setting"
+        unit = "a player" if "player" in gains else "a mean over the players"
+        return f"{names(counts)} of the {len(gains):,} cases of {unit} in a setting"
     return "; ".join(parts)
+
+
+def _who(rows: pd.DataFrame, is_all: bool) -> str:
+    if "player" not in rows:
+        return names([_mean_called(name) for name in rows["aggregate"].unique()])
+    if is_all:
+        return "every player"
+    return f"{'player' if len(rows) == 1 else 'players'} {names(list(rows['player']), 5)}"
 
 
 def comparison_text(rows: pd.DataFrame, alpha: float) -> Iterator[str]:
@@ -90,70 +133,26 @@ def _method_text(method: str, gains: pd.DataFrame, several_cells: bool) -> Itera
         decided = gains[gains["comparison"] == comparison]
         if len(decided):
             row = decided.loc[decided["gain"].abs().idxmax()]
-            where = f", {row['setup']}, r = {number(row['r'])}" if several_cells else ""
+            details = [f"n = {row['n']:,}"] if "n" in row else []
+            details += [row["setup"], f"r = {number(row['r'])}"] if several_cells else []
+            who = whose(row) + (f" ({', '.join(details)})" if details else "")
             yield (
-                f"Player {row['player']} (n = {row['n']:,}{where}) {verb} most, {percent(abs(row['gain']) / 100)} of "
+                f"{who[0].upper()}{who[1:]} {verb} most, {percent(abs(row['gain']) / 100)} of "
                 f"its error, and is harmed in {percent(row['harmed'])} of replicates."
             )
 
 
 def comparison_items(rows: pd.DataFrame) -> Iterator[Item]:
-    gains, baseline = _gains(rows)
+    gains, _ = _gains(rows)
     if gains.empty:
         return
-    yield _gain_figure(gains, baseline)
     largest = gains.assign(size=-gains["gain"].abs()).sort_values("size", kind="stable").head(MOST_ROWS).sort_index()
     caption = (
         "A gain is the share of its error that a player saves. It is harmed in a replicate where its loss is higher."
     )
     if len(gains) > MOST_ROWS:
         caption += f" These are the {MOST_ROWS:,} largest changes; results.csv has all."
-    shown = [*ROW_LABELS, "comparison", "gain", "harmed"]
-    yield Item("comparisons", "Who gains, who loses, and how often", caption, largest[_COLUMNS], columns=shown)
-
-
-def _gain_figure(gains: pd.DataFrame, baseline: str) -> Item:
-    label = f"gain over {baseline} (%)"
-    caption = f"The share of its error under {baseline} that a player saves. Below 0 it loses."
-    is_squeezed = bool(gains["gain"].min() < -_HUGE_LOSS)
-    if is_squeezed:
-        caption += " Beyond ±10% the scale is logarithmic, so that large losses do not flatten the gains."
-    finite = gains[np.isfinite(gains["r"])]
-    if finite["r"].nunique() <= 1:
-        data, note = first_panels(_gain_data(gains))
-        chart = Chart(SIZE_LABEL, label, _gain_layers("n"), "x", "setup", squeezed=is_squeezed)
-        return Item("gain_vs_size", "The gain against size", caption + note, data, chart, leads=True)
-    data, _ = with_smallest(finite, _gain_data)
-    data["drawn"] = _spread_of_players(data)
-    every, drawn = (len(rows[["setup", "player"]].drop_duplicates()) for rows in (finite, data[data["drawn"]]))
-    if drawn < every:
-        caption += f" {drawn} of the {every:,} players over all setups are drawn, the smallest among them."
-    chart = Chart(
-        R_LABEL, label, _gain_layers("r"), "x", "setup", focus="smallest", wider="drawn", squeezed=is_squeezed
-    )
-    return Item("gain_vs_r", "The gain against r", caption, data, chart, leads=True)
-
-
-def _spread_of_players(data: pd.DataFrame) -> pd.Series:
-    """Marks the rows of as many players as there are panels for, from each setup's smallest to its largest."""
-    setups = data["setup"].unique()[: MOST_PANELS // 2]
-    each = min(MOST_PANELS // len(setups), _MOST_PLAYERS_DRAWN)
-    is_drawn = pd.Series(False, index=data.index)
-    for setup in setups:
-        is_own = data["setup"] == setup
-        players = data[is_own].sort_values("n", kind="stable")["player"].unique()
-        chosen = players[np.linspace(0, len(players) - 1, each).round().astype(int)]
-        is_drawn |= is_own & data["player"].isin(chosen)
-    return is_drawn
-
-
-def _gain_data(gains: pd.DataFrame) -> pd.DataFrame:
-    return gains[[*_COLUMNS, "task", "profile", "sizes", "gain_se", "zero"]]
-
-
-def _gain_layers(x: str) -> list[Layer]:
-    return [
-        Layer(Mark.LEVEL, x, "zero", label="no gain"),
-        Layer(Mark.LINE, x, "gain", "method", dashed=True),
-        Layer(Mark.POINTS, x, "gain", "method", "gain_se", "± 2 standard errors"),
-    ]
+    labels = row_labels(rows)
+    data = largest[[*labels, "gain", "gain_se", "diff", "diff_se", "harmed", "harmed_se", "comparison"]]
+    shown = [*labels, "comparison", "gain", "harmed"]
+    yield Item("comparisons", "Who gains, who loses, and how often", caption, data, columns=shown)

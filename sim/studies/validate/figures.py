@@ -1,18 +1,110 @@
 """The figures and tables of a `validate` run. `rows` is its table, with a `setup` label for each cell."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from sim.montecarlo.statistics.verdicts import Relation, Verdict
-from sim.report.findings import MOST_ROWS, Chart, Item, Layer, Mark
-from sim.report.words import number
-from sim.studies.shared.error_curves import ROW_LABELS, error_data, error_layers
-from sim.studies.shared.setups import R_LABEL, SIZE_LABEL, first_panels, with_smallest
+from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES, Relation, Verdict
+from sim.report.findings import MOST_PANELS, MOST_ROWS, Chart, Item, Layer, Mark
+from sim.report.style import Plot
+from sim.report.sweep import SEEDS, Level, Measure, Sweep
+from sim.report.sweep_figure import figure_if_any
+from sim.report.words import counted
+from sim.studies.shared.sweeps import model_sweep
+from sim.studies.validate.comparison import baseline_name, gain_columns, row_labels
 from sim.support.lists import names
 
 _MOST_POINTS = 5000
+# Past so many rows, a figure of the smallest players does not keep the others' data.
+_MOST_KEPT = 50_000
+_MOST_PLAYERS_DRAWN = 6
+# How the reason ends where the losses have no variance to speak of, and z is not normal even if the theory holds.
+_HEAVY_TAIL = "too heavy a tail for a z test"
+_HINTS = {
+    "gain": "A gain needs a baseline: run it with baseline=local.",
+    "error": "The measured error is the column measured.",
+    "player": "With aggregate, a row is all players together.",
+    "n": "With aggregate, a row is all players together. Sweep profile.size, and name that.",
+}
+
+
+def sweep_of(table: pd.DataFrame, given: Collection[str] = ()) -> Sweep:
+    """The table with the columns that follow from it: `gain`, `gap` and `share_of_bound`, all in per cent."""
+    columns = list(table.columns)
+    # A plan lays out the settings between these two.
+    later = columns[columns.index("cell") + 1 : columns.index("standard")]
+    settings = [key for key in ("task", "r", "sigma2", "sizes", "method", "aggregate", *later) if key in table]
+    sweep = model_sweep(table.assign(**_derived(table)), settings, "measured", given)
+    last = ["replicates", *(key for key in ("player", "n") if key in table), *_traits(sweep, later)]
+    keys = [*(key for key in sweep.keys if key not in last), *last]
+    rows = sweep.table
+    if "method_settings" in sweep.swept or any("." in key for key in sweep.swept):
+        # A method that lacks a swept setting is the same row at each of its values.
+        rows = rows[~pd.Series(sweep.groups([*keys, "measured"]), rows.index).duplicated()]
+    sizes = ["sizes"] if "n" in table and sweep.varies("n", ["cell"]) else []
+    return replace(
+        sweep,
+        table=rows,
+        keys=[*keys, "cell"],
+        series=[*sweep.series, "judged"],
+        inner=["n", "player", "method", "aggregate", *sizes, "method_settings", "judged", "cell"],
+        stated=[*sweep.stated, "aggregate", "player", "n"],
+        measures=_measures(table),
+        hints=_HINTS,
+    )
+
+
+def _traits(sweep: Sweep, settings: list[str]) -> list[str]:
+    """The settings that differ between the players of a cell."""
+    of_methods = ("method_settings", "judged")
+    others = [key for key in settings if "." not in key and key not in (*of_methods, "player", "n", "aggregate")]
+    return [key for key in others if sweep.varies(key) and sweep.varies(key, ["cell"])]
+
+
+def _derived(table: pd.DataFrame) -> dict[str, pd.Series]:
+    is_off = (table["standard"] != table["theory"]) & table["standard"].notna() & table["measured"].notna()
+    columns = {
+        "_is_off": is_off,
+        "gap": 100 * (table["measured"] / table["standard"] - 1),
+        "gap_se": 100 * table["se"] / table["standard"],
+    }
+    if "tightness" in table:
+        columns["_is_bound"] = table["tightness"].notna()
+        columns["share_of_bound"] = 100 * table["tightness"]
+        columns["share_of_bound_se"] = 100 * table["se"] / table["theory"]
+    if "comparison" in table:
+        columns |= gain_columns(table, table["theory"].mask(is_bound(table)))
+    return columns
+
+
+def _measures(table: pd.DataFrame) -> dict[str, Measure]:
+    aggregates = table["aggregate"].unique() if "aggregate" in table else []
+    error = "error" if not len(aggregates) else "mean error"
+    if list(aggregates) in (["weighted"], ["unweighted"]):
+        error = f"{aggregates[0]} {error}"
+    bounded = list(table.loc[is_bound(table), "method"].unique())
+    measures = {
+        "measured": Measure(error, f"For {names(bounded)} the theory is only an upper bound." if bounded else ""),
+        "gap": Measure(
+            "error above the formula (%)",
+            "These rows are outside the papers' assumptions. The formula is that of the papers' nearest method.",
+            Level(0, "the papers' formula"),
+            "_is_off",
+        ),
+        "share_of_bound": Measure(
+            "error as a share of its bound (%)",
+            "A bound is tight where a point reaches the line, and false where one is well above it.",
+            Level(100, "the bound"),
+            "_is_bound",
+        ),
+    }
+    if "comparison" in table:
+        baseline = baseline_name(table)
+        remark = f"A gain is the share of the {error} under {baseline} that is saved. Below 0 it is a loss."
+        measures["gain"] = Measure(f"gain over {baseline} (%)", remark, Level(0, "no gain"), "_is_compared")
+    return measures
 
 
 def tested(rows: pd.DataFrame) -> pd.DataFrame:
@@ -28,22 +120,84 @@ def misses(rows: pd.DataFrame) -> pd.Series:
     return rows["z"].where(~is_bound(rows), rows["z"].clip(lower=0)).abs()
 
 
-def formula_gaps(rows: pd.DataFrame) -> pd.DataFrame:
-    """The rows outside the papers' assumptions, with how far each is above their formula, in per cent."""
-    off = rows[(rows["standard"] != rows["theory"]) & rows["standard"].notna() & rows["measured"].notna()]
-    return off[[*ROW_LABELS, "measured", "standard"]].assign(
-        gap=100 * (off["measured"] / off["standard"] - 1), gap_se=100 * off["se"] / off["standard"], zero=0.0
-    )
+def along_the_sweep(sweep: Sweep, y: str, name: str, title: str) -> list[Item]:
+    """The figure of `y` against what was swept. `{}` in its name and title stands for that key."""
+    return _along(sweep, y, sweep.x, name, title)
 
 
-def validation_items(rows: pd.DataFrame) -> Iterator[Item]:
-    # The figures' axes are logarithmic.
-    drawn = rows[(rows["measured"] > 0) & np.isfinite(rows["measured"])]
-    if len(drawn):
-        yield _error_curves(drawn)
-        yield from _against_theory(drawn)
-        yield from _z_spread(drawn)
-        yield from _formula_gap(drawn)
+def _along(sweep: Sweep, y: str, x: str, name: str, title: str) -> list[Item]:
+    key = "size" if x == "n" else x
+    name, title = name.format(key), title.format(key)
+    plot = Plot(x, y, average=_seeds(sweep, x))
+    if x in ("n", "player") or "player" not in sweep.swept:
+        return figure_if_any(sweep, plot, name, title)
+    if plot.average or len(sweep.table) > _MOST_KEPT:
+        return figure_if_any(_of_the_smallest(sweep, y), plot, name, title)
+    marked = sweep.with_table(sweep.table.assign(smallest=_is_smallest(sweep.table)))
+    return [_focused(item, marked.table, y == "gain") for item in figure_if_any(marked, plot, name, title, ["player"])]
+
+
+def _seeds(sweep: Sweep, *axes: str) -> tuple[str, ...]:
+    return tuple(key for key in SEEDS if key in sweep.swept and key not in axes)
+
+
+def _is_smallest(rows: pd.DataFrame) -> pd.Series:
+    smallest = rows.loc[rows.groupby("cell")["n"].idxmin()].set_index("cell")["player"]
+    return rows["player"] == rows["cell"].map(smallest)
+
+
+def _of_the_smallest(sweep: Sweep, y: str) -> Sweep:
+    if "player" not in sweep.swept:
+        return sweep
+    measure = sweep.measure(y)
+    remark = f"{measure.remark} Each setting's smallest player is drawn; aggregate=weighted takes all.".strip()
+    measures = {**sweep.measures, y: measure._replace(label=f"{measure.label} of the smallest player", remark=remark)}
+    return replace(sweep.with_table(sweep.table[_is_smallest(sweep.table)]), measures=measures)
+
+
+def _focused(item: Item, rows: pd.DataFrame, is_for_all: bool) -> Item:
+    """It keeps every player's data, and draws the smallest's; or if it `is_for_all`, as many as have room."""
+    assert item.chart is not None
+    data = item.data.assign(smallest=rows["smallest"])
+    chart = replace(item.chart, focus="smallest")
+    note = " Each setting's smallest player is drawn; aggregate=weighted takes all."
+    if is_for_all and data["setup"].nunique() <= MOST_PANELS // 2:
+        data["drawn"] = _spread_of_players(data)
+        chart = replace(chart, wider="drawn")
+        every, drawn = (len(each[["setup", "player"]].drop_duplicates()) for each in (data, data[data["drawn"]]))
+        note = f" {drawn} of the {every:,} players are drawn, the smallest among them." if drawn < every else ""
+    return replace(item, caption=item.caption + note, data=data, chart=chart)
+
+
+def _spread_of_players(data: pd.DataFrame) -> pd.Series:
+    """Marks the rows of as many players as there are panels for, from each setup's smallest to its largest."""
+    each = min(MOST_PANELS // data["setup"].nunique(), _MOST_PLAYERS_DRAWN)
+    is_drawn = pd.Series(False, index=data.index)
+    for setup, own in data.groupby("setup"):
+        players = own.sort_values("n", kind="stable")["player"].unique()
+        chosen = players[np.linspace(0, len(players) - 1, each).round().astype(int)]
+        is_drawn |= (data["setup"] == setup) & data["player"].isin(chosen)
+    return is_drawn
+
+
+def _heat_map(sweep: Sweep) -> list[Item]:
+    """Of the gain if there is a baseline, and else of the error, over the first two numbers that were swept."""
+    numbers = [key for key in sweep.axes if sweep.is_numeric(key) and key not in SEEDS][:2]
+    if len(numbers) < 2:
+        return []
+    value, noun = ("gain", "gain") if "gain" in sweep.table else ("measured", "error")
+    x, y = numbers
+    plot = Plot(x, y, value=value, average=_seeds(sweep))
+    return figure_if_any(_of_the_smallest(sweep, value), plot, f"{noun}_heat_map", f"The {noun} over {x} and {y}")
+
+
+def validation_items(rows: pd.DataFrame, sweep: Sweep) -> Iterator[Item]:
+    for x in dict.fromkeys([sweep.x, *(["r"] if "r" in sweep.axes else [])]):
+        yield from _along(sweep, "measured", x, "error_vs_{}", "Error against {}")
+    yield from _heat_map(sweep)
+    yield from _against_theory(rows)
+    yield from _z_spread(rows)
+    yield from along_the_sweep(sweep, "gap", "formula_gap", "How far the standard formula is off")
     yield _row_table(rows)
 
 
@@ -51,55 +205,34 @@ def _thinned(rows: pd.DataFrame) -> pd.DataFrame:
     return rows if len(rows) <= _MOST_POINTS else rows.sample(_MOST_POINTS, random_state=0).sort_index()
 
 
-def _by_setup_and_r(rows: pd.DataFrame) -> pd.DataFrame:
-    return rows.assign(setup=rows["setup"] + ", r = " + rows["r"].map(number).astype(str))
-
-
-def _marks_caption(data: pd.DataFrame) -> str:
-    has_theory = data["theory"].notna()
-    if has_theory.all():
-        return "Points are measured, and solid lines are the theory."
-    if has_theory.any():
-        return "Points are measured, and solid lines are the theory. Dashes join points that have none."
-    return "Points are measured. No closed form covers them, so dashes only join them."
-
-
-def _bounds_note(rows: pd.DataFrame) -> str:
-    bounded = list(rows.loc[is_bound(rows), "method"].unique())
-    return f" For {names(bounded)} the theory is only an upper bound." if bounded else ""
-
-
-def _error_curves(rows: pd.DataFrame) -> Item:
-    finite = rows[np.isfinite(rows["r"])]
-    if finite["r"].nunique() > 1:
-        data, note = with_smallest(finite, error_data)
-        chart = Chart(R_LABEL, "error", error_layers("r", data), "xy", "setup", focus="smallest")
-        return Item("error_vs_r", "Error against r", _marks_caption(data) + _bounds_note(rows) + note, data, chart)
-    data, note = first_panels(error_data(_by_setup_and_r(rows)))
-    data = _thinned(data)
-    chart = Chart(SIZE_LABEL, "error", error_layers("n", data), "xy", "setup")
-    caption = f"{_marks_caption(data)}{_bounds_note(rows)} Give r a list of values to see the error against r."
-    return Item("error_vs_size", "Error against size", caption + note, data, chart)
-
-
 def _against_theory(rows: pd.DataFrame) -> Iterator[Item]:
-    covered = rows[~is_bound(rows)].dropna(subset="theory")
+    covered = rows[~is_bound(rows)].dropna(subset=["measured", "theory"])
+    covered = covered[np.isfinite(covered["measured"] + covered["theory"])]
     if covered.empty:
         return
     # Thinning must not hide the rows that disagree.
     data = pd.concat([_thinned(covered), _thinned(covered[covered["verdict"] == Verdict.DISAGREE])])
-    data = data.loc[~data.index.duplicated(), [*ROW_LABELS, "measured", "se", "theory"]]
+    data = data.loc[~data.index.duplicated(), [*row_labels(rows), "measured", "se", "theory"]]
     layers = [
         Layer(Mark.LINE, "theory", "theory", label="measured = theory"),
         Layer(Mark.POINTS, "theory", "measured", "method", "se"),
     ]
-    caption = "One point for each row with a closed form" + (", sampled." if len(data) < len(covered) else ".")
-    chart = Chart("error by the theory", "measured error", layers, "xy")
+    caption = "One point for each row that has a measurement and a closed form."
+    if len(data) < len(covered):
+        caption += f" A random {len(data):,} of the {len(covered):,} are drawn."
+    is_positive = (data[["measured", "theory"]] > 0).all(axis=None)
+    chart = Chart("error by the theory", "measured error", layers, "xy" if is_positive else "")
     yield Item("measured_vs_theory", "Measured against theory", caption, data, chart)
 
 
 def _z_spread(rows: pd.DataFrame) -> Iterator[Item]:
-    z = tested(rows[~is_bound(rows)])["z"].to_numpy()
+    """Rows are chosen by what was known before they were measured.
+
+    A high mean comes with a high standard error, and so is often inconclusive. The rest alone would look too low.
+    """
+    covered = rows[~is_bound(rows) & np.isfinite(rows["z"])]
+    is_normal = (covered["replicates"] >= LEAST_REPLICATES) & ~covered["reason"].str.endswith(_HEAVY_TAIL)
+    z = covered.loc[is_normal, "z"].to_numpy()
     if not len(z):
         return
     width = 0.5
@@ -113,30 +246,18 @@ def _z_spread(rows: pd.DataFrame) -> Iterator[Item]:
     ]
     caption = (
         f"z counts the standard errors of a miss. If the theory holds, it is standard normal. "
-        f"Here its mean is {z.mean():.2f} and its spread {z.std():.2f}. "
+        f"Over {counted(len(z), 'row')}, whatever their verdicts, its mean is {z.mean():.2f} and its spread {z.std():.2f}. "
         "The rows of a cell share their draws, so a few cells give a lumpy picture. Values beyond ±6 are drawn at ±6."
     )
+    if not is_normal.all():
+        caption += (
+            f" It leaves out {counted(int((~is_normal).sum()), 'row')} whose z need not be normal, for too heavy a "
+            "tail or too few replicates."
+        )
     chart = Chart("z = (measured − theory) / standard error", "rows", layers)
     yield Item(
         "z_spread", "How far the rows miss the theory", caption, pd.concat([bars, curve], ignore_index=True), chart
     )
-
-
-def _formula_gap(rows: pd.DataFrame) -> Iterator[Item]:
-    gaps = formula_gaps(rows)
-    if gaps.empty:
-        return
-    data, note = first_panels(_by_setup_and_r(gaps))
-    layers = [
-        Layer(Mark.POINTS, "n", "gap", "method", "gap_se"),
-        Layer(Mark.LEVEL, "n", "zero", label="the papers' formula"),
-    ]
-    chart = Chart(SIZE_LABEL, "measured error above the formula (%)", layers, "x", "setup")
-    caption = (
-        "These rows are outside the papers' assumptions. Each point, ± 2 se, shows how far the standard formula for "
-        "the nearest method of the papers is off."
-    )
-    yield Item("formula_gap", "How far the standard formula is off", caption + note, _thinned(data), chart)
 
 
 def _row_table(rows: pd.DataFrame) -> Item:
@@ -146,7 +267,7 @@ def _row_table(rows: pd.DataFrame) -> Item:
     )
     order = urgency.sort_values(list(urgency), ascending=False, kind="stable").index
     extra = [name for name in rows if name.startswith("quantile_") or name in ("used", "judged")]
-    columns = [*ROW_LABELS, "replicates", "measured", "se", "theory", "z", "verdict", *extra, "reason"]
+    columns = [*row_labels(rows), "replicates", "measured", "se", "theory", "z", "verdict", *extra, "reason"]
     caption = "Any row that failed or disagrees comes first, and then those furthest from the theory."
     if len(rows) > MOST_ROWS:
         caption += f" These are {MOST_ROWS:,} of {len(rows):,}, and results.csv has them all."

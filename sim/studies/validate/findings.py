@@ -1,31 +1,44 @@
 """A `validate` table with its summary, words and warnings."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import pandas as pd
 
+from sim.montecarlo.plan import Plan
 from sim.montecarlo.statistics.verdicts import Thresholds, Verdict
+from sim.montecarlo.table import stored_table
 from sim.report.findings import ExitStatus, Findings, Item
+from sim.report.style import Plot
+from sim.report.sweep import Sweep
+from sim.report.sweep_figure import check_plot
 from sim.report.words import counted, number
+from sim.runtime.store import open_store
 from sim.studies.shared.setups import setup_labels
 from sim.studies.validate import figures
-from sim.studies.validate.bounds import bound_items, bound_text
-from sim.studies.validate.comparison import comparison_items, comparison_lead, comparison_text
+from sim.studies.validate.comparison import comparison_items, comparison_lead, comparison_text, whose
 from sim.studies.validate.simulate import failure_warning
 from sim.support.lists import names
 
-# The columns that do not tell one setup from another, or that are tried last.
+# The keys that do not tell one setup from another, or that are tried last.
 _NOT_SETUP = {
-    "r", "sigma2", "mu_e", "method", "method_settings", "player", "n", "measured", "se", "theory", "z", "verdict",
-    "reason", "cell", "standard", "failed", "unconverged", "precise", "replicates", "partition", "departures",
-    "used", "diff", "diff_se", "harmed", "pairs", "comparison", "judged", "tightness",
+    "r", "sigma2", "mu_e", "method", "method_settings", "judged", "aggregate", "player", "n", "replicates", "cell",
 }  # fmt: skip
+_MOST_METHODS_IN_WORDS = 8
 _MOST_REASONS = 5
 _OF_ROWS = {verdict: verdict.value for verdict in Verdict} | {Verdict.NO_THEORY: "with no theory"}
 
 
-def validation_findings(table: pd.DataFrame, thresholds: Thresholds) -> Findings:
-    rows = _with_setups(table)
+def check_columns(plan: Plan, plot: Plot) -> None:
+    """Refuse, before any work, a figure of columns that the table will not have."""
+    if plot.is_given:
+        with open_store(None) as nothing:
+            check_plot(figures.sweep_of(stored_table(plan, nothing)), plot)
+
+
+def validation_findings(table: pd.DataFrame, thresholds: Thresholds, swept: Collection[str] = ()) -> Findings:
+    sweep = figures.sweep_of(table, swept)
+    rows = _with_setups(table, sweep)
     verdicts = {verdict: int((table["verdict"] == verdict.value).sum()) for verdict in Verdict}
     summary = {
         "verdicts": {verdict.value: count for verdict, count in verdicts.items()},
@@ -38,20 +51,22 @@ def validation_findings(table: pd.DataFrame, thresholds: Thresholds) -> Findings
         "unconverged_fits": table["unconverged"].sum(),
     }
     brief = _by_method(rows)
-    caption = "The number of rows with each verdict. A row is one player under one method in one cell."
+    unit = "player" if "player" in table else "mean over the players"
+    caption = f"The number of rows with each verdict. A row is one {unit} under one method in one cell."
     items = [Item("verdicts", "Verdicts", caption, brief, leads="comparison" not in rows)]
-    text = list(_text(rows, verdicts, thresholds))
+    text = [*_text(rows, verdicts, thresholds), *_gap_text(sweep)]
     if "tightness" in rows:
-        items += bound_items(rows)
-        text += bound_text(rows)
+        items += figures.along_the_sweep(sweep, "share_of_bound", "tightness", "How tight is the bound?")
+        text += _bound_text(rows)
     if "comparison" in rows:
-        items[:0] = comparison_items(rows)
+        gains = figures.along_the_sweep(sweep, "gain", "gain_vs_{}", "The gain against {}")
+        items[:0] = [*(replace(item, leads=True) for item in gains), *comparison_items(rows)]
         text += comparison_text(rows, thresholds.alpha)
         # One who names a baseline asks which method is better.
         if not verdicts[Verdict.DISAGREE]:
             text.insert(0, comparison_lead(rows))
         summary["comparisons"] = rows["comparison"].value_counts().to_dict()
-    items += figures.validation_items(rows)
+    items += figures.validation_items(rows, sweep)
     findings = Findings("Measured error against the theory", text, table, summary, items, brief, list(_warnings(rows)))
     if words := failure_warning(table):
         findings.warn(words, alert=True)
@@ -61,11 +76,12 @@ def validation_findings(table: pd.DataFrame, thresholds: Thresholds) -> Findings
     return findings
 
 
-def _with_setups(table: pd.DataFrame) -> pd.DataFrame:
+def _with_setups(table: pd.DataFrame, sweep: Sweep) -> pd.DataFrame:
     """The table with a `setup` label for each cell, and a method's settings in its name if they vary."""
     cells = table.drop_duplicates("cell").set_index("cell")
-    others = [name for name in cells if name not in _NOT_SETUP and not name.startswith("quantile_")]
-    labels = setup_labels(cells, ["task", "profile", *others, "departures", "partition"])
+    of_methods = tuple(f"{name}." for name in table["method"].unique())
+    keys = [key for key in sweep.keys if key not in _NOT_SETUP and not key.startswith(of_methods)]
+    labels = setup_labels(cells, keys)
     method, settings = table["method"], table["method_settings"]
     has_several = settings.groupby(method).transform("nunique") > 1
     named = method.where(~has_several, (method + " " + settings).str.strip())
@@ -96,7 +112,7 @@ def _text(rows: pd.DataFrame, verdicts: dict[Verdict, int], thresholds: Threshol
         worst = rows.loc[rows.loc[rows["verdict"] == Verdict.DISAGREE, "z"].abs().idxmax()]
         yield (
             f"The measurements DISAGREE with the theory: {counts}, in {cells}. "
-            f"The worst is player {worst['player']} under {worst['method']} ({worst['setup']}, r = "
+            f"The worst is {whose(worst)} under {worst['method']} ({worst['setup']}, r = "
             f"{number(worst['r'])}): measured {number(worst['measured'])}, theory {number(worst['theory'])}, "
             f"{abs(worst['z']):.1f} standard errors apart."
         )
@@ -107,7 +123,10 @@ def _text(rows: pd.DataFrame, verdicts: dict[Verdict, int], thresholds: Threshol
     unjudged = rows[rows["verdict"].isin([Verdict.INCONCLUSIVE, Verdict.NO_THEORY]) & (rows["replicates"] > 0)]
     for (verdict, reason), count in unjudged.groupby(["verdict", "reason"]).size().nlargest(_MOST_REASONS).items():
         yield f"{counted(count, 'row')} {_OF_ROWS[Verdict(verdict)]}: {reason}."
-    gaps = figures.formula_gaps(rows)["gap"]
+
+
+def _gap_text(sweep: Sweep) -> Iterator[str]:
+    gaps = sweep.having("gap").table["gap"]
     if len(gaps):
         yield (
             f"Where the papers' formula does not apply, the measured error is from {gaps.min():+.1f}% to "
@@ -115,7 +134,21 @@ def _text(rows: pd.DataFrame, verdicts: dict[Verdict, int], thresholds: Threshol
         )
 
 
+def _bound_text(rows: pd.DataFrame) -> Iterator[str]:
+    by_method = rows.dropna(subset="tightness").groupby("method", sort=False)["tightness"]
+    for method, tightness in list(by_method)[:_MOST_METHODS_IN_WORDS]:
+        least, most = f"{tightness.min():.1%}", f"{tightness.max():.1%}"
+        share = most if least == most else f"{least} to {most}"
+        yield f"The theorem of {method} is an upper bound, and the measured error is {share} of it."
+
+
 def _warnings(rows: pd.DataFrame) -> Iterator[str]:
+    if "quantile_reason" in rows:
+        reasons = rows.loc[rows["quantile_reason"] != "", "quantile_reason"]
+        yield (
+            f"in {counted(len(reasons), 'row')}, a quantile is left empty, as the replicates are too few to reach it "
+            f"(column `quantile_reason`). {max(reasons, key=len)}"
+        )
     unconverged = int((rows["unconverged"] > 0).sum())
     if unconverged:
         share = (rows["unconverged"] / rows["replicates"]).max()

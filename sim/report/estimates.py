@@ -1,0 +1,122 @@
+"""Means over a key, and log-log slopes, with their uncertainty.
+
+Both are sums Σ c·y over rows. Rows with draws of their own are independent, so their variances add. Rows that share
+draws have a correlation that the table does not give, so theirs is taken at its worst: their standard errors add.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from sim.report.sweep import Sweep
+from sim.support.checks import InputError
+from sim.support.lists import names
+from sim.support.numeric import Floats, Ints
+
+_COVERAGE = 0.95
+
+
+def averaged(sweep: Sweep, over: Sequence[str], y: str) -> tuple[Sweep, str]:
+    """The mean of `y` over some keys, and a sentence that says so.
+
+    Their values are taken as a random sample, so the interval is Student's, from the spread between them. That
+    includes the simulation's noise unless they share draws, so the standard error is never less than the noise's.
+    """
+    from scipy.special import stdtrit
+
+    if not sweep.is_numeric(y):
+        raise InputError(f"{y} holds names, so it cannot be averaged. Leave out average, or draw a column of numbers")
+    kept = sweep.besides(over, sweep.swept)
+    own = sweep.vocabulary.companions(y, sweep.table)
+    table = sweep.table
+    groups = pd.Series(sweep.groups(kept), table.index)
+    values = table[y].groupby(groups)
+    count = values.count()
+    se = values.std() / np.sqrt(count)
+    if own.se:
+        shared = table[own.se].where(table[y].notna()).groupby([groups, _draws(sweep)]).sum()
+        se = np.fmax(se, np.sqrt((shared**2).groupby(level=0).sum()) / count)
+    reach = se * stdtrit(np.where(count > 1, count - 1, np.inf), (1 + _COVERAGE) / 2)
+    mean = values.mean()
+    columns = {y: mean, own.se or f"{y}_se": se, f"{y}_low": mean - reach, f"{y}_high": mean + reach}
+    if own.theory:
+        theory = table[own.theory].where(table[y].notna()).groupby(groups)
+        columns[own.theory] = theory.mean().where(theory.count() == count)
+    fixed = [key for key in sweep.keys if key != y and not sweep.varies(key, kept)]
+    means = table.loc[~groups.duplicated(), fixed].reset_index(drop=True).assign(**columns)
+    measure = sweep.measure(y)
+    measures = {**sweep.measures, y: measure._replace(label=f"{measure.label}, mean over {names(over)}")}
+    least, most = count.min(), count.max()
+    sentence = (
+        f"Each value is a mean over {'' if least == most else f'{least:,} to '}{most:,} of the values of "
+        f"{names(over)}, and its {_COVERAGE:.0%} interval includes the variation between them."
+    )
+    if missing := int(table[y].isna().sum()):
+        sentence += f" The means leave out the rows that have no {y}: {missing:,} of {len(table):,}."
+    # The means are over the same values of the key, so none is independent of another.
+    return replace(sweep.with_table(means), measures=measures, draws=()), sentence
+
+
+class PowerLaw(NamedTuple):
+    """y = constant·x^slope, by least squares on the logarithms. With `shared_draws`, `slope_se` is an upper bound."""
+
+    slope: float = np.nan
+    slope_se: float = np.nan
+    slope_theory: float = np.nan
+    constant: float = np.nan
+    points: int = 0
+    left_out: int = 0
+    shared_draws: bool = False
+
+
+def power_laws(sweep: Sweep, x: str, y: str, curves: Ints) -> list[PowerLaw]:
+    """One for each curve, in the order of their numbers."""
+    for column in (x, y):
+        if not sweep.is_numeric(column):
+            raise InputError(f"a slope needs numbers, and {column} holds names. This run varies {names(sweep.swept)}")
+    own = sweep.vocabulary.companions(y, sweep.table)
+    table = sweep.table
+    columns = {"x": table[x], "y": table[y], "se": table.get(own.se, np.nan), "theory": table.get(own.theory, np.nan)}
+    points = pd.DataFrame(columns).astype(float).assign(draws=_draws(sweep))
+    return [_power_law(curve) for _, curve in points.groupby(curves)]
+
+
+def slopes(sweep: Sweep, x: str, y: str | None) -> pd.DataFrame:
+    """The table of `Run.slope`."""
+    x, y = sweep.column("x", x), sweep.column("y", y or sweep.y)
+    sweep = sweep.having(y)
+    if sweep.table[x].nunique() < 2:
+        raise InputError(f"a slope needs two values of {x} or more. Sweep it, or write one of {names(sweep.swept)}")
+    keys = sweep.besides([], sweep.swept, sweep.stood_for(x, sweep.swept))
+    curves = sweep.groups(keys)
+    whose = [key for key in dict.fromkeys([*sweep.series[:1], *keys]) if not sweep.varies(key, keys)]
+    firsts = sweep.table[whose].iloc[np.unique(curves, return_index=True)[1]].reset_index(drop=True)
+    return firsts.join(pd.DataFrame(power_laws(sweep, x, y, curves)), lsuffix="_key")
+
+
+def _power_law(curve: pd.DataFrame) -> PowerLaw:
+    used = curve[(curve[["x", "y"]].gt(0) & np.isfinite(curve[["x", "y"]])).all(axis="columns")]
+    law = PowerLaw(points=len(used), left_out=len(curve) - len(used))
+    if used["x"].nunique() < 2:
+        return law
+    log_x, log_y = np.log(used["x"].to_numpy()), np.log(used["y"].to_numpy())
+    centred = log_x - log_x.mean()
+    weights = centred / (centred @ centred)
+    slope = weights @ log_y
+    # The standard error of log y is se/y.
+    errors: Floats = abs(weights) * (used["se"] / used["y"]).to_numpy()
+    draws = pd.factorize(used["draws"])[0]
+    return law._replace(
+        slope=slope,
+        slope_se=float(np.linalg.norm(np.bincount(draws, errors))),
+        slope_theory=weights @ np.log(used["theory"].where(used["theory"] > 0).to_numpy()),
+        constant=np.exp(log_y.mean() - slope * log_x.mean()),
+        shared_draws=bool(used["se"].notna().any() and used["draws"].duplicated().any()),
+    )
+
+
+def _draws(sweep: Sweep) -> pd.Series:
+    return pd.Series(sweep.groups(name for name in sweep.draws if name in sweep.table), sweep.table.index)
