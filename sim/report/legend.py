@@ -41,6 +41,15 @@ class Pen(NamedTuple):
         return cls(1.3 * scale, 4.5 * scale)
 
 
+class ColourScale(NamedTuple):
+    """What a colour bar is to explain, and the range of the values."""
+
+    colours: ScalarMappable
+    label: str
+    low: float
+    high: float
+
+
 class Legend:
     """One look for each series of a chart, and the handles of those drawn so far."""
 
@@ -63,8 +72,7 @@ class Legend:
         self.across = False
         # Whether the x axis does, so that the series stand side by side.
         self.side_by_side = False
-        # What a colour bar is to explain, with its label.
-        self.scale: tuple[ScalarMappable, str] | None = None
+        self.scale: ColourScale | None = None
         self.handles: dict[str, Artist] = {}
         self._longest = max(longest, _SHORTEST_NAME)
         self._lines = lines

@@ -8,13 +8,13 @@ import numpy as np
 import pandas as pd
 from matplotlib.artist import Artist
 from matplotlib.axes import Axes
-from matplotlib.colors import ListedColormap, LogNorm, Normalize, TwoSlopeNorm
+from matplotlib.colors import ListedColormap, LogNorm, Normalize, SymLogNorm
 from matplotlib.legend import Legend as Key
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from sim.report.findings import Layer, Mark
-from sim.report.legend import Legend
+from sim.report.legend import ColourScale, Legend
 from sim.report.sweep import value_texts
 from sim.report.vocabulary import GREY, PALE, SKY
 from sim.support.numeric import Floats
@@ -30,6 +30,8 @@ _MOST_TILE_LABELS = 12
 _MOST_NUMBERED_ROWS = 8
 # Colours follow the logarithm of values that span more than this factor.
 _WIDE_SPAN = 30
+# So do those of values that reach this many times further on one side of 0, which would leave the other side white.
+_LOPSIDED = 5
 # The share of the room between two names that their series take.
 _SLOT = 0.6
 
@@ -169,7 +171,7 @@ def _draw_cells(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fi
     grid[row, column] = data[layer.by]
     norm, colours = _colour_scale(legend.data[layer.by])
     mesh = axes.pcolormesh(grid, cmap=colours, norm=norm, rasterized=grid.size > _MOST_VECTOR_POINTS)
-    legend.scale = mesh, layer.label
+    legend.scale = ColourScale(mesh, layer.label, legend.data[layer.by].min(), legend.data[layer.by].max())
     # The colour bar and the labels take about a third of the room.
     room = fit * 3 // 4
     name_ticks(axes, np.arange(len(x)) + 0.5, legend.short(value_texts(pd.Series(x), 3)), room)
@@ -178,7 +180,7 @@ def _draw_cells(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fi
     for label in axes.get_yticklabels():
         label.set_parse_math(False)
     texts = {place: _cell_text(value) for place, value in np.ndenumerate(grid) if np.isfinite(value)}
-    if len(y) <= _MOST_NUMBERED_ROWS and len(x) * (max(map(len, texts.values()), default=0) + 1) <= room:
+    if len(y) <= _MOST_NUMBERED_ROWS and len(x) * (max(map(len, texts.values()), default=0) + 0.5) <= 1.2 * room:
         for (j, i), text in texts.items():
             is_dark = np.dot(mesh.cmap(norm(grid[j, i]))[:3], (0.299, 0.587, 0.114)) < 0.5
             colour = "white" if is_dark else "black"
@@ -186,14 +188,17 @@ def _draw_cells(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fi
 
 
 def _cell_text(value: float) -> str:
-    return (f"{value:,.0f}" if 10 <= abs(value) < 1e6 else f"{value:.{3 if abs(value) >= 1 else 2}g}").replace("-", "−")
+    return (f"{value:.0f}" if 10 <= abs(value) < 1e6 else f"{value:.{3 if abs(value) >= 1 else 2}g}").replace("-", "−")
 
 
 def _colour_scale(values: pd.Series) -> tuple[Normalize, str]:
     """One for all panels. Values of both signs are red below 0 and blue above."""
     low, high = values.min(), values.max()
     if low < 0 < high:
-        return TwoSlopeNorm(0, low, high), "RdBu"
+        lesser, greater = sorted((-low, high))
+        if greater < _LOPSIDED * lesser:
+            return Normalize(-greater, greater), "RdBu"
+        return SymLogNorm(10 ** math.floor(math.log10(lesser)), vmin=-greater, vmax=greater), "RdBu"
     return LogNorm(low, high) if 0 < _WIDE_SPAN * low < high else Normalize(low, high), "viridis"
 
 

@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from matplotlib import ticker
 from matplotlib.axes import Axes
-from matplotlib.colors import TwoSlopeNorm
+from matplotlib.colors import LogNorm, SymLogNorm
 
 from sim.report.findings import Chart, Layer, Mark
 from sim.report.legend import Legend
@@ -21,6 +21,7 @@ _SUPERSCRIPT = str.maketrans("-0123456789", "⁻⁰¹²³⁴⁵⁶⁷⁸⁹")
 # A squeezed axis is linear up to this far from 0.
 _LINEAR_REACH = 10
 _LEAST_SPAN = 1.0001
+_MOST_OWN_TICKS = 8
 
 
 def draw_panel(axes: Axes, chart: Chart, name: object, data: pd.DataFrame, legend: Legend, fit: int) -> None:
@@ -30,7 +31,7 @@ def draw_panel(axes: Axes, chart: Chart, name: object, data: pd.DataFrame, legen
     if chart.squeezed:
         axes.set_yscale("symlog", linthresh=_LINEAR_REACH, linscale=0.6)
         axes.yaxis.set_major_locator(_SqueezedTicks())
-        axes.yaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:,.0f}"))
+        axes.yaxis.set_major_formatter(ticker.FuncFormatter(lambda value, _: f"{value:,.0f}".replace("-", "−")))
         axes.yaxis.set_minor_locator(ticker.NullLocator())
     is_grid = chart.layers[0].mark in (Mark.TILES, Mark.CELLS)
     if not pd.api.types.is_numeric_dtype(data[x]) and not is_grid:
@@ -60,15 +61,13 @@ def finish_panels(grid: Sequence[Axes], legend: Legend, fit: int) -> None:
                 if high < _LEAST_SPAN * low:
                     set_limits(low / 2, high * 2)
     if legend.scale:
-        mesh, label = legend.scale
-        bar = grid[0].figure.colorbar(mesh, ax=list(grid), pad=0.03, aspect=20 * math.sqrt(len(grid)))
+        colours, label, low, high = legend.scale
+        bar = grid[0].figure.colorbar(colours, ax=list(grid), pad=0.03, aspect=20 * math.sqrt(len(grid)))
         bar.set_label(textwrap.fill(label, fit), parse_math=False)
-        if isinstance(mesh.norm, TwoSlopeNorm):
-            # Each sign has half of the bar, and so needs ticks of its own.
-            low, high = mesh.get_clim()
-            ticks = ticker.MaxNLocator(3, steps=[1, 2, 2.5, 5, 10])
-            both = {*ticks.tick_values(low, 0), *ticks.tick_values(0, high)}
-            bar.set_ticks(sorted(tick for tick in both if low <= tick <= high))
+        if low < 0 < high:
+            bar.ax.set_ylim(low, high)
+        if isinstance(colours.norm, LogNorm | SymLogNorm):
+            bar.ax.yaxis.set_major_formatter(ticker.FuncFormatter(_tick))
 
 
 def _rows_of(layer: Layer, data: pd.DataFrame) -> pd.DataFrame:
@@ -93,8 +92,20 @@ def _scale(axes: Axes, log: str, x: pd.Series) -> None:
             axis.set_major_formatter(ticker.FuncFormatter(_tick))
             axis.set_minor_locator(_FewMinorTicks())
             axis.set_minor_formatter(ticker.FuncFormatter(_tick))
-    if "x" not in log and pd.api.types.is_integer_dtype(x):
+    if "x" in log and (ticks := _own_ticks(x)):
+        axes.set_xticks(ticks)
+        axes.xaxis.set_minor_locator(ticker.NullLocator())
+    elif "x" not in log and pd.api.types.is_integer_dtype(x):
         axes.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
+
+
+def _own_ticks(x: pd.Series) -> list[float]:
+    """A few short values, spread evenly over a logarithmic axis, are its best ticks: 2, 8, 32 and 128."""
+    values = np.unique(x.dropna())
+    if not 3 <= len(values) <= _MOST_OWN_TICKS or values[0] <= 0 or max(len(f"{value:g}") for value in values) > 4:
+        return []
+    steps = np.diff(np.log(values))
+    return list(values) if steps.min() > 0.1 * steps.sum() else []
 
 
 class _FewMinorTicks(ticker.LogLocator):
@@ -124,4 +135,4 @@ class _SqueezedTicks(ticker.Locator):
 def _tick(value: float, _: int) -> str:
     if value > 0 and not 1e-3 <= value < 1e4 and (power := math.log10(value)) == round(power):
         return "10" + str(round(power)).translate(_SUPERSCRIPT)
-    return f"{value:g}"
+    return f"{value:g}".replace("-", "−", 1) if value < 0 else f"{value:g}"

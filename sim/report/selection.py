@@ -68,5 +68,5 @@ def _by_player(item: Item, chart: Chart, data: pd.DataFrame) -> Selection:
     players = "player " + data["player"].astype(str)
     has_one_size = data.groupby([setups, players])["n"].transform("nunique") == 1
     players = players.where(~has_one_size, players + data["n"].map(" (n = {:,})".format).astype(str))
-    panel = players if setups.nunique() == 1 else setups + "\n" + players
+    panel = players if (setups == "").all() else setups + "\n" + players
     return Selection(item.title, chart, data.assign(**{str(chart.panel): panel}), chart.y)

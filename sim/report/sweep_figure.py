@@ -108,6 +108,10 @@ class _Drawing:
             self.left_out.append(f"Where {column} is empty or infinite, in {count}, there is a gap.")
             self.assign(**{column: values.where(is_finite)})
 
+    def lone_series(self) -> list[str]:
+        """The key that names the curves, if it has one value. The figure should still say which."""
+        return [key for key in self.sweep.series[:1] if key in self.rows and not self.sweep.varies(key)]
+
     def labels(self, keys: Sequence[str]) -> pd.Series:
         """A player is named with its size, if it has one size."""
         if "player" in keys and "n" not in keys and "n" in self.rows and not self.sweep.varies("n", keys):
@@ -118,13 +122,15 @@ class _Drawing:
         """`shown` are the columns that a reader would want in a table."""
         sweep = self.sweep
         stated = [key for key in sweep.stated if key in self.rows]
-        fixed = [key for key in stated if not sweep.varies(key) and value_texts(self.rows[key].head(1)) != [""]]
-        setting = [f"Setting: {sweep.with_table(self.rows.head(1)).labels(fixed).iloc[0]}."] if fixed else []
+        fixed = {key: value_texts(self.rows[key].head(1))[0] for key in stated if not sweep.varies(key)}
+        parts = [f"{key} = {text}" for key, text in fixed.items() if text not in ("", "explicit")]
+        setting = [f"Here {names(parts)}."] if parts else []
         columns = list(dict.fromkeys([*sweep.swept, *shown]))
         drawn = [each for layer in chart.layers for each in (layer.x, layer.y, layer.by, layer.error, *layer.between)]
         kept = dict.fromkeys(filter(None, ["setup", *stated, *self.apart, *columns, *drawn]))
         caption = " ".join([*self.said, *self.left_out, *setting])
         left_out = " ".join(self.left_out)
+        title = title[0].upper() + title[1:] if title[0].isascii() else title
         return Item(name, title, caption, self.rows[list(kept)], chart, columns=columns, left_out=left_out)
 
 
@@ -164,9 +170,9 @@ class _Curves(_Drawing):
                 self.said.append(f"Each point is one row. Points of one colour differ in {names(others)}.")
             rest = []
         few = [key for key in rest if key not in sweep.unlike and self.rows[key].nunique() <= _MOST_SERIES]
-        lone = [key for key in sweep.series[:1] if key in self.rows and key != self.x and not sweep.varies(key)]
+        lone = [key for key in self.lone_series() if key != self.x]
         hue = hue or few[:1] or lone
-        panel_keys = [*col, *(key for key in rest if key not in hue)]
+        panel_keys = list(dict.fromkeys([*col, *(key for key in (*lone, *rest) if key not in hue)]))
         self.assign(setup=self.labels(panel_keys), series=self.labels(hue))
         self.keep_first("setup", MOST_PANELS, "panels")
         self.keep_first("series", _MOST_SERIES, "curves")
@@ -276,7 +282,7 @@ class _Curves(_Drawing):
         if self.measure.level is None:
             return []
         self.assign(level=self.measure.level.value)
-        return [Layer(Mark.LEVEL, self.at, "level", label=self.measure.level.label)]
+        return [Layer(Mark.LEVEL, self.at, "level", label=self.measure.level.label, dashed=True)]
 
     def _slope_layers(self) -> list[Layer]:
         if self.has_names or (self.rows[[self.x, self.y]] <= 0).any(axis=None):
@@ -347,7 +353,8 @@ class _HeatMap(_Drawing):
         if len({self.x, self.y, value}) < 3:
             raise InputError("a heat map needs three different columns as figure.x, figure.y and figure.value")
         col = [plot.col] if plot.col else []
-        self.assign(setup=self.labels([*col, *self.sweep.besides([self.x, self.y, *col], self.open_keys)]))
+        rest = self.sweep.besides([self.x, self.y, *col], self.open_keys)
+        self.assign(setup=self.labels(list(dict.fromkeys([*self.lone_series(), *col, *rest]))))
         for key in (self.x, self.y):
             is_placed = self.rows[key].notna()
             self.keep(is_placed, f"{counted(int((~is_placed).sum()), 'row')} with no {key} cannot be shown.")

@@ -174,7 +174,8 @@ def _spread_of_players(data: pd.DataFrame) -> pd.Series:
     each = min(MOST_PANELS // data["setup"].nunique(), _MOST_PLAYERS_DRAWN)
     is_drawn = pd.Series(False, index=data.index)
     for setup, own in data.groupby("setup"):
-        players = own.sort_values("n", kind="stable")["player"].unique()
+        # Players of one size are drawn once.
+        players = own.groupby("player")["n"].mean().drop_duplicates().sort_values().index.to_numpy()
         chosen = players[np.linspace(0, len(players) - 1, each).round().astype(int)]
         is_drawn |= (data["setup"] == setup) & data["player"].isin(chosen)
     return is_drawn
@@ -245,8 +246,9 @@ def _z_spread(rows: pd.DataFrame) -> Iterator[Item]:
         Layer(Mark.LINE, "z", "expected", label="standard normal"),
     ]
     caption = (
-        f"z counts the standard errors of a miss. If the theory holds, it is standard normal. "
-        f"Over {counted(len(z), 'row')}, whatever their verdicts, its mean is {z.mean():.2f} and its spread {z.std():.2f}. "
+        "z counts the standard errors of a miss. If the theory holds, it is standard normal. "
+        f"Over {counted(len(z), 'row')}, whatever their verdicts, its mean is {z.mean():.2f} and its spread "
+        f"{z.std():.2f}. "
         "The rows of a cell share their draws, so a few cells give a lumpy picture. Values beyond ±6 are drawn at ±6."
     )
     if not is_normal.all():
@@ -254,7 +256,7 @@ def _z_spread(rows: pd.DataFrame) -> Iterator[Item]:
             f" It leaves out {counted(int((~is_normal).sum()), 'row')} whose z need not be normal, for too heavy a "
             "tail or too few replicates."
         )
-    chart = Chart("z = (measured − theory) / standard error", "rows", layers)
+    chart = Chart("z = (measured − theory) / se", "rows", layers)
     yield Item(
         "z_spread", "How far the rows miss the theory", caption, pd.concat([bars, curve], ignore_index=True), chart
     )
