@@ -6,8 +6,10 @@ from typing import cast
 
 import pandas as pd
 
+from sim.report.findings import Findings
 from sim.report.tables import read_csv
 from sim.report.words import counted
+from sim.sites.data.cautions import Cautions
 from sim.sites.data.layout import Layout, make_layout
 from sim.sites.data.source import DataSource
 from sim.studies.shared.folder import REPLACED, RESULTS
@@ -15,7 +17,7 @@ from sim.studies.shared.keys import RecordsConfig, is_example
 from sim.support.checks import InputError, shown
 from sim.support.lists import names
 
-SYNTHETIC = "These hospitals are synthetic: no real patient is behind any number."
+_SYNTHETIC = "These hospitals are synthetic: no real patient is behind any number."
 
 
 def real_data(
@@ -50,7 +52,19 @@ def left_out_words(left_out: dict[str, int]) -> str:
     return f"{counted(sum(left_out.values()), 'row')} left out: {reasons}."
 
 
-def still_held(out: str | None, small_sites: list[str]) -> list[str]:
+def with_notes(findings: Findings, config: RecordsConfig, cautions: Cautions, small_sites: list[str]) -> Findings:
+    """Add what there is to say of the records."""
+    if is_example(config.data):
+        findings.title += " (synthetic example)"
+        findings.text.append(_SYNTHETIC)
+    findings.warn_first(*cautions.misleading)
+    findings.warn(*cautions.warnings)
+    findings.warn(*_still_held(config.out, small_sites), alert=True)
+    findings.confidential += cautions.confidential
+    return findings
+
+
+def _still_held(out: str | None, small_sites: list[str]) -> list[str]:
     """A warning for each table in `replaced/` that has a row of one of these sites."""
     if out is None or not small_sites:
         return []

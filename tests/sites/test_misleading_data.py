@@ -122,14 +122,16 @@ def test_advise_counts_a_patient_once():
 def test_identifiers_and_dates_are_left_out_and_named(name, values, kind):
     found = cohort(STAYS.assign(**{name: values}))
     assert found.features == ["age", "lab"]
-    assert found.warnings == [f"'{name}' looks like {kind}, so it was left out. To use it, list it in features=[…]."]
-    assert not found.misleading
+    assert found.cautions.warnings == [
+        f"'{name}' looks like {kind}, so it was left out. To use it, list it in features=[…]."
+    ]
+    assert not found.cautions.misleading
 
 
 def test_an_identifier_that_is_asked_for_is_used_and_named():
     found = cohort(STAYS.assign(record_id=STAYS.index), features=["age", "record_id"])
     assert found.features == ["age", "record_id"]
-    assert "'record_id' looks like an identifier" in found.misleading[0]
+    assert "'record_id' looks like an identifier" in found.cautions.misleading[0]
 
 
 @pytest.mark.parametrize(
@@ -144,13 +146,13 @@ def test_an_identifier_that_is_asked_for_is_used_and_named():
 def test_a_copy_of_the_outcome_is_used_only_if_it_is_listed(frame, outcome):
     found = cohort(frame, outcome)
     assert found.content == cohort(frame.drop(columns="copy"), outcome).content
-    assert "'copy' looks like a copy of the outcome, so it was left out" in found.warnings[0]
-    assert "'copy' looks like a copy" in cohort(frame, outcome, features=["age", "copy"]).misleading[0]
+    assert "'copy' looks like a copy of the outcome, so it was left out" in found.cautions.warnings[0]
+    assert "'copy' looks like a copy" in cohort(frame, outcome, features=["age", "copy"]).cautions.misleading[0]
 
 
 def test_a_yes_or_no_among_grades_is_named():
     frame = STAYS.assign(stay=(STAYS.index % 5).where(~IS_B, STAYS.index % 2))
-    assert "'stay' has just two values at 'B'" in cohort(frame).misleading[0]
+    assert "'stay' has just two values at 'B'" in cohort(frame).cautions.misleading[0]
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -165,13 +167,13 @@ def test_clean_records_get_none_of_these_warnings(seed):
         visits=rng.poisson(1, len(frame)),
     )
     found = cohort(frame)
-    assert not found.misleading
+    assert not found.cautions.misleading
     assert len(found.features) == 7
 
 
 def test_the_examples_get_none_of_them():
-    assert not cohort(example_patients(), "readmitted", "hospital").misleading
-    assert not gather(example_records(), make_layout("hospital", "pressure", features=["age"])).misleading
+    assert not cohort(example_patients(), "readmitted", "hospital").cautions.misleading
+    assert not gather(example_records(), make_layout("hospital", "pressure", features=["age"])).cautions.misleading
 
 
 @public
@@ -188,16 +190,16 @@ def test_the_examples_get_none_of_them():
 )
 def test_public_files_get_none_of_them(file, site, outcome):
     path = SHARED / "data" / file
-    assert not gather(path, make_layout(site, outcome)).misleading
+    assert not gather(path, make_layout(site, outcome)).cautions.misleading
     if file != "Dyestuff.csv":
-        assert not cohort(path, outcome, site).misleading
+        assert not cohort(path, outcome, site).cautions.misleading
 
 
 @public
 def test_hungary_codes_the_heart_outcome_otherwise():
     def of_outcome(**keys):
         found = cohort(SHARED / "data" / "heart", "num", None, columns=HEART.split(), **keys)
-        return [warning for warning in found.misleading if warning.startswith("'num'")]
+        return [warning for warning in found.cautions.misleading if warning.startswith("'num'")]
 
     assert "just two values at 'processed.hungarian'," in of_outcome()[0]
     assert not of_outcome(positive=[1, 2, 3, 4])
@@ -217,7 +219,7 @@ def test_a_column_that_a_file_lacks_is_blank_there(run, lacking, features):
     files = write_sites(sites | {lacking: sites[lacking].drop(columns="lab")})
     found = cohort(files, "died", None, features=features)
     assert found.content == blank.content
-    assert f"there is no column 'lab' in '{lacking}.csv'" in found.warnings[0]
+    assert f"there is no column 'lab' in '{lacking}.csv'" in found.cautions.warnings[0]
     with pytest.raises(sim.InputError, match="no column 'labs'"):
         cohort(files, "died", None, features=["labs"])
 

@@ -6,7 +6,6 @@ import numpy as np
 import pandas as pd
 
 from sim.game.concepts.answers import Deviation, LimitError
-from sim.game.concepts.dynamics import Ending
 from sim.game.game import Game
 from sim.model.partition import Partition
 from sim.sites.advice.estimation import Estimate
@@ -18,20 +17,15 @@ from sim.theory.weights import COARSE, FINE, LOCAL, UNIFORM, WEIGHTINGS, coaliti
 OPTIMAL = "optimal"
 _MOST_SEARCHED = 16
 _MOST_PRICED = 14
-_MOST_MOVING = 200
 _BUDGET = 2 * 10**8
 
 
 @dataclass(frozen=True)
 class BestArrangement:
-    """Players are the fitted sites. `settled` is where moves from an unstable optimum come to rest.
-
-    `at_ends` has the optimum for each end of r's interval.
-    """
+    """Players are the fitted sites. `at_ends` has the optimum for each end of r's interval."""
 
     optimal: Partition | None = None
     deviation: Deviation | None = None
-    settled: Partition | None = None
     price_of_anarchy: float | None = None
     left_out: list[str] = field(default_factory=list)
     at_ends: dict[float, Partition | None] = field(default_factory=dict)
@@ -56,15 +50,10 @@ def arrange(fits: SiteFits, estimate: Estimate) -> BestArrangement:
     if optimal is None:
         what = f"the optimal arrangement, which in regression is searched for up to {_MOST_SEARCHED} sites"
         return BestArrangement(left_out=[what])
-    deviation = game.deviation(optimal)
-    settled = None
-    if deviation is not None and len(game.sizes) <= _MOST_MOVING:
-        dynamics = game.dynamics(optimal, steps=_MOST_MOVING)
-        settled = dynamics.path[-1] if dynamics.outcome is Ending.SETTLED else None
     price = _price_of_anarchy(game)
     left_out = [f"the price of anarchy, which is searched for up to {_MOST_PRICED} sites"] if price is None else []
     at_ends = {r: _optimum(fits, game_at(estimate.mu_e / r)) for r in estimate.r_interval}
-    return BestArrangement(optimal, deviation, settled, price, left_out, at_ends)
+    return BestArrangement(optimal, game.deviation(optimal), price, left_out, at_ends)
 
 
 def _price_of_anarchy(game: Game) -> float | None:

@@ -112,7 +112,7 @@ def estimate(
     )  # fmt: skip
     records = gather(data, layout)
     found = estimate_from(records, fit_sites(records))
-    return replace(found, warnings=[*found.warnings, *records.confidential])
+    return replace(found, warnings=[*found.warnings, *records.cautions.confidential])
 
 
 def estimate_from(records: SiteRecords, fits: SiteFits) -> Estimate:
@@ -144,8 +144,8 @@ def estimate_from(records: SiteRecords, fits: SiteFits) -> Estimate:
 
 def cautions(records: SiteRecords, fits: SiteFits) -> Iterator[str]:
     """None of these quotes a cell."""
-    yield from records.misleading
-    yield from records.warnings
+    yield from records.cautions.misleading
+    yield from records.cautions.warnings
     if records.event is None and not records.layout.summary:
         yield from _skew(records, fits)
     if records.event is not None and records.layout.features:

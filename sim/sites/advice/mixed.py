@@ -35,11 +35,6 @@ class Solution(NamedTuple):
     criterion: float
 
 
-class Residual(NamedTuple):
-    squares: float
-    df: float
-
-
 @dataclass(frozen=True)
 class MixedModel(Criterion):
     """`values`, `vectors` and `rows` are Λ [site, k], U [site, d, k] and A [site, k, column of F and then y].
@@ -74,18 +69,19 @@ class MixedModel(Criterion):
         return int((self.count or 0) - self.rows.shape[2] + 1)
 
     @cached_property
-    def residual(self) -> Residual:
-        """What is left within sites, once the case mix is fitted."""
+    def residual(self) -> tuple[float, float]:
+        """The squares that are left within sites once the case mix is fitted, and their degrees of freedom."""
         case_mix = slice(self.dim, -1)
         values, vectors = np.linalg.eigh(self.within[case_mix, case_mix])
         varies = values > 1e-9 * (self.count or 1)
         explained = ((vectors.T @ self.within[case_mix, -1])[varies] ** 2 / values[varies]).sum()
         df = (self.count or 0) - len(self.eigenvalues) - varies.sum()
-        return Residual(float(self.within[-1, -1] - explained), df)
+        return float(self.within[-1, -1] - explained), df
 
     @property
     def between_df(self) -> float:
-        return float(self.df - self.residual.df)
+        _, within_df = self.residual
+        return float(self.df - within_df)
 
     def solve(self, g: float) -> Solution:
         rows = self.eigenrows

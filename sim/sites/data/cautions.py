@@ -5,6 +5,7 @@ The misleading ones can reverse the answer, and stand before it. Those that quot
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,7 +15,7 @@ from sim.sites.data.rows import UsableRows
 from sim.sites.data.table import Column, SiteTable
 from sim.support.checks import shown
 from sim.support.lists import names
-from sim.support.numeric import Flags, Floats, Ints, Objects
+from sim.support.numeric import Flags, Floats, Objects
 from sim.support.tables.columns import folded
 from sim.support.tables.numbers import MISSING
 
@@ -29,12 +30,27 @@ _MOST_GRADES = 10
 _UNLIKELY = 1e-9
 
 
+class Cautions(NamedTuple):
+    """Only the `confidential` ones may quote a cell."""
+
+    misleading: list[str]
+    warnings: list[str]
+    confidential: list[str]
+
+
+def cautions_of(table: SiteTable, rows: UsableRows, y: Floats, is_class: bool) -> Cautions:
+    """`y` has the usable rows' outcomes, and is empty for a summary."""
+    confidential = list(_confidential(table, rows.usable))
+    misleading = list(_misleading(table, rows.usable, y, is_class))
+    return Cautions(misleading, list(_of_reading(table, rows, confidential)), confidential)
+
+
 def quoted(texts: Sequence[str]) -> str:
     """The first few of a user's names, each in quotes."""
     return names(list(map(shown, texts)), _MOST_QUOTED)
 
 
-def reading_cautions(table: SiteTable, rows: UsableRows, confidential: list[str]) -> Iterator[str]:
+def _of_reading(table: SiteTable, rows: UsableRows, confidential: list[str]) -> Iterator[str]:
     """They name sites, files and columns, and nothing else of the data."""
     layout = table.layout
     if rows.small:
@@ -72,7 +88,7 @@ def _alike(names: list[str]) -> list[str]:
     return [name for name, key in zip(names, keys, strict=True) if counts[key] > 1]
 
 
-def confidential_cautions(table: SiteTable, rows: Flags | Ints) -> Iterator[str]:
+def _confidential(table: SiteTable, rows: Flags) -> Iterator[str]:
     layout = table.layout
     for name, column in table.columns.items():
         if not isinstance(column, np.ndarray):
@@ -114,8 +130,7 @@ def _standing_out(column: Floats) -> Iterator[float]:
                 yield value
 
 
-def misleading_columns(table: SiteTable, rows: Flags | Ints, y: Floats, is_class: bool) -> Iterator[str]:
-    """`rows` are those of the table that take part, and `y` has their outcomes."""
+def _misleading(table: SiteTable, rows: Flags, y: Floats, is_class: bool) -> Iterator[str]:
     layout = table.layout
     if not layout.positive and (sites := _without_grades(y, table.sites[rows])):
         yield (

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from sim.sites.data.cautions import confidential_cautions, misleading_columns, reading_cautions
+from sim.sites.data.cautions import Cautions, cautions_of
 from sim.sites.data.layout import MAX_FEATURES, Layout
 from sim.sites.data.levels import as_levels, check_no_code_for_unknown, events_of
 from sim.sites.data.rows import Needs, UsableRows, check_two_remain, usable_rows, without_small_sites
@@ -22,7 +22,6 @@ class SiteRecords:
 
     Record k is of the site `site[k]`. It is a row, or with `patient` the mean of one person's rows. `y` is the outcome,
     and `x` and `z` are the features and the case mix, with a column for each term. A `summary` stands for those three.
-    The `misleading` warnings stand before the answer. Only the `confidential` ones may quote a cell.
     """
 
     layout: Layout
@@ -33,9 +32,7 @@ class SiteRecords:
     x: pd.DataFrame
     z: pd.DataFrame
     event: str | None
-    misleading: list[str]
-    warnings: list[str]
-    confidential: list[str]
+    cautions: Cautions
 
 
 def gather(data: DataSource, layout: Layout) -> SiteRecords:
@@ -51,7 +48,7 @@ def gather(data: DataSource, layout: Layout) -> SiteRecords:
     if x.shape[1] + z.shape[1] > MAX_FEATURES:
         raise InputError(f"the categories make {x.shape[1] + z.shape[1]} terms in all, and the limit is {MAX_FEATURES}")
     y, event = _outcome(layout, columns[layout.main], table.sites[rows.usable])
-    misleading = list(misleading_columns(table, rows.usable, y, event is not None))
+    cautions = cautions_of(table, rows, y, event is not None)
     site = rows.site
     if table.patients is not None:
         # One who was seen at two sites counts once at each.
@@ -61,9 +58,7 @@ def gather(data: DataSource, layout: Layout) -> SiteRecords:
         y = np.bincount(person, y) / np.bincount(person)
         x, z = x.groupby(person).mean(), z.groupby(person).mean()
     _check_no_few_apart(x.join(z), layout.min_size)
-    confidential = list(confidential_cautions(table, rows.usable))
-    warnings = list(reading_cautions(table, rows, confidential))
-    return SiteRecords(table.layout, rows, None, site, y, x, z, event, misleading, warnings, confidential)
+    return SiteRecords(table.layout, rows, None, site, y, x, z, event, cautions)
 
 
 def _check_no_few_apart(terms: pd.DataFrame, min_size: int) -> None:
@@ -85,10 +80,9 @@ def _large_summaries(source: Source, layout: Layout) -> SiteRecords:
         check_two_remain(len({*rows.names, *small}), len(small), layout.min_size)
         table, rows, summary = _summaries(source.without(small), layout, small)
     event = layout.summary["events"] if {"n", "events"} == set(layout.summary) else None
+    y = np.empty(0)
     none = _terms({}, len(rows.site))
-    confidential = list(confidential_cautions(table, rows.usable))
-    warnings = list(reading_cautions(table, rows, confidential))
-    return SiteRecords(layout, rows, summary, rows.site, np.empty(0), none, none, event, [], warnings, confidential)
+    return SiteRecords(layout, rows, summary, rows.site, y, none, none, event, cautions_of(table, rows, y, False))
 
 
 def _summaries(source: Source, layout: Layout, small: list[str]) -> tuple[SiteTable, UsableRows, SummaryTable]:

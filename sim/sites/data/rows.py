@@ -16,7 +16,6 @@ from sim.support.checks import InputError, shown
 from sim.support.numeric import Flags, Ints, Objects
 from sim.support.tables.columns import folded
 
-MAX_SITES = 10_000
 _POOLING = "(sub ?)?totals?|sum|summary|overall|pooled|combined|all|average|effects?|model|prediction|meta ?analysis"
 _BESIDE = (
     "grand|weighted|random|fixed|common|equal|re|fe|ee|ce|d l|m h|i v|dl|mh|iv|reml|for|of|studies|trials|sites|"
@@ -57,7 +56,6 @@ def without_small_sites(source: Source, layout: Layout, needs: Needs) -> tuple[S
     """
     small: list[str] = []
     counts = pd.Series(source.sites).value_counts()
-    _check_not_too_many(len(counts.drop("", errors="ignore")))
     table = None
     while (too_few := _too_few(counts, layout.min_size)) or table is None:
         if too_few:
@@ -142,19 +140,11 @@ def _rare_categories(table: SiteTable, needs: Needs, usable: Flags) -> Iterator[
                 yield f"under {least} people have that value of {name}", is_rare
 
 
-def _check_not_too_many(sites: int) -> None:
-    if sites > MAX_SITES:
-        raise InputError(
-            f"the data has {sites:,} sites, and the limit is {MAX_SITES:,}. Does the site column name patients?"
-        )
-
-
 def _check_sites(rows: UsableRows) -> None:
     if len(rows.names) < 2:
         reasons = "".join(f". {count:,} rows were left out because {reason}" for reason, count in rows.left_out.items())
         count = f"a single site, {shown(rows.names[0])}" if rows.names else "no usable row"
         raise InputError(f"the data has {count}, and it takes two sites to see how sites differ{reasons}")
-    _check_not_too_many(len(rows.names))
     for name, size in zip(rows.names, np.bincount(rows.site), strict=True):
         if size == 1 and _is_total(name):
             raise InputError(

@@ -21,6 +21,7 @@ from sim.support.tables.numbers import MISSING
 
 DataSource: TypeAlias = pd.DataFrame | str | os.PathLike[str] | Sequence[str | os.PathLike[str]]
 
+MAX_SITES = 10_000
 _END = r"([-+−]?\d*[.,]?\d+(?:e[-+]?\d+)?)"
 # As in [0.41; 0.94], 0.41 to 0.94, or with the estimate first, 0.62 (0.41–0.94).
 _INTERVAL = re.compile(rf"(?:{_END} ?(?=[\[(]))?[\[(]? ?{_END}(?: ?(?:[;,]|to) ?| [-–—] |[-–—]| ){_END} ?[\])]?")
@@ -77,7 +78,10 @@ def read_source(data: DataSource, layout: Layout, *, all_columns: bool = False, 
             _split_intervals(table, column, parts, layout.missing)
     names = _file_names(paths) or [""]
     with_sites = [_with_sites(table, name, layout) for table, name in zip(tables, names, strict=True)]
-    return Source(with_sites, passed_over(data) if paths else [])
+    source = Source(with_sites, passed_over(data) if paths else [])
+    if (sites := len(set(source.sites) - {""})) > MAX_SITES:
+        raise InputError(f"the data has {sites:,} sites, and the limit is {MAX_SITES:,}. Does site name patients?")
+    return source
 
 
 def _read_files(paths: list[Path], layout: Layout, wanted: Wanted) -> Iterator[Columns]:

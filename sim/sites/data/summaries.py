@@ -1,5 +1,6 @@
 """A table with one row for each site: its forms, and the row of totals that it must not end in."""
 
+from dataclasses import dataclass
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -27,13 +28,13 @@ class Summaries(NamedTuple):
     squares: Floats | None
 
 
+@dataclass(frozen=True)
 class SummaryTable:
     """`columns` has each role's numbers, and `level` is that of the intervals among them."""
 
-    def __init__(self, names: list[str], columns: dict[str, Floats], level: float) -> None:
-        self.names = names
-        self.columns = columns
-        self.level = level
+    names: list[str]
+    columns: dict[str, Floats]
+    level: float
 
     def summaries(self) -> Summaries:
         if "exposure" in self.columns:

@@ -76,7 +76,7 @@ def typed_table(source: Source, layout: Layout, all_columns: bool) -> SiteTable:
     no_features = {name: kind for name in candidates if not layout.is_category(name) and (kind := sample.kind_of(name))}
     names = [name for name in names if name in layout.values or name not in no_features]
     _check_names(names, layout)
-    columns = _typed(tables, names, layout, codes, no_features)
+    columns = _typed(tables, names, layout, codes)
     patients = None if layout.patient is None else as_labels(layout.patient)
     left_out = sum((table.left_out for table in tables), Counter[str]())
     return SiteTable(
@@ -111,21 +111,13 @@ def _check_names(names: list[str], layout: Layout) -> None:
         raise InputError(f"categories names {shown(strays[0])}, which is not among the columns in use")
 
 
-def _typed(
-    tables: list[Columns],
-    names: list[str],
-    layout: Layout,
-    codes: dict[str, list[str]],
-    no_features: dict[str, NoFeature],
-) -> dict[str, Column]:
+def _typed(tables: list[Columns], names: list[str], layout: Layout, codes: dict[str, list[str]]) -> dict[str, Column]:
     if layout.outcome and not layout.positive:
         _check_spellings(tables, layout.outcome, codes[layout.outcome])
     columns: dict[str, Column] = {}
     for name in names:
         if _is_category(name, layout, tables, codes[name]):
-            columns[name] = levels = category([cell for table in tables for cell in table.cells[name]], codes[name])
-            if no_features.get(name) is NoFeature.DATE and len(levels.categories) > MAX_FEATURES * 2:
-                raise InputError(f"the feature {shown(name)} is a date. Leave it out, or give it as a number of days")
+            columns[name] = category([cell for table in tables for cell in table.cells[name]], codes[name])
     numeric = {name: codes[name] for name in names if name not in columns}
     numbers = [read_numbers(table, numeric, layout.form.decimal) for table in tables]
     for name in numeric:

@@ -15,6 +15,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from sim.montecarlo.sampling.streams import stream
+from sim.sites.data.cautions import Cautions
 from sim.sites.data.levels import level_key
 from sim.support.identity import digest
 from sim.support.numeric import Flags, Floats, Ints
@@ -28,9 +29,8 @@ class Cohort:
     """Site k has the rows `edges[k]` to `edges[k + 1]`. In `x`, a category is its level's number, and NaN is missing.
 
     `levels` names the levels of each feature that is a category. With `classes`, y is the class's number, and of two
-    classes the second is the event. `patients` has a hash of each row's patient, if they are named. The `misleading`
-    warnings can turn the answer upside down, and the `confidential` ones may quote a cell. `small` names the sites that
-    were left out for their size.
+    classes the second is the event. `patients` has a hash of each row's patient, if they are named. `small` names the
+    sites that were left out for their size.
     """
 
     names: list[str]
@@ -41,12 +41,10 @@ class Cohort:
     levels: dict[str, list[str]]
     classes: list[str] | None
     left_out: dict[str, int]
-    warnings: list[str]
     outcome: str
     patients: NDArray[np.uint64] | None
-    misleading: list[str]
     small: list[str]
-    confidential: list[str]
+    cautions: Cautions
 
     @property
     def n(self) -> Ints:

@@ -10,11 +10,9 @@ from numpy.typing import NDArray
 
 from sim.montecarlo.sampling.streams import stream
 from sim.sites.data.cautions import (
-    confidential_cautions,
+    cautions_of,
     is_copy_of_outcome,
-    misleading_columns,
     quoted,
-    reading_cautions,
 )
 from sim.sites.data.layout import Layout
 from sim.sites.data.levels import as_levels, check_no_code_for_unknown, events_of
@@ -66,8 +64,8 @@ def make_cohort(
         raise InputError(". Note: ".join([fault, *warnings]))
     x, levels = _features(table, features, chosen)
 
-    confidential = list(confidential_cautions(table, chosen))
-    warnings += reading_cautions(table, rows, confidential)
+    cautions = cautions_of(table, rows, y[rows.usable], classes is not None)
+    warnings += cautions.warnings
     if clients and (unused := _client_count(clients) - len(rows.names)):
         warnings.append(f"{unused:,} of the clients were dealt under {least} people, and take no part.")
     if gaps := [name for name, column in zip(features, x.T, strict=True) if np.isnan(column).any()]:
@@ -84,12 +82,10 @@ def make_cohort(
         levels=levels,
         classes=classes,
         left_out=rows.left_out,
-        warnings=warnings,
         outcome=outcome,
         patients=None if table.patients is None else _hashes(table.patients[chosen]),
-        misleading=list(misleading_columns(table, chosen, y[chosen], classes is not None)),
         small=small,
-        confidential=confidential,
+        cautions=cautions._replace(warnings=warnings),
     )
 
 

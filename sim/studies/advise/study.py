@@ -12,7 +12,7 @@ from sim.sites.data.records import gather
 from sim.studies.advise.figures import advice_items
 from sim.studies.advise.keys import AdviseConfig
 from sim.studies.advise.words import advice_text
-from sim.studies.real_data import SYNTHETIC, real_data, still_held
+from sim.studies.real_data import real_data, with_notes
 from sim.studies.shared.keys import is_example
 from sim.studies.shared.study import Study
 from sim.support.checks import whole
@@ -31,35 +31,26 @@ class AdviseStudy(Study[AdviseConfig]):
         self.train = whole("train", train, 2 if dim == 1 else dim + 2, 10**6)
 
     def preview(self, store: Store | None) -> Findings:
-        rows = self.records.rows
+        rows, cautions = self.records.rows, self.records.cautions
         text = f"{len(rows.site):,} rows at {len(rows.names):,} sites; {sum(rows.left_out.values()):,} rows left out."
-        return Findings("Dry run", [text], warnings=self.records.warnings, confidential=self.records.confidential)
+        return Findings("Dry run", [text], warnings=cautions.warnings, confidential=cautions.confidential)
 
     def run(self, store: Store) -> Findings:
         advice = advise(self.records, self.fits, self.train, self.splits, self.config.seed)
-        synthetic = is_example(self.config.data)
-        title = "Should these sites federate?"
-        text = advice_text(advice)
-        if synthetic:
-            title += " (synthetic example)"
-            text.append(SYNTHETIC)
         tables = {"sites": advice.sites, "coefficients": advice.coefficients, "backtest": advice.backtest}
         items = list(advice_items(advice))
-        first = self.records.misleading
+        cautions = self.records.cautions
         findings = Findings(
-            title,
-            text,
+            "Should these sites federate?",
+            advice_text(advice),
             advice.sites,
-            _summary(advice, synthetic),
+            _summary(advice, is_example(self.config.data)),
             items,
             items[0].data.filter(_BRIEF).dropna(axis="columns", how="all"),
-            [warning for warning in advice.estimate.warnings if warning not in first],
             sheets={name: table for name, table in tables.items() if table is not None},
-            confidential=self.records.confidential,
         )
-        findings.warn(*still_held(self.config.out, self.records.rows.small), alert=True)
-        findings.warn_first(*first)
-        return findings
+        warnings = [warning for warning in advice.estimate.warnings if warning not in cautions.misleading]
+        return with_notes(findings, self.config, cautions._replace(warnings=warnings), self.records.rows.small)
 
 
 def _summary(advice: Advice, synthetic: bool) -> dict[str, object]:

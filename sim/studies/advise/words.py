@@ -148,8 +148,6 @@ def _shared_model(advice: Advice, best: BestArrangement, sites: pd.DataFrame) ->
     effect = f", which {_change(_saving(sites, OPTIMAL))}" if is_mixed else ""
     yield f"The best arrangement is {_in_words(advice, best.optimal)}{effect}."
     yield f"It is {'not stable' if best.deviation else 'stable'}: {move_words(best.deviation, _called(advice))}."
-    if best.settled:
-        yield f"Left to move, the sites settle at {_in_words(advice, best.settled)}."
     if best.price_of_anarchy and best.price_of_anarchy > 1.0005:
         yield f"The worst stable arrangement has {best.price_of_anarchy - 1:.1%} more error than the best."
     if set(best.at_ends.values()) == {best.optimal}:

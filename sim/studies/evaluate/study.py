@@ -20,7 +20,7 @@ from sim.sites.heldout.split import Mishap
 from sim.studies.evaluate.figures import decision_items, game_items, method_items
 from sim.studies.evaluate.keys import EvaluateConfig
 from sim.studies.evaluate.words import decisions, evaluation_text
-from sim.studies.real_data import SYNTHETIC, real_data, still_held
+from sim.studies.real_data import real_data, with_notes
 from sim.studies.shared.grid import with_settings
 from sim.studies.shared.keys import is_example
 from sim.studies.shared.study import Study
@@ -69,15 +69,12 @@ class EvaluateStudy(Study[EvaluateConfig]):
     def _with_warnings(self, findings: Findings) -> Findings:
         """Add what there is to say of the records and the model."""
         cohort, model = self.evaluation.cohort, self.evaluation.model
-        findings.warn_first(*cohort.misleading)
-        findings.warn(*cohort.warnings)
-        findings.warn(*still_held(self.config.out, cohort.small), alert=True)
         if alike := np.array(cohort.names)[cohort.has_one_outcome].tolist():
             findings.warn(f"the figures show that all outcomes are alike at {names(alike, 5)}. Mind who sees them.")
         if cohort.patients is not None and (keys := folds_out_of_reach(model.code)):
             findings.warn(f"the folds of {keys[0]} lie too deep inside {model.name} to keep a patient's rows together.")
-        findings.confidential += [*cohort.confidential, *self.tried.concessions]
-        return findings
+        findings.confidential += self.tried.concessions
+        return with_notes(findings, self.config, cohort.cautions, cohort.small)
 
     def _cohort(self, metric_needs_classes: bool | None) -> Cohort:
         """The records. The learner says whether the outcome is a class; failing that the metric, and then the data."""
@@ -113,11 +110,7 @@ def evaluation_findings(evaluation: Evaluation, scores: Scores, alpha: float, sy
     if (table["method_settings"] == "").all():
         table = table.drop(columns="method_settings")
 
-    title = "Is federating worth it?"
     text = list(evaluation_text(evaluation, compared, by_site, game, splits, alpha))
-    if synthetic:
-        title += " (synthetic example)"
-        text.append(SYNTHETIC)
     by_site_items = list(decision_items(cohort, by_site, evaluation.metric, alpha))
     items = [*by_site_items, *method_items(shown, compared, evaluation.metric, alpha)]
     if game:
@@ -126,7 +119,7 @@ def evaluation_findings(evaluation: Evaluation, scores: Scores, alpha: float, sy
     if by_site_items:
         brief = by_site_items[0].data.drop(columns=["best method", "records"])
         brief = brief.loc[:, (brief != "").any()]
-    findings = Findings(title, text, table, {}, items, brief, sheets={"sites": table})
+    findings = Findings("Is federating worth it?", text, table, {}, items, brief, sheets={"sites": table})
     findings.warn(*_undefined(shown, evaluation.metric.name, splits))
     for mishap, what in _MISHAPS.items():
         by_role = scores.mishaps[mishap].sum(axis=-1).astype(int)

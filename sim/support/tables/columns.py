@@ -122,6 +122,12 @@ def locate(source: str, header: Sequence[object], asked: Wanted) -> list[int]:
     return places
 
 
+def header_likeness(cells: Sequence[object], wanted: Sequence[str]) -> tuple[int, int]:
+    """How many wanted columns a row names; and whether it fills one cell, as a title does, or more."""
+    named = set(map(folded, wanted)) & set(map(folded, cells))
+    return len(named), min(sum(not is_blank(cell) for cell in cells), 2)
+
+
 def is_blank(cell: object) -> bool:
     return cell is None or (isinstance(cell, str) and not cell.strip())
 

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from bs4.dammit import UnicodeDammit
 
 from sim.support.checks import InputError
-from sim.support.tables.columns import Columns, Row, Wanted, check_rows, folded, from_rows, has_all
+from sim.support.tables.columns import Columns, Row, Wanted, check_rows, from_rows, has_all, header_likeness
 
 HEADER_WITHIN = 50
 _DELIMITERS = ",;\t|"
@@ -76,15 +76,7 @@ def _header(readings: list[_Reading], wanted: Sequence[str]) -> _Reading:
     complete = [reading for reading in readings if has_all(reading.fields, wanted)]
     if complete:
         return max(complete, key=lambda reading: len(reading.fields))
-    names = set(map(folded, wanted))
-
-    def likeness(reading: _Reading) -> tuple[int, ...]:
-        named = len(names & set(map(folded, reading.fields)))
-        # A title fills one field, and a header more.
-        filled = min(sum(map(bool, reading.fields)), 2)
-        return named, filled, -reading.line, len(reading.fields)
-
-    return max(readings, key=likeness)
+    return max(readings, key=lambda each: (header_likeness(each.fields, wanted), -each.line, len(each.fields)))
 
 
 def _rows(path: Path, lines: Iterator[str], delimiter: str, before: int) -> Iterator[Row]:

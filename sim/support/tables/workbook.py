@@ -14,7 +14,7 @@ from openpyxl.utils import range_boundaries
 from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
 from sim.support.checks import InputError, shown
-from sim.support.tables.columns import Columns, Row, Uncomputed, Wanted, from_rows, has_all, is_blank
+from sim.support.tables.columns import Columns, Row, Uncomputed, Wanted, from_rows, has_all, header_likeness, is_blank
 from sim.support.tables.delimited import HEADER_WITHIN
 
 MAX_UNPACKED_BYTES = 500 * 10**6
@@ -87,13 +87,7 @@ def _header(rows: Iterator[Row], wanted: Sequence[str], names: Sequence[str] | N
     top = [(line, row) for line, row in itertools.islice(rows, HEADER_WITHIN) if not all(map(is_blank, row))]
     if names is not None and top:
         return 0, names
-
-    def likeness(row: Row) -> tuple[bool, int]:
-        """A title fills one cell, and a header more."""
-        _, cells = row
-        return has_all(cells, wanted), min(sum(not is_blank(cell) for cell in cells), 2)
-
-    return max(top, key=likeness, default=None)
+    return max(top, key=lambda row: header_likeness(row[1], wanted), default=None)
 
 
 def _rows(typed: ReadOnlyWorksheet, computed: ReadOnlyWorksheet, is_stale: bool) -> Iterator[Row]:
