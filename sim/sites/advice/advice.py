@@ -13,8 +13,7 @@ from sim.sites.advice.estimation import Estimate, estimate_from
 from sim.sites.advice.fits import SiteFits
 from sim.sites.advice.means import mean_posterior
 from sim.sites.advice.mixed import TAILS
-from sim.sites.advice.rates import rate_posterior
-from sim.sites.advice.risks import Binomial
+from sim.sites.advice.rates import Binomial, rate_posterior
 from sim.sites.data.records import SiteRecords
 from sim.support.labels import Word
 from sim.support.numeric import Floats

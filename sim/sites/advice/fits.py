@@ -14,7 +14,7 @@ from sim.learning.tasks.regression import WithIntercept
 from sim.model.cell import Task
 from sim.sites.advice import mixed
 from sim.sites.advice.mixed import MixedModel
-from sim.sites.advice.risks import Adjusted, Binomial, Poisson, Risk
+from sim.sites.advice.rates import Adjusted, Binomial, Poisson, Risk
 from sim.sites.data.records import SiteRecords
 from sim.sites.data.summaries import SummaryTable
 from sim.support.checks import InputError, shown

@@ -15,8 +15,7 @@ from sim.learning.methods.weighted import Coarse, Local, Uniform
 from sim.model.fits import Consumes
 from sim.model.method import Method
 from sim.model.partition import Coalition, all_coalitions
-from sim.sites.heldout.cohort import Cohort, tested_people
-from sim.sites.heldout.encoding import FeatureForm
+from sim.sites.heldout.cohort import Cohort, FeatureForm, tested_people
 from sim.sites.heldout.metrics import LOSSES, Metric, Response, targets
 from sim.sites.heldout.models import SiteModel, fitting, fitting_model
 from sim.support import plugins

@@ -14,8 +14,7 @@ from numpy.typing import NDArray
 
 from sim.learning.fit.catalogue import DEFAULT_PARAMS, seeded
 from sim.learning.fit.estimators import WARNINGS
-from sim.sites.heldout.cohort import Cohort
-from sim.sites.heldout.encoding import Encode, FeatureForm, encoder
+from sim.sites.heldout.cohort import Cohort, Encode, FeatureForm, encoder
 from sim.sites.heldout.metrics import Response
 from sim.support import plugins
 from sim.support.checks import InputError, shown

@@ -15,7 +15,7 @@ from openpyxl.worksheet._read_only import ReadOnlyWorksheet
 
 from sim.support.checks import InputError, shown
 from sim.support.tables.columns import Columns, Row, Uncomputed, Wanted, from_rows, has_all, header_likeness, is_blank
-from sim.support.tables.delimited import HEADER_WITHIN
+from sim.support.tables.files import HEADER_WITHIN
 
 MAX_UNPACKED_BYTES = 500 * 10**6
 
