@@ -112,26 +112,19 @@ def _rests_on_failure(scores: Scores, method: Method | None) -> Flags:
 
 
 @dataclass(frozen=True)
-class SiteArrangement:
-    """A partition, its cost, who would move on the measured means, and what is shown beyond chance."""
-
-    partition: Partition
-    cost: float
-    move: Deviation | None
-    shown: Deviation | Undecided | None
-
-
-@dataclass(frozen=True)
 class SiteGame:
     """The game under uniform federation. `rivals` counts the partitions not shown to cost more than the best.
 
+    `move` is who would leave the best on the measured means, and `shown` what of that is beyond chance.
     `in_best` compares each site's coalition in the best partition with learning alone, allowing for all others that
     could have been picked.
     """
 
-    best: SiteArrangement
-    together: SiteArrangement
-    alone: SiteArrangement
+    best: Partition
+    cost: float
+    cost_alone: float
+    move: Deviation | None
+    shown: Deviation | Undecided | None
     rivals: int
     is_alone_a_rival: bool
     shapley: Floats
@@ -161,22 +154,18 @@ def site_game(evaluation: Evaluation, scores: Scores, alpha: float) -> SiteGame 
     cost = resolve_cost("weighted")
     measured = MeasuredGame(table.measured(alpha, evaluation.overlap.max()), cost)
     on_means = TableGame(table.means, cost)
-
-    def arrangement(partition: Partition) -> SiteArrangement:
-        move = on_means.deviation(partition)
-        return SiteArrangement(partition, measured.cost(partition), move, measured.deviation(partition))
-
     best, *rivals = measured.cheapest()
-    together = arrangement(measured.checked("grand"))
-    alone = arrangement(measured.checked("local"))
+    alone = measured.checked("local")
     homes = {site: coalition for coalition in best for site in coalition}
     in_best = [scores.coalitions[site, own.index(homes[site])] for site, own in enumerate(evaluation.coalitions)]
     return SiteGame(
-        arrangement(best),
-        together,
-        alone,
+        best,
+        measured.cost(best),
+        measured.cost(alone),
+        on_means.deviation(best),
+        measured.deviation(best),
         len(rivals),
-        alone.partition in rivals,
+        alone in rivals,
         on_means.shapley(),
         on_means.to_table(),
         _against_alone(evaluation, scores, alpha, len(evaluation.coalitions[0]), Uniform(), np.array(in_best)),

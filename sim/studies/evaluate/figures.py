@@ -11,14 +11,13 @@ from sim.sites.heldout.comparisons import Compared, SiteGame
 from sim.sites.heldout.metrics import Metric
 from sim.studies.evaluate.words import (
     SiteDecision,
-    beyond_chance,
     gain_of,
     interval_words,
     metric_words,
     what_to_do,
     with_whom,
 )
-from sim.studies.game.terms import arrangement_words, coalition_tiles, move_words
+from sim.studies.game.terms import coalition_tiles
 from sim.support.lists import names
 
 # With more sites, a figure has points against size in place of a row for each.
@@ -114,23 +113,7 @@ def _gain_chart(quantity: str, by_name: bool) -> Chart:
 
 def game_items(cohort: Cohort, game: SiteGame, metric: Metric) -> Iterator[Item]:
     sites = cohort.names
-    named = {"best": game.best, "all together": game.together, "all alone": game.alone}
-    rows = [
-        (
-            name,
-            arrangement_words(each.partition, sites),
-            each.cost,
-            move_words(each.move, sites),
-            beyond_chance(each, sites),
-        )
-        for name, each in named.items()
-    ]
-    columns = ["arrangement", "who is with whom", "mean loss", "on the measured means", "beyond chance"]
-    caption = "Under uniform federation, with losses weighted by size."
-    if metric.sign < 0:
-        caption += f" A loss is the shortfall from a perfect {metric.name}."
-    yield Item("arrangements", "Arrangements", caption, pd.DataFrame(rows, columns=columns))
-    shares = coalition_tiles(cohort.n.tolist(), game.best.partition, sites).assign(site=sites, shapley=game.shapley)
+    shares = coalition_tiles(cohort.n.tolist(), game.best, sites).assign(site=sites, shapley=game.shapley)
     chart = Chart(
         "Shapley share of the saving (loss × records)", "", [Layer(Mark.POINTS, "shapley", "site", "coalition")]
     )
@@ -144,4 +127,6 @@ def game_items(cohort: Cohort, game: SiteGame, metric: Metric) -> Iterator[Item]
         chart,
     )
     caption = "Each member's mean loss, in the form that study=game takes as a table."
+    if metric.sign < 0:
+        caption += f" A loss is the shortfall from a perfect {metric.name}."
     yield Item("coalition_losses", "Every coalition", caption, game.errors)

@@ -144,7 +144,7 @@ def evaluation_findings(evaluation: Evaluation, scores: Scores, alpha: float, sy
         "synthetic": synthetic,
         "share_gaining": {result.full_name: (result.difference.mean < 0).mean() for result in rivals},
         "share_better": {result.full_name: (result.signs == Sign.BETTER).mean() for result in rivals},
-        "partition": game and [[cohort.names[i] for i in coalition] for coalition in game.best.partition],
+        "partition": game and [[cohort.names[i] for i in coalition] for coalition in game.best],
         "partition_decided": game and not game.rivals,
         "shapley": game and dict(zip(cohort.names, game.shapley.tolist(), strict=True)),
         "warnings": findings.warnings,

@@ -8,7 +8,7 @@ import numpy as np
 from sim.game.concepts.answers import UNDECIDED
 from sim.report.words import chance, counted, number, percent
 from sim.sites.heldout.cohort import Cohort
-from sim.sites.heldout.comparisons import AgainstAlone, Compared, SiteArrangement, SiteGame
+from sim.sites.heldout.comparisons import AgainstAlone, Compared, SiteGame
 from sim.sites.heldout.evaluation import MOST_IN_A_GAME, Evaluation
 from sim.sites.heldout.metrics import Metric
 from sim.studies.game.terms import arrangement_words, move_words, spoken
@@ -93,9 +93,9 @@ def _partners(game: SiteGame, site: int) -> list[int]:
 
     Some coalition always looks good by luck, so it must be shown to beat staying alone: for this site, or overall.
     """
-    (coalition,) = (coalition for coalition in game.best.partition if site in coalition)
+    (coalition,) = (coalition for coalition in game.best if site in coalition)
     is_shown = game.in_best.signs[site] == Sign.BETTER or not game.is_alone_a_rival
-    return [other for other in coalition if other != site] if is_shown and len(game.best.partition) > 1 else []
+    return [other for other in coalition if other != site] if is_shown and len(game.best) > 1 else []
 
 
 def _prospect(best: AgainstAlone, site: int) -> Prospect:
@@ -211,28 +211,23 @@ def interval_words(gain: Gain) -> str:
     return "" if np.isnan(gain.low) or gain.low == gain.high else f"{percent(gain.low)} to {percent(gain.high)}"
 
 
-def beyond_chance(arrangement: SiteArrangement, sites: list[str]) -> str:
-    if arrangement.shown is UNDECIDED:
-        return "that may be chance"
-    return f"beyond chance, {move_words(arrangement.shown, sites)}"
-
-
 def _game(game: SiteGame, sites: list[str], loss: str) -> Iterator[str]:
-    best, alone = game.best, game.alone
-    against = "" if best.partition == alone.partition else f" against {number(alone.cost)} all alone"
+    is_all_alone = len(game.best) == len(sites)
+    against = "" if is_all_alone else f" against {number(game.cost_alone)} all alone"
     yield (
-        f"Under uniform federation the best arrangement as measured is {arrangement_words(best.partition, sites)}, "
-        f"with a mean {loss} of {number(best.cost)}{against}."
+        f"Under uniform federation the best arrangement as measured is {arrangement_words(game.best, sites)}, "
+        f"with a mean {loss} of {number(game.cost)}{against}."
     )
     if game.rivals:
         yield f"It is too close to call against {counted(game.rivals, 'other')}."
         if game.is_alone_a_rival:
             yield "Every site staying alone is one of those."
-        elif best.partition != alone.partition:
+        elif not is_all_alone:
             yield "Every site staying alone is not one of those: that is shown to be worse."
     else:
         yield "Every other is shown to be worse."
-    yield f"As measured, {move_words(best.move, sites)}; {beyond_chance(best, sites)}."
+    how_sure = "that may be chance" if game.shown is UNDECIDED else f"beyond chance, {move_words(game.shown, sites)}"
+    yield f"As measured, {move_words(game.move, sites)}; {how_sure}."
 
 
 def _data(evaluation: Evaluation, splits: int, alpha: float) -> Iterator[str]:
