@@ -1,20 +1,49 @@
 """The interface of a federation method."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import MISSING, fields
-from typing import ClassVar
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import Consumes, Fit, LocalFits
 from sim.model.partition import Coalition, Partition
+from sim.model.scale import Scale
 from sim.model.traits import NO_PARTICULARS, PRIVACY, Particulars, Traits
 from sim.model.weights import Weighting, Weights
 from sim.support.checks import InputError
 from sim.support.identity import digest
-from sim.support.labels import settings_label
+from sim.support.labels import Word, settings_label
 from sim.support.numeric import Arithmetic, Floats, Vector
+
+
+class Relation(Word):
+    """How the error should stand to a theorem's value: the column `judged`."""
+
+    EQUAL = "equal"
+    AT_MOST = "at most"
+    AT_LEAST = "at least"
+    # The loss is above the value with a chance of at most δ.
+    TAIL = "tail"
+    # Up to a constant.
+    RATE = "rate"
+
+
+class Form(NamedTuple):
+    """What a method's formula says. One that `holds_everywhere` rests on no formula of the task's."""
+
+    relation: Relation = Relation.EQUAL
+    delta: float | None = None
+    holds_everywhere: bool = False
+
+
+class Stage(NamedTuple):
+    """A method's models are those of this round, from 1, of a run. Methods with an equal `run` share it."""
+
+    run: Hashable
+    round: int
 
 
 class Method(ABC):
@@ -30,6 +59,14 @@ class Method(ABC):
     @abstractmethod
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         """The models [member, coefficient, replicate] of one coalition of two or more."""
+
+    def trained(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Iterator[Fit]:
+        """The models after each round, for a method that has a `stage`."""
+        yield self.federate(cell, learner, fits, members)
+
+    @property
+    def stage(self) -> Stage | None:
+        return None
 
     def needs(self, task: Task, learner: Learner) -> Consumes:
         """What `federate` needs of the members' data, for this task and learner."""
@@ -95,9 +132,16 @@ class Method(ABC):
         return False
 
     @property
-    def is_bounded(self) -> bool:
-        """Whether its formula is only an upper bound on the errors."""
-        return False
+    def form(self) -> Form:
+        return Form()
+
+    def at(self, scale: Scale, task: Task) -> "Method":
+        """The method with what its formula may ask of a game, beyond the arguments of `coalition_errors`."""
+        return self
+
+    def theorems(self, cell: Cell, deltas: Sequence[float]) -> list["Method"]:
+        """The method once for each of its formulas, and for a tail bound once for each δ."""
+        return [self]
 
     def uncovered(self, given: Particulars) -> str | None:
         """What its formula does not allow for among these particulars, if anything."""

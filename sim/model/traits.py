@@ -34,6 +34,7 @@ _TAKEN = (
     "fairness_bound", "fairness_measure", "least_core_epsilon", "payments_hold", "payments_partition",
     "best_equilibrium", "best_equilibrium_cost", "worst_equilibrium", "worst_equilibrium_cost", "shown_equilibria",
     "given_cost", "given_status", "given_deviation", "aggregate", "place", "harmed_se", "weighted", "unweighted",
+    "round", "doubt", "tail_bound", "squared_bias",
 )  # fmt: skip
 _MOST_LABELLED = 20
 
@@ -113,6 +114,12 @@ def _check_name(name: object) -> None:
     if name in (PRIVACY, OFFSETS):
         raise InputError(f"traits.{name} has a key of its own; write {name}=…")
     check_unshadowed([name], _TAKEN)
+
+
+def check_column_name(who: str, name: str) -> None:
+    """Refuse a name of the user's that one of sharesim's own columns has."""
+    if name in _TAKEN:
+        raise InputError(f"{who} would shadow sharesim's own {name}; give it another name")
 
 
 def check_unshadowed(traits: Iterable[str], columns: Container[str]) -> None:

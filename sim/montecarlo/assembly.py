@@ -1,19 +1,24 @@
 """The one place where a user's arguments become a job, and are checked."""
 
 import itertools
-from collections.abc import Sequence
+import operator
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from sim.learning.fit.catalogue import resolve_learner
 from sim.learning.methods.catalogue import resolve_methods, with_baseline
 from sim.model.aggregates import make_aggregates
 from sim.model.cell import Cell, Learner
 from sim.model.fits import Consumes
+from sim.model.method import Method
 from sim.model.partition import check_partition
-from sim.montecarlo.job import DEFAULT_PILOT, Job, Length
-from sim.montecarlo.statistics.built_in import MeanLoss, Paired
+from sim.montecarlo.job import DEFAULT_DELTA, DEFAULT_PILOT, Job, Length
+from sim.montecarlo.prediction import predict
+from sim.montecarlo.rounds import by_round
+from sim.montecarlo.statistics.built_in import AboveBound, MeanLoss, Paired
 from sim.montecarlo.statistics.statistic import Measurement, Statistic
 from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES
-from sim.support.checks import InputError, check_seed, proportion, whole
+from sim.support.checks import InputError, as_list, check_seed, proportion, whole
 
 MAX_REPLICATES = 10**10
 _DEFAULT_REPLICATES = 100_000
@@ -41,6 +46,7 @@ def assemble(
     seed: object = 0,
     baseline: object = None,
     aggregate: object = None,
+    delta: object = None,
     labels: dict[str, object] | None = None,
 ) -> Job:
     """The job that takes `statistic`, any paired differences from a `baseline`, and those in `also`, of every method.
@@ -50,24 +56,23 @@ def assemble(
     fitter = resolve_learner(learner, cell.task)
     coalitions = () if partition is None else check_partition(partition, len(cell.sizes))
     chosen = resolve_methods(methods, coalitions, w, v)
-    statistics = [statistic]
+    place = None
     if baseline is not None:
         chosen, place = with_baseline(chosen, baseline)
-        statistics.append(Paired(place))
-    statistics += also
-    measurements = [Measurement(each, k) for each in statistics for k in range(len(chosen)) if each.applies_to(k)]
+    statistics = [statistic, *([] if place is None else [Paired(place)]), *also]
     fewest = LEAST_REPLICATES if partition is None else 1
     job = Job(
         cell,
         tuple(chosen),
         tuple(statistics),
-        tuple(measurements),
+        (),
         coalitions,
-        _length(replicates, precision, fewest, _usual_replicates(cell, fitter, is_judged=partition is not None)),
+        _length(replicates, precision, fewest, _usual_replicates(cell, fitter, [] if partition is None else chosen)),
         check_seed(seed),
         fitter,
         whole("pilot", pilot, 100, MAX_REPLICATES),
         make_aggregates(aggregate, cell),
+        _deltas(delta),
         labels=labels or {},
     )
     if fitter is None:
@@ -76,15 +81,47 @@ def assemble(
     for method in chosen:
         method.check_traits(cell.task, cell.traits)
         method.check(cell, job.fitter, may_form)
+    for each in statistics:
+        each.check(cell)
     _check_sampler(job)
     _check_pilot(job)
-    return job
+    if statistic.steers:
+        job = _with_rounds(job)
+    return replace(job, measurements=tuple(_measurements(job)))
 
 
-def _usual_replicates(cell: Cell, learner: Learner | None, is_judged: bool) -> int:
+def _deltas(delta: object) -> tuple[float, ...]:
+    given = [DEFAULT_DELTA] if delta is None else as_list(delta)
+    return tuple(dict.fromkeys(proportion("delta", value) for value in given))
+
+
+def _with_rounds(job: Job) -> Job:
+    """The job with a method for each round. A baseline that runs in rounds is its last."""
+    by_method = [by_round(method, job.cell, job.fitter, job.partition, job.seed) for method in job.methods]
+    methods = tuple(itertools.chain(*by_method))
+    if len(methods) == len(job.methods) and all(map(operator.is_, methods, job.methods)):
+        return job
+    ends = list(itertools.accumulate(map(len, by_method)))
+    statistics = [Paired(ends[each.baseline] - 1) if isinstance(each, Paired) else each for each in job.statistics]
+    return replace(job, methods=methods, statistics=tuple(statistics))
+
+
+def _measurements(job: Job) -> Iterator[Measurement]:
+    """Each statistic of each method, and how often the loss is above each tail bound."""
+    for statistic in job.statistics:
+        yield from (Measurement(statistic, k) for k in range(len(job.methods)) if statistic.applies_to(k))
+    if job.statistics[0].steers:
+        for place, method in job.theorems:
+            if method.form.delta is not None:
+                yield Measurement(AboveBound(method.form.delta, tuple(predict(job, method).theory.tolist())), place)
+
+
+def _usual_replicates(cell: Cell, learner: Learner | None, to_judge: list[Method]) -> int:
     if learner is None and not cell.task.learner.slow:
         return _DEFAULT_REPLICATES
-    has_theory = is_judged and learner is None and cell.task.has_formula
+    forms = [theorem.form for method in to_judge for theorem in method.theorems(cell, [DEFAULT_DELTA])]
+    has_formula = learner is None and cell.task.has_formula
+    has_theory = any(has_formula or form.holds_everywhere for form in forms)
     return _DEFAULT_FOR_A_VERDICT if has_theory else _DEFAULT_WITH_A_LEARNER
 
 
@@ -112,8 +149,9 @@ def _check_sampler(job: Job) -> None:
     if cell.sampler == "exact" and job.learner is not None:
         raise InputError("sampler=exact knows no sampling distribution for this learner. Use sampler=records")
     if cell.sampler == "exact" and needs > Consumes.ESTIMATES:
-        name = next(method.name for k, method in enumerate(job.methods) if job.needs([k]) == needs)
-        raise InputError(f"sampler=exact draws only local estimates, and method {name} needs more. Use sampler=records")
+        methods = (f"method {method.name}" for k, method in enumerate(job.methods) if job.needs([k]) == needs)
+        who = next(methods, "a measure")
+        raise InputError(f"sampler=exact draws only local estimates, and {who} needs more. Use sampler=records")
     keeps_records = needs == Consumes.RECORDS or not job.fitter.from_sums
     if keeps_records and cell.draws > _MAX_KEPT_DRAWS:
         raise InputError(

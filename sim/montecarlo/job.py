@@ -1,7 +1,7 @@
 """A job: what to measure on one cell, and for how long."""
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -20,6 +20,7 @@ from sim.support.numeric import power_of_two_below
 from sim.theory.related import offsets_differ
 
 DEFAULT_PILOT = 2000
+DEFAULT_DELTA = 0.05
 SECOND_LOOK_SUFFIX = "/fresh"
 _SLOW_FITS_A_STEP = 512
 _DRAWS_A_SLOW_FIT = 200_000
@@ -48,13 +49,21 @@ class Job:
     learner: Learner | None = None
     pilot: int = DEFAULT_PILOT
     aggregates: tuple[Aggregate, ...] = ()
+    deltas: tuple[float, ...] = (DEFAULT_DELTA,)
     purpose: Purpose = Purpose.MAIN
     labels: dict[str, object] = field(default_factory=dict, compare=False)
+    fixed_keys: tuple[str, ...] | None = None
 
     @property
     def rows(self) -> int:
         """A summary has a row for each aggregate, or else for each player."""
         return len(self.aggregates or self.cell.sizes)
+
+    @cached_property
+    def theorems(self) -> list[tuple[int, Method]]:
+        """Each method's place, with the method under each of its theorems. Each has a block of rows in the table."""
+        by_method = (method.theorems(self.cell, self.deltas) for method in self.methods)
+        return [(place, theorem) for place, theorems in enumerate(by_method) for theorem in theorems]
 
     @property
     def fitter(self) -> Learner:
@@ -84,9 +93,10 @@ class Job:
         return self._calls_python or self.needs() == Consumes.RECORDS
 
     def needs(self, places: Collection[int] | None = None) -> Consumes:
-        """What the methods at these places need, by default all."""
+        """What the methods at these places need; or by default, all of them and the statistics."""
         fitter = self.fitter
-        return max(self.methods[k].needs(self.cell.task, fitter) for k in places or range(len(self.methods)))
+        needs = [self.methods[k].needs(self.cell.task, fitter) for k in places or range(len(self.methods))]
+        return max(needs if places else [*needs, *(statistic.needs for statistic in self.statistics)])
 
     @cached_property
     def cost(self) -> int:
@@ -109,6 +119,8 @@ class Job:
     @cached_property
     def keys(self) -> tuple[str, ...]:
         """Each measurement's name in the store. It covers all that can change the summary."""
+        if self.fixed_keys is not None:
+            return self.fixed_keys
         setting = [self.statistics[0].family, self.seed, self.cell, self.learner, self.partition]
         if self.cell.task.edition:
             setting.append(self.cell.task.edition)
@@ -118,8 +130,7 @@ class Job:
             setting.append(self.aggregates)
         base = digest(setting)
         methods = list(map(self._key_of, self.methods))
-        suffix = SECOND_LOOK_SUFFIX if self.purpose is Purpose.SECOND_LOOK else ""
-        return tuple(f"{base}/{statistic.key(method, methods)}{suffix}" for statistic, method in self.measurements)
+        return tuple(f"{base}/{statistic.key(method, methods)}" for statistic, method in self.measurements)
 
     def pilot_job(self) -> "Job | None":
         """The run that measures local errors and the bias unit, where weights need them and no formula has them."""
@@ -139,12 +150,19 @@ class Job:
             aggregates=(),
             length=Length(self.pilot),
             purpose=Purpose.PILOT,
+            fixed_keys=None,
         )
 
     def second_look(self, keys: Collection[str], replicates: int) -> "Job":
         """The measurements with these keys once more, on draws of their own."""
-        chosen = tuple(each for each, key in zip(self.measurements, self.keys, strict=True) if key in keys)
-        return dataclasses.replace(self, measurements=chosen, length=Length(replicates), purpose=Purpose.SECOND_LOOK)
+        places = [place for place, key in enumerate(self.keys) if key in keys]
+        return dataclasses.replace(self.part(places, replicates, SECOND_LOOK_SUFFIX), purpose=Purpose.SECOND_LOOK)
+
+    def part(self, places: Sequence[int], replicates: int, suffix: str = "") -> "Job":
+        """Some of its measurements, at another length. They keep their keys, even if a user's code keeps state."""
+        measurements = tuple(self.measurements[place] for place in places)
+        keys = tuple(self.keys[place] + suffix for place in places)
+        return dataclasses.replace(self, measurements=measurements, length=Length(replicates), fixed_keys=keys)
 
     @property
     def _calls_python(self) -> bool:

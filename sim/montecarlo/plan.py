@@ -1,32 +1,39 @@
 """The columns of a result table that are known before any work, with the keys of what is to be measured."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
+from sim.learning.methods.own import OwnMethod
 from sim.model.cell import Cell
+from sim.model.method import Relation
 from sim.model.partition import partition_label
 from sim.model.sizes import sizes_label
 from sim.model.traits import OFFSETS, PRIVACY, check_unshadowed
 from sim.montecarlo.job import Job
-from sim.montecarlo.prediction import heavy_tailed, predict
+from sim.montecarlo.prediction import heavy_tailed, predict, predicted_variances
+from sim.montecarlo.statistics.built_in import AboveBound, MeanLoss
+from sim.montecarlo.statistics.measures import SQUARED_BIAS, VARIANCE, Measure, PartOfError
 from sim.montecarlo.statistics.statistic import Statistic, restored_statistics
-from sim.montecarlo.statistics.verdicts import Relation, Thresholds
+from sim.montecarlo.statistics.verdicts import Thresholds
 from sim.runtime.store import Store
 from sim.support.checks import InputError
-from sim.support.numeric import Ints
+from sim.support.numeric import Ints, Vector
+from sim.theory.paired import ROUNDING
 
 MAX_ROWS = 5_000_000
 # A table begins with those of these columns that it has.
 LEADING = [
-    "task", "r", "sigma2", "sizes", "method", "aggregate", "player", "n", "replicates", "measured", "se", "theory",
-    "z", "verdict", "reason",
+    "task", "r", "sigma2", "sizes", "method", "round", "aggregate", "player", "n", "replicates", "measured", "se",
+    "theory", "z", "verdict", "reason",
 ]  # fmt: skip
-# The cap on replicates, the precision asked for, whether the tails are light enough for a z test, and the row's place
-# in its summaries.
-_WORKING_COLUMNS = ["limit", "precision", "light", "place"]
+# The cap on replicates, the precision asked for, whether the tails are light enough for a z test, the row's place in
+# its summaries, the reason as it is known beforehand, and the size of which rounding and the tolerance are shares.
+_WORKING_COLUMNS = ["limit", "precision", "light", "place", "doubt", "error_scale"]
+# An error of 0 is judged on this share of σ² + μ_e.
+_LEAST_SCALE = 1e-8
 
 
 class Plan(NamedTuple):
@@ -64,7 +71,7 @@ def check_rows(rows: int) -> None:
 
 def make_plan(jobs: Sequence[Job], thresholds: Thresholds) -> Plan:
     """The plan of jobs that all take the same statistics."""
-    methods = np.array([len(job.methods) for job in jobs])
+    methods = np.array([len(job.theorems) for job in jobs])
     lengths = np.array([job.rows for job in jobs])
     check_rows(int(methods @ lengths))
     cells = _frame([{"cell": index, **_cell_columns(job)} for index, job in enumerate(jobs)])
@@ -74,12 +81,15 @@ def make_plan(jobs: Sequence[Job], thresholds: Thresholds) -> Plan:
     rows = pd.concat([_repeated(cells, methods * lengths), _repeated(blocks, block_lengths)], axis=1)
     rows["place"] = np.concatenate([np.arange(length) for length in block_lengths])
     whose = _aggregate_columns(jobs) if jobs[0].aggregates else _player_columns(jobs, rows["place"])
-    check_unshadowed({name for job in jobs for name in job.cell.traits.by_name}, rows.columns)
+    measures = [each.label for each in jobs[0].statistics if isinstance(each, Measure)]
+    taken = {*rows.columns, *_WORKING_COLUMNS, *measures}
+    check_unshadowed({name for job in jobs for name in job.cell.traits.by_name}, taken)
+    if clash := set(measures).intersection([*rows.columns, *_WORKING_COLUMNS]):
+        raise InputError(f"measure {min(clash)} would shadow another column of that name; give it another")
     rows = rows.assign(**whose)
-    bounded = [method.is_bounded for job in jobs for method in job.methods]
-    if any(bounded):
-        rows["judged"] = np.where(bounded, Relation.AT_MOST.value, Relation.EQUAL.value).repeat(block_lengths)
-    return Plan(rows.assign(**_predicted_columns(jobs, len(rows))), jobs[0].statistics, thresholds)
+    if (rows["judged"] == Relation.EQUAL.value).all():
+        del rows["judged"]
+    return Plan(rows.assign(**_predicted_columns(jobs, rows)), jobs[0].statistics, thresholds)
 
 
 def _frame(records: list[dict[str, object]]) -> pd.DataFrame:
@@ -94,17 +104,20 @@ def _aggregate_columns(jobs: Sequence[Job]) -> dict[str, object]:
     records = [
         {"aggregate": aggregate.name, "players": len(aggregate.players), **job.cell.traits.labels}
         for job in jobs
-        for aggregate in job.aggregates * len(job.methods)
+        for aggregate in job.aggregates * len(job.theorems)
     ]
     return dict(_frame(records))
 
 
 def _player_columns(jobs: Sequence[Job], places: pd.Series) -> dict[str, object]:
     """Each row's player, its size, and its value of each trait that any cell has."""
-    columns: dict[str, object] = {"player": places, "n": [n for job in jobs for n in job.cell.sizes * len(job.methods)]}
+    columns: dict[str, object] = {
+        "player": places,
+        "n": [n for job in jobs for n in job.cell.sizes * len(job.theorems)],
+    }
     for name in dict.fromkeys(name for job in jobs for name in job.cell.traits.by_name):
         by_job = (job.cell.traits.by_name.get(name, [np.nan] * len(job.cell.sizes)) for job in jobs)
-        parts = [np.tile(np.array(own, dtype=float), len(job.methods)) for own, job in zip(by_job, jobs, strict=True)]
+        parts = [np.tile(np.array(own, dtype=float), len(job.theorems)) for own, job in zip(by_job, jobs, strict=True)]
         columns[name] = np.concatenate(parts)
     return columns
 
@@ -148,26 +161,49 @@ def _departures(cell: Cell) -> str:
     return ", ".join(name for name, value in broken.items() if value)
 
 
-def _method_columns(job: Job) -> list[dict[str, object]]:
-    """For each method: its name and settings, and each statistic's key, which is empty where it does not apply."""
-    no_keys = {statistic.name: "" for statistic in job.statistics}
-    blocks: list[dict[str, object]] = []
-    for method in job.methods:
+def _method_columns(job: Job) -> Iterator[dict[str, object]]:
+    """For each theorem: its method's name and settings, and each statistic's key, or "" where it does not apply."""
+    keys: list[dict[str, str]] = [{statistic.name: "" for statistic in job.statistics} for _ in job.methods]
+    of_tails = {}
+    for (statistic, place), key in zip(job.measurements, job.keys, strict=True):
+        if isinstance(statistic, AboveBound):
+            of_tails[place, statistic.delta] = key
+        else:
+            keys[place][statistic.name] = key
+    for place, method in job.theorems:
         settings = {f"{method.name}.{name}": value for name, value in method.settings_in(job.cell).items()}
-        blocks.append({"method": method.name, "method_settings": method.label, **settings, **no_keys})
-    for (statistic, method), key in zip(job.measurements, job.keys, strict=True):
-        blocks[method][statistic.name] = key
-    return blocks
+        relation, delta, _ = method.form
+        block = {"method": method.name, "method_settings": method.label, **settings, "judged": relation.value}
+        block |= keys[place]
+        if isinstance(method, OwnMethod) and method.round is not None:
+            block["round"] = method.round
+        if delta is not None:
+            block |= {"delta": delta, MeanLoss.name: of_tails[place, delta]}
+        yield block
 
 
-def _predicted_columns(jobs: Sequence[Job], rows: int) -> dict[str, object]:
-    theory = np.empty(rows)
-    standard = np.empty(rows)
-    reason = np.empty(rows, dtype=object)
+def _predicted_columns(jobs: Sequence[Job], rows: pd.DataFrame) -> dict[str, Vector]:
+    parts = [each.label for each in jobs[0].statistics if isinstance(each, PartOfError)]
+    theory = np.empty(len(rows))
+    standard = np.empty(len(rows))
+    variance = np.empty(len(rows))
+    reason = np.empty(len(rows), dtype=object)
     start = 0
     for job in jobs:
-        for prediction in predict(job):
+        for _, method in job.theorems:
             block = slice(start, start + job.rows)
-            theory[block], standard[block], reason[block] = prediction
+            theory[block], standard[block], reason[block] = predict(job, method)
+            if parts:
+                variance[block] = predicted_variances(job, method)
             start = block.stop
-    return {"theory": theory, "standard": standard, "reason": reason}
+    scale = np.where(theory > 0, theory, _LEAST_SCALE * (rows["sigma2"] + rows["mu_e"]))
+    columns = {"theory": theory, "standard": standard, "reason": reason, "error_scale": scale}
+    if "delta" in rows:
+        is_tail = rows["delta"].notna()
+        columns["tail_bound"] = np.where(is_tail, theory, np.nan)
+        columns["theory"] = np.where(is_tail & ~np.isnan(theory), rows["delta"], theory)
+    if parts:
+        bias = np.where(theory - variance < ROUNDING * theory, 0.0, theory - variance)
+        by_label = {SQUARED_BIAS: bias, VARIANCE: np.where(np.isnan(theory), np.nan, variance)}
+        columns |= {"doubt": reason, **{f"{label}_theory": by_label[label] for label in parts}}
+    return columns

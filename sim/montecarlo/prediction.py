@@ -6,21 +6,23 @@ from typing import NamedTuple
 
 import numpy as np
 
-from sim.learning.methods.weighted import Uniform
+from sim.learning.methods.weighted import Local, Uniform
 from sim.model.aggregates import Aggregate, aggregated
 from sim.model.cell import Cell
 from sim.model.fits import Basis
-from sim.model.method import Method
+from sim.model.method import Method, Relation
 from sim.model.traits import Particulars
 from sim.montecarlo.job import Job
+from sim.montecarlo.sampling.weighing import Weighing
 from sim.support.numeric import Floats, Objects
 
 # A distribution needs moments up to this order for a z test on its squared errors.
 _LEAST_DF = 5
+_NEVER_JUDGED = "a rate is never judged, as no finite sweep can refute it"
 
 
 class Prediction(NamedTuple):
-    """For each player: the closed form or NaN; what the papers' formula gives regardless; and any doubt."""
+    """For each row: the theorem's value or NaN; what the papers' formula gives regardless; and any doubt."""
 
     theory: Floats
     standard: Floats
@@ -41,9 +43,39 @@ def formula_basis(cell: Cell) -> Basis:
     return Basis(basis.local_errors * cell.noise_factors, basis.bias_unit)
 
 
-def predict(job: Job) -> list[Prediction]:
-    """One prediction for each of the job's methods, with an entry for each of its rows."""
-    return [_over(job.aggregates, prediction) for prediction in _for_players(job)]
+def predict(job: Job, method: Method) -> Prediction:
+    """The prediction of one of the job's `theorems`."""
+    form = method.form
+    by_player = _as_stated(job, method) if form.holds_everywhere else _from_formulas(job, method)
+    if form.relation is Relation.EQUAL:
+        return _over(job.aggregates, by_player)
+    nothing = np.full(len(job.cell.sizes), np.nan)
+    theory = by_player.theory.copy()
+    doubt = np.full(len(theory), by_player.doubt, dtype=object)
+    if form.relation in (Relation.TAIL, Relation.RATE):
+        doubt[~np.isnan(theory)] = _NEVER_JUDGED if form.relation is Relation.RATE else ""
+        for player in _left_alone(job, method):
+            theory[player], doubt[player] = np.nan, "the theorem is not about a player who is alone"
+    if form.relation is Relation.TAIL and job.aggregates:
+        theory, doubt[:] = nothing, "a bound on each player's tail says nothing of their mean's"
+    return _over(job.aggregates, Prediction(theory, nothing, doubt))
+
+
+def predicted_variances(job: Job, method: Method) -> Floats:
+    """For fixed weights, Σ_i v_ji²·e_i and the privacy noise, for each row. The rest of its theory is squared bias."""
+    cell = job.cell
+    fixed = method if method.has_fixed_weights else method.nearest
+    if fixed is None or not (job.has_formula and method.has_formula(cell.task)) or cell.feature_shifts:
+        return np.full(job.rows, np.nan)
+    basis = formula_basis(cell)
+    given = cell.particulars(basis.local_errors, float)
+    weights = Weighing(cell, basis).weights(fixed, job.partition)
+    assert weights is not None
+    own = basis.local_errors if given.actual is None else given.actual
+    sent = np.zeros(len(own)) if given.sent is None else given.sent
+    squares = (weights.row(j) ** 2 for j in range(len(own)))
+    variances = np.array([row @ (own + sent) - row[j] * sent[j] for j, row in enumerate(squares)])
+    return aggregated(job.aggregates, variances * cell.loss_factors(float))
 
 
 def _over(aggregates: Sequence[Aggregate], prediction: Prediction) -> Prediction:
@@ -54,35 +86,49 @@ def _over(aggregates: Sequence[Aggregate], prediction: Prediction) -> Prediction
     return Prediction(aggregated(aggregates, theory), aggregated(aggregates, standard), doubt)
 
 
-def _for_players(job: Job) -> list[Prediction]:
+def _left_alone(job: Job, method: Method) -> list[int]:
+    """The players to whom neither the method nor its theorem is applied."""
+    return [] if method.acts_alone else [coalition[0] for coalition in job.partition if len(coalition) == 1]
+
+
+def _as_stated(job: Job, method: Method) -> Prediction:
+    """A theorem that rests on no formula of the task's is judged in any setting."""
+    cell = job.cell
+    nothing = np.full(len(cell.sizes), np.nan)
+    traits = Particulars(cell.traits.arrays())
+    theory = method.errors(job.partition, np.array(cell.sizes, dtype=float), nothing, np.nan, traits)
+    doubt = np.full(len(theory), "", dtype=object)
+    heavy = set(heavy_tailed(job))
+    for coalition in job.partition:
+        if not heavy.isdisjoint(coalition):
+            doubt[list(coalition)] = "the losses have too heavy a tail for a z test"
+    if alone := _left_alone(job, method):
+        local = _from_formulas(job, Local())
+        theory[alone] = local.theory[alone]
+        doubt[alone] = np.full(len(theory), local.doubt, dtype=object)[alone]
+    return Prediction(theory, nothing, doubt)
+
+
+def _from_formulas(job: Job, method: Method) -> Prediction:
     cell, task = job.cell, job.cell.task
     nothing = np.full(len(cell.sizes), np.nan)
     if not task.has_formula or min(cell.sizes) < task.least_size:
-        return [Prediction(nothing, nothing, f"no closed form covers {job.fitter_name}")] * len(job.methods)
+        return Prediction(nothing, nothing, f"no closed form covers {job.fitter_name}")
     n = np.array(cell.sizes, dtype=float)
     basis = standard_basis(cell)
+    nearest = method if method.has_formula(task) else method.nearest
+    standard = nothing
+    if nearest is not None:
+        traits = Particulars(cell.traits.arrays())
+        standard = nearest.errors(job.partition, n, basis.local_errors, basis.bias_unit, traits)
+    if job.learner is not None:
+        return Prediction(nothing, standard, f"no closed form covers {job.fitter_name}")
+    if not method.has_formula(task):
+        return Prediction(nothing, standard, f"no closed form covers method {method.name}")
     breaks_assumptions = cell.noise_factors or cell.clusters or cell.features_differ or cell.traits.change_the_model
-    is_standard = not breaks_assumptions and not heavy_tailed(job)
-    traits = Particulars(cell.traits.arrays())
-    predictions = []
-    for method in job.methods:
-        nearest = method if method.has_formula(task) else method.nearest
-        standard = (
-            nothing
-            if nearest is None
-            else nearest.errors(job.partition, n, basis.local_errors, basis.bias_unit, traits)
-        )
-        if job.learner is not None:
-            predictions.append(Prediction(nothing, standard, f"no closed form covers {job.fitter_name}"))
-        elif not method.has_formula(task):
-            predictions.append(Prediction(nothing, standard, f"no closed form covers method {method.name}"))
-        elif is_standard:
-            predictions.append(Prediction(standard, standard, ""))
-        else:
-            predictions.append(_with_departures(job, method, n, standard))
-        if method.is_bounded:
-            predictions[-1] = predictions[-1]._replace(standard=nothing)
-    return predictions
+    if breaks_assumptions or heavy_tailed(job):
+        return _with_departures(job, method, n, standard)
+    return Prediction(standard, standard, "")
 
 
 def heavy_tailed(job: Job) -> list[int]:

@@ -6,9 +6,8 @@ replicates, the *probe*, is stored beside each such result, which is reused only
 
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 
-from sim.montecarlo.job import Job, Length
+from sim.montecarlo.job import Job
 from sim.montecarlo.tally import Tally
 from sim.runtime.store import Probe, Store
 from sim.support.identity import holds_users_code
@@ -29,9 +28,9 @@ def probes_of(tally: Tally, store: Store) -> Iterator[Tally]:
     by_length = defaultdict(list)
     for place in places_to_probe(job):
         stored = store.probe(job.keys[place])
-        by_length[stored.length if stored else usual].append(job.measurements[place])
-    for length, measurements in by_length.items():
-        probe = Tally(replace(job, measurements=tuple(measurements), length=Length(length)), pilot=tally.pilot)
+        by_length[stored.length if stored else usual].append(place)
+    for length, places in by_length.items():
+        probe = Tally(job.part(places, length), pilot=tally.pilot)
         probe.aim(length, None)
         yield probe
 
@@ -41,10 +40,11 @@ def places_to_probe(job: Job) -> list[int]:
     cell = job.cell
     is_users_model = holds_users_code([cell.task, cell.prior, cell.noise, job.learner])
     is_users = [is_users_model or holds_users_code(method) for method in job.methods]
+    own_measures = {statistic.name for statistic in job.statistics if holds_users_code(statistic)}
     return [
         place
         for place, (statistic, method) in enumerate(job.measurements)
-        if any(is_users[used] for used in statistic.methods_used(method))
+        if statistic.name in own_measures or any(is_users[used] for used in statistic.methods_used(method))
     ]
 
 

@@ -138,6 +138,9 @@ def _filled(plan: Plan, source: _SummarySource) -> pd.DataFrame:
         look_again = partial(_look_again, rows, statistic, own_replicates, source)
         columns = statistic.columns(Readings(own_values, own_replicates, table, plan.thresholds, look_again))
         table = table.assign(**columns)
+        if "delta" in rows and not statistic.steers:
+            # A tail bound's row is about a share of the replicates, and not about the mean loss.
+            table[list(columns)] = table[list(columns)].where(rows["delta"].isna(), axis=0)
         made.update(columns)
     dropped = set(plan.working_columns) - made
     leading = [name for name in LEADING if name in table]

@@ -236,13 +236,15 @@ class Store:
 def _packed(plan: "pd.DataFrame") -> bytes:
     """A plan as NumPy's arrays. A column that is not numbers is the places of its values in a list, which is JSON."""
     arrays: dict[str, Any] = {}
-    lists = {}
+    lists: dict[str, list[object] | None] = {}
     for place, (name, column) in enumerate(plan.items()):
         if column.dtype.kind in "biuf":
-            arrays[str(place)], lists[name] = column.to_numpy(), None
+            arrays[str(place)] = column.to_numpy()
+            lists[name] = None
         else:
             codes, values = column.factorize(use_na_sentinel=False)
-            arrays[str(place)], lists[name] = codes.astype(np.int32), values.tolist()
+            arrays[str(place)] = codes.astype(np.int32)
+            lists[name] = values.tolist()
     buffer = io.BytesIO()
     np.savez(buffer, lists=np.frombuffer(json.dumps(lists).encode(), np.uint8), **arrays)
     return zlib.compress(buffer.getbuffer(), 1)

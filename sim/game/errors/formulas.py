@@ -93,7 +93,7 @@ class FormulaErrors(Errors):
         self, sizes: Sizes, scale: Scale, task: Task, method: Method, factors: Sequence[float] | None, traits: Traits
     ) -> None:
         self.sizes = sizes
-        self._method = method
+        self._method = method.at(scale, task)
         self._n = as_array(sizes, mpq)
         self._local_errors = task.local_error(self._n, mpq(scale.mu_e))
         if factors is not None:
@@ -123,6 +123,9 @@ class CellErrors(FormulaErrors):
         super().__init__(cell.sizes, cell.scale, cell.task, method, cell.noise_factors, cell.traits)
         self._given = cell.particulars(self._local_errors, mpq)
         self._loss_factors = cell.loss_factors(mpq)
+        self._method = method.theorems(cell, ())[0]
+        if self._method.form.holds_everywhere and cell.feature_factors:
+            raise InputError(f"no exact game of method {method.name} covers features that differ by site")
         if uncovered := method.uncovered(self._given):
             raise InputError(f"no closed form of method {method.name} covers {uncovered}")
 

@@ -127,7 +127,7 @@ class TheoremLosses(FormulaLosses):
         self, menu: Menu, scale: Scale, task: Task, noise_factors: Sequence[float] | None, method: Method
     ) -> None:
         super().__init__(menu, scale, task, noise_factors)
-        self._method = method
+        self._method = method.at(scale, task)
         self._rounding = Rounding()
         self._known: dict[tuple[int, ...], list[mpq | float]] = {}
 

@@ -8,7 +8,7 @@ import numpy as np
 from sim.learning.methods.catalogue import MethodSpec, resolve_methods
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import Task
-from sim.model.method import Method
+from sim.model.method import Method, Relation
 from sim.model.partition import Grouping, check_partition
 from sim.model.scale import resolve_scale
 from sim.model.sizes import Sizes, check_sizes
@@ -27,8 +27,8 @@ def check_formulas(task: Task, method: Method, sizes: Sizes, traits: Traits = NO
         lacking = f"task {task.name} has no closed form"
     elif not method.has_formula(task):
         lacking = f"method {method.name} has no closed form"
-    elif method.is_bounded:
-        lacking = f"method {method.name} has only a bound, which does not say what its errors are"
+    elif method.form.relation is not Relation.EQUAL:
+        lacking = f"method {method.name} has only a bound or a rate, which does not say what its errors are"
     elif traits.change_the_model and (
         what := task.uncovered(traits) or method.uncovered(task.particulars(traits, float))
     ):
@@ -95,5 +95,6 @@ def expected_errors(
     n = as_array(counts, number)
     local_errors = chosen_task.local_error(n, number(scale.mu_e))
     given = chosen_task.particulars(chosen_traits, number)
+    chosen_method = chosen_method.at(scale, chosen_task)
     errors = chosen_method.errors(coalitions, n, local_errors, chosen_task.bias_unit(scale, number), given)
     return np.array(list(map(intended, errors)), dtype=object) if exact else errors

@@ -1,14 +1,17 @@
 """Federated averaging, and FedProx."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import asdict, dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from sim.learning.methods.weighted import Uniform
 from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import Consumes, Fit, LocalFits
-from sim.model.method import Method
+from sim.model.method import Method, Stage
 from sim.model.partition import Partition
 from sim.model.traits import OFFSETS
 from sim.support.checks import InputError, real, whole
@@ -55,12 +58,15 @@ class FedAvg(Method):
         object.__setattr__(self, "proximal", real("fedavg.proximal", self.proximal, 0, 1e6))
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
-        """A run whose last round moves further than its first is diverging, and counts as unconverged."""
+        return next(itertools.islice(self.trained(cell, learner, fits, members), self.rounds - 1, None))
+
+    def trained(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Iterator[Fit]:
+        """It goes on for as long as it is asked. A round that moves further than the first counts as unconverged."""
         n = cell.sizes_of(members)
         gradient = cell.task.gradient(fits, members, n)
         model = np.full(fits.estimates.shape[1:], _distant_start(cell) if self.start is None else self.start)
         first_move = None
-        for _ in range(self.rounds):
+        while True:
             local = np.repeat(model[None], len(n), axis=0)
             for _ in range(self.local_steps):
                 slope = gradient(local)
@@ -72,7 +78,11 @@ class FedAvg(Method):
             model = average
             if first_move is None:
                 first_move = move
-        return Fit(model, np.where(move <= first_move, 0.0, 1.0)).shared_by(members)
+            yield Fit(model, np.where(move <= first_move, 0.0, 1.0)).shared_by(members)
+
+    @cached_property
+    def stage(self) -> Stage:
+        return Stage(replace(self, rounds=1), self.rounds)
 
     def needs(self, task: Task, learner: Learner) -> Consumes:
         return task.steps_on

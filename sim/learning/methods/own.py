@@ -3,28 +3,36 @@
 import dataclasses
 import functools
 import inspect
+import itertools
+import math
 import numbers
-from collections.abc import Callable, Collection
+from collections import deque
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
 
+from sim.learning.methods.theorems import ATTRIBUTES, FIRST_THREE, Theorem
 from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import Consumes, Fit, LocalFits, Records
-from sim.model.method import Method
+from sim.model.method import Form, Method, Relation, Stage
 from sim.model.partition import Coalition
+from sim.model.scale import Scale
 from sim.model.traits import OFFSETS, Particulars, Traits, traits_named_by
 from sim.support import plugins
 from sim.support.checks import InputError, UsersFunction
 from sim.support.exact_calls import exact_settings
-from sim.support.exactness import Exact, exactly
+from sim.support.exactness import exactly
 from sim.support.identity import digest
 from sim.support.labels import setting_text, settings_label
 from sim.support.numeric import Floats, Ints, Vector, fraction
 from sim.theory.weights import CLOSED_FORM
 
+MAX_ROUNDS = 10_000
 _LONGEST_SETTING = 60
+_ENDED = object()
 
 
 @dataclass(frozen=True)
@@ -61,66 +69,134 @@ class Members:
     rng: np.random.Generator = dataclasses.field(default_factory=lambda: np.random.default_rng(0))
 
 
+def consumed_by(who: str, code: UsersFunction) -> Consumes:
+    """What the attribute `consumes` of a user's function asks for."""
+    asked = str(plugins.attribute(code, "consumes", "estimates")).upper()
+    if asked not in Consumes.__members__:
+        raise InputError(f"{who}: `consumes` must be estimates, statistics or records")
+    return Consumes[asked]
+
+
+def members_in(
+    cell: Cell, fits: LocalFits, members: list[int], consumes: Consumes, use: str
+) -> Callable[[Ints], Members]:
+    """A coalition as a user's function sees it, in any of the replicates. `use` keys its random stream."""
+    estimates = fits.estimates[members].transpose(2, 0, 1)
+    sums = []
+    if consumes >= Consumes.STATISTICS:
+        sums = [np.moveaxis(part, -1, 0) for part in fits.statistics(members)[:2]]
+
+    def seen_in(replicates: Ints) -> Members:
+        gram, moment = [part[replicates] for part in sums] or (None, None)
+        records = None
+        if consumes == Consumes.RECORDS:
+            records = [Records(x[replicates], y[replicates]) for x, y in fits.records_of(members)]
+        assert fits.stream is not None
+        traits = cell.traits.of(members).arrays()
+        rng = fits.stream([use, members])
+        return Members(
+            cell.sizes_of(members), estimates[replicates], gram, moment, records, tuple(members), traits, rng
+        )
+
+    return seen_in
+
+
 @dataclass(frozen=True)
 class OwnMethod(Method):
-    """`code` has its settings bound. `copy` tells apart methods that would otherwise be labelled alike."""
+    """`code` has its settings bound. `copy` tells apart methods that would otherwise be labelled alike.
+
+    One that yields its models stands for its last round, or else for one `round` of so many `rounds`. Its formula is
+    its first theorem, or else the `chosen` one, which may ask for what is `known` of the cell.
+    """
 
     code: UsersFunction
     name: str
     copy: int = dataclasses.field(default=1, compare=False)
+    round: int | None = None
+    rounds: int | None = None
+    chosen: Form | None = None
+    known: Mapping[str, object] | None = dataclasses.field(default=None, compare=False)
 
     slow: ClassVar[bool] = True
 
     def __post_init__(self) -> None:
-        who = f"method {self.name}"
         if not callable(self.code):
-            raise InputError(f"{who} is not a function of a coalition's members")
+            raise InputError(f"{self._who} is not a function of a coalition's members")
         if self.name in CLOSED_FORM:
-            raise InputError(f"{who} is your own but bears a built-in name; rename it")
-        if self._consumed not in Consumes.__members__:
-            raise InputError(f"{who}: `consumes` must be estimates, statistics or records")
+            raise InputError(f"{self._who} is your own but bears a built-in name; rename it")
+        consumed_by(self._who, self.code)
         plugins.flag_of(self.code, "alone")
-        for formula in ("theory", "bound"):
-            plugins.function_of(self.code, formula)
+        for attribute in ATTRIBUTES.values():
+            plugins.function_of(self.code, attribute)
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         estimates = fits.estimates[members].transpose(2, 0, 1)
-        sums = []
-        if self.consumes >= Consumes.STATISTICS:
-            sums = [np.moveaxis(part, -1, 0) for part in fits.statistics(members)[:2]]
-
-        def seen_in(replicates: Ints) -> Members:
-            gram, moment = [part[replicates] for part in sums] or (None, None)
-            records = None
-            if self.consumes == Consumes.RECORDS:
-                records = [Records(x[replicates], y[replicates]) for x, y in fits.records_of(members)]
-            assert fits.stream is not None
-            traits = cell.traits.of(members).arrays()
-            rng = fits.stream(["method", members])
-            sizes = cell.sizes_of(members)
-            return Members(sizes, estimates[replicates], gram, moment, records, tuple(members), traits, rng)
-
-        return Fit(self.models(estimates, seen_in).transpose(1, 2, 0), fits.any_unconverged(members))
+        models = self.models(estimates, members_in(cell, fits, members, self.consumes, "method"))
+        return Fit(models.transpose(1, 2, 0), fits.any_unconverged(members))
 
     def models(self, estimates: Floats, seen_in: Callable[[Ints], Members]) -> Floats:
         """The models [replicate, member, coefficient]. The code sees only the replicates in which all have a fit."""
 
         def models_of(replicates: Ints) -> object:
-            seen = seen_in(replicates)
-            return self.code(seen, **{name: seen.traits[name] for name in self._traits_by_name(seen.traits)})
+            returned = self._called(seen_in(replicates))
+            return deque(_counted(returned), maxlen=1).pop() if inspect.isgenerator(returned) else returned
 
         models = np.full(estimates.shape, np.nan)
         fitted = np.flatnonzero(np.isfinite(estimates).all(axis=(1, 2)))
         if len(fitted):
-            models[fitted] = plugins.call_on_replicates(f"method {self.name}", models.shape[1:], models_of, fitted)
+            models[fitted] = plugins.call_on_replicates(self._who, models.shape[1:], models_of, fitted)
         return models
+
+    def trained(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Iterator[Fit]:
+        estimates = fits.estimates[members]
+        fitted = np.flatnonzero(np.isfinite(estimates).all(axis=(0, 1)))
+        unconverged = fits.any_unconverged(members)
+        if not len(fitted):
+            yield from [Fit(np.full(estimates.shape, np.nan), unconverged)] * (self.rounds or 1)
+            return
+        seen = members_in(cell, fits, members, self.consumes, "method")(fitted)
+        shape = seen.estimates.shape
+        yielded = _counted(plugins.invoke(self._who, self._called, seen))
+        for number in itertools.count(1):
+            who = f"{self._who}, in round {number},"
+            returned = plugins.invoke(who, next, yielded, _ENDED)
+            if returned is _ENDED and self.rounds is None:
+                return
+            if returned is _ENDED:
+                raise self._uneven(f"{number - 1:,}")
+            models = plugins.checked(who, shape, returned).transpose(1, 2, 0)
+            if number == self.rounds and plugins.invoke(who, next, yielded, _ENDED) is not _ENDED:
+                raise self._uneven("more")
+            if len(fitted) < estimates.shape[2]:
+                with_gaps = np.full(estimates.shape, np.nan)
+                with_gaps[:, :, fitted] = models
+                models = with_gaps
+            yield Fit(models, unconverged)
+
+    @property
+    def yields_rounds(self) -> bool:
+        code = inspect.unwrap(self._bare_code)
+        return any(map(inspect.isgeneratorfunction, (self._bare_code, code, type(code).__call__)))
+
+    @property
+    def stage(self) -> Stage | None:
+        return None if self.round is None else Stage(id(self.code), self.round)
+
+    def _called(self, seen: Members) -> Any:
+        return self.code(seen, **{name: seen.traits[name] for name in self._traits_by_name(seen.traits)})
+
+    def _uneven(self, count: str) -> InputError:
+        return plugins.PluginError(
+            f"{self._who} yielded {self.rounds:,} rounds in a trial, and {count} now. Each round has a row, so it must "
+            "always yield as many; once it has converged, yield its last models again"
+        )
 
     def needs(self, task: Task, learner: Learner) -> Consumes:
         return self.consumes
 
     @property
     def consumes(self) -> Consumes:
-        return Consumes[self._consumed]
+        return consumed_by(self._who, self.code)
 
     @property
     def acts_alone(self) -> bool:
@@ -131,13 +207,14 @@ class OwnMethod(Method):
         self._traits_by_name(traits.by_name)
 
     def _traits_by_name(self, names: Collection[str]) -> list[str]:
-        return traits_named_by(f"method {self.name}", self.code, names, 1) if names else []
+        return traits_named_by(self._who, self.code, names, 1) if names else []
 
     @property
     def key(self) -> str:
         # Results under `alone = 1` are told from any that were stored without its being obeyed.
         is_one = self.acts_alone and self._attribute("alone") is not True
-        return digest([self.code, self.name, *(["alone"] if is_one else [])])
+        key = digest([self.code, self.name, *(["alone"] if is_one else [])])
+        return key if self.round is None else f"{key}/round/{self.round}"
 
     def settings_in(self, cell: Cell) -> dict[str, object]:
         settings = self._state | plugins.settings_of(self.code) | plugins.keywords_of(self.code)
@@ -151,75 +228,105 @@ class OwnMethod(Method):
         return f"{label} ({self.copy})".strip() if self.copy > 1 else label
 
     def has_formula(self, task: Task) -> bool:
-        return self._theorem is not None
+        return bool(self._theorems)
 
     @property
-    def is_bounded(self) -> bool:
-        return self._attribute("theory") is None and callable(self._attribute("bound"))
+    def form(self) -> Form:
+        return self.chosen or Form(next(iter(self._theorems), Relation.EQUAL))
+
+    def at(self, scale: Scale, task: Task) -> "OwnMethod":
+        known = {"mu_e": scale.mu_e, "sigma2": scale.sigma2, "r": scale.exact_r, "dim": task.dim, "correlation": 0}
+        return dataclasses.replace(self, known=known)
+
+    def theorems(self, cell: Cell, deltas: Sequence[float]) -> list[Method]:
+        known = {**(self.at(cell.scale, cell.task).known or {}), "correlation": cell.correlation}
+        forms = []
+        for relation, theorem in self._theorems.items():
+            if relation is Relation.TAIL and "delta" in (*theorem.settings, *cell.traits.by_name):
+                raise InputError(f"{theorem.who} gets the key delta, so no setting or trait can be called that")
+            is_general = theorem.holds_everywhere(cell.traits.by_name)
+            forms += [Form(relation, delta, is_general) for delta in (deltas if relation is Relation.TAIL else [None])]
+        return [dataclasses.replace(self, chosen=form, known=known) for form in forms] or [self]
 
     def uncovered(self, given: Particulars) -> str | None:
-        if given.clusters is not None:
+        theorem = self._theorems[self.form.relation]
+        if theorem.holds_everywhere(given.traits):
+            return None
+        if given.clusters is not None and not theorem.names("correlation"):
             return "correlated parameters"
         if given.actual is not None:
             return "features that differ by site"
-        if given.offsets is not None and OFFSETS not in plugins.signature(self._theorem).parameters:
+        if given.offsets is not None and not theorem.names(OFFSETS):
             return "offsets, which its theorem does not name"
         return None
 
-    @property
-    def _theorem(self) -> Any:
-        return self._attribute("bound" if self.is_bounded else "theory")
-
     def symbolic_errors(self, n: object, e: object, b: object) -> Any:
         """Its theorem on any kind of array, such as one of z3's symbols."""
-        theory = self._theorem
-        return theory(n, e, b, **exact_settings(self._theory_settings(theory)))
+        theorem = self._theorems[self.form.relation]
+        first, named = theorem.arguments(dict(zip(FIRST_THREE, (n, e, b), strict=True)), ())
+        return theorem.code(*first, **exact_settings(named))
 
     def coalition_errors(self, members: Coalition, n: Vector, e: Vector, b: Any, given: Particulars) -> Vector:
-        """Where the errors are fractions, the theorem gets its settings as fractions too, so that ties are exact.
+        """Where the errors are fractions, the theorem gets all else as fractions too, so that ties are exact.
 
         What it returns as a float stays one, for the game to read by its `Rounding`.
         """
-        who = f"method {self.name}: {'bound' if self.is_bounded else 'theory'}"
-        theory = self._theorem
-        settings = self._theory_settings(theory)
-        traits = {name: given.traits[name] for name in traits_named_by(who, theory, given.traits, 3)}
+        form = self.form
+        theorem = self._theorems[form.relation]
+        traits = {name: given.traits[name] for name in traits_named_by(theorem.who, theorem.code, given.traits, 0)}
+        of_row = {name: value for name, value in (("round", self.round), ("delta", form.delta)) if value is not None}
+        offered = {**dict(zip(FIRST_THREE, (n, e, b), strict=True)), **(self.known or {}), **of_row, **traits}
+        first, named = theorem.arguments(offered, given.traits)
+        ours = offered.keys() - (theorem.settings.keys() - traits.keys())
 
         def in_floats() -> object:
-            rounded = {name: values.astype(float) for name, values in traits.items()}
-            return theory(n.astype(float), e.astype(float), float(b), **settings | rounded)
+            rounded = {name: _in_floats(value) if name in ours else value for name, value in named.items()}
+            return for_each(theorem.code(*map(_in_floats, first), **rounded))
 
         def in_fractions() -> object:
-            named = exact_settings(settings) | {name: exactly(values) for name, values in traits.items()}
-            return theory(exactly(n), exactly(e), Exact(fraction(b)), **named)
+            return for_each(theorem.code(*map(exactly, first), **exact_settings(in_exact)))
 
+        def for_each(returned: Any) -> object:
+            return [returned] * len(n) if isinstance(returned, numbers.Real) and not first else returned
+
+        # Only a lower bound says nothing, and is still true, at 0 or below. With no noise, an error may be 0.
+        least = -math.inf if form.relation is Relation.AT_LEAST else 0.0
         if e.dtype != object:
-            return _positive(who, len(n), plugins.invoke(who, in_floats))
-        returned = plugins.invoke(who, plugins.call_exactly, in_fractions, in_floats)
-        pairs = zip(returned, _positive(who, len(n), returned).tolist(), strict=True)
+            return _checked(theorem.who, len(n), plugins.invoke(theorem.who, in_floats), least, self._has_noise)
+        in_exact = {name: exactly(value) if name in ours else value for name, value in named.items()}
+        returned = plugins.invoke(theorem.who, plugins.call_exactly, in_fractions, in_floats)
+        pairs = zip(returned, _checked(theorem.who, len(n), returned, least, True).tolist(), strict=True)
         errors = [fraction(error) if isinstance(error, numbers.Rational) else rounded for error, rounded in pairs]
         return np.array(errors, dtype=object)
 
-    def _theory_settings(self, theory: UsersFunction) -> dict[str, object]:
-        """The theorem's keywords. One that was left out has the method's default, which is what was simulated."""
-        of_method = plugins.signature(self.code).parameters
-        settings = {}
-        for parameter in list(plugins.signature(theory).parameters.values())[3:]:
-            for source in (parameter, of_method.get(parameter.name)):
-                if source is not None and source.default is not source.empty:
-                    settings[parameter.name] = source.default
-        return settings | plugins.keywords_of(self.code)
+    @cached_property
+    def _theorems(self) -> dict[Relation, Theorem]:
+        settings = plugins.settings_of(self.code) | plugins.keywords_of(self.code)
+        return {
+            relation: Theorem(f"{self._who}: {attribute}", code, settings)
+            for relation, attribute in ATTRIBUTES.items()
+            if (code := self._attribute(attribute)) is not None
+        }
 
     @property
-    def _consumed(self) -> str:
-        return str(self._attribute("consumes", "estimates")).upper()
+    def _has_noise(self) -> bool:
+        return self.known is None or bool(self.known["mu_e"])
+
+    @property
+    def _who(self) -> str:
+        return f"method {self.name}"
+
+    @property
+    def _bare_code(self) -> Any:
+        code = self.code
+        while isinstance(code, functools.partial):
+            code = code.func
+        return code
 
     @property
     def _state(self) -> dict[str, object]:
         """The numbers and texts that a callable object holds."""
-        code = self.code
-        while isinstance(code, functools.partial):
-            code = code.func
+        code = self._bare_code
         if inspect.isroutine(code):
             return {}
         state = code._asdict() if hasattr(code, "_asdict") else getattr(code, "__dict__", {})
@@ -229,9 +336,26 @@ class OwnMethod(Method):
         return plugins.attribute(self.code, name, default)
 
 
-def _positive(who: str, members: int, returned: object) -> Floats:
+def _counted(rounds: Iterator[object]) -> Iterator[object]:
+    """What a user's generator yields, if that is at least one round and not too many."""
+    count = 0
+    for count, models in enumerate(rounds, 1):
+        if count > MAX_ROUNDS:
+            raise InputError(f"it has yielded over {MAX_ROUNDS:,} rounds, which is the limit. Does it ever end?")
+        yield models
+    if not count:
+        raise InputError("it yields nothing; it must yield its models after each round")
+
+
+def _in_floats(value: Any) -> object:
+    if isinstance(value, np.ndarray):
+        return value.astype(float)
+    return value if type(value) is int else float(value)
+
+
+def _checked(who: str, members: int, returned: object, least: float, has_noise: bool) -> Floats:
     errors = plugins.checked(who, (members,), returned)
-    if errors.min() <= 0:
+    if errors.min() < least or (errors.min() == least and has_noise):
         raise InputError(f"{who} returned {errors.min():g}; an expected error must be above 0")
     return errors
 

@@ -21,12 +21,22 @@ _DRAWS_IN_CACHE = 2**17
 
 
 def local_fits(
-    rng: np.random.Generator, cell: Cell, learner: Learner, needs: Consumes, start: int, stop: int
+    rng: np.random.Generator,
+    cell: Cell,
+    learner: Learner,
+    needs: Consumes,
+    start: int,
+    stop: int,
+    for_records: np.random.Generator | None = None,
 ) -> tuple[Floats, LocalFits]:
-    """θ and the fits of the chunk's replicates from `start`, the first of a block, up to `stop`."""
+    """θ and the fits of the chunk's replicates from `start`, the first of a block, up to `stop`.
+
+    The records come next in the stream, unless they are given one of their own.
+    """
     length = chunk_length(cell)
     theta = draw_theta(rng, cell, length)
     sd = draw_noise_sd(rng, cell, length)
+    rng = for_records or rng
     chunk = _Chunk(rng, cell, learner, needs, theta, sd, min(LANES, length))
     is_plain = learner.from_sums and cell.task.is_quadratic(cell) and cell.noise.is_normal
     if cell.sampler == "exact":

@@ -42,6 +42,11 @@ def cell_key(cell: Cell) -> int:
     return int(digest(cell, with_code=False), 16)
 
 
+def second_draw_key(key: int) -> int:
+    """The key for drawing a cell's records again, for the same θ."""
+    return int(digest([key, "second draw"]), 16)
+
+
 def stream(seed: int, key: int, chunk: int, purpose: Purpose = Purpose.MAIN) -> np.random.Generator:
     # Each part has a fixed width, so that no two keys run together into the same words.
     words = [(value >> shift) & 0xFFFFFFFF for value in (seed, key, chunk) for shift in (0, 32, 64, 96)]

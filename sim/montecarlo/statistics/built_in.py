@@ -8,13 +8,15 @@ import numpy as np
 
 from sim.model.cell import Cell
 from sim.model.fits import Pilot
+from sim.model.method import Relation
 from sim.montecarlo.sampling.step import Step
 from sim.montecarlo.statistics import histogram, moments
 from sim.montecarlo.statistics.failures import failure_margin
 from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN, SQUARES, mean_and_se
 from sim.montecarlo.statistics.statistic import Columns, Readings, Statistic
-from sim.montecarlo.statistics.verdicts import Relation, compare, judge
+from sim.montecarlo.statistics.verdicts import Claimed, compare, judge, judge_tails
 from sim.support.checks import as_list, proportion
+from sim.support.identity import digest
 from sim.support.numeric import Floats, Objects, Vector
 from sim.theory.paired import ROUNDING, Difference
 
@@ -46,11 +48,22 @@ class MeanLoss(Statistic):
         mean, se = mean_and_se(summary)
         used = summary[:, COUNT].astype(np.int64)
         failed = readings.replicates - used
-        is_bound = "judged" in plan and (plan["judged"] == Relation.AT_MOST).to_numpy()
+        relation = plan["judged"].to_numpy() if "judged" in plan else np.full(len(plan), Relation.EQUAL.value)
+        theory = plan["theory"].to_numpy()
+        is_tail = relation == Relation.TAIL
+        is_untested = is_tail | (relation == Relation.RATE)
+        sides = (relation == Relation.AT_MOST).astype(int) - (relation == Relation.AT_LEAST)
+        doubts = plan["reason"].to_numpy(dtype=object)
+        claimed = Claimed(np.where(is_untested, np.nan, theory), doubts, sides, plan["error_scale"].to_numpy())
         margin = failure_margin(se * np.sqrt(used), used, readings.replicates)
-        judged = judge(
-            mean, se, used, plan["theory"], plan["reason"], readings.thresholds, readings.look_again, is_bound, margin
-        )
+        judged = judge(mean, se, used, claimed, readings.thresholds, readings.look_again, margin)
+        mean[is_tail & np.isnan(theory)] = se[is_tail & np.isnan(theory)] = np.nan
+        tails = is_tail & ~np.isnan(theory)
+        if tails.any():
+            above = np.rint(summary[tails, MEAN] * used[tails])
+            of_tails = judge_tails(above, used[tails], failed[tails], theory[tails], readings.thresholds.alpha)
+            for column, values in zip(judged, of_tails, strict=True):
+                column[tails] = values
         columns = {
             "replicates": readings.replicates,
             "measured": mean,
@@ -60,12 +73,37 @@ class MeanLoss(Statistic):
             **judged._asdict(),
         }
         if "judged" in plan:
-            columns["tightness"] = np.where(is_bound, mean / plan["theory"], np.nan)
+            has_ratio = (relation != Relation.EQUAL) & (theory > 0)
+            columns["tightness"] = np.divide(mean, theory, np.full(len(mean), np.nan), where=has_ratio)
+        if (relation == Relation.RATE).any():
+            of_rates = plan.assign(ratio=columns["tightness"]).loc[relation == Relation.RATE]
+            columns["rate_constant"] = of_rates.groupby("method")["ratio"].transform("max").reindex(plan.index)
         if plan["precision"].notna().any():
-            columns["precise"] = se <= plan["precision"].to_numpy() * abs(mean)
+            columns["precise"] = is_tail | (se <= plan["precision"].to_numpy() * abs(mean))
         if failed.any():
             columns["used"] = used
         return columns
+
+
+@dataclass(frozen=True)
+class AboveBound(Statistic):
+    """The share of replicates in which each row's loss is above its limit. It is a tail bound's `measured`."""
+
+    name = "above_bound"
+
+    delta: float = 0.0
+    limits: tuple[float, ...] = ()
+
+    def summarise(self, step: Step, method: int) -> Floats:
+        losses, unconverged = step.losses(method)
+        is_above = losses > np.array(self.limits)[:, None]
+        summary = moments.summarise(np.where(np.isnan(losses), np.nan, is_above))
+        if unconverged is not None:
+            summary[:, MARKED] = np.count_nonzero(unconverged, axis=1)
+        return summary
+
+    def key(self, method: int, method_keys: Sequence[str]) -> str:
+        return f"{method_keys[method]}/above/{digest(list(map(repr, self.limits)))}"
 
 
 @dataclass(frozen=True)
@@ -174,8 +212,8 @@ class Quantiles(Statistic):
         return {self.name: self.levels}
 
     @classmethod
-    def restored(cls, plan: "pd.DataFrame", settings: Mapping[str, object]) -> Self | None:
-        return next(iter(cls.asked_for(settings.get(cls.name))), None)
+    def restored(cls, plan: "pd.DataFrame", settings: Mapping[str, object]) -> Sequence[Statistic]:
+        return cls.asked_for(settings.get(cls.name))
 
 
 class Replicates(Statistic):

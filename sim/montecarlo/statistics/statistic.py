@@ -3,10 +3,12 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple
 
 import numpy as np
 
+from sim.model.cell import Cell
+from sim.model.fits import Consumes
 from sim.montecarlo.sampling.step import Step
 from sim.montecarlo.statistics import moments
 from sim.montecarlo.statistics.verdicts import LookAgain, Thresholds
@@ -61,6 +63,14 @@ class Statistic(ABC):
         """The summary as floats in `width` columns. `merge` and `read` get it back from the store in that form."""
         return summary
 
+    @property
+    def needs(self) -> Consumes:
+        """What it needs of the players' data, beyond what the method does."""
+        return Consumes.ESTIMATES
+
+    def check(self, cell: Cell) -> None:  # noqa: B027
+        """Refuse, before any work, a cell in which it has no meaning."""
+
     def applies_to(self, method: int) -> bool:
         return True
 
@@ -92,9 +102,9 @@ class Statistic(ABC):
         return {}
 
     @classmethod
-    def restored(cls, plan: "pd.DataFrame", settings: Mapping[str, object]) -> Self | None:
-        """The instance that can read a saved plan's summaries, if that run took this statistic."""
-        return cls() if cls.name in plan else None
+    def restored(cls, plan: "pd.DataFrame", settings: Mapping[str, object]) -> "Sequence[Statistic]":
+        """The instances that can read a saved plan's summaries, if that run took this statistic."""
+        return [cls()] if cls.name in plan else []
 
 
 class Measurement(NamedTuple):
@@ -108,7 +118,7 @@ def restored_statistics(plan: "pd.DataFrame", settings: Mapping[str, object]) ->
     """The statistics of a saved plan, in the order of its columns."""
     order = {name: place for place, name in enumerate(plan)}
     restored = (kind.restored(plan, settings) for kind in _kinds(Statistic.__subclasses__()))
-    by_name = {statistic.name: statistic for statistic in restored if statistic is not None}
+    by_name = {statistic.name: statistic for of_kind in restored for statistic in of_kind}
     return sorted(by_name.values(), key=lambda statistic: order.get(statistic.name, len(order)))
 
 

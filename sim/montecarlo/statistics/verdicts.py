@@ -10,11 +10,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
 from sim.support.checks import proportion
 from sim.support.labels import Word
-from sim.support.numeric import Flags, Floats, Ints, Objects
+from sim.support.numeric import Flags, Floats, Ints, Objects, Vector
 from sim.theory.paired import Difference, Sign, bonferroni_bar, comparison_words, holm_bars
 
 LEAST_REPLICATES = 1000
@@ -23,6 +22,9 @@ _ROUNDING = 1e-12
 _SAFETY = 100
 # A paired difference is taken on trust only if it would stand even with this skewness.
 _MOST_SKEWNESS = 100
+# With so many above a tail bound that is exact, their share has an se of a tenth of δ.
+_LEAST_EXPECTED = 100
+_TOO_MANY_FAILED = "so many fits failed that they could change the verdict"
 
 
 class Verdict(Word):
@@ -32,11 +34,27 @@ class Verdict(Word):
     NO_THEORY = "no_theory"
 
 
-class Relation(Word):
-    """How the error should stand to the theory's value: the column `judged`."""
+class Claimed(NamedTuple):
+    """What is to be tested in each row. `doubts` gives any reason, known beforehand, not to test it.
 
-    EQUAL = "equal"
-    AT_MOST = "at most"
+    Only a mean above the theory counts against it where `sides` is 1, and only one below where it is −1. Rounding and
+    the tolerance are shares of `scale`. What `is_signed` is no loss, and takes the plain z.
+    """
+
+    theory: Floats
+    doubts: Objects
+    sides: Vector
+    scale: Floats
+    is_signed: bool = False
+
+    def scores(self, rows: Flags, measured: Floats, se: Floats) -> Floats:
+        """How far these rows' means are from the theory, as |z|."""
+        theory = self.theory[rows]
+        se = np.maximum(se, _ROUNDING * self.scale[rows])
+        scores = abs(measured - theory) / se
+        are_losses = (theory > 0) & (not self.is_signed)
+        scores[are_losses] = normal_scores(measured[are_losses], se[are_losses], theory[are_losses])
+        return np.asarray(scores)
 
 
 class SecondLook(NamedTuple):
@@ -90,72 +108,86 @@ def judge(
     measured: Floats,
     se: Floats,
     used: Ints,
-    theory: ArrayLike,
-    doubts: ArrayLike,
+    claimed: Claimed,
     thresholds: Thresholds,
     look_again: LookAgain,
-    is_bound: Flags | bool = False,
     margin: Floats | float = 0.0,
 ) -> Judged:
-    """Judge each row's mean of `used` replicates. `doubts` gives any reason, known beforehand, not to test a row.
+    """Judge each row's mean of `used` replicates, which failed fits leave uncertain by its `margin`.
 
-    Where the theory `is_bound`, only a mean above it counts against it. The bars stay two-sided, which is safe.
-    Failed fits leave each mean uncertain by its `margin`.
+    The bars stay two-sided for a bound, which is safe.
     """
-    expected = np.asarray(theory, dtype=float)
-    reason = np.array(doubts, dtype=object)
-    se = _at_least_rounding(se, expected)
-    reason[(reason == "") & (used < LEAST_REPLICATES)] = f"fewer than {LEAST_REPLICATES:,} replicates"
-    is_open = _hangs_on_failures(measured, se, expected, margin, is_bound, thresholds.alpha)
-    reason[(reason == "") & is_open] = "so many fits failed that they could change the verdict"
-    tested = reason == ""
-    scores = normal_scores(measured[tested], se[tested], expected[tested])
-    is_under = is_bound & (measured < expected)
-    is_well_under = is_under[tested] & (scores > bonferroni_bar(thresholds.alpha, len(scores)))
-    scores[is_under[tested]] = 0
+    theory = claimed.theory
+    reason = claimed.doubts.astype(object)
+    # A loss that never varies has no se; it then has to match the theory up to rounding.
+    se = np.maximum(se, _ROUNDING * claimed.scale)
+    miss = np.where(claimed.sides == 0, abs(measured - theory), claimed.sides * (measured - theory))
+    is_testable = ~np.isnan(theory)
+    reason[is_testable & (reason == "") & (used < LEAST_REPLICATES)] = f"fewer than {LEAST_REPLICATES:,} replicates"
+    bar = bonferroni_bar(thresholds.alpha, len(miss)) * se
+    hangs_on_failures = (margin > 0) & (miss - margin <= bar) & (miss + margin > bar)
+    reason[(reason == "") & hangs_on_failures] = _TOO_MANY_FAILED
+    tested = is_testable & (reason == "")
+    scores = claimed.scores(tested, measured[tested], se[tested])
+    is_within_bound = miss[tested] < 0
+    is_well_within = is_within_bound & (scores > bonferroni_bar(thresholds.alpha, len(scores)))
+    scores[is_within_bound] = 0
     suspect = np.zeros(len(reason), dtype=bool)
     suspect[tested] = scores > holm_bars(scores, thresholds.alpha)
-    loose = tested & ~suspect & (se > thresholds.tolerance * expected)
-    loose[tested] &= ~is_well_under
+    loose = tested & ~suspect & (se > thresholds.tolerance * claimed.scale)
+    loose[tested] &= ~is_well_within
     reason[loose] = f"se is over {thresholds.tolerance:g} times the theory's value; run more replicates"
     confirmed = np.zeros(len(reason), dtype=bool)
     if suspect.any():
         again = look_again(suspect)
-        confirmed[suspect], reason[suspect] = _confirm(measured[suspect], expected[suspect], again, thresholds.alpha)
+        confirmed[suspect], reason[suspect] = _confirm(measured[suspect], claimed, suspect, again, thresholds.alpha)
     verdict = np.full(len(reason), Verdict.AGREE.value, dtype=object)
     verdict[~tested | loose | suspect] = Verdict.INCONCLUSIVE.value
     verdict[confirmed] = Verdict.DISAGREE.value
-    verdict[np.isnan(expected)] = Verdict.NO_THEORY.value
-    return Judged((measured - expected) / se, verdict, reason)
+    verdict[~is_testable] = Verdict.NO_THEORY.value
+    return Judged((measured - theory) / se, verdict, reason)
 
 
-def _hangs_on_failures(
-    measured: Floats, se: Floats, theory: Floats, margin: Floats | float, is_bound: Flags | bool, alpha: float
-) -> Flags:
-    """Where the test rejects some of the means within the margin, but not all of them."""
-    miss = np.where(is_bound, measured - theory, abs(measured - theory))
-    bar = bonferroni_bar(alpha, len(miss)) * se
-    return np.asarray((margin > 0) & (miss - margin <= bar) & (miss + margin > bar))
+def judge_tails(above: Floats, used: Ints, failed: Ints, delta: Floats, alpha: float) -> Judged:
+    """An exact one-sided binomial test that each row's loss is above its bound with a chance of at most δ.
+
+    It needs no second look and no light tails. The rows share half of `alpha`. A fit that failed may have been above.
+    """
+    from scipy.special import betainc
+
+    def chance_of_at_least(count: Floats, chance: Floats) -> Floats:
+        return np.where(count > 0, betainc(count.clip(1), replicates - count + 1, chance), 1.0)
+
+    replicates = used + failed
+    level = alpha / 2 / len(delta)
+    is_rejected = chance_of_at_least(above, delta) <= level
+    is_well_within = chance_of_at_least(used - above, 1 - delta) <= level
+    reason = np.full(len(delta), "", dtype=object)
+    is_short = (replicates * delta < _LEAST_EXPECTED) & ~is_well_within
+    reason[is_short] = f"fewer than {_LEAST_EXPECTED} replicates are expected above the bound; run more"
+    reason[chance_of_at_least(above + failed, delta) <= level] = _TOO_MANY_FAILED
+    share = above / used.clip(1)
+    for row in np.flatnonzero(is_rejected):
+        reason[row] = f"{share[row]:.3%} of the losses are above the bound, beyond chance at alpha = {alpha:g}"
+    verdict = np.where(reason == "", Verdict.AGREE.value, Verdict.INCONCLUSIVE.value).astype(object)
+    verdict[is_rejected] = Verdict.DISAGREE.value
+    return Judged((share - delta) / np.sqrt(delta * (1 - delta) / used.clip(1)), verdict, reason)
 
 
-def _at_least_rounding(se: Floats, theory: Floats) -> Floats:
-    """A loss that never varies has no se; it then has to match the theory up to rounding."""
-    return np.maximum(se, _ROUNDING * theory)
-
-
-def _confirm(first: Floats, theory: Floats, again: SecondLook, alpha: float) -> tuple[Flags, list[str]]:
+def _confirm(first: Floats, claimed: Claimed, rows: Flags, again: SecondLook, alpha: float) -> tuple[Flags, list[str]]:
     """Which suspects the second look finds off the theory too, and on the same side; with each one's reason."""
-    scores = normal_scores(again.mean, _at_least_rounding(again.se, theory), theory)
+    theory, scale = claimed.theory[rows], claimed.scale[rows]
+    scores = claimed.scores(rows, again.mean, again.se)
     same_side = (again.mean > theory) == (first > theory)
     confirmed = same_side & (scores > bonferroni_bar(alpha / _SAFETY, len(scores)))
-    rows = zip(first / theory, again.mean / theory, again.replicates, confirmed, strict=True)
-    return confirmed, [_reason(*row, alpha) for row in rows]
+    misses = zip((first - theory) / scale, (again.mean - theory) / scale, again.replicates, confirmed, strict=True)
+    return confirmed, [_reason(*row, alpha) for row in misses]
 
 
 def _reason(first: float, again: float, replicates: int, confirmed: bool, alpha: float) -> str:
-    """`first` and `again` are the two measurements over the theory."""
-    lead = f"measured is {first - 1:+.2%} off the theory"
-    second = f"{replicates:,} fresh replicates were {again - 1:+.2%} off"
+    """`first` and `again` are how far the two measurements are off the theory, as shares of it."""
+    lead = f"measured is {first:+.2%} off the theory"
+    second = f"{replicates:,} fresh replicates were {again:+.2%} off"
     if np.isnan(again):
         return f"{lead}, which no fresh run has confirmed"
     if confirmed:

@@ -132,6 +132,7 @@ def _save_plan(store: "Store", folder: Path, settings_text: str, parquet: bytes)
         rows["quantiles"] = rows["key"] + "/quantiles"
     if "player" in rows:
         rows["place"] = rows["player"]
+        rows["error_scale"] = rows["theory"]
     store.save_plan(settings, rows)
 
 

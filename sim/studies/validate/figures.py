@@ -6,7 +6,8 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES, Relation, Verdict
+from sim.model.method import Relation
+from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES, Verdict
 from sim.report.findings import MOST_PANELS, MOST_ROWS, Chart, Item, Layer, Mark
 from sim.report.style import Plot
 from sim.report.sweep import SEEDS, Level, Measure, Sweep

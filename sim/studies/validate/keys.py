@@ -21,6 +21,8 @@ class ValidateConfig(ModelConfig):
     aggregate: Annotated[
         object, Key("weighted, unweighted or a trait, or a list: a row for each, in place of players", whole_run=True)
     ]
+    measures: Annotated[object, Key("squared_bias, variance, or your own as file.py:name", whole_run=True)]
+    delta: Annotated[object, Key("the chances at which a tail bound is judged; 0.05 by default", whole_run=True)]
     partition: Annotated[object, Key("grand, local, [[0,1],[2]], or optimal for the game of method and cost", "grand")]
     cost: Annotated[Code, COST]
     w: Annotated[object, Key("your own coarse weight, or one for each player")]

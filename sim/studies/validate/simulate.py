@@ -21,6 +21,7 @@ from sim.montecarlo.engine import measure, raise_failures
 from sim.montecarlo.job import DEFAULT_PILOT
 from sim.montecarlo.plan import make_plan
 from sim.montecarlo.statistics.built_in import Quantiles, Replicates
+from sim.montecarlo.statistics.measures import resolve_measures
 from sim.montecarlo.statistics.verdicts import Thresholds
 from sim.montecarlo.table import simulate_table
 from sim.runtime.execution import resolve_execution
@@ -47,6 +48,8 @@ def simulate(
     baseline: MethodSpec | None = None,
     quantiles: Numbers | None = None,
     aggregate: str | Iterable[str] | None = None,
+    measures: Code | Iterable[Code] | None = None,
+    delta: Numbers | None = None,
     replicates: float | None = None,
     precision: float | None = None,
     pilot: int = DEFAULT_PILOT,
@@ -79,6 +82,10 @@ def simulate(
         Adds these quantiles of the loss, as `quantile_0.5` and so on, each with its 95% interval.
     aggregate : "weighted", "unweighted" or a trait's name, or a list of these, optional
         A row for each of these means over the players, in place of a row for each player. A trait holds the weights.
+    measures : list, optional
+        "squared_bias", "variance", or your own functions (models, theta). Each adds its column and its `_se`.
+    delta : float or list, optional
+        The chances at which a method's `tail` bound is judged; 0.05 by default.
     replicates : int
         100,000 by default. With a learner, or a task that is not batched, it is 5,000, or 20,000 if there is a theory
         to judge. With `precision` it is the cap (10⁸).
@@ -103,7 +110,7 @@ def simulate(
     forget_imports()
     thresholds = Thresholds(alpha, tolerance)
     methods = _checked_for_lists(methods)
-    also = Quantiles.asked_for(quantiles)
+    also = [*Quantiles.asked_for(quantiles), *resolve_measures(measures)]
     execution = resolve_execution(backend, jobs, address)
     chosen_task = resolve_task(task)
     scales = scale_grid(r, sigma2, mu_e)
@@ -128,6 +135,7 @@ def simulate(
             seed=seed,
             baseline=baseline,
             aggregate=aggregate,
+            delta=delta,
         )
         for cell in cells
     ]

@@ -9,6 +9,7 @@ from sim.montecarlo.assembly import assemble
 from sim.montecarlo.job import Job
 from sim.montecarlo.plan import Plan, check_rows, make_plan
 from sim.montecarlo.statistics.built_in import Quantiles
+from sim.montecarlo.statistics.measures import resolve_measures
 from sim.montecarlo.statistics.verdicts import Thresholds
 from sim.montecarlo.table import simulate_table, stored_table
 from sim.report.findings import Findings
@@ -29,7 +30,7 @@ class ValidateStudy(Study[ValidateConfig]):
 
     def prepare(self) -> None:
         self.thresholds = Thresholds(self.config.alpha, self.config.tolerance)
-        self.quantiles = Quantiles.asked_for(self.config.quantiles)
+        self.statistics = [*Quantiles.asked_for(self.config.quantiles), *resolve_measures(self.config.measures)]
         # A dry run takes the jobs one at a time, so that its memory does not grow with them.
         if not self.config.dry_run:
             self.jobs = [job for _, job in self._work()]
@@ -74,7 +75,7 @@ class ValidateStudy(Study[ValidateConfig]):
         return assemble(
             cell,
             with_settings("methods", config.methods, config.by_method),
-            also=self.quantiles,
+            also=self.statistics,
             partition=settled(config.partition, cell, point.learner, config.method, config.cost),
             w=config.w,
             v=config.v,
@@ -85,5 +86,6 @@ class ValidateStudy(Study[ValidateConfig]):
             seed=config.seed,
             baseline=config.baseline,
             aggregate=config.aggregate,
+            delta=config.delta,
             labels=point.labels,
         )
