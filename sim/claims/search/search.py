@@ -13,12 +13,12 @@ import numpy as np
 from sim.claims.games import FEW_PLAYERS, MOST_PLAYERS, Instance, Subject, subject_of
 from sim.claims.search.annealing import InstanceSpace, ScoredGame, anneal
 from sim.claims.trial import HURRIED_BUDGET
+from sim.game.base import game_probe
 from sim.game.concepts.answers import LimitError, Notion, Question, check_notion
 from sim.game.concepts.costs import Cost, resolve_cost
 from sim.game.concepts.dynamics import Ending
 from sim.game.errors.function import LossSpec
 from sim.game.game import Game, game_of
-from sim.game.probes import game_probe
 from sim.game.search import stable_shapes
 from sim.learning.methods.catalogue import MethodSpec
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
