@@ -95,7 +95,7 @@ def _scale(axes: Axes, log: str, x: pd.Series) -> None:
     if "x" in log and (ticks := _own_ticks(x)):
         axes.set_xticks(ticks)
         axes.xaxis.set_minor_locator(ticker.NullLocator())
-    elif "x" not in log and pd.api.types.is_integer_dtype(x):
+    elif "x" not in log and pd.api.types.is_numeric_dtype(x) and (x.dropna() % 1 == 0).all():
         axes.xaxis.set_major_locator(ticker.MaxNLocator("auto", steps=[1, 2, 5, 10], integer=True, min_n_ticks=1))
 
 

@@ -36,6 +36,7 @@ class Measure(NamedTuple):
     remark: str = ""
     level: Level | None = None
     only: str = ""
+    theory_label: str = "theory"
 
 
 @dataclass(frozen=True)
@@ -81,6 +82,16 @@ class Sweep:
         return sorted(outer, key=lambda key: (key in SEEDS, not self.is_numeric(key), -self.table[key].nunique()))
 
     @property
+    def plane(self) -> list[str]:
+        """The two numbers that a heat map would run over, if as many were swept."""
+        numbers = [key for key in self.axes if self.is_numeric(key) and key not in SEEDS]
+        return numbers[:2] if len(numbers) > 1 else []
+
+    def seeds(self, *drawn: str) -> tuple[str, ...]:
+        """The seeds that were swept and are not drawn, over which a study's own figure averages."""
+        return tuple(key for key in SEEDS if key in self.swept and key not in drawn)
+
+    @property
     def x(self) -> str:
         """What a figure runs along unless another column is asked for."""
         inner = [key for key in self.inner if key in self.table]
@@ -124,13 +135,15 @@ class Sweep:
 
     def melted(self, columns: Mapping[str, str], by: str, y: str) -> "Sweep":
         """Several columns as the one column `y`, with their companions. The new key `by` has the names given here."""
+        whose = self.table[list(self.keys)]
         parts = []
         for column, name in columns.items():
             if column in self.table:
                 own = self.vocabulary.companions(column, self.table)
                 values = {f"{y}_{kind}": self.table[each] for kind, each in own._asdict().items() if each}
-                parts.append(self.table[list(self.keys)].assign(**{by: name, y: self.table[column]}, **values))
-        return replace(self, table=pd.concat(parts, ignore_index=True), keys=[by, *self.keys], y=y, series=[by])
+                parts.append(whose.assign(**{by: name, y: self.table[column]}, **values))
+        table = pd.concat(parts, ignore_index=True)
+        return replace(self, table=table, keys=[by, *whose], y=y, series=[by], inner=[*self.inner, by])
 
     def groups(self, columns: Iterable[str]) -> Ints:
         """A number for each row, which those that agree in these columns share."""

@@ -191,7 +191,7 @@ class _Curves(_Drawing):
             if self.is_cloud:
                 self.keep(self.rows[self.x].notna(), f"Rows with no {self.x} are left out.")
             return self.x
-        self.assign(place=[text or "none" for text in value_texts(values)])
+        self.assign(place=_as_names(values))
         self.keep_first("place", 3 * _MOST_SERIES, f"values of {self.x}")
         return "place"
 
@@ -242,7 +242,8 @@ class _Curves(_Drawing):
         spots = [self._curves(), self.rows[self.at]]
         has_ties = not self.is_cloud and self.rows.groupby(spots).size().max() > 1
         if has_ties:
-            self.said.append(f"Points at one {self.x} differ in {self.along}, and are not joined.")
+            differ = f"differ in {self.along}" if self.along else "are different rows"
+            self.said.append(f"Points at one {self.x} {differ}, and are not joined.")
         layers = []
         has_theory = pd.Series(False, self.rows.index)
         if self.own.theory and not self.is_cloud:
@@ -252,14 +253,15 @@ class _Curves(_Drawing):
             is_one_curve = not ((theory.max() - theory.min()) > _ROUNDING * theory.max().abs()).any()
             mark = Mark.LINE if is_one_curve and not self.has_names else Mark.DASHES
             self.assign(**{self.own.theory: self.rows[self.own.theory].replace([np.inf, -np.inf], np.nan)})
-            layers.append(Layer(mark, self.at, self.own.theory, "series", label="theory", gaps=True))
+            layers.append(Layer(mark, self.at, self.own.theory, "series", label=self.measure.theory_label, gaps=True))
         is_joined = not (has_ties or self.has_names or self.is_cloud or self.plot.slope)
         is_measured = not points.dashed
         lacks_theory = (~has_theory & placed).groupby(self._curves()).transform("any")
         if is_joined and lacks_theory.any():
+            is_dashed = is_measured or bool(has_theory.any())
             self.assign(joined=self.rows[self.y].where(lacks_theory))
-            layers.append(Layer(Mark.LINE, self.at, "joined", "series", dashed=is_measured, gaps=True))
-        if is_measured or has_theory.any():
+            layers.append(Layer(Mark.LINE, self.at, "joined", "series", dashed=is_dashed, gaps=True))
+        if is_measured:
             self.said.insert(0, _marks_sentence(self.own.theory is not None, has_theory[placed], is_joined))
         is_smooth = is_joined and not has_theory.any() and self.rows[self.y].notna().all()
         if is_measured or not is_smooth or self.rows[self.at].nunique() <= _MOST_MARKED:
@@ -323,6 +325,10 @@ def _marks_sentence(could_have_theory: bool, has_theory: pd.Series, is_joined: b
     return "Points are measured."
 
 
+def _as_names(values: pd.Series) -> list[str]:
+    return [text or "none" for text in value_texts(values)]
+
+
 def _on_its_side(layer: Layer) -> Layer:
     return replace(layer, mark=Mark.UPRIGHT if layer.mark is Mark.LEVEL else layer.mark, x=layer.y, y=layer.x)
 
@@ -355,11 +361,13 @@ class _HeatMap(_Drawing):
         col = [plot.col] if plot.col else []
         rest = self.sweep.besides([self.x, self.y, *col], self.open_keys)
         self.assign(setup=self.labels(list(dict.fromkeys([*self.lone_series(), *col, *rest]))))
-        for key in (self.x, self.y):
+        for key in (self.x, self.y) if self.sweep.is_numeric(value) else ():
             is_placed = self.rows[key].notna()
             self.keep(is_placed, f"{counted(int((~is_placed).sum()), 'row')} with no {key} cannot be shown.")
         self.keep_first("setup", MOST_PANELS, "panels")
         self.empty_where_infinite(value)
+        if self.rows.duplicated(["setup", self.x, self.y]).any():
+            raise InputError(f"several rows have one {self.x} and one {self.y}. Name what they differ in as figure.col")
 
     def item(self, name: str, title: str) -> Item:
         sweep, measure = self.sweep, self.sweep.measure(self.value)
@@ -367,10 +375,10 @@ class _HeatMap(_Drawing):
         if sweep.is_numeric(self.value):
             layer = Layer(Mark.CELLS, self.x, self.y, self.value, label=measure.label)
         else:
-            self.sweep = sweep.with_table(self.rows.sort_values([self.x, self.y], kind="stable"))
-            self.assign(across=value_texts(self.rows[self.x]), upward=value_texts(self.rows[self.y]))
+            numbers = [key for key in (self.x, self.y) if sweep.is_numeric(key)]
+            self.sweep = sweep.with_table(self.rows.dropna(subset=self.value).sort_values(numbers, kind="stable"))
+            self.assign(across=_as_names(self.rows[self.x]), upward=_as_names(self.rows[self.y]))
             layer = Layer(Mark.TILES, "across", "upward", self.value)
-        self.said.insert(0, f"Each cell is one value of {self.x} and one of {self.y}.")
         if own.se and self.rows[own.se].notna().any():
             self.said.append(f"The largest standard error is {number(self.rows[own.se].max(), 2)}.")
         if measure.remark:

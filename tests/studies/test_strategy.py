@@ -210,7 +210,7 @@ def test_the_recipes(run):
     riding = sim.run(experiment="free_riding")
     assert "too few records for σ² = 0 to 0.075" in riding.text
     assert "too many records for σ² = 0.15 to 0.4" in riding.text
-    data = riding.data("choice_vs_sigma2").dropna()
+    data = riding.data("choice_vs_sigma2").dropna(subset=["mean_action", "formula"])
     assert len(data) == 22
     assert (abs(data["mean_action"] - data["formula"]) < 0.6).all()
     assert list(run("experiment=honesty").table["given_status"]) == ["unstable", "stable"]

@@ -5,7 +5,8 @@ A sweep's `rows` are its table, with each game's `setup`, and as `x` its value o
 
 import json
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -13,21 +14,34 @@ import pandas as pd
 from sim.model.partition import Partition
 from sim.model.sizes import sizes_label
 from sim.report.findings import MOST_ROWS, Chart, Item, Layer, Mark
+from sim.report.style import Plot
+from sim.report.sweep import Measure, Sweep
+from sim.report.sweep_figure import figure_if_any
 from sim.report.words import number
 from sim.studies.game.answers import COLUMNS, MOST_DETAILED, GameAnswer, Role
 from sim.studies.game.cases import SolvedGame, StableRanges
 from sim.studies.game.terms import StabilityStatus, coalition_tiles
 from sim.studies.game.words import intervals_text, who_would_move
-from sim.studies.shared.setups import R_LABEL, first_panels
+from sim.studies.shared.setups import first_panels
+from sim.studies.shared.sweeps import games_sweep, price_heat_map
 
-AXES = {"r": R_LABEL, "fee": "fee for each partner", "max_size": "largest coalition allowed"}
+AXES = ("r", "fee", "max_size")
 _DRAWN = (Role.LOCAL, Role.GRAND, Role.OPTIMAL, Role.WORST_STABLE)
 _MOST_TILED = 40
-_MOST_MARKED = 25
 # Past so many players, a partition's label no longer lists the members.
 _MOST_LABELLED = 20
 _MOST_MEMBERS = 200_000
 _ONE_COLOUR = "In a column, one colour is one coalition."
+_PRICES = {"price_of_anarchy": "price of anarchy", "price_of_stability": "price of stability"}
+_MEASURES = {
+    "social_cost": Measure("cost", "Worst stable over optimal is the price of anarchy. Arrangements may coincide."),
+    "ratio": Measure(
+        "cost over the optimal cost", "The worst and the best stable partition's cost, over the optimum's."
+    ),
+    "status": Measure(
+        remark="Where no one would leave: all alone (local), all together (grand), and the best for all (optimal)."
+    ),
+}
 _LISTS = {
     "stable": ("Stable partitions", "Up to 200, with the cost of each."),
     "path": ("Dynamics", "Each move, and the partition after it."),
@@ -103,13 +117,16 @@ def _players_figures(game: SolvedGame) -> Iterator[Item]:
     yield Item("errors", "Errors", "Each player's error in each arrangement.", data, chart)
 
 
-def of_a_sweep(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterator[Item]:
+def sweep_of(table: pd.DataFrame, given: Collection[str] = ()) -> Sweep:
+    return games_sweep(table, COLUMNS[0], given)
+
+
+def of_a_sweep(games: list[SolvedGame], sweep: Sweep, rows: pd.DataFrame, axis: str) -> Iterator[Item]:
     drawn = rows.dropna(subset=["local_cost", "x"])
     if len(drawn):
         yield from _optima(games, drawn, axis)
-        yield from _costs(drawn, axis)
-        yield from _prices(drawn, axis)
-        yield from _where_stable(drawn, axis)
+    yield from _along_the_sweep(replace(sweep, measures=_MEASURES))
+    yield from price_heat_map(sweep)
     if len(rows) > MOST_ROWS:
         # Where rows are cut, the dearest stable partitions are the ones to keep.
         prices = rows["price_of_anarchy"].astype(float).fillna(np.inf)
@@ -146,56 +163,18 @@ def _optima(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterator[
         yield Item("coalitions", "The optimal coalitions", _ONE_COLOUR + note, pd.concat(parts), chart)
 
 
-def _curves(
-    rows: pd.DataFrame, axis: str, series: dict[str, str], by: str, y: str
-) -> tuple[pd.DataFrame, list[Layer], str]:
-    """The data, layers and note of a figure that has a curve for each of the columns in `series`, by its name there."""
-    rows, note = first_panels(rows[np.isfinite(rows["x"])])
-    data = rows[["setup", "x", *(name for name in series if name in rows)]].rename(columns=series | {"x": axis})
-    data = data.melt(["setup", axis], var_name=by, value_name=y).astype({y: float})
-    layers = [Layer(Mark.LINE, axis, y, by)]
-    if rows["x"].nunique() <= _MOST_MARKED:
-        layers.append(Layer(Mark.POINTS, axis, y, by, dashed=True))
-    return data, layers, note
-
-
-def _costs(rows: pd.DataFrame, axis: str) -> Iterator[Item]:
-    data, layers, note = _curves(rows, axis, {f"{role}_cost": role.title for role in _DRAWN}, "arrangement", "cost")
-    if len(data):
-        caption = "Worst stable over optimal is the price of anarchy. Arrangements may coincide."
-        chart = Chart(AXES.get(axis, axis), "cost", layers, _scales(axis, data["cost"]), "setup")
-        yield Item(f"cost_vs_{axis}", f"Cost against {axis}", caption + note, data, chart)
-
-
-def _scales(axis: str, costs: pd.Series) -> str:
-    if axis != "r":
-        return ""
-    return "xy" if costs.min() > 0 else "x"
-
-
-def _prices(rows: pd.DataFrame, axis: str) -> Iterator[Item]:
-    if axis == "r":
-        # Against r, the figure of costs shows the same.
-        return
-    series = {"price_of_anarchy": "price of anarchy", "price_of_stability": "price of stability"}
-    data, layers, note = _curves(rows, axis, series, "price", "ratio")
-    if data["ratio"].notna().any():
-        caption = (
-            "The worst and the best stable partition's error, over the optimum's. A gap is a game with none stable."
-        )
-        chart = Chart(AXES.get(axis, axis), "cost over the optimal cost", layers, "", "setup", shared=False)
-        yield Item(f"price_vs_{axis}", f"The price of anarchy against {axis}", caption + note, data, chart)
-
-
-def _where_stable(rows: pd.DataFrame, axis: str) -> Iterator[Item]:
-    statuses = {f"{role}_status": role.title for role in _DRAWN if f"{role}_status" in rows}
-    rows, note = _tiled(rows, axis)
-    data = rows[["setup", "at", *statuses]].rename(columns=statuses | {"at": axis})
-    data = data.melt(["setup", axis], var_name="arrangement", value_name="status").dropna()
-    if len(data):
-        chart = Chart(axis, "arrangement", [Layer(Mark.TILES, axis, "arrangement", "status")], panel="setup")
-        caption = "Where no one would leave: all alone (local), all together (grand), and the best for all (optimal)."
-        yield Item("where_stable", "Where each is stable", caption + note, data, chart, leads=True)
+def _along_the_sweep(sweep: Sweep) -> Iterator[Item]:
+    x = "r" if "r" in sweep.axes else sweep.x
+    plot = Plot(x, average=sweep.seeds(x))
+    costs = sweep.melted({f"{role}_cost": role.title for role in _DRAWN}, "arrangement", "social_cost")
+    yield from figure_if_any(costs, plot, f"cost_vs_{x}", f"Cost against {x}")
+    # Against r, the figure of costs shows the same.
+    if x != "r":
+        prices = sweep.melted(_PRICES, "price", "ratio")
+        yield from figure_if_any(prices, plot, f"price_vs_{x}", f"The price of anarchy against {x}")
+    statuses = sweep.melted({f"{role}_status": role.title for role in _DRAWN[:3]}, "arrangement", "status")
+    for item in figure_if_any(statuses, Plot(x, "arrangement", value="status"), "where_stable", "Where each is stable"):
+        yield replace(item, leads=True)
 
 
 def member_lists(games: list[SolvedGame], rows: pd.DataFrame) -> Iterator[Item]:

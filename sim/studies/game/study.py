@@ -73,13 +73,14 @@ class GameStudy(CaseStudy[keys.GameConfig, GameCase, GameAnswer]):
 
     def findings(self, games: list[SolvedGame]) -> Findings:
         uniform_games = dict.fromkeys(game.case.uniform_game for game in games if game.case.uniform_game)
-        return _findings(games, [StableRanges.of(game) for game in list(uniform_games)[:_MOST_RANGES]])
+        ranges = [StableRanges.of(game) for game in list(uniform_games)[:_MOST_RANGES]]
+        return _findings(games, ranges, self.design.keys)
 
 
-def _findings(games: list[SolvedGame], ranges: list[StableRanges]) -> Findings:
+def _findings(games: list[SolvedGame], ranges: list[StableRanges], given: list[str]) -> Findings:
     findings = tabulate("Stable, optimal and fair arrangements", games, "stable_count", "without_stable_partition")
     table = findings.table
-    # The figures run along r; or, if that is fixed, along a fee, a largest size, a trait or a loss's setting.
+    # The words run along r; or, if that is fixed, along a fee, a largest size, a trait or a loss's setting.
     extras = table[list(games[0].case.extras)].select_dtypes("number")
     axis = next((name for name in (*figures.AXES, *extras) if name in table and table[name].nunique() > 1), "r")
     settings = table.columns[: table.columns.get_loc(COLUMNS[0])]
@@ -95,7 +96,7 @@ def _findings(games: list[SolvedGame], ranges: list[StableRanges]) -> Findings:
         findings.text = list(sweep_text(games, rows, axis)) or [nothing_to_say]
         brief = ["setup", axis, "optimal", "stable_count", "price_of_anarchy", "grand_status"]
         findings.brief = figures.filled_columns(rows, brief)
-        findings.items = list(figures.of_a_sweep(games, rows, axis))
+        findings.items = list(figures.of_a_sweep(games, figures.sweep_of(table, given), rows, axis))
     findings.items += figures.member_lists(games, rows)
     if ranges:
         findings.items.append(figures.ranges_table(ranges))

@@ -6,12 +6,14 @@ A study that sweeps says what its keys are with a function `sweep_of(table)` in 
 import importlib
 import importlib.util
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 
 import pandas as pd
 
-from sim.report.findings import Findings
+from sim.report.findings import Findings, Item
+from sim.report.style import Plot
 from sim.report.sweep import Sweep
-from sim.report.sweep_figure import sweep_figure
+from sim.report.sweep_figure import figure_if_any, sweep_figure
 from sim.studies.shared.catalogue import STUDIES, VOCABULARY
 from sim.support.checks import InputError
 
@@ -20,6 +22,7 @@ _SCALES = ("r", "sigma2", "mu_e")
 _KINDS = ("task", "profile", "method")
 # Columns that often just follow from a swept key, as the sizes do from profile.players.
 _FOLLOWING = ("dim", "learner", "prior", "noise", "sizes", "players", "partition", "departures", "method_settings")
+_OF_A_SEARCH = ("players", "goal", "stability", "cost", "seed", "kinds")
 _MOVE_THE_DRAWS = (
     "seed", "task", "dim", "sigma2", "_noise_drawn", "sizes", "sampler", "prior", "noise", "noise_variance",
     "noise_spread", "feature_spread", "feature_shift", "correlation",
@@ -67,9 +70,30 @@ def model_sweep(table: pd.DataFrame, settings: Sequence[str], y: str, given: Col
     )
 
 
+def games_sweep(table: pd.DataFrame, first_answer: str, given: Collection[str] = ()) -> Sweep:
+    """A table with a row for each game, whose settings come before the column `first_answer`."""
+    settings = list(table.columns[: table.columns.get_loc(first_answer)])
+    called = table["method"].str.partition(" ")
+    if any(key.partition(".")[0] in set(called[0]) for key in settings if "." in key):
+        # A method's settings have columns of their own, and need not stand in its name too.
+        table = table.assign(method=called[0], method_settings=called[2])
+        settings.append("method_settings")
+    sweep = model_sweep(table.assign(game=range(len(table))), settings, "price_of_anarchy", given)
+    return replace(sweep, keys=[*sweep.keys, "game"], inner=["game"])
+
+
+def price_heat_map(sweep: Sweep) -> list[Item]:
+    """The price of anarchy over the first two numbers that were swept."""
+    if not sweep.plane:
+        return []
+    x, y = sweep.plane
+    plot = Plot(x, y, value="price_of_anarchy", average=sweep.seeds())
+    return figure_if_any(sweep, plot, "price_heat_map", f"The price of anarchy over {x} and {y}")
+
+
 def _plain_sweep(table: pd.DataFrame) -> Sweep:
     table = _with_floats(table)
-    known = [name for name in table if name in VOCABULARY.identifying or name in ("players", "goal", "seed", "kinds")]
+    known = [name for name in table if name in VOCABULARY.identifying or name in _OF_A_SEARCH]
     keys = sorted(dict.fromkeys([table.columns[0], *known]), key=lambda name: name in ("r", "n"))
     numbers = [name for name in table.select_dtypes("number") if name not in keys]
     usual = [name for name in ("measured", "price_of_anarchy") if name in numbers]

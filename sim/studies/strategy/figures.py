@@ -1,35 +1,44 @@
 """The figures and tables of a `strategy` run.
 
-Its `rows` are those of the solved games, with each one's label as `game`, its `setup`, and as `x` its value of `axis`.
+Its `rows` are those of the solved games, with each one's label as `game`.
 """
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from sim.game.strategy.menu import SIZES
 from sim.report.findings import Chart, Item, Layer, Mark
-from sim.studies.shared.setups import R_LABEL, first_panels
+from sim.report.style import Plot
+from sim.report.sweep import Measure, Sweep
+from sim.report.sweep_figure import figure_if_any
+from sim.studies.shared.sweeps import games_sweep, price_heat_map
 from sim.studies.strategy.answers import Costed, CurvePoint
 from sim.studies.strategy.cases import SolvedCase
 
 _MOST_CURVE_PANELS = 6
 # A loss is drawn on a logarithmic scale if it spans more than this factor.
 _WIDE_SPAN = 8
-_AXES = {"r": R_LABEL, "sigma2": "σ², the variance between players", "mu_e": "μ_e, the noise variance"}
+_CHOICES = ("worst equilibrium", "best equilibrium", "optimum")
 _SHOWN = [
     "worst_equilibrium", "optimal", "price_of_anarchy", "equilibria", "given_status", "given_deviation",
     "best_equilibrium", "price_of_stability", "dynamics", "dynamics_end",
 ]  # fmt: skip
 
 
-def items(games: list[SolvedCase], rows: pd.DataFrame, axis: str) -> Iterator[Item]:
+def sweep_of(table: pd.DataFrame, given: Collection[str] = ()) -> Sweep:
+    return games_sweep(table, "equilibria", given)
+
+
+def items(games: list[SolvedCase], sweep: Sweep, rows: pd.DataFrame) -> Iterator[Item]:
     chosen = {game.case.contest.menu.chosen for game in games}
     action = chosen.pop() if len(chosen) == 1 else "action"
     action = "records" if action == SIZES else action
-    if rows["x"].nunique() > 1:
-        yield from _along_the_axis(games, rows, axis, action)
+    if len(games) > 1:
+        yield from _along_the_sweep(games, sweep, action)
+        yield from price_heat_map(sweep)
     yield from _own_action(games, rows, action)
     if len(games) > 1:
         shown = rows[["game", *(name for name in _SHOWN if name in rows)]].replace("", None)
@@ -60,8 +69,8 @@ def _named_choices(game: SolvedCase) -> dict[str, Costed]:
     search = game.answer.search
     if search is None:
         return {}
-    named = {"worst equilibrium": search.worst, "best equilibrium": search.best, "optimum": search.optimal}
-    return {name: costed for name, costed in named.items() if costed}
+    named = zip(_CHOICES, (search.worst, search.best, search.optimal), strict=True)
+    return {name: costed for name, costed in named if costed}
 
 
 def _own_action(games: list[SolvedCase], rows: pd.DataFrame, action: str) -> Iterator[Item]:
@@ -96,31 +105,32 @@ def _own_action(games: list[SolvedCase], rows: pd.DataFrame, action: str) -> Ite
     yield Item("own_action", "Each player's loss against its own action", caption, data, chart)
 
 
-def _along_the_axis(games: list[SolvedCase], rows: pd.DataFrame, axis: str, action: str) -> Iterator[Item]:
-    rows, note = first_panels(rows[np.isfinite(rows["x"])])
+def _along_the_sweep(games: list[SolvedCase], sweep: Sweep, action: str) -> Iterator[Item]:
     points = []
-    for k, row in rows.iterrows():
-        real = games[k].case.real_sizes
+    for k, game in enumerate(games):
+        real = game.case.real_sizes
         formulas = {"worst equilibrium": real.equilibrium, "optimum": real.optimum} if real else {}
-        for name, costed in _named_choices(games[k]).items():
-            points.append((row["setup"], row["x"], name, costed.mean_action, costed.cost, formulas.get(name, np.nan)))
-    if not points:
-        return
-    data = pd.DataFrame(points, columns=["setup", axis, "choice", "mean_action", "cost", "formula"])
-    data = data.replace(np.inf, np.nan)
-    x_label = _AXES.get(axis, axis)
-    log = "x" if axis == "r" else ""
-    caption = "A gap is a game with no equilibrium, or an undecided one."
-    behind = Layer(Mark.LINE, axis, "mean_action", "choice")
-    if data["formula"].notna().any():
-        behind = Layer(Mark.LINE, axis, "formula", "choice", label="formula, for sizes that need not be whole")
-        caption = "The formula is for the equilibrium in which all collect the same, and knows no largest action."
-    layers = [behind, Layer(Mark.POINTS, axis, "mean_action", "choice")]
-    chart = Chart(x_label, f"the players' mean {action}", layers, log, "setup")
-    title = "What the players choose, beside what is best for all"
-    yield Item(f"choice_vs_{axis}", title, caption + note, data, chart, leads=True)
-    layers = [Layer(Mark.LINE, axis, "cost", "choice"), Layer(Mark.POINTS, axis, "cost", "choice")]
-    caption = "The worst equilibrium's mean loss over the optimum's is the price of anarchy."
-    yield Item(
-        f"cost_vs_{axis}", "What that costs", caption + note, data, Chart(x_label, "mean loss", layers, log, "setup")
+        named = _named_choices(game)
+        for name in _CHOICES:
+            found = (named[name].mean_action, named[name].cost) if name in named else (np.nan, np.nan)
+            points.append((k, name, *found, formulas.get(name, np.nan)))
+    choices = pd.DataFrame(points, columns=["game", "choice", "mean_action", "cost", "formula"])
+    formula = "The formula is for the equilibrium in which all collect the same, and knows no largest action."
+    measures = {
+        "mean_action": Measure(
+            f"the players' mean {action}",
+            formula if choices["formula"].notna().any() else "",
+            theory_label="formula, for sizes that need not be whole",
+        ),
+        "cost": Measure("mean loss", "The worst equilibrium's mean loss over the optimum's is the price of anarchy."),
+    }
+    x, seeds = sweep.x, sweep.seeds(sweep.x)
+    table = sweep.table[list(sweep.keys)].merge(choices, on="game")
+    vocabulary = replace(sweep.vocabulary, renamed={"mean_action_theory": "formula"})
+    chosen = replace(
+        sweep, table=table, keys=["choice", *sweep.keys], vocabulary=vocabulary, series=["choice"], measures=measures
     )
+    title = "What the players choose, beside what is best for all"
+    for item in figure_if_any(chosen, Plot(x, "mean_action", average=seeds), f"choice_vs_{x}", title):
+        yield replace(item, leads=True)
+    yield from figure_if_any(chosen, Plot(x, "cost", average=seeds), f"cost_vs_{x}", "What that costs")

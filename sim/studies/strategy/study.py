@@ -55,7 +55,7 @@ class StrategyStudy(CaseStudy[keys.StrategyConfig, StrategyCase, StrategyAnswer]
             findings.text = words.sweep_text(games, rows, axis)
             findings.brief = rows[["game", *(name for name in _BRIEF if rows[name].replace("", None).notna().any())]]
         if len(rows):
-            findings.items = list(figures.items(games, rows, axis))
+            findings.items = list(figures.items(games, figures.sweep_of(table, self.design.keys), rows))
         return findings
 
     def cautions(self) -> list[str]:
@@ -65,7 +65,7 @@ class StrategyStudy(CaseStudy[keys.StrategyConfig, StrategyCase, StrategyAnswer]
 
 
 def _axis(settings: pd.DataFrame) -> str:
-    """The swept number that the figures run along. r follows from σ² and μ_e, and stands for μ_e if σ² is 1."""
+    """The swept number that the words run along. r follows from σ² and μ_e, and stands for μ_e if σ² is 1."""
     numbers = settings.select_dtypes("number")
     swept = [name for name in numbers if numbers[name].nunique() > 1]
     first = ["r"] if (settings["sigma2"] == 1).all() else ["sigma2", "mu_e"]

@@ -10,7 +10,7 @@ from sim.model.method import Relation
 from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES, Verdict
 from sim.report.findings import MOST_PANELS, MOST_ROWS, Chart, Item, Layer, Mark
 from sim.report.style import Plot
-from sim.report.sweep import SEEDS, Level, Measure, Sweep
+from sim.report.sweep import Level, Measure, Sweep
 from sim.report.sweep_figure import figure_if_any
 from sim.report.words import counted
 from sim.studies.shared.sweeps import model_sweep
@@ -129,17 +129,13 @@ def along_the_sweep(sweep: Sweep, y: str, name: str, title: str) -> list[Item]:
 def _along(sweep: Sweep, y: str, x: str, name: str, title: str) -> list[Item]:
     key = "size" if x == "n" else x
     name, title = name.format(key), title.format(key)
-    plot = Plot(x, y, average=_seeds(sweep, x))
+    plot = Plot(x, y, average=sweep.seeds(x))
     if x in ("n", "player") or "player" not in sweep.swept:
         return figure_if_any(sweep, plot, name, title)
     if plot.average or len(sweep.table) > _MOST_KEPT:
         return figure_if_any(_of_the_smallest(sweep, y), plot, name, title)
     marked = sweep.with_table(sweep.table.assign(smallest=_is_smallest(sweep.table)))
     return [_focused(item, marked.table, y == "gain") for item in figure_if_any(marked, plot, name, title, ["player"])]
-
-
-def _seeds(sweep: Sweep, *axes: str) -> tuple[str, ...]:
-    return tuple(key for key in SEEDS if key in sweep.swept and key not in axes)
 
 
 def _is_smallest(rows: pd.DataFrame) -> pd.Series:
@@ -184,12 +180,11 @@ def _spread_of_players(data: pd.DataFrame) -> pd.Series:
 
 def _heat_map(sweep: Sweep) -> list[Item]:
     """Of the gain if there is a baseline, and else of the error, over the first two numbers that were swept."""
-    numbers = [key for key in sweep.axes if sweep.is_numeric(key) and key not in SEEDS][:2]
-    if len(numbers) < 2:
+    if not sweep.plane:
         return []
     value, noun = ("gain", "gain") if "gain" in sweep.table else ("measured", "error")
-    x, y = numbers
-    plot = Plot(x, y, value=value, average=_seeds(sweep))
+    x, y = sweep.plane
+    plot = Plot(x, y, value=value, average=sweep.seeds())
     return figure_if_any(_of_the_smallest(sweep, value), plot, f"{noun}_heat_map", f"The {noun} over {x} and {y}")
 
 
