@@ -6,6 +6,7 @@ import re
 from collections.abc import Collection, Iterator
 from functools import partial
 from pathlib import Path
+from typing import NamedTuple, cast
 
 from sim.config.groups import GroupFiles
 from sim.config.interpolation import interpolates, resolve
@@ -21,16 +22,24 @@ from sim.config.request import (
     without_labels,
 )
 from sim.config.values import is_table, with_absolute_paths
-from sim.model.scale import MAX_CELLS
+from sim.learning.sweeps import Grid, as_given, check_count, values_of, variants
+from sim.model.scale import check_ratio
 from sim.studies.shared.catalogue import KEYS, STUDIES, is_setting_of_method
 from sim.studies.shared.design import Design, Setting
-from sim.studies.shared.keys import AXES, EVERY_RUN, GRID, Key, Keys, RunConfig, keys_of, root
+from sim.studies.shared.keys import AXES, EVERY_RUN, GRID, GROUP_OF_AXIS, Key, Keys, RunConfig, keys_of, root
 from sim.studies.shared.replay import FROM_PYTHON, escaped_values, plain
 from sim.support import plugins
 from sim.support.checks import InputError, choice, listed, suggestion
 
 _METHOD_KEYS = ("methods", "method", "baseline")
 _NOT_STORED = ("experiment", "redraw", "out", "dry_run", "replay", "report")
+
+
+class MultirunPoint(NamedTuple):
+    """The keys at one point of a multirun, whose lists are still to be swept; and those that set it apart."""
+
+    given: Keys
+    swept: Keys
 
 
 class Composed(Design[RunConfig]):
@@ -47,21 +56,29 @@ class Composed(Design[RunConfig]):
         if hydras_out is not None and self.values.get("out") is None:
             self.values["out"] = hydras_out
         count = len(self._points) * math.prod(map(len, request.sweeps.values()))
-        if count > MAX_CELLS:
-            raise InputError(f"the multirun has {count:,} settings; the limit is {MAX_CELLS:,}")
+        check_count(self.sweeps, count)
         self._groups = GroupFiles(config_dir(self.values))
         self._kind = STUDIES[choice("study", self.values.get("study") or "validate", STUDIES)]
         self._declared = keys_of(self._kind)
         self._defaults = {name: _default(key) for name, key in self._declared.items()}
         self._checks = {name: key.check for name, key in self._declared.items() if key.check}
+        self._may_be_swept = {name for name, key in self._declared.items() if self._kind.sweepable and key.may_be_swept}
+        self._with_settings = list(filter(is_setting_of_method, dict.fromkeys(map(root, self.keys))))
         self._interpolated = [key for key, value in (self.values | self.sweeps).items() if interpolates(key, value)]
         # The groups whose files have a `${…}`.
         self._open_files: set[str] = set()
         self._check_given()
+        self._first_keys = self._in_full(next(self.multirun()).given)
+        self._first_grid = self._grid(self._first_keys)
+        check_count([*self.sweeps, *self._first_grid.axes], count * self._first_grid.count)
+        self.columns = [key.removesuffix(".name") for key in (*self.sweeps, *self._first_grid.columns)]
         self.first = next(self.settings())
         self._check_groups()
+        # The commonest mistake is refused before any library is loaded.
+        if (ratio := getattr(self.first.config, "r", None)) is not None:
+            check_ratio("r", ratio)
 
-    def settings(self) -> Iterator[Setting[RunConfig]]:
+    def multirun(self) -> Iterator[MultirunPoint]:
         sweeps = self.request.sweeps
         for point, values in itertools.product(self._points, itertools.product(*sweeps.values())):
             given = self.values | without_labels(point) | dict(zip(sweeps, values, strict=True))
@@ -70,19 +87,35 @@ class Composed(Design[RunConfig]):
                 given |= {key: with_absolute_paths(key, value, Path()) for key, value in resolved.items()}
             labels = {key: value for key, value in point.items() if is_label(key)}
             swept = {key: given.get(key) for key in self.sweeps if key in sweeps or not labels}
-            yield Setting(self._config(self._in_full(given)), given, labels | swept)
+            yield MultirunPoint(given, labels | swept)
 
-    def resolved_at(self, setting: Setting[RunConfig], text: str, job: Keys) -> str:
+    def settings(self) -> Iterator[Setting[RunConfig]]:
+        for given, swept in self.multirun():
+            keys = self._in_full(given) if self.sweeps else self._first_keys
+            grid = self._grid(keys) if self.sweeps else self._first_grid
+            own = {name: keys[name] for name in self._declared}
+            replaced = {*grid.axes, *map(AXES.get, grid.axes)}
+            kept = {key: value for key, value in given.items() if root(key) not in replaced}
+            for values, labels in grid:
+                cell = self._checked(own | values)
+                applying = {key: value for key, value in swept.items() if _applies(key, cell)}
+                yield Setting(self._kind(keys["by_method"], **cell), kept | _as_given(values), applying | labels)
+
+    def values_of(self, key: str) -> list[object]:
+        of_multirun = self.sweeps.get(key) or [self._first_keys[key]]
+        return [each for value in of_multirun for each in values_of(key, value)]
+
+    def resolved_at(self, point: MultirunPoint, text: str, job: Keys) -> str:
         """The folder of a launcher's job."""
-        labels = {key: value for key, value in setting.swept.items() if is_label(key)}
-        visible = self._visible(escaped_values(setting.given)) | labels
+        labels = {key: value for key, value in point.swept.items() if is_label(key)}
+        visible = self._visible(escaped_values(point.given)) | labels
         return str(resolve(["subdir"], visible | {"subdir": text}, job)["subdir"])
 
     def resolved_recipe(self, used: Collection[str]) -> Keys:
         """`as_recipe`, with no `${…}` left in it."""
         recipe = self.as_recipe(used)
         for key in self._interpolated:
-            values = [setting.given.get(key) for setting in self.settings()]
+            values = [point.given.get(key) for point in self.multirun()]
             if key in self.sweeps or any(value != values[0] for value in values):
                 raise InputError(f"--resolve cannot give {key} one value, as it differs over the multirun")
             if root(key) in self._stored_as_given():
@@ -90,13 +123,12 @@ class Composed(Design[RunConfig]):
         return recipe
 
     def as_recipe(self, used: Collection[str]) -> Keys:
-        as_given = self._stored_as_given()
+        unresolved = self._stored_as_given()
         in_an_axis = [group for group, axis in AXES.items() if axis in used]
-        left_out = {*as_given, *in_an_axis, *_NOT_STORED}
-        keys = self._in_full(self.first.given)
-        resolved = {key: plain(keys.get(key)) for key in (*EVERY_RUN, *used) if key not in left_out}
+        left_out = {*unresolved, *in_an_axis, *_NOT_STORED}
+        resolved = {key: plain(self._first_keys.get(key)) for key in (*EVERY_RUN, *used) if key not in left_out}
         recipe = escaped_values({key: value for key, value in resolved.items() if value not in (None, {})})
-        recipe |= {key: plain(value) for key, value in self.values.items() if root(key) in as_given}
+        recipe |= {key: plain(value) for key, value in self.values.items() if root(key) in unresolved}
         if self.request.sweeps:
             recipe["sweep"] = plain(self.request.sweeps)
         if self.request.points:
@@ -112,6 +144,9 @@ class Composed(Design[RunConfig]):
         roots: set[str] = set()
         if self.sweeps:
             roots.update(map(root, (*self.sweeps, *self._interpolated, *self._open_files)))
+        # The order in which lists were given is that of the rows.
+        if self._first_grid.has_labels:
+            roots.update(self._first_grid.axes)
         if roots.intersection(GRID):
             roots.update(GRID)
         roots.update(root(key) for key in self.values if root(key) not in self._declared)
@@ -141,10 +176,11 @@ class Composed(Design[RunConfig]):
         """A key such as `task.dim` must apply to at least one of the tasks."""
         dotted = [key for key in self.keys if root(key) in AXES and root(key) in self._declared]
         applied = self._groups.applied
-        # Composing a setting adds to the keys that have applied.
-        settings = self.settings()
-        while not applied.issuperset(dotted) and next(settings, None) is not None:
-            pass
+        for point in self.multirun():
+            if applied.issuperset(dotted):
+                return
+            # This adds to the keys that have applied.
+            self._in_full(point.given)
         for key in dotted:
             if key not in applied:
                 taken = sorted(name for name in applied if root(name) == root(key) and not name.endswith(".name"))
@@ -155,7 +191,7 @@ class Composed(Design[RunConfig]):
 
     def _nested(self, given: Keys) -> Keys:
         """The given keys over the defaults, with the parts of each dotted key in a mapping."""
-        keys = dict(self._defaults)
+        keys: Keys = dict(self._defaults)
         for key, value in given.items():
             group, dotted, name = key.partition(".")
             if dotted and not (name == "name" and value is None):
@@ -177,18 +213,19 @@ class Composed(Design[RunConfig]):
         """The nested keys, with those that the files of their groups add."""
         self._groups.resolved = partial(self._resolved_file, given)
         keys = self._nested(given)
-        keys["by_method"] = {key: keys[key] for key in keys if is_setting_of_method(key) and keys[key]}
+        keys["by_method"] = {name: keys[name] for name in self._with_settings if keys.get(name)}
         for group in GROUPS:
             if group in self._declared and group not in AXES:
-                keys[group] = self._groups.expanded(group, keys[group])
+                keys[group] = self._groups.each_expanded(group, keys[group])
         if self._groups.folder:
             self._expand_methods(keys)
         if "tasks" in self._declared:
             keys["tasks"] = self._axis("task", keys, given)
             keys["profiles"] = self._profiles(keys, given)
+            keys |= {group: _one_or_all(keys[axis]) for group, axis in AXES.items() if keys[axis]}
         elif "task" in self._declared:
-            (task,) = self._groups.axis("task", None, keys["task"])
-            keys["task"] = {key: value for key, value in task.items() if value is not None}
+            tasks = self._groups.axis("task", None, keys["task"])
+            keys["task"] = _one_or_all([_without_nulls(task) for task in tasks])
         return keys
 
     def _profiles(self, keys: Keys, given: Keys) -> list[Keys] | None:
@@ -200,10 +237,16 @@ class Composed(Design[RunConfig]):
             raise InputError("sizes takes the place of profile and profiles; give one or the other")
         return None
 
-    def _config(self, keys: Keys) -> RunConfig:
-        own = {name: keys[name] for name in self._declared}
-        checked: Keys = {name: check(name, own[name]) for name, check in self._checks.items() if own[name] is not None}
-        return self._kind(keys["by_method"], **own | checked)
+    def _grid(self, keys: Keys) -> Grid:
+        """Only a key that was given, or a group whose file may have one, can hold a list."""
+        typed = [GROUP_OF_AXIS.get(key, key) for key in self.keys]
+        names = dict.fromkeys([*map(root, typed), *AXES])
+        return Grid({name: keys[name] for name in names if name in self._may_be_swept}, typed)
+
+    def _checked(self, keys: Keys) -> Keys:
+        """A default needs no check."""
+        changed = (name for name in self._checks if keys[name] is not self._defaults[name])
+        return keys | {name: self._checks[name](name, keys[name]) for name in changed}
 
     def _resolved_file(self, given: Keys, group: str, keys: Keys) -> Keys:
         """The keys of a group's file, with any `${…}` filled in from this point's keys."""
@@ -227,7 +270,7 @@ class Composed(Design[RunConfig]):
                 name = plugins.called(entry)
                 if name in by_method and name != plugins.called(method):
                     by_file.add(name)
-                    methods += plugins.variants(method, by_method[name])
+                    methods += [as_given(key, each) for each in variants(key, method, by_method[name])]
                 else:
                     methods.append(method)
             is_one = len(methods) == 1 and not isinstance(keys[key], list)
@@ -250,6 +293,32 @@ def _check_hydras_keys(request: Request) -> Iterator[str]:
                 raise InputError(f"{key} is for a launcher's jobs, and there is none. Add -m hydra/launcher=joblib")
     if keys.get(SWEEPER_PARAMS) and not request.multirun:
         yield f"{SWEEPER_PARAMS} is not swept, as this is no multirun. Add -m, or hydra.mode=MULTIRUN."
+
+
+def _one_or_all(entries: list[Keys]) -> Keys | list[Keys]:
+    return entries[0] if len(entries) == 1 else entries
+
+
+def _without_nulls(keys: Keys) -> Keys:
+    return {key: value for key, value in keys.items() if value is not None}
+
+
+def _applies(key: str, cell: Keys) -> bool:
+    """`task.dim` does not, to the mean task."""
+    group, dotted, setting = key.partition(".")
+    return not dotted or group not in AXES or setting in cell.get(group, ())
+
+
+def _as_given(values: Keys) -> Keys:
+    """One value of each swept key, as dotted keys that are not swept again."""
+    given: Keys = {}
+    for key, value in values.items():
+        if KEYS[key].has_parts:
+            parts = cast(Keys, as_given(key, value) if key in GROUPS else value)
+            given |= {f"{key}.{part}": item for part, item in parts.items()}
+        else:
+            given[key] = value
+    return given
 
 
 def _default(key: Key) -> object:

@@ -6,7 +6,6 @@ from functools import cache
 from pathlib import Path
 
 from sim.config.source import group_keys, group_names
-from sim.studies.shared.catalogue import KEYS
 from sim.studies.shared.keys import AXES, Keys
 from sim.support.checks import InputError, choice, listed, shown
 from sim.support.plugins import is_place
@@ -37,6 +36,15 @@ class GroupFiles:
             return (group_keys(group, keys["name"], None) or {}) | keys
         return keys
 
+    def each_expanded(self, group: str, keys: Keys) -> Keys | list[Keys]:
+        """`expanded`, or a list of these if the group is given several names."""
+        name = keys.get("name")
+        if isinstance(name, dict):
+            return self.expanded(group, _with_shared(name, keys))
+        if isinstance(name, list):
+            return [self.expanded(group, _with_shared(entry, keys)) for entry in listed(group, name)]
+        return self.expanded(group, keys)
+
     def expanded(self, group: str, keys: Keys) -> Keys:
         """A group's keys over the defaults of its file."""
         if keys and "name" not in keys:
@@ -54,8 +62,9 @@ class GroupFiles:
     def axis(self, group: str, entries: object, shared: Keys) -> list[Keys]:
         """Each entry of `tasks` or `profiles` in full. `shared` has the keys that were given for the whole group."""
         if entries is None:
-            return [self._entry(group, shared.get("name") or KEYS[group].default, shared)]
-        return [self._entry(group, entry, shared) for entry in listed(AXES[group], entries)]
+            entries = shared["name"]
+        several = listed(AXES[group], entries) if isinstance(entries, list) else [entries]
+        return [self._entry(group, entry, shared) for entry in several]
 
     def _entry(self, group: str, entry: object, shared: Keys) -> Keys:
         own = _named(entry)
@@ -73,6 +82,10 @@ class GroupFiles:
         self.applied.update(f"{group}.{key}" for key in accepted)
         shared_that_apply = {key: value for key, value in shared.items() if key in accepted}
         return accepted | own | shared_that_apply | {"name": accepted["name"]}
+
+
+def _with_shared(entry: object, shared: Keys) -> Keys:
+    return _named(entry) | {key: value for key, value in shared.items() if key != "name"}
 
 
 def _named(entry: object) -> Keys:

@@ -68,10 +68,10 @@ class Launcher:
         """A job's Hydra config has none of its keys, so `hydra.sweep.subdir` is resolved here."""
         pattern = self._design.request.hydra.get("hydra.sweep.subdir", "jobs/${hydra.job.num}")
         subdirs = []
-        for number, setting in enumerate(self._design.settings()):
-            swept = sorted(f"{key.removesuffix('.name')}={written(value)}" for key, value in setting.swept.items())
+        for number, point in enumerate(self._design.multirun()):
+            swept = sorted(f"{key.removesuffix('.name')}={written(value)}" for key, value in point.swept.items())
             job = {"num": number, "id": number, "override_dirname": escaped(",".join(swept))}
-            subdirs.append(self._design.resolved_at(setting, pattern, job))
+            subdirs.append(self._design.resolved_at(point, pattern, job))
         if len(set(subdirs)) < len(subdirs):
             raise InputError(f"hydra.sweep.subdir={pattern} gives two jobs one folder. Put ${{hydra.job.num}} in it")
         return subdirs
@@ -87,7 +87,7 @@ class Launcher:
 
     def _launch(self, config: DictConfig) -> Sequence[JobReturn]:
         with transport.users_code_by_value():
-            calls = [transport.pack(_run_job, _job_keys(setting.given)) for setting in self._design.settings()]
+            calls = [transport.pack(_run_job, _job_keys(point.given)) for point in self._design.multirun()]
         with _logging_restored():
             plugin = Plugins.instance().instantiate_launcher(
                 hydra_context=HydraContext(self._loader, Callback()),  # type: ignore[arg-type]

@@ -1,33 +1,29 @@
 """The command line's `key=value` words, in Hydra's grammar."""
 
-import itertools
 import re
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from hydra.core.override_parser.overrides_parser import OverridesParser
-from hydra.core.override_parser.types import Glob, QuotedString
+from hydra.core.override_parser.types import ChoiceSweep, Glob
 from hydra.errors import HydraException
 
+from sim.config.ranges import has_range, parser, unreadable, with_lists
 from sim.config.request import Request
 from sim.config.source import group_names
 from sim.config.values import FUNCTION_IN_A_FILE, takes_texts
-from sim.model.scale import MAX_CELLS
 from sim.studies.shared.catalogue import KEYS, is_text
-from sim.studies.shared.keys import AXES
 from sim.studies.shared.replay import loses_digits
 from sim.support.checks import InputError, as_list, shown
 from sim.support.commands import in_quotes
 
 _QUOTES = ("'", '"')
-_TAKE_A_LIST = ("r", "sigma2", "mu_e", "sizes", "tasks", "profiles", "methods", "questions", "claims")
 
 
 class _Parsed(NamedTuple):
     """One value; or the values of `a,b,c`, which is a choice, or of `range(…)`."""
 
-    values: list[object]
+    value: Any
     is_choice: bool = False
     is_range: bool = False
 
@@ -40,25 +36,24 @@ def parse_overrides(words: list[str], multirun: bool, folder: Path | None = None
         if key == "config_dir":
             folder = Path(_unquoted(text)).expanduser()
     request = Request(multirun=multirun)
-    parser = OverridesParser.create()
     for word in words:
         key, equals, text = word.lstrip("+~").partition("=")
         if not equals and not word.startswith("~"):
             raise InputError(f"{shown(word)} is not key=value. A list has no spaces, as in sizes=[10,20,30]")
         if is_text(key) or not equals:
-            parsed = _Parsed([_as_text(key, text) if equals else None])
+            parsed = _Parsed(_as_text(key, text) if equals else None)
         else:
-            parsed = _parse(parser, key, text, folder)
-            _check_digits(key, text, parsed.values)
-        values, is_choice, is_range = parsed
+            parsed = _parse(key, text, folder)
+            _check_digits(key, text, parsed.value)
+        value, is_choice, is_range = parsed
         if word.startswith("~"):
-            request.delete(key, values[0])
+            request.delete(key, value)
         elif multirun and (is_choice or (is_range and not (key in KEYS and KEYS[key].is_list))):
-            request.sweep(key, values)
+            request.sweep(key, value)
         elif is_choice:
-            raise InputError(f"{key}={text} has several values. {_how_to_give_several(key, text)}")
+            raise InputError(f"{key}={text} has several values. Write a list as {key}=[{text}], or add -m")
         else:
-            request.set(key, values if is_range else values[0])
+            request.set(key, value)
     return request
 
 
@@ -78,20 +73,11 @@ def _as_text(key: str, text: str) -> object:
 def _quoted_texts(key: str, text: str) -> object:
     """Names in quotes are Hydra's to read. It would misread a number that is left bare among them."""
     with suppress(HydraException):
-        texts = _plain(OverridesParser.create().parse_override(f"key={text}").value())
+        texts = with_lists(key, parser().parse_override(f"key={text}").value())
         names = texts.values() if isinstance(texts, dict) else as_list(texts)
         if all(isinstance(name, str) for name in names):
             return texts
     raise InputError(f"{key}={text} has some names in quotes, and others that need them too. Put each in quotes")
-
-
-def _how_to_give_several(key: str, text: str) -> str:
-    list_key = AXES.get(key, key)
-    if list_key in _TAKE_A_LIST:
-        return f"Write a list as {list_key}=[{text}], or add -m"
-    if key == "quantiles":
-        return f"Write a list as {key}=[{text}]"
-    return "To sweep them, add -m"
 
 
 def _with_quotes(text: str) -> str:
@@ -106,42 +92,28 @@ def _is_fragile(piece: str) -> bool:
     return loses_digits(piece) or (FUNCTION_IN_A_FILE.fullmatch(piece) is not None and not piece.startswith("name:"))
 
 
-def _parse(parser: OverridesParser, key: str, text: str, folder: Path | None) -> _Parsed:
-    quoted = _with_quotes(text)
+def _parse(key: str, text: str, folder: Path | None) -> _Parsed:
     try:
-        (override,) = parser.parse_overrides([f"key={quoted}"])
-        if not override.is_sweep_override():
-            return _Parsed([_plain(override.value())])
-        glob = override.value()
-        options = glob.filter(group_names(key, folder)) if isinstance(glob, Glob) else override.sweep_iterator()
-        values = list(itertools.islice(options, MAX_CELLS + 1))
+        (override,) = parser().parse_overrides([f"key={_with_quotes(text)}"])
     except (HydraException, RecursionError, ValueError, ArithmeticError) as error:
-        cause = str(error).strip().splitlines()[0].removeprefix("key=")
-        hint = "A list has no spaces, as in [10,20,30]"
-        if "range(" in text:
-            hint = "Write range(start,stop,step), with a step other than 0"
-        raise InputError(f"cannot read the value of {key}, {shown(text)} ({cause[:200]}). {hint}") from None
-    if isinstance(glob, Glob) and not values:
+        raise unreadable(key, text, error) from None
+    value = override.value()
+    if isinstance(value, Glob):
+        if names := value.filter(group_names(key, folder)):
+            return _Parsed(names, is_choice=True)
         raise InputError(f"{key}={text} matches no file of a group {key}, of ours or under --config-dir")
-    if not 0 < len(values) <= MAX_CELLS:
-        raise InputError(f"{key}={text} must have from 1 to {MAX_CELLS:,} values")
-    is_range = override.is_range_sweep()
-    return _Parsed(list(map(_plain, values)), is_choice=not is_range, is_range=is_range)
+    if not isinstance(value, ChoiceSweep):
+        if override.is_sweep_override():
+            raise InputError(f"{key}={text} has no list of values. Write linspace(start,stop,num)")
+        return _Parsed(with_lists(key, value))
+    is_range = has_range(text) and not value.simple_form
+    return _Parsed(with_lists(key, value), is_choice=not is_range, is_range=is_range)
 
 
-def _check_digits(key: str, text: str, values: list[object]) -> None:
+def _check_digits(key: str, text: str, value: object) -> None:
     for piece in re.split(r"[,:\[\]{}() ]", text):
-        if loses_digits(piece) and piece not in str(values):
+        if loses_digits(piece) and piece not in str(value):
             raise InputError(f"{piece} in {key} has more digits than a float holds. Put it in quotes: '{piece}'")
-
-
-def _plain(value: object) -> object:
-    """With Hydra's quoted strings as plain ones."""
-    if isinstance(value, list):
-        return list(map(_plain, value))
-    if isinstance(value, dict):
-        return {key: _plain(item) for key, item in value.items()}
-    return value.text if isinstance(value, QuotedString) else value
 
 
 def _unquoted(text: str) -> str:

@@ -51,7 +51,7 @@ def read_recipe(path: Path) -> Keys:
             continue
         if dotted:
             value = {name: value}
-        elif key in GROUPS and isinstance(value, str):
+        elif key in GROUPS and isinstance(value, str | list):
             value = {"name": value}
         if isinstance(value, dict) and isinstance(nested.get(group), dict):
             value = nested[group] | value

@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
 
+from sim.config.ranges import with_lists
 from sim.config.values import as_in_a_recipe, checked_value
 from sim.studies.shared.catalogue import KEYS, is_text
 from sim.studies.shared.keys import HYDRAS_FOLDERS, SCALE, Keys, Kind, root
@@ -45,8 +46,10 @@ class Request:
         request = cls()
         for key, value in keys.items():
             if key not in LISTS_OF_A_MULTIRUN:
-                request.set(str(key), as_in_a_recipe(key, value))
-        lists = as_in_a_recipe("sweep", keys.get("sweep") or {})
+                request.set(str(key), _from_recipe(str(key), value))
+        lists = keys.get("sweep") or {}
+        if isinstance(lists, Mapping):
+            lists = {key: _from_recipe(key, values) for key, values in lists.items()}
         if not isinstance(lists, dict) or not all(isinstance(values, list) and values for values in lists.values()):
             raise InputError("sweep must give a list of values for each of its keys")
         for key, values in lists.items():
@@ -89,6 +92,8 @@ class Request:
         elif key not in KEYS and not dotted:
             self.hydra[key] = value
         elif value is not None or key not in GROUPS:
+            if type(value) is list and key in KEYS and not (KEYS[key].is_list or is_text(key)):
+                _check_sweepable(key)
             key = self._new_key(key)
             self.values[key] = checked_value(key, value)
 
@@ -162,6 +167,11 @@ class Request:
         if full in self.values or full in self.sweeps:
             raise InputError(f"{key} is given twice")
         return full
+
+
+def _from_recipe(key: str, value: object) -> object:
+    value = as_in_a_recipe(key, value)
+    return value if is_text(key) else with_lists(key, value, reads_texts=True)
 
 
 def is_label(key: str) -> bool:

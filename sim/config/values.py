@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from sim.studies.shared.catalogue import KEYS, is_text
-from sim.studies.shared.keys import AXES, EXAMPLE, Kind, root
+from sim.studies.shared.keys import EXAMPLE, Kind, root
 from sim.support.checks import InputError, as_list, shown
 
 FUNCTION_IN_A_FILE = re.compile(r"(?P<file>.+\.py):(?P<function>\w+)")
@@ -44,10 +44,8 @@ def as_in_a_recipe(key: object, value: object) -> object:
 
 def checked_value(key: str, value: object) -> object:
     """Refuse a value of the wrong form. Text is made text, and paths absolute."""
-    if key.endswith(".name") and type(value) in (list, int, float, bool, type(None)):
-        group = root(key)
-        sweep = f"{AXES[group]}=[a,b]" if group in AXES else f"-m {group}=a,b"
-        raise InputError(f"{group} takes one name, not {shown(value)}. For several, use {sweep}")
+    if key.endswith(".name") and type(value) in (int, float, bool, type(None)):
+        raise InputError(f"{root(key)} takes a name, not {shown(value)}")
     if value is None or not is_text(key) or is_table(value):
         return with_absolute_paths(key, value, Path())
     if key == "summary" and isinstance(value, dict):

@@ -37,7 +37,7 @@ def by_hydra(*overrides):
 
 def by_sharesim(*words, multirun=False):
     design = design_of(parse_overrides(["config_dir=conf", "experiment=conf/mine.yaml", *words], multirun))
-    return [essentials(vars(each.config) | {"task": each.config.tasks[0]}) for each in design.settings()]
+    return [essentials(vars(each.config)) for each in design.settings()]
 
 
 @pytest.mark.parametrize("order", list(itertools.permutations(["_self_", "{task: wide}", "base"])), ids=" ".join)

@@ -22,7 +22,6 @@ CASES = [
     ("replicats=5", "Did you mean replicates?"),
     ("+rr=3", "no key 'rr'"),
     ("task=regresion", "Did you mean regression?"),
-    ("task=[mean,regression]", "tasks=[a,b]"),
     ("profile=equal profile.largest=3", "profile.largest does not apply"),
     ("methods=[fin]", "Did you mean fine?"),
     ("study=gme", "Did you mean game?"),

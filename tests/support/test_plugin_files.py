@@ -94,16 +94,6 @@ def test_a_plug_ins_exit_is_a_fault_of_the_plug_in(run, words):
     assert "SystemExit" in result.err
 
 
-def test_a_list_for_a_number_is_handed_over_with_a_warning(run):
-    write({"mine.py": POWER})
-    entry = {"name": "mine.py:power", "p": [0, 0.5, 1]}
-    with pytest.warns(UserWarning, match=r"power\.p=\[0,0\.5,1\]"):
-        assert errors(entry) == scaled(1)
-    with pytest.warns(UserWarning, match="as one list"):
-        sim.simulate([5, 9], 10, methods=[entry], replicates=10)
-    assert "Warning" not in run("sizes=[5,9] methods=[mine.py:power] power.p=[0,1] replicates=10").out
-
-
 @pytest.mark.parametrize(
     ("key", "expected"), [("half.p=1", ["p=1", "p=2"]), ("half.p=[0,1]", ["p=0", "p=1", "p=2"]), ("power.p=1", ["p=1"])]
 )

@@ -2,7 +2,6 @@
 
 import dataclasses
 import importlib
-import numbers
 import pkgutil
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
@@ -12,6 +11,7 @@ from typing import Any
 import sim.learning.methods
 from sim.learning.methods.own import OwnMethod
 from sim.learning.methods.weighted import Coarse, Fine, GivenCoarse, GivenFine
+from sim.learning.sweeps import single
 from sim.model.method import Method
 from sim.model.partition import Partition
 from sim.support import plugins
@@ -34,7 +34,7 @@ def built_in() -> dict[str, Method]:
 
 def resolve_method(method: object, key: str = "method") -> Method:
     """The method that a `MethodSpec` stands for. `key` names it in messages."""
-    name, settings = plugins.split(method)
+    name, settings = single(key, method)
     known = built_in().get(name) if isinstance(name, str) else name
     if isinstance(known, Method):
         return _with_settings(known, settings) if settings else known
@@ -57,24 +57,8 @@ def method_entries(methods: object) -> list[Any]:
 
 
 def unswept_lists(entries: Iterable[object]) -> Iterator[str]:
-    """Warnings of lists in `{"name": f, "p": […]}` that were more likely meant to be swept than handed over whole."""
-    for entry in entries:
-        name, settings = plugins.split(entry)
-        lists = {key: value for key, value in settings.items() if is_list(value)}
-        if not lists or (isinstance(name, str) and not plugins.is_place(name)):
-            continue
-        code = plugins.load("methods", name) if isinstance(name, str) else name
-        parameters = plugins.signature(code).parameters if callable(code) else {}
-        for key in lists:
-            default = parameters[key].default if key in parameters else None
-            if isinstance(default, numbers.Real):
-                who = plugins.name_of(code)
-                values = shown(lists[key])
-                yield (
-                    f"method {who} gets {key}={values} as one list, though its default is the number {default}. "
-                    f"To sweep it, write {who}.{key}={values.replace(' ', '')}, or {who}={{'{key}': {values}}} in "
-                    "sim.run; in sim.simulate, give an entry for each value."
-                )
+    """This goes once `measure_game` no longer calls it."""
+    return iter(())
 
 
 def resolve_methods(methods: object, partition: Partition = (), w: object = None, v: object = None) -> list[Method]:

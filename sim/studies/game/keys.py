@@ -42,7 +42,8 @@ class GameConfig(FileConfig, ModelConfig):
         Keys, Key("altruism (with preference.w, .friends, .over), or your own function", kind=Kind.GROUP)
     ]
     questions: Annotated[
-        object, Key("some of these, and payments", ["optimum", "prices", "partition", "dynamics", "fairness"])
+        object,
+        Key("some of these, and payments", ["optimum", "prices", "partition", "dynamics", "fairness"], is_list=True),
     ]
     partition: Annotated["Grouping", Key("the one to examine: grand, local, optimal or [[0,1],[2]]", "grand")]
     start: Annotated["Grouping", Key("where the dynamics begin", "local")]

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 # Messages name these first, and any other after them.
 _BEST_KNOWN = ["validate", "game", "strategy", "claims", "search", "advise", "evaluate", "exhibit", "collection"]
+_TEXT_PARTS = ("backend.address", *HYDRAS_FOLDERS)
 
 
 def _declarations() -> dict[str, ModuleType]:
@@ -48,9 +49,7 @@ VOCABULARY = functools.reduce(
 
 def is_text(key: str) -> bool:
     """Whether its value is never read as a number or a sweep."""
-    if key in ("backend.address", *HYDRAS_FOLDERS):
-        return True
-    return root(key) in KEYS and KEYS[root(key)].is_text
+    return key in _TEXT_PARTS or (root(key) in KEYS and KEYS[root(key)].is_text)
 
 
 def is_setting_of_method(key: str) -> bool:

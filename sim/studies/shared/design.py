@@ -1,4 +1,4 @@
-"""What a study is handed: its keys, at each point of a multirun."""
+"""What a study is handed: its keys, at each point of a sweep."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Collection, Iterator
@@ -12,7 +12,7 @@ Config = TypeVar("Config", bound=RunConfig, covariant=True)
 
 @dataclass(frozen=True)
 class Setting(Generic[Config]):
-    """One point of a multirun: its whole config, the keys that were given, and those of them that are swept."""
+    """One point of a sweep: its whole config, the keys that give it alone, and the labels that set it apart."""
 
     config: Config
     given: Keys
@@ -20,12 +20,16 @@ class Setting(Generic[Config]):
 
 
 class Design(ABC, Generic[Config]):
-    """`values` and `sweeps` are the dotted keys that were given, by a recipe or over it."""
+    """`values` and `sweeps` are the dotted keys that were given, by a recipe or over it.
+
+    `columns` has the names under which the swept keys stand in a table.
+    """
 
     values: Keys
     sweeps: dict[str, list[object]]
     first: Setting[Config]
     cautions: list[str]
+    columns: list[str]
 
     @property
     def keys(self) -> list[str]:
@@ -33,6 +37,10 @@ class Design(ABC, Generic[Config]):
 
     @abstractmethod
     def settings(self) -> Iterator[Setting[Config]]: ...
+
+    @abstractmethod
+    def values_of(self, key: str) -> list[object]:
+        """What a key with no settings is, at the points of the sweep."""
 
     @abstractmethod
     def as_recipe(self, used: Collection[str]) -> Keys:

@@ -1,44 +1,48 @@
-"""Expand settings into the points of a sweep: a task, sizes and a scale each."""
+"""The points of a sweep: a task, sizes, a scale and a learner each, and the columns that tell them apart."""
 
-import itertools
+import dataclasses
+import numbers
 import re
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Generic, NamedTuple, TypeVar
+from typing import Any, Generic, TypeVar, cast
+
+import numpy as np
 
 from sim.game.errors.function import Loss, resolve_loss
 from sim.learning.fit.catalogue import resolve_learner
+from sim.learning.fit.estimators import OwnLearner
+from sim.learning.methods.catalogue import method_entries
+from sim.learning.sweeps import as_given, variants
 from sim.learning.tasks.catalogue import resolve_task
 from sim.model.cell import Cell, Learner, Task
 from sim.model.checked_cell import make_cell
-from sim.model.scale import MAX_CELLS, Scale, scale_grid
-from sim.model.sizes import PROFILES, Sizes, check_sizes, size_lists
+from sim.model.scale import MAX_CELLS, Scale, resolve_scale
+from sim.model.sizes import PROFILES, Sizes, check_sizes
 from sim.model.traits import Traits, make_traits
 from sim.studies.shared.catalogue import is_setting_of_method
 from sim.studies.shared.design import Setting
 from sim.studies.shared.keys import GRID, Keys, ModelConfig, RunConfig, root
-from sim.studies.shared.replay import FROM_PYTHON, command, escaped_values, written
+from sim.studies.shared.replay import FROM_PYTHON, command, escaped_values, loses_digits, written
 from sim.support import plugins
-from sim.support.checks import InputError, listed
+from sim.support.checks import InputError, as_list, is_list
 
 MAX_PLAYERS_IN_ALL = 5_000_000
 _FITTINGS_KEPT = 8
+_RATIO = re.compile(r"-?\d+/[1-9]\d*")
 
 Model = TypeVar("Model", bound=ModelConfig, covariant=True)
 
 
 @dataclass(frozen=True)
 class Point(Generic[Model]):
-    """`keys` gives this point's task and sizes as a user would."""
-
     setting: Setting[Model]
     task: Task
     sizes: Sizes
     scale: Scale
     learner: Learner | None
-    keys: Keys
 
     @property
     def config(self) -> Model:
@@ -46,11 +50,17 @@ class Point(Generic[Model]):
 
     @property
     def labels(self) -> Keys:
-        """The table's extra columns: the profile, and each swept key."""
-        profile = self.keys.get("profile.name", "explicit")
-        return swept_labels(self.setting) | {
-            "profile": profile if isinstance(profile, str) else plugins.name_of(profile)
-        }
+        """The table's extra columns: each swept key, the profile, and the learner's settings."""
+        profile = "explicit" if self.config.sizes is not None else self.config.profile["name"]
+        name = profile if isinstance(profile, str) else plugins.name_of(profile)
+        return swept_labels(self.setting) | {"profile": name} | learner_columns(self.learner)
+
+    @property
+    def _model_keys(self) -> Keys:
+        """Its task and sizes, as a user would give them."""
+        config = self.config
+        sizes = _dotted("profile", config.profile) if config.sizes is None else {"sizes": self.sizes}
+        return _dotted("task", config.task) | sizes
 
     @property
     def traits(self) -> Traits:
@@ -87,7 +97,7 @@ class Point(Generic[Model]):
         if "method" in changes:
             # The method comes with its settings.
             kept = {key: value for key, value in kept.items() if not is_setting_of_method(key)}
-        return command(escaped_values(kept | self.keys | scale | changes) | {"replay": True})
+        return command(escaped_values(kept | self._model_keys | scale | changes) | {"replay": True})
 
 
 def swept_labels(setting: Setting[RunConfig]) -> Keys:
@@ -98,66 +108,85 @@ def swept_labels(setting: Setting[RunConfig]) -> Keys:
 def label_of(value: object) -> object:
     if type(value) in (int, float):
         return value
+    if isinstance(value, np.generic):
+        return label_of(value.item())
+    if isinstance(value, Fraction) or (isinstance(value, str) and (_RATIO.fullmatch(value) or loses_digits(value))):
+        return float(Fraction(value))
     # An object from Python is labelled by its bare name.
-    return re.sub(f'"?{FROM_PYTHON}(.*?)>"?', r"\1", written(value))
+    return re.sub(f'"?{FROM_PYTHON}(.*?)>"?', r"\1", written(as_list(value) if is_list(value) else value))
+
+
+def learner_columns(learner: Learner | None) -> Keys:
+    """The numbers and words among a learner's settings, with the defaults that are in force."""
+    if learner is None:
+        return {}
+    if not isinstance(learner, OwnLearner):
+        settings = {field.name: getattr(learner, field.name) for field in dataclasses.fields(cast(Any, learner))}
+    elif hasattr(learner.code, "get_params"):
+        settings = learner.code.get_params()
+    else:
+        settings = plugins.settings_of(learner.code)
+    plain = {name: value for name, value in settings.items() if isinstance(value, numbers.Real | str)}
+    return {f"learner.{name}": label_of(value) for name, value in plain.items()}
 
 
 def points(settings: Iterable[Setting[Model]], least_size: int = 1) -> Iterator[Point[Model]]:
-    cells = players = 0
-    recent: deque[_Fitting] = deque(maxlen=_FITTINGS_KEPT)
-    for setting in settings:
+    players = 0
+    fittings = Fittings()
+    last_keys: object = None
+    sizes: Sizes = ()
+    for cells, setting in enumerate(settings, 1):
         config = setting.config
-        scales = scale_grid(config.r, config.sigma2, config.mu_e)
-        for task_keys, (sizes, size_keys) in itertools.product(config.tasks, _sizes(config, least_size)):
-            fitting = _fitting(task_keys, config.learner, recent)
-            cells += len(scales)
-            players += len(sizes) * len(scales)
-            if cells > MAX_CELLS or players > MAX_PLAYERS_IN_ALL:
-                raise InputError(
-                    f"the sweep is past the limit of {MAX_CELLS:,} cells, or of {MAX_PLAYERS_IN_ALL:,} players over "
-                    "all cells. Split it into several runs"
-                )
-            keys = _dotted("task", task_keys) | size_keys
-            for scale in scales:
-                yield Point(setting, fitting.task, sizes, scale, fitting.learner, keys)
+        size_keys = config.profile if config.sizes is None else config.sizes
+        if size_keys is not last_keys:
+            last_keys, sizes = size_keys, _sizes(config, least_size)
+        players += len(sizes)
+        if cells > MAX_CELLS or players > MAX_PLAYERS_IN_ALL:
+            raise InputError(
+                f"the sweep is past the limit of {MAX_CELLS:,} cells, or of {MAX_PLAYERS_IN_ALL:,} players over "
+                "all cells. Split it into several runs"
+            )
+        scale = resolve_scale(config.r, config.sigma2, config.mu_e)
+        task, learner = fittings.of(config.task, config.learner)
+        yield Point(setting, task, sizes, scale, learner)
 
 
-class _Fitting(NamedTuple):
-    """A task and a learner, with the keys that they were made from."""
+class Fittings:
+    """Points often differ in one key alone, and setting up a learner can take a while, so recent ones are reused."""
 
-    task_keys: Keys
-    learner_keys: Keys
-    task: Task
-    learner: Learner | None
+    def __init__(self) -> None:
+        self._recent: deque[tuple[object, object, Task, Learner | None]] = deque(maxlen=_FITTINGS_KEPT)
 
-
-def _fitting(task_keys: Keys, learner_keys: Keys, recent: deque[_Fitting]) -> _Fitting:
-    """Settings often differ in one key alone, and setting up a learner can take a while, so recent ones are reused."""
-    for fitting in recent:
-        if _same(fitting.task_keys, task_keys) and _same(fitting.learner_keys, learner_keys):
-            return fitting
-    task = resolve_task(task_keys)
-    recent.append(_Fitting(task_keys, learner_keys, task, resolve_learner(learner_keys, task)))
-    return recent[-1]
+    def of(self, task_spec: object, learner_spec: object) -> tuple[Task, Learner | None]:
+        for known_task, known_learner, task, learner in self._recent:
+            if _same(known_task, task_spec) and _same(known_learner, learner_spec):
+                return task, learner
+        task = resolve_task(task_spec)
+        learner = resolve_learner(learner_spec, task)
+        self._recent.append((task_spec, learner_spec, task, learner))
+        return task, learner
 
 
-def _same(first: Keys, second: Keys) -> bool:
+def _same(first: object, second: object) -> bool:
+    if first is second or not (isinstance(first, dict) and isinstance(second, dict)):
+        return first is second
     return first.keys() == second.keys() and all(first[key] is second[key] for key in first)
 
 
 def with_settings(key: str, methods: object, by_method: dict[str, Keys]) -> list[object]:
-    """The methods, each once for every combination of the `name.setting` keys, any of which may be a list."""
-    entries = listed(key, methods) if type(methods) is list else [methods]
-    if not by_method:
-        return entries
+    """The methods, each once for every combination of its swept settings. `by_method` has the `name.setting` keys."""
+    entries = method_entries(methods)
     for name, settings in by_method.items():
         if name not in map(plugins.called, entries):
             raise InputError(f"{name}.{next(iter(settings))} applies only when {key} includes {name}")
-    variants: list[object] = []
+    swept: list[object] = []
     for entry in entries:
-        settings = by_method.get(plugins.called(entry), {})
-        variants += plugins.variants(entry, settings) if settings else [entry]
-    return variants
+        dotted = by_method.get(plugins.called(entry)) if by_method else None
+        if dotted or isinstance(entry, Mapping):
+            swept += [as_given(key, each) for each in variants(key, entry, dotted)]
+        else:
+            swept.append(entry)
+    return swept
 
 
 def losses_of(keys: Keys) -> list[tuple[Keys, Loss]]:
@@ -166,16 +195,14 @@ def losses_of(keys: Keys) -> list[tuple[Keys, Loss]]:
     return [(entry, resolve_loss(entry)) for entry in plugins.variants(name, settings)]
 
 
-def _sizes(config: ModelConfig, least: int) -> list[tuple[Sizes, Keys]]:
+def _sizes(config: ModelConfig, least: int) -> Sizes:
     if config.sizes is not None:
-        return [(sizes, {"sizes": sizes}) for sizes in size_lists(config.sizes, least)]
-    return [(_profile(*plugins.split(entry)), _dotted("profile", entry)) for entry in config.profiles]
-
-
-def _profile(name: object, params: Keys) -> Sizes:
+        return check_sizes(config.sizes, least)
+    name, params = plugins.split(config.profile)
     code = plugins.resolve("profile", name, PROFILES, params)
     return check_sizes(code() if name in PROFILES else plugins.invoke(f"profile {plugins.name_of(code)}", code))
 
 
 def _dotted(group: str, entry: Keys) -> Keys:
-    return {f"{group}.{key}": value for key, value in entry.items() if value is not None}
+    given = cast(Keys, as_given(group, entry))
+    return {f"{group}.{key}": value for key, value in given.items() if value is not None}

@@ -13,7 +13,7 @@ from functools import cache
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, get_args
 
-from sim.model.scale import check_ratio, ratio_or_default
+from sim.model.scale import ratio_or_default
 from sim.support.checks import Numbers, check_seed, flag, proportion
 
 if TYPE_CHECKING:
@@ -47,7 +47,7 @@ class Key(NamedTuple):
     # It chooses the subject, so a run that is given it does not repeat what its folder holds.
     chooses: bool = False
     is_path: bool = False
-    # Its value is a list, so a `range(…)` is that list even in a multirun.
+    # The study takes its list whole. A `range(…)` is that list even in a multirun.
     is_list: bool = False
 
     @property
@@ -55,21 +55,22 @@ class Key(NamedTuple):
         return self.kind in (Kind.TEXT, Kind.TEXTS)
 
     @property
+    def may_be_swept(self) -> bool:
+        """By a list. `learning/sweeps.py` says which lists sweep. A method's settings are swept within a cell."""
+        return not (self.is_list or self.whole_run or self.is_text)
+
+    @property
     def has_parts(self) -> bool:
         return self.kind in (Kind.GROUP, Kind.NEST)
-
-
-def _checked_ratio(key: str, value: object) -> object:
-    check_ratio(key, value)
-    return value
 
 
 EXAMPLE = "example"
 HYDRAS_FOLDERS = ("hydra.run.dir", "hydra.sweep.dir", "hydra.sweep.subdir")
 # The groups of which a list may be given, and the key of that list.
 AXES = {"task": "tasks", "profile": "profiles"}
+GROUP_OF_AXIS = {axis: group for group, axis in AXES.items()}
 
-RATIO = Key("noise over bias, mu_e/sigma2; 10 by default", check=_checked_ratio, chooses=True)
+RATIO = Key("noise over bias, mu_e/sigma2; 10 by default", chooses=True)
 SIZES = Key("each hospital's records, or a list of such lists", chooses=True)
 TASK = Key(
     "mean, regression or logistic; with task.dim, task.covariance, task.variances", "mean", Kind.GROUP, chooses=True
@@ -78,11 +79,11 @@ LEARNER = Key(
     "ridge, lasso, huber or any linear estimator; with learner.alpha and so on", "default", Kind.GROUP, chooses=True
 )
 FEDAVG_SETTINGS = Key(
-    "rounds, local_steps, learning_rate, start, proximal. Any method's settings go so", kind=Kind.NEST
+    "rounds, local_steps, learning_rate, start, proximal. Any method's settings go so", kind=Kind.NEST, is_list=True
 )
 REPLICATES = Key("a count such as 1e6; 100,000 by default, or 5,000 with a learner")
 ALPHA = Key("the chance of any false verdict or comparison", 0.001, check=proportion, whole_run=True)
-METHOD = Key("uniform, coarse, fine, local, or any other", "uniform")
+METHOD = Key("uniform, coarse, fine, local, or any other", "uniform", is_list=True)
 ERRORS = Key("exact or measured", "exact")
 STABILITY = Key("rational, nash, individual, core or strict_core", "individual")
 COST = Key("weighted, unweighted or worst_off", "weighted")
@@ -111,7 +112,10 @@ def _switch(help: str, default: bool) -> Key:
 
 @dataclass
 class RunConfig:
-    """The keys of every run. A group is a mapping with a `name`, or is empty."""
+    """The keys of every run. A group is a mapping with a `name`, or is empty.
+
+    If it is `sweepable`, the lists are swept first, and there is a config for each combination.
+    """
 
     sweepable: ClassVar[bool] = False
 
@@ -135,9 +139,9 @@ class RunConfig:
     figure: Annotated[
         Keys,
         Key(
-            "inches, points, true or false, and some of png, pdf, svg",
+            "inches, points, true or false, some of png, pdf, svg, tex; and the columns of your own figure",
             kind=Kind.NEST,
-            parts=("width", "font_size", "title", "formats"),
+            parts=("width", "font_size", "title", "formats", "x", "y", "hue", "col", "value", "average", "slope"),
             whole_run=True,
         ),
     ]
@@ -186,9 +190,9 @@ class ModelConfig(ScaleConfig):
             chooses=True,
         ),
     ]
-    profiles: Annotated[list[Keys], Key("a list of profiles", chooses=True)]
+    profiles: Annotated[object, Key("a list of profiles", chooses=True, is_list=True)]
     task: Annotated[Keys, TASK]
-    tasks: Annotated[list[Keys], Key("a list of tasks", chooses=True)]
+    tasks: Annotated[object, Key("a list of tasks", chooses=True, is_list=True)]
     method: Annotated["MethodSpec", METHOD]
     sampler: Annotated[str, Key("records, or exact for a cost that does not grow with n", "records")]
     noise_variance: Annotated[str, Key("constant, or drawn for each player: uniform, exponential", "constant")]

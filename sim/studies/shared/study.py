@@ -7,12 +7,11 @@ from typing import Any, Generic, NamedTuple
 import numpy as np
 import pandas as pd
 
-from sim.learning.methods.catalogue import method_entries, unswept_lists
 from sim.report.findings import ExitStatus, Findings
 from sim.report.style import make_style
 from sim.runtime.execution import resolve_execution
 from sim.runtime.store import Probe, Store
-from sim.studies.shared.catalogue import KEYS, study_class
+from sim.studies.shared.catalogue import KEYS, is_setting_of_method, study_class
 from sim.studies.shared.design import Config, Design
 from sim.studies.shared.keys import EVERY_RUN, RunConfig, keys_of, root
 from sim.support.checks import Failure, InputError, suggestion
@@ -24,7 +23,7 @@ _MOST_FAILURES_SHOWN = 3
 class Study(ABC, Generic[Config]):
     """Keys in, findings out. `prepare` checks all input, so that bad input is refused before any work or folder.
 
-    A study whose config is `sweepable` finds each point of a multirun in `design`.
+    A study whose config is `sweepable` finds each point of the sweep in `design`.
     """
 
     def __init__(self, design: Design[Config]) -> None:
@@ -62,8 +61,19 @@ class Study(ABC, Generic[Config]):
         return ""
 
     def values_of(self, key: str) -> list[object]:
-        """What a key is, at the points of a multirun."""
-        return self.design.sweeps.get(key) or [getattr(self.config, key)]
+        """What a key is, at the points of the sweep."""
+        return self.design.values_of(key)
+
+    def swept_columns(self, table: pd.DataFrame) -> list[str]:
+        """The columns that were swept, and have several values. The settings of methods come last."""
+        keys = [name if name in table else name.removeprefix("traits.") for name in self.design.columns]
+        keys += [name for name in table if root(name) == "loss"]
+        swept = [name for name in keys if name in table and table[name].nunique() > 1]
+        # A setting's default may follow the cell without being swept, as FedAvg's start does.
+        methods = table.drop_duplicates([name for name in ("method", "method_settings") if name in table] or None)
+        settings = [name for name in table if name.partition(".")[2].isidentifier() and is_setting_of_method(name)]
+        swept += [name for name in settings if methods[name].nunique() > 1]
+        return list(dict.fromkeys(swept))
 
     @classmethod
     def table_so_far(cls, store: Store) -> pd.DataFrame:
@@ -72,9 +82,7 @@ class Study(ABC, Generic[Config]):
 
     def cautions(self) -> list[str]:
         """Warnings of keys that are obeyed, but may not mean what their user thinks."""
-        given = [self.design.values.get(key) for key in ("methods", "method", "baseline")]
-        entries = [entry for value in given if value for entry in method_entries(value)]
-        return [*self.design.cautions, *unswept_lists(entries)]
+        return list(self.design.cautions)
 
     def _refuse_unused(self) -> None:
         """A key that would change nothing is more likely a mistake than a wish."""

@@ -15,7 +15,8 @@ class StrategyConfig(ModelConfig):
     effort: Annotated[object, Key("the cost of a unit of the action (one, or one each), or f(player, action)", 0)]
     alike: Annotated[bool, Key("true if your own method treats equal players alike", False, check=flag)]
     questions: Annotated[
-        object, Key("some of these; without equilibria, no search is made", ["equilibria", "given", "dynamics"])
+        object,
+        Key("some of these; without equilibria, no search is made", ["equilibria", "given", "dynamics"], is_list=True),
     ]
     errors: Annotated[str, ERRORS]
 

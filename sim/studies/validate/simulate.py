@@ -1,30 +1,34 @@
 """The public entries to the simulator."""
 
+import hashlib
+import itertools
 import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Unpack
 
 import numpy as np
 import pandas as pd
 
 from sim.learning.fit.catalogue import LearnerSpec, resolve_learner
-from sim.learning.methods.catalogue import MethodSpec, method_entries, unswept_lists
+from sim.learning.methods.catalogue import MethodSpec
+from sim.learning.sweeps import Grid
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import Cell, Learner
 from sim.model.checked_cell import Draws, make_cell
 from sim.model.partition import Grouping
-from sim.model.scale import resolve_scale, scale_grid
-from sim.model.sizes import size_lists
+from sim.model.scale import resolve_scale
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure, raise_failures
-from sim.montecarlo.job import DEFAULT_PILOT
-from sim.montecarlo.plan import make_plan
+from sim.montecarlo.job import DEFAULT_PILOT, Job
+from sim.montecarlo.plan import check_rows, make_plan
 from sim.montecarlo.statistics.built_in import Quantiles, Replicates
 from sim.montecarlo.statistics.measures import resolve_measures
 from sim.montecarlo.statistics.verdicts import Thresholds
 from sim.montecarlo.table import simulate_table
 from sim.runtime.execution import resolve_execution
+from sim.studies.shared.grid import Fittings, label_of, learner_columns, with_settings
+from sim.studies.shared.keys import Keys
 from sim.support.checks import Code, InputError, Matrix, Numbers, Scalar, choice
 from sim.support.numeric import Floats
 from sim.support.plugin_files import forget_imports
@@ -39,23 +43,23 @@ def simulate(
     sigma2: Numbers | None = None,
     mu_e: Numbers | None = None,
     *,
-    task: TaskSpec = "mean",
+    task: TaskSpec | Iterable[TaskSpec] = "mean",
     methods: MethodSpec | Iterable[MethodSpec] = CLOSED_FORM,
-    partition: Grouping = "grand",
-    w: Numbers | None = None,
-    v: Matrix | None = None,
-    learner: LearnerSpec | None = None,
+    partition: Grouping | Iterable[Grouping] = "grand",
+    w: Numbers | Matrix | None = None,
+    v: Matrix | Iterable[Matrix] | None = None,
+    learner: LearnerSpec | Iterable[LearnerSpec] | None = None,
     baseline: MethodSpec | None = None,
     quantiles: Numbers | None = None,
     aggregate: str | Iterable[str] | None = None,
     measures: Code | Iterable[Code] | None = None,
     delta: Numbers | None = None,
-    replicates: float | None = None,
-    precision: float | None = None,
-    pilot: int = DEFAULT_PILOT,
+    replicates: Numbers | None = None,
+    precision: Numbers | None = None,
+    pilot: int | Iterable[int] = DEFAULT_PILOT,
     alpha: float = Thresholds.alpha,
     tolerance: float = Thresholds.tolerance,
-    seed: int = 0,
+    seed: int | Iterable[int] = 0,
     jobs: int | None = None,
     backend: str = "auto",
     address: str | None = None,
@@ -63,12 +67,16 @@ def simulate(
 ) -> pd.DataFrame:
     """Draw hospitals and their records, fit and federate, and judge each player's error against the theory.
 
+    A list is a grid axis for every argument that takes one value, as in `noise=["normal", "laplace"]`, and for a
+    setting whose default is a number or a word, as in `learner={"name": "ridge", "alpha": [1, 10]}`. An argument that
+    takes a value for each player is swept by a list of lists. Each swept argument and setting is a column.
+
     Parameters
     ----------
-    sizes : list of int, or a list of such lists
-        Each player's number of records. Several lists are a grid axis.
-    r, sigma2, mu_e : number or list, optional
-        At most two of them; a list is a grid axis. r is 10 and σ² is 1 when nothing else fixes them.
+    sizes : list of int
+        Each player's number of records.
+    r, sigma2, mu_e : number, optional
+        At most two of them. r is 10 and σ² is 1 when nothing else fixes them.
     task : "mean", "regression", "logistic", Regression, Logistic or your own
     methods : list
         Names, `FedAvg` settings or your own functions. `{"name": f, "a": 0.1}` gives one its settings.
@@ -109,36 +117,40 @@ def simulate(
     """
     forget_imports()
     thresholds = Thresholds(alpha, tolerance)
-    methods = _checked_for_lists(methods)
+    entries = with_settings("methods", methods, {})
     also = [*Quantiles.asked_for(quantiles), *resolve_measures(measures)]
     execution = resolve_execution(backend, jobs, address)
-    chosen_task = resolve_task(task)
-    scales = scale_grid(r, sigma2, mu_e)
-    fitter = resolve_learner(learner, chosen_task)
-    cells = [
-        make_cell(counts, scale, chosen_task, **draws)
-        for counts in dict.fromkeys(size_lists(sizes))
-        for scale in scales
-    ]
-    work = [
-        assemble(
+    model: Keys = {"sizes": sizes, "r": r, "sigma2": sigma2, "mu_e": mu_e, "task": task, "partition": partition}
+    measuring: Keys = {"w": w, "v": v, "learner": learner, "replicates": replicates, "precision": precision}
+    keys = model | measuring | {"pilot": pilot, "seed": seed, **draws}
+    keys = {key: list(value) if isinstance(value, Iterator) else value for key, value in keys.items()}
+    fittings = Fittings()
+
+    def job_at(values: Keys, labels: Keys) -> Job:
+        own: Keys = keys | values
+        columns = {key.replace("_df", ".df"): label_of(value) for key, value in labels.items()}
+        chosen_task, fitter = fittings.of(own["task"], own["learner"])
+        scale = resolve_scale(own["r"], own["sigma2"], own["mu_e"])
+        cell = make_cell(own["sizes"], scale, chosen_task, **{key: own[key] for key in draws})
+        return assemble(
             cell,
-            methods,
+            entries,
             also=also,
-            partition=settled(partition, cell, fitter),
-            w=w,
-            v=v,
+            partition=settled(own["partition"], cell, fitter),
+            w=own["w"],
+            v=own["v"],
             learner=fitter,
-            replicates=replicates,
-            precision=precision,
-            pilot=pilot,
-            seed=seed,
+            replicates=own["replicates"],
+            precision=own["precision"],
+            pilot=own["pilot"],
+            seed=own["seed"],
             baseline=baseline,
             aggregate=aggregate,
             delta=delta,
+            labels=columns | learner_columns(fitter),
         )
-        for cell in cells
-    ]
+
+    work = list(filter(DistinctJobs().is_new, itertools.starmap(job_at, Grid(keys, list(keys)))))
     table = simulate_table(work, make_plan(work, thresholds), execution).or_raise()
     if words := failure_warning(table):
         warnings.warn(words, stacklevel=2)
@@ -156,11 +168,22 @@ def settled(
     return partition
 
 
-def _checked_for_lists(methods: MethodSpec | Iterable[MethodSpec]) -> list[MethodSpec]:
-    entries = method_entries(methods)
-    for words in unswept_lists(entries):
-        warnings.warn(words, stacklevel=3)
-    return entries
+class DistinctJobs:
+    """A sweep may name one job twice, as `r=[1,1]` does. Equal jobs with different labels each keep their rows."""
+
+    def __init__(self) -> None:
+        self._seen: set[object] = set()
+        self._rows = 0
+
+    def is_new(self, job: Job) -> bool:
+        labels = (value for key, value in job.labels.items() if key != "profile")
+        identity = (hashlib.sha256(f"{job.keys}{job.length}".encode()).digest(), *labels)
+        if identity in self._seen:
+            return False
+        self._seen.add(identity)
+        self._rows += len(job.methods) * job.rows
+        check_rows(self._rows)
+        return True
 
 
 def failure_warning(table: pd.DataFrame) -> str | None:
@@ -208,12 +231,11 @@ def losses(
         NaN where a fit failed. A method that is named twice appears once.
     """
     forget_imports()
-    methods = _checked_for_lists(methods)
     cell = make_cell(sizes, resolve_scale(r, sigma2, mu_e), resolve_task(task), **draws)
     fitter = resolve_learner(learner, cell.task)
     job = assemble(
         cell,
-        methods,
+        with_settings("methods", methods, {}),
         statistic=Replicates(),
         partition=settled(partition, cell, fitter),
         w=w,

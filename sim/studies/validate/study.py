@@ -1,13 +1,12 @@
 """study=validate: simulate a grid, and judge every player's error against the theory."""
 
-import hashlib
 from collections.abc import Iterator, Sequence
 
 import pandas as pd
 
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.job import Job
-from sim.montecarlo.plan import Plan, check_rows, make_plan
+from sim.montecarlo.plan import Plan, make_plan
 from sim.montecarlo.statistics.built_in import Quantiles
 from sim.montecarlo.statistics.measures import resolve_measures
 from sim.montecarlo.statistics.verdicts import Thresholds
@@ -17,9 +16,9 @@ from sim.runtime.store import Store
 from sim.studies.shared.grid import Point, points, with_settings
 from sim.studies.shared.preview import simulation_preview
 from sim.studies.shared.study import FailedPart, Study, record_failures
-from sim.studies.validate.findings import validation_findings
+from sim.studies.validate.findings import check_columns, validation_findings
 from sim.studies.validate.keys import IF_OPTIMAL, ValidateConfig
-from sim.studies.validate.simulate import settled
+from sim.studies.validate.simulate import DistinctJobs, settled
 
 
 class ValidateStudy(Study[ValidateConfig]):
@@ -35,6 +34,7 @@ class ValidateStudy(Study[ValidateConfig]):
         if not self.config.dry_run:
             self.jobs = [job for _, job in self._work()]
             self.plan = make_plan(self.jobs, self.thresholds)
+            check_columns(self.plan, self.style.custom)
 
     def preview(self, store: Store | None) -> Findings:
         return simulation_preview((job for _, job in self._work()), store, self.execution, self.config.report)
@@ -42,7 +42,7 @@ class ValidateStudy(Study[ValidateConfig]):
     def run(self, store: Store) -> Findings:
         self.plan.save(store)
         table, failures = simulate_table(self.jobs, self.plan, self.execution, store)
-        findings = validation_findings(table, self.thresholds)
+        findings = validation_findings(table, self.thresholds, self.swept_columns(table))
         failed = []
         if failures:
             # The points are laid out again, as keeping them all would cost memory in every run.
@@ -58,15 +58,10 @@ class ValidateStudy(Study[ValidateConfig]):
 
     def _work(self) -> Iterator[tuple[Point[ValidateConfig], Job]]:
         """Each distinct job, with its point."""
-        seen = set()
-        rows = 0
+        distinct = DistinctJobs()
         for point in points(self.design.settings()):
             job = self._job(point)
-            identity = hashlib.sha256(f"{job.keys}{job.length}".encode()).digest()
-            if identity not in seen:
-                seen.add(identity)
-                rows += len(job.methods) * len(point.sizes)
-                check_rows(rows)
+            if distinct.is_new(job):
                 yield point, job
 
     def _job(self, point: Point[ValidateConfig]) -> Job:
