@@ -7,7 +7,7 @@ from sim.report.vocabulary import Vocabulary
 from sim.studies.shared.keys import Key, RecordsConfig, texts
 
 
-@dataclass
+@dataclass(frozen=True)
 class AdviseConfig(RecordsConfig):
     example_outcome = "pressure"
 

@@ -8,7 +8,7 @@ from sim.report.vocabulary import Vocabulary
 from sim.studies.shared.keys import GAMES, RATIO, SIZES, Key, RunConfig
 
 
-@dataclass
+@dataclass(frozen=True)
 class ClaimsConfig(RunConfig):
     claims: Annotated[object, Key("ids, prefixes or file.py:name; all by default", chooses=True)]
     games: Annotated[object, GAMES]

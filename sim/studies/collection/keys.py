@@ -7,7 +7,7 @@ from sim.report.vocabulary import Vocabulary
 from sim.studies.shared.keys import Key, Kind, RunConfig
 
 
-@dataclass
+@dataclass(frozen=True)
 class CollectionConfig(RunConfig):
     recipes: Annotated[
         list[str] | None, Key("names or files, to run into one report", kind=Kind.TEXTS, chooses=True, is_path=True)

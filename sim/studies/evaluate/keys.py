@@ -7,7 +7,7 @@ from sim.report.vocabulary import SKY, Look, Vocabulary
 from sim.studies.shared.keys import ALPHA, LEARNER, Key, Keys, Kind, RecordsConfig
 
 
-@dataclass
+@dataclass(frozen=True)
 class EvaluateConfig(RecordsConfig):
     example_outcome = "readmitted"
 

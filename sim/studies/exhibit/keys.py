@@ -7,7 +7,7 @@ from sim.report.vocabulary import BLUE, GREEN, PALE, RED, SKY, Look, Vocabulary
 from sim.studies.shared.keys import FEDAVG_SETTINGS, GAMES, PLAYERS, REPLICATES, Key, Keys, ScaleConfig
 
 
-@dataclass
+@dataclass(frozen=True)
 class ExhibitConfig(ScaleConfig):
     exhibit: Annotated[str, Key("one of the shipped figures; its recipe gives its keys", whole_run=True, chooses=True)]
     players: Annotated[object, PLAYERS._replace(default=None)]

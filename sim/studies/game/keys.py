@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from sim.model.partition import Grouping
 
 
-@dataclass
+@dataclass(frozen=True)
 class GameConfig(FileConfig, ModelConfig):
     loss: Annotated[Keys, LOSS]
     errors: Annotated[str, ERRORS]

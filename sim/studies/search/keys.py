@@ -9,7 +9,7 @@ from sim.studies.shared.keys import COST, LOSS, METHOD, PLAYERS, STABILITY, TASK
 OF_THE_GAME = ("method", "loss", "stability", "cost", "task")
 
 
-@dataclass
+@dataclass(frozen=True)
 class SearchConfig(RunConfig):
     sweepable = True
 

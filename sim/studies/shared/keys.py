@@ -9,8 +9,6 @@ import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from enum import Enum, auto
-from functools import cache
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Annotated, Any, ClassVar, NamedTuple, get_args
 
 from sim.model.scale import ratio_or_default
@@ -110,7 +108,7 @@ def _switch(help: str, default: bool) -> Key:
     return Key(help, default, check=flag, whole_run=True)
 
 
-@dataclass
+@dataclass(frozen=True)
 class RunConfig:
     """The keys of every run. A group is a mapping with a `name`, or is empty.
 
@@ -146,22 +144,13 @@ class RunConfig:
         ),
     ]
 
-    if not TYPE_CHECKING:
-
-        def __getattr__(self, name):
-            if name in ("data", "clients", "summary", "adjust"):
-                return None
-            if name == "tasks":
-                return [self.task]
-            raise AttributeError(name)
-
     @classmethod
     def implied(cls, keys: Keys) -> Keys:
         """The defaults that depend on other keys."""
         return {}
 
 
-@dataclass
+@dataclass(frozen=True)
 class ScaleConfig(RunConfig):
     r: Annotated[Numbers | None, RATIO]
     sigma2: Annotated[Numbers | None, Key("the variance between hospitals", chooses=True)]
@@ -175,7 +164,7 @@ class ScaleConfig(RunConfig):
         return {"r": ratio_or_default(keys["r"], keys["mu_e"])}
 
 
-@dataclass
+@dataclass(frozen=True)
 class ModelConfig(ScaleConfig):
     """Hospitals, how their records are drawn, and how they federate."""
 
@@ -219,7 +208,7 @@ class ModelConfig(ScaleConfig):
     alpha: Annotated[float, ALPHA]
 
 
-@dataclass
+@dataclass(frozen=True)
 class FileConfig(RunConfig):
     """How a user's file is read."""
 
@@ -228,7 +217,7 @@ class FileConfig(RunConfig):
     encoding: Annotated[str | None, text("a text file's encoding, such as cp1250")]
 
 
-@dataclass
+@dataclass(frozen=True)
 class RecordsConfig(FileConfig):
     """Where real records are, and which column is which."""
 
@@ -260,7 +249,6 @@ def is_example(data: object) -> bool:
     return isinstance(data, list) and data == [EXAMPLE]
 
 
-@cache
 def keys_of(config: type[RunConfig]) -> dict[str, Key]:
     marks = {field.name: get_args(field.type)[-1] for field in dataclasses.fields(config)}
     return {name: mark for name, mark in marks.items() if isinstance(mark, Key)}
@@ -277,11 +265,3 @@ GRID = (*SCALE, "sizes", "profile", "profiles", "task", "tasks")
 OF_PLAYERS = ("traits", "privacy", "offsets")
 # The keys that only a simulation needs, and those of its players.
 SIMULATION = tuple(name for name in keys_of(ModelConfig) if name not in (*EVERY_RUN, *GRID, "method"))
-
-# These go once no study uses them.
-R = "r"
-FEDAVG = SimpleNamespace(name="fedavg")
-
-
-def names(*keys: str) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(keys))

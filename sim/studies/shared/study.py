@@ -1,21 +1,19 @@
 """The interface of a study."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
-from typing import Any, Generic, NamedTuple
+from collections.abc import Sequence
+from typing import Generic, NamedTuple
 
-import numpy as np
 import pandas as pd
 
 from sim.report.findings import ExitStatus, Findings
 from sim.report.style import make_style
 from sim.runtime.execution import resolve_execution
-from sim.runtime.store import Probe, Store
+from sim.runtime.store import Store
 from sim.studies.shared.catalogue import KEYS, is_setting_of_method, study_class
 from sim.studies.shared.design import Config, Design
 from sim.studies.shared.keys import EVERY_RUN, RunConfig, keys_of, root
 from sim.support.checks import Failure, InputError, suggestion
-from sim.support.numeric import Floats
 
 _MOST_FAILURES_SHOWN = 3
 
@@ -118,25 +116,3 @@ def record_failures(findings: Findings, failed: list[FailedPart], parts: int, no
     more = " The first three follow, and summary.json lists all." if len(failed) > _MOST_FAILURES_SHOWN else ""
     findings.errors.append(f"{len(failed):,} of {parts:,} {noun} failed.{more}")
     findings.errors += [f"{failure.message}\n  Replay: {replay}" for failure, replay in failed[:_MOST_FAILURES_SHOWN]]
-
-
-def checked_answer(store: Store, key: str, probe: Callable[[], Floats] | None) -> Any:
-    """A stored answer, or None. One that rests on users' code has a `probe`, which must come out as it did then."""
-    if probe is not None:
-        try:
-            store.verify(key, Probe(1, probe()))
-        except InputError:
-            # Nothing confirms this answer, now or later. Working it out says what is wrong.
-            store.verify(key, Probe(1, np.empty(0)))
-            return None
-    return store.recall(key)
-
-
-def remembered_rows(store: Store) -> pd.DataFrame:
-    """The table so far of a study that plans a `key` for each part, and remembers each part's `row`."""
-    saved = store.plan()
-    if saved is None:
-        return pd.DataFrame()
-    _, planned = saved
-    answers = map(store.recall, planned["key"])
-    return pd.DataFrame([stored["row"] for stored in answers if stored])

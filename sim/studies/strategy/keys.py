@@ -8,7 +8,7 @@ from sim.studies.shared.keys import ERRORS, GRID, OF_PLAYERS, SIMULATION, Key, M
 from sim.support.checks import flag
 
 
-@dataclass
+@dataclass(frozen=True)
 class StrategyConfig(ModelConfig):
     choose: Annotated[str, Key("what each player picks: sizes, privacy, offsets or a trait of your own", "sizes")]
     actions: Annotated[object, Key("the values to pick from: one list, or one for each player", is_list=True)]

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 IF_OPTIMAL = ("method", "cost")
 
 
-@dataclass
+@dataclass(frozen=True)
 class ValidateConfig(ModelConfig):
     methods: Annotated[
         object,
