@@ -163,7 +163,8 @@ class Composed(Design[RunConfig]):
         methods = set(_method_names(entries))
         if self._groups.folder:
             methods.update(_method_names([self._groups.method(name) for name in methods]))
-        for name in methods:
+        # `def method(members)` is too natural to refuse. It can have no settings as keys.
+        for name in methods.difference(_METHOD_KEYS):
             if not is_setting_of_method(name) or name in LISTS_OF_A_MULTIRUN:
                 raise InputError(rename("method", name))
         for key in self.keys:
