@@ -24,6 +24,7 @@ def restore(release, name):
 
 
 def stored_keys(folder):
+    """Those of what takes long to compute: the summaries of simulations, and the chains of a search."""
     with closing(sqlite3.connect(Path(folder, "chunks.sqlite"))) as store:
-        keys = store.execute("SELECT key FROM moments UNION SELECT key FROM answers")
-        return {key.removesuffix("/probe") for (key,) in keys}
+        keys = store.execute("SELECT key FROM moments UNION SELECT key FROM answers WHERE key LIKE '%/%'")
+        return {key for (key,) in keys if not key.endswith("/probe")}

@@ -11,8 +11,6 @@ from tests.release.v0_3 import calls
 CORRECTED = {"fedavg", "fedavg_entry", "offsets", "correlated", "offset_game", "advise", "rates", "evaluate"}
 WORDS = ["statement", "command", "replay", "witness"]
 # These go through BLAS or the C library's logarithm, whose last digits depend on the processor.
-# These have the same numbers under new keys, as the rule for comparing users' numbers decides them.
-SOLVED_AGAIN = {"plugin_loss"}
 CLOSE = {"lasso": 1e-7, "validate": 1e-10}
 
 
@@ -29,7 +27,7 @@ def test_a_stored_folder_repeats_under_its_own_keys(run, name):
         assert again.status == 0
         assert_same(again.table[kept.columns], kept, name)
         if keys_apply:
-            assert (stored_keys(again.folder) == keys) == (name not in SOLVED_AGAIN)
+            assert stored_keys(again.folder) == keys
 
 
 @pytest.mark.parametrize("name", calls.TOP_UPS)
