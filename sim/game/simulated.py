@@ -14,7 +14,7 @@ from sim.game.errors.measured import MeasuredErrors
 from sim.game.errors.preferences import PreferenceSpec, Rules, make_rules
 from sim.game.measured import MeasuredGame
 from sim.learning.fit.catalogue import LearnerSpec
-from sim.learning.methods.catalogue import MethodSpec, unswept_lists
+from sim.learning.methods.catalogue import MethodSpec
 from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import Cell
 from sim.model.checked_cell import Draws, make_cell
@@ -145,8 +145,6 @@ def measure_game(
         It has the calls of `Game`. An answer that rests on a comparison too close to call is `UNDECIDED`.
     """
     forget_imports()
-    for words in unswept_lists([method]):
-        warnings.warn(words, stacklevel=2)
     scale = resolve_scale(ratio_or_default(r, mu_e), sigma2, mu_e)
     cell = make_cell(sizes, scale, resolve_task(task), **draws)
     job = assemble_game(cell, [method], learner=learner, replicates=replicates, seed=seed, pilot=pilot)

@@ -3,6 +3,7 @@
 import json
 import shlex
 from decimal import Decimal
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -119,6 +120,18 @@ def test_a_learners_defaults_are_columns():
 def test_a_game_sweeps_any_key():
     table = sim.run(study="game", sizes=[1, 8, 15], stability=["nash", "core"], fee=[0, 1]).table
     assert table[["stability", "fee"]].values.tolist() == [["nash", 0], ["nash", 1], ["core", 0], ["core", 1]]
+
+
+def test_equal_games_keep_their_rows_and_a_methods_settings_are_columns(run):
+    profile = {"name": "lognormal", "players": 3, "spread": 0, "seed": [0, 1]}
+    method = {"name": f"{Path(__file__).parents[2]}/examples/ditto.py:ditto", "lam": [0.5, 2]}
+    table = sim.run(study="game", profile=profile, method=method).table
+    assert table[["profile.seed", "ditto.lam"]].values.tolist() == [[0, 0.5], [0, 2], [1, 0.5], [1, 2]]
+
+
+def test_a_search_sweeps_by_lists():
+    table = sim.run(study="search", players=[2, 3], budget=[20, 30]).table
+    assert table[["players", "budget"]].values.tolist() == [[2, 20], [2, 30], [3, 20], [3, 30]]
 
 
 @given(st.integers(-30, 30), st.integers(1, 12), st.integers(-9, 9).filter(bool))

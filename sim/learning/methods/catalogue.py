@@ -4,7 +4,7 @@ import dataclasses
 import importlib
 import pkgutil
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from functools import cache
 from typing import Any
 
@@ -54,11 +54,6 @@ def method_entries(methods: object) -> list[Any]:
     """One `MethodSpec` or several, as a list."""
     several = is_list(methods) and not callable(methods)
     return listed("methods", methods) if several else [methods]
-
-
-def unswept_lists(entries: Iterable[object]) -> Iterator[str]:
-    """This goes once `measure_game` no longer calls it."""
-    return iter(())
 
 
 def resolve_methods(methods: object, partition: Partition = (), w: object = None, v: object = None) -> list[Method]:

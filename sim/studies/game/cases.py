@@ -1,6 +1,5 @@
 """The games of a `game` run, each checked and keyed before any is solved."""
 
-import itertools
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -13,7 +12,7 @@ from sim.game.base import game_probe
 from sim.game.concepts.answers import LimitError, Notion, Question, check_notion
 from sim.game.concepts.costs import Cost, resolve_cost
 from sim.game.concepts.fairness import resolve_measure
-from sim.game.errors.function import Loss, losses_of
+from sim.game.errors.function import Loss, resolve_loss
 from sim.game.errors.preferences import Rules, make_rules
 from sim.game.game import FunctionGame, Game, game_on_table
 from sim.game.search.stable_shapes import DEFAULT_BUDGET
@@ -120,11 +119,6 @@ class _Terms(NamedTuple):
     cost: Cost
     budget: int
 
-    @property
-    def replayed(self) -> Keys:
-        """One value of each list."""
-        return {key: value for key, value in self.keys.items() if key != "preference"}
-
     def identity(self, errors: object, asked: GameQuestions) -> list[object]:
         """Two values of `max_size` may give the same rules, and still each have a row."""
         return ["game", errors, asked, self.cost, self.rules, self.keys.get("fee"), self.keys.get("max_size")]
@@ -150,19 +144,15 @@ def cases(design: Design[GameConfig]) -> Iterator[GameCase]:
         config, players, traits = point.config, len(point.sizes), point.traits
         check_unshadowed(traits.by_name, point.labels)
         asked = _questions(config, partial(check_partition, players=players))
-        all_terms = list(_terms(config, players, traits=traits))
+        terms = _terms(config, players, traits=traits)
         if config.loss:
-            for (entry, loss), terms in itertools.product(losses_of(config.loss), all_terms):
-                yield _of_loss(point, entry, loss, terms, asked, is_r_given="r" in design.keys)
+            yield _of_loss(point, resolve_loss(config.loss), terms, asked, is_r_given="r" in design.keys)
         else:
-            for (given, method), terms in itertools.product(methods_at(point), all_terms):
+            for given, method in methods_at(point):
                 yield _of_method(point, given, method, terms, asked)
 
 
-def _of_loss(
-    point: Point[GameConfig], entry: Keys, loss: Loss, terms: _Terms, asked: GameQuestions, is_r_given: bool
-) -> GameCase:
-    """`entry` is the loss as the user gave it."""
+def _of_loss(point: Point[GameConfig], loss: Loss, terms: _Terms, asked: GameQuestions, is_r_given: bool) -> GameCase:
     sizes, traits = point.sizes, point.traits
     if is_r_given and not loss.names("r"):
         raise InputError(f"r does not apply, as {loss.who} has no argument r")
@@ -171,9 +161,9 @@ def _of_loss(
     _check_limits(make_game(), asked)
     model = {"task": "function", "r": scale.r if scale else math.nan, "sizes": sizes_label(sizes), "method": loss.name}
     extras = {f"loss.{name}": label_of(value) for name, value in loss.settings.items()} | traits.labels
-    replaced = (*GRID, "loss", "out")
+    replaced = (*GRID, "out")
     given = {key: value for key, value in point.setting.given.items() if root(key) not in replaced}
-    given |= {"sizes": sizes, "loss": entry} | ({"r": scale.exact_r} if scale else {}) | terms.replayed
+    given |= {"sizes": sizes} | ({"r": scale.exact_r} if scale else {})
     return GameCase(
         identity=terms.identity([loss, sizes, scale, traits], asked),
         settings=terms.settings(model | extras, point.labels, asked, ErrorSource.EXACT),
@@ -215,7 +205,7 @@ def _of_method(
     return GameCase(
         identity=terms.identity(errors, asked),
         settings=terms.settings(model_columns(point, method) | traits.labels, point.labels, asked, config.errors),
-        replay=partial(point.replay, method=entry, **terms.replayed),
+        replay=partial(point.replay, method=entry),
         effort=2 ** max(searched_players, 0) / _WORTH_WORKERS,
         make_game=make_game,
         asked=asked,
@@ -251,22 +241,22 @@ def _from_table(settings: Iterable[Setting[GameConfig]]) -> Iterator[GameCase]:
             content = [content_hash(config.table), *form, alpha]
         source = ErrorSource.MEASURED if table.has_repeats else ErrorSource.EXACT
         given = {key: value for key, value in setting.given.items() if key != "out"}
-        for terms in _terms(config, len(table.sizes), table.names):
-            make_game = partial(game_on_table, table, alpha, terms.cost, terms.rules, terms.budget)
-            game = make_game()
-            asked = _questions(config, partial(_named_partition, game))
-            _check_limits(game, asked)
-            model = {"task": "table", "r": game.r, "sizes": sizes_label(game.sizes), "method": "table"}
-            yield GameCase(
-                identity=terms.identity(content, asked),
-                settings=terms.settings(model, swept_labels(setting), asked, source),
-                replay=partial(command, escaped_values(given) | {"replay": True}),
-                effort=1 / _WORTH_WORKERS,
-                make_game=make_game,
-                asked=asked,
-                sizes=game.sizes,
-                names=game.names,
-            )
+        terms = _terms(config, len(table.sizes), table.names)
+        make_game = partial(game_on_table, table, alpha, terms.cost, terms.rules, terms.budget)
+        game = make_game()
+        asked = _questions(config, partial(_named_partition, game))
+        _check_limits(game, asked)
+        model = {"task": "table", "r": game.r, "sizes": sizes_label(game.sizes), "method": "table"}
+        yield GameCase(
+            identity=terms.identity(content, asked),
+            settings=terms.settings(model, swept_labels(setting), asked, source),
+            replay=partial(command, escaped_values(given) | {"replay": True}),
+            effort=1 / _WORTH_WORKERS,
+            make_game=make_game,
+            asked=asked,
+            sizes=game.sizes,
+            names=game.names,
+        )
 
 
 def _named_partition(game: AnyGame, partition: Grouping) -> Partition:
@@ -276,15 +266,11 @@ def _named_partition(game: AnyGame, partition: Grouping) -> Partition:
 
 def _terms(
     config: GameConfig, players: int, names: tuple[str, ...] | None = None, traits: Traits = NO_TRAITS
-) -> Iterator[_Terms]:
-    """For each fee and largest size."""
-    axes = {key: listed(key, getattr(config, key)) for key in ("fee", "max_size") if getattr(config, key) is not None}
-    preference = {"preference": config.preference} if config.preference else {}
-    budget = DEFAULT_BUDGET if config.budget is None else config.budget
-    for values in itertools.product(*axes.values()):
-        keys = dict(zip(axes, values, strict=True)) | preference
-        rules = make_rules(keys.get("fee", 0), keys.get("max_size"), keys.get("preference"), players, names, traits)
-        yield _Terms(keys, rules, resolve_cost(config.cost), budget)
+) -> _Terms:
+    given = {"fee": config.fee, "max_size": config.max_size, "preference": config.preference or None}
+    keys: Keys = {key: value for key, value in given.items() if value is not None}
+    rules = make_rules(keys.get("fee", 0), keys.get("max_size"), keys.get("preference"), players, names, traits)
+    return _Terms(keys, rules, resolve_cost(config.cost), DEFAULT_BUDGET if config.budget is None else config.budget)
 
 
 def _questions(config: GameConfig, check: Callable[[Grouping], Partition]) -> GameQuestions:

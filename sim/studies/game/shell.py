@@ -19,12 +19,13 @@ from sim.runtime.execution import each
 from sim.runtime.store import Probe, Store
 from sim.studies.game.codec import decode, encode
 from sim.studies.game.terms import ErrorSource
-from sim.studies.shared.grid import Model, Point, with_settings
+from sim.studies.shared.grid import Model, Point, method_columns, with_settings
 from sim.studies.shared.keys import SIMULATION, Keys, ModelConfig
 from sim.studies.shared.study import FailedPart, Study, record_failures
 from sim.support.checks import Failure, InputError, choice
 from sim.support.exactness import RULE
 from sim.support.identity import EDITION, digest, holds_users_code
+from sim.support.labels import setting_text
 from sim.support.numeric import Floats
 
 if TYPE_CHECKING:
@@ -115,7 +116,7 @@ class CaseStudy(Study[Model], Generic[Model, OwnCase, Answer]):
 
     @property
     def sources(self) -> set[ErrorSource]:
-        """Where the errors come from, at the points of a multirun."""
+        """Where the errors come from, at the points of the sweep."""
         return {choice("errors", source, ErrorSource) for source in self.values_of("errors")}
 
     def subject(self) -> str:
@@ -126,8 +127,11 @@ class CaseStudy(Study[Model], Generic[Model, OwnCase, Answer]):
 
     def prepare(self) -> None:
         self.cases: dict[str, OwnCase] = {}
+        # Two points of a sweep may be one game. It is solved once, and each keeps its row.
+        self._rows: dict[tuple[str, ...], OwnCase] = {}
         for case in self.all_cases():
             self.cases.setdefault(case.key, case)
+            self._rows.setdefault((case.key, *map(setting_text, case.settings.values())), case)
 
     def preview(self, store: Store | None) -> Findings:
         if jobs := [job for case in self.cases.values() for job in case.first_jobs()]:
@@ -151,7 +155,7 @@ class CaseStudy(Study[Model], Generic[Model, OwnCase, Answer]):
             else:
                 solved[case.key] = Solved(case, result)
                 store.remember(case.key, {"row": solved[case.key].row, "answer": encode(result)})
-        games = [solved[key] for key in self.cases]
+        games = [Solved(case, solved[case.key].answer, solved[case.key].failure) for case in self._rows.values()]
         findings = self.findings(games)
         failures = [FailedPart(game.failure, game.case.replay()) for game in games if game.failure]
         record_failures(findings, failures, len(games), "games")
@@ -217,6 +221,7 @@ def model_columns(point: Point[ModelConfig], method: Method) -> Keys:
         "mu_e": float(point.scale.mu_e),
         "sizes": sizes_label(point.sizes),
         "method": method.full_name,
+        **method_columns(method),
     }
 
 

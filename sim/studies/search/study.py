@@ -22,6 +22,7 @@ from sim.claims.search.search import (
 )
 from sim.game.concepts.answers import NO_RATIO, Question
 from sim.game.errors.function import Loss
+from sim.learning.methods.catalogue import resolve_method
 from sim.model.partition import partition_label
 from sim.report.findings import Chart, ExitStatus, Findings, Item, Layer, Mark
 from sim.report.words import faithful
@@ -29,10 +30,9 @@ from sim.runtime.store import Store
 from sim.studies.game.terms import STABLE, coalition_tiles
 from sim.studies.search.keys import OF_THE_GAME, SearchConfig
 from sim.studies.shared.design import Setting
-from sim.studies.shared.escapes import escaped_values
-from sim.studies.shared.grid import losses_of, with_settings
+from sim.studies.shared.grid import label_of, method_columns, swept_labels, with_settings
 from sim.studies.shared.keys import Keys, root
-from sim.studies.shared.replay import command
+from sim.studies.shared.replay import command, escaped_values
 from sim.studies.shared.study import Study
 
 _ALWAYS_SHOWN = ("sizes", "r", "price_of_anarchy", "stable_count")
@@ -44,25 +44,29 @@ _CAVEAT = "A search is evidence, not proof."
 
 class SearchStudy(Study[SearchConfig]):
     def prepare(self) -> None:
-        searches = [(setting, keys) for setting in self.design.settings() for keys in _subjects(setting)]
-        self.problems = [_problem(setting, keys) for setting, keys in searches]
-        self.games = [_game_keys(setting) | keys for setting, keys in searches]
+        self.games = [
+            (setting, method, _problem(setting.config, method))
+            for setting in self.design.settings()
+            for method in with_settings("method", setting.config.method, setting.config.by_method)
+        ]
 
     def preview(self, store: Store | None) -> Findings:
-        games = sum(problem.budget for problem in self.problems)
-        return Findings("Dry run", [f"Up to {games:,} games to solve, for {len(self.problems):,} settings."])
+        games = sum(problem.budget for _, _, problem in self.games)
+        return Findings("Dry run", [f"Up to {games:,} games to solve, for {len(self.games):,} settings."])
 
     def run(self, store: Store) -> Findings:
         searches = []
         faults = []
-        for keys, problem in zip(self.games, self.problems, strict=True):
+        for setting, method, problem in self.games:
             chains = run_chains(problem, self.execution, store)
             try:
                 found = confirmed(problem, chains)
             except Disagreement as error:
                 found = error.found
                 faults.append(f"{str(error).capitalize()}.")
-            searches.append(FinishedSearch(problem, chains, found, _replay(keys, problem, found)))
+            keys = {key: value for key, value in setting.given.items() if root(key) in OF_THE_GAME}
+            replay = _replay(keys | {"method": method}, problem, found)
+            searches.append(FinishedSearch(problem, chains, found, replay, _labels(setting, problem)))
         findings = search_findings(searches, confirmed=not faults)
         if faults:
             findings.errors = faults
@@ -70,26 +74,12 @@ class SearchStudy(Study[SearchConfig]):
         return findings
 
 
-def _subjects(setting: Setting[SearchConfig]) -> list[Keys]:
-    """The keys `method` and `loss`, once for each combination of their settings."""
-    config = setting.config
-    methods = with_settings("method", config.method, config.by_method)
-    if not config.loss:
-        return [{"method": method} for method in methods]
-    return [{"method": method, "loss": entry} for method in methods for entry, _ in losses_of(config.loss)]
-
-
-def _game_keys(setting: Setting[SearchConfig]) -> Keys:
-    return {key: value for key, value in setting.given.items() if root(key) in OF_THE_GAME and root(key) != "loss"}
-
-
-def _problem(setting: Setting[SearchConfig], subject: Keys) -> SearchProblem:
-    config = setting.config
+def _problem(config: SearchConfig, method: object) -> SearchProblem:
     return make_problem(
         players=config.players,
         goal=config.goal,
-        method=subject["method"],
-        loss=subject.get("loss"),
+        method=method,
+        loss=config.loss or None,
         stability=config.stability,
         cost=config.cost,
         task=config.task,
@@ -97,6 +87,15 @@ def _problem(setting: Setting[SearchConfig], subject: Keys) -> SearchProblem:
         seed=config.seed,
         kinds=config.kinds,
     )
+
+
+def _labels(setting: Setting[SearchConfig], problem: SearchProblem) -> Keys:
+    """The swept keys, and the settings of the method or the loss."""
+    if isinstance(problem.method, Loss):
+        settings = {f"loss.{name}": label_of(value) for name, value in problem.method.settings.items()}
+    else:
+        settings = method_columns(resolve_method(problem.method))
+    return swept_labels(setting) | settings
 
 
 def _replay(of_the_game: Keys, problem: SearchProblem, found: Found) -> str:
@@ -109,7 +108,6 @@ def _replay(of_the_game: Keys, problem: SearchProblem, found: Found) -> str:
     if problem.goal == Goal.PAYMENTS:
         keys["questions"] = [Question.PAYMENTS]
     return command(escaped_values(keys))
-    return command(keys)
 
 
 class FinishedSearch(NamedTuple):
@@ -119,6 +117,7 @@ class FinishedSearch(NamedTuple):
     chains: Sequence[ChainRecords]
     found: Found
     replay: str
+    labels: Keys
 
 
 def search_findings(searches: Sequence[FinishedSearch], confirmed: bool) -> Findings:
@@ -149,7 +148,7 @@ def _summary(found: Found) -> dict[str, object]:
 
 
 def _row(search: FinishedSearch) -> dict[str, object]:
-    problem, _, found, replay = search
+    problem, _, found, replay, labels = search
     row: dict[str, object] = {
         "players": problem.players,
         "goal": problem.goal.value,
@@ -171,12 +170,12 @@ def _row(search: FinishedSearch) -> dict[str, object]:
         row["kinds"] = problem.kinds
     if found.epsilon is not None:
         row["epsilon"] = found.epsilon
-    return row
+    return row | {name: value for name, value in labels.items() if name not in row}
 
 
 def _paragraphs(searches: Sequence[FinishedSearch], confirmed: bool) -> list[str]:
     """What came of the searches for one goal."""
-    problem, _, best, replay = _best(searches)
+    problem, _, best, replay, _ = _best(searches)
     games = sum(search.found.games for search in searches)
     game = Instance(best.sizes, Fraction(best.r))
     stable = STABLE[problem.notion]

@@ -11,14 +11,15 @@ from typing import Any, Generic, TypeVar, cast
 
 import numpy as np
 
-from sim.game.errors.function import Loss, resolve_loss
 from sim.learning.fit.catalogue import resolve_learner
 from sim.learning.fit.estimators import OwnLearner
 from sim.learning.methods.catalogue import method_entries
+from sim.learning.methods.own import OwnMethod
 from sim.learning.sweeps import as_given, variants
 from sim.learning.tasks.catalogue import resolve_task
 from sim.model.cell import Cell, Learner, Task
 from sim.model.checked_cell import make_cell
+from sim.model.method import Method
 from sim.model.scale import MAX_CELLS, Scale, resolve_scale
 from sim.model.sizes import PROFILES, Sizes, check_sizes
 from sim.model.traits import Traits, make_traits
@@ -116,8 +117,14 @@ def label_of(value: object) -> object:
     return re.sub(f'"?{FROM_PYTHON}(.*?)>"?', r"\1", written(as_list(value) if is_list(value) else value))
 
 
+def method_columns(method: Method) -> Keys:
+    """The numbers and words among a method's settings, with the defaults that are in force."""
+    settings = plugins.settings_of(method.code) if isinstance(method, OwnMethod) else method.settings
+    return _columns(method.name, settings)
+
+
 def learner_columns(learner: Learner | None) -> Keys:
-    """The numbers and words among a learner's settings, with the defaults that are in force."""
+    """The same for a learner."""
     if learner is None:
         return {}
     if not isinstance(learner, OwnLearner):
@@ -126,8 +133,12 @@ def learner_columns(learner: Learner | None) -> Keys:
         settings = learner.code.get_params()
     else:
         settings = plugins.settings_of(learner.code)
+    return _columns("learner", settings)
+
+
+def _columns(owner: str, settings: Mapping[str, object]) -> Keys:
     plain = {name: value for name, value in settings.items() if isinstance(value, numbers.Real | str)}
-    return {f"learner.{name}": label_of(value) for name, value in plain.items()}
+    return {f"{owner}.{name}": label_of(value) for name, value in plain.items()}
 
 
 def points(settings: Iterable[Setting[Model]], least_size: int = 1) -> Iterator[Point[Model]]:
@@ -187,12 +198,6 @@ def with_settings(key: str, methods: object, by_method: dict[str, Keys]) -> list
         else:
             swept.append(entry)
     return swept
-
-
-def losses_of(keys: Keys) -> list[tuple[Keys, Loss]]:
-    """A user's loss once for each combination of its settings, as it would be given and as it is called."""
-    name, settings = plugins.split(keys)
-    return [(entry, resolve_loss(entry)) for entry in plugins.variants(name, settings)]
 
 
 def _sizes(config: ModelConfig, least: int) -> Sizes:
