@@ -48,10 +48,10 @@ def averaged(sweep: Sweep, over: Sequence[str], y: str) -> tuple[Sweep, str]:
     fixed = [key for key in sweep.keys if key != y and not sweep.varies(key, kept)]
     means = table.loc[~groups.duplicated(), fixed].reset_index(drop=True).assign(**columns)
     measure = sweep.measure(y)
-    measures = {**sweep.measures, y: measure._replace(label=f"{measure.label}, mean over {names(over)}")}
+    measures = {**sweep.measures, y: measure._replace(label=f"{measure.label}, averaged over {names(over)}")}
     least, most = count.min(), count.max()
     sentence = (
-        f"Each value is a mean over {'' if least == most else f'{least:,} to '}{most:,} of the values of "
+        f"Each value is a mean over {'' if least == most else f'{least:,} to '}{most:,} values of "
         f"{names(over)}, and its {_COVERAGE:.0%} interval includes the variation between them."
     )
     if missing := int(table[y].isna().sum()):
@@ -80,8 +80,8 @@ def power_laws(sweep: Sweep, x: str, y: str, curves: Ints) -> list[PowerLaw]:
     own = sweep.vocabulary.companions(y, sweep.table)
     table = sweep.table
     columns = {"x": table[x], "y": table[y], "se": table.get(own.se, np.nan), "theory": table.get(own.theory, np.nan)}
-    points = pd.DataFrame(columns).astype(float).assign(draws=_draws(sweep))
-    return [_power_law(curve) for _, curve in points.groupby(curves)]
+    points = pd.DataFrame(columns).assign(draws=_draws(sweep)).to_numpy(dtype=float)
+    return [_power_law(points[rows]) for rows in table.groupby(curves).indices.values()]
 
 
 def slopes(sweep: Sweep, x: str, y: str | None) -> pd.DataFrame:
@@ -94,27 +94,27 @@ def slopes(sweep: Sweep, x: str, y: str | None) -> pd.DataFrame:
     curves = sweep.groups(keys)
     whose = [key for key in dict.fromkeys([*sweep.series[:1], *keys]) if not sweep.varies(key, keys)]
     firsts = sweep.table[whose].iloc[np.unique(curves, return_index=True)[1]].reset_index(drop=True)
-    return firsts.join(pd.DataFrame(power_laws(sweep, x, y, curves)), lsuffix="_key")
+    return pd.concat([firsts, pd.DataFrame(power_laws(sweep, x, y, curves))], axis="columns")
 
 
-def _power_law(curve: pd.DataFrame) -> PowerLaw:
-    used = curve[(curve[["x", "y"]].gt(0) & np.isfinite(curve[["x", "y"]])).all(axis="columns")]
-    law = PowerLaw(points=len(used), left_out=len(curve) - len(used))
-    if used["x"].nunique() < 2:
+def _power_law(points: Floats) -> PowerLaw:
+    """Each point is x, y, y's standard error, its theory, and the number of its draws."""
+    is_used = ((points[:, :2] > 0) & np.isfinite(points[:, :2])).all(axis=1)
+    x, y, se, theory, draws = points[is_used].T
+    law = PowerLaw(points=len(x), left_out=len(points) - len(x))
+    if len(set(x)) < 2:
         return law
-    log_x, log_y = np.log(used["x"].to_numpy()), np.log(used["y"].to_numpy())
-    centred = log_x - log_x.mean()
+    centred = np.log(x) - np.log(x).mean()
     weights = centred / (centred @ centred)
-    slope = weights @ log_y
+    slope = weights @ np.log(y)
     # The standard error of log y is se/y.
-    errors: Floats = abs(weights) * (used["se"] / used["y"]).to_numpy()
-    draws = pd.factorize(used["draws"])[0]
+    errors = np.bincount(pd.factorize(draws)[0], abs(weights) * se / y)
     return law._replace(
         slope=slope,
-        slope_se=float(np.linalg.norm(np.bincount(draws, errors))),
-        slope_theory=weights @ np.log(used["theory"].where(used["theory"] > 0).to_numpy()),
-        constant=np.exp(log_y.mean() - slope * log_x.mean()),
-        shared_draws=bool(used["se"].notna().any() and used["draws"].duplicated().any()),
+        slope_se=float(np.linalg.norm(errors)),
+        slope_theory=weights @ np.log(np.where(theory > 0, theory, np.nan)),
+        constant=np.exp(np.log(y).mean() - slope * np.log(x).mean()),
+        shared_draws=bool(np.isfinite(se).any() and len(errors) < len(x)),
     )
 
 

@@ -63,6 +63,10 @@ class Layer:
         object.__setattr__(self, "mark", Mark(self.mark))
 
     @property
+    def columns(self) -> list[str]:
+        return [name for name in (self.x, self.y, self.by, self.error, self.note, *self.between) if name]
+
+    @property
     def series_column(self) -> str | None:
         """The column whose values each get a colour and a place in the legend."""
         return None if self.mark in (Mark.HEAT, Mark.HATCH, Mark.CELLS) else self.by

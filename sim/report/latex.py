@@ -31,7 +31,7 @@ def has_latex(item: Item) -> bool:
 def latex_table(item: Item, vocabulary: Vocabulary) -> str:
     """A `tabular` alone, so that a paper gives it its own caption and place. Ours stands above it, as a comment."""
     data = item.data.head(MOST_ROWS)
-    shown = [name for name in item.columns or data if not len(data) or (data[name].fillna("") != "").any()]
+    shown = [name for name in item.columns or data if not len(data) or (data[name].dropna() != "").any()]
     errors = {name: se for name in shown if (se := vocabulary.companions(name, data).se) and holds_numbers(data[se])}
     shown = [name for name in shown if name not in errors.values()]
     columns = [_cells(item, name, data, errors.get(name), vocabulary) for name in shown]

@@ -179,7 +179,9 @@ def _draw_cells(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fi
     axes.set_yticks(np.arange(len(y))[::every] + 0.5, legend.short(value_texts(pd.Series(y), 3))[::every])
     for label in axes.get_yticklabels():
         label.set_parse_math(False)
-    texts = {place: _cell_text(value) for place, value in np.ndenumerate(grid) if np.isfinite(value)}
+    # Beside large values of both signs, a small one's decimals are noise.
+    is_whole = legend.scale.low < 0 < legend.scale.high and legend.scale.high - legend.scale.low >= 100
+    texts = {place: _cell_text(value, is_whole) for place, value in np.ndenumerate(grid) if np.isfinite(value)}
     if len(y) <= _MOST_NUMBERED_ROWS and len(x) * (max(map(len, texts.values()), default=0) + 0.5) <= 1.2 * room:
         for (j, i), text in texts.items():
             is_dark = np.dot(mesh.cmap(norm(grid[j, i]))[:3], (0.299, 0.587, 0.114)) < 0.5
@@ -187,8 +189,10 @@ def _draw_cells(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fi
             axes.text(i + 0.5, j + 0.5, text, color=colour, size="small", ha="center", va="center", in_layout=False)
 
 
-def _cell_text(value: float) -> str:
-    return (f"{value:.0f}" if 10 <= abs(value) < 1e6 else f"{value:.{3 if abs(value) >= 1 else 2}g}").replace("-", "−")
+def _cell_text(value: float, is_whole: bool) -> str:
+    digits = 3 if abs(value) >= 1 else 2
+    text = str(round(value)) if (is_whole or abs(value) >= 10) and abs(value) < 1e6 else f"{value:.{digits}g}"
+    return text.replace("-", "−")
 
 
 def _colour_scale(values: pd.Series) -> tuple[Normalize, str]:

@@ -100,12 +100,16 @@ def _scale(axes: Axes, log: str, x: pd.Series) -> None:
 
 
 def _own_ticks(x: pd.Series) -> list[float]:
-    """A few short values, spread evenly over a logarithmic axis, are its best ticks: 2, 8, 32 and 128."""
+    """A few round values, spread evenly over a logarithmic axis, are its best ticks: 2, 8, 32 and 128."""
     values = np.unique(x.dropna())
-    if not 3 <= len(values) <= _MOST_OWN_TICKS or values[0] <= 0 or max(len(f"{value:g}") for value in values) > 4:
+    if not 3 <= len(values) <= _MOST_OWN_TICKS or values[0] <= 0 or not all(map(_is_round, values)):
         return []
     steps = np.diff(np.log(values))
     return list(values) if steps.min() > 0.1 * steps.sum() else []
+
+
+def _is_round(value: float) -> bool:
+    return len(f"{value:g}") <= 4 and (value == float(f"{value:.1g}") or math.log2(value).is_integer())
 
 
 class _FewMinorTicks(ticker.LogLocator):

@@ -79,7 +79,8 @@ class Sweep:
     def axes(self) -> list[str]:
         """The keys that a figure might run along, the best first: numbers before names, and many values before few."""
         outer = [key for key in self.swept if key not in self.inner]
-        return sorted(outer, key=lambda key: (key in SEEDS, not self.is_numeric(key), -self.table[key].nunique()))
+        outer.sort(key=lambda key: (-self.table[key].nunique(), key != "r"))
+        return sorted(outer, key=lambda key: (key in SEEDS, not self.is_numeric(key)))
 
     @property
     def plane(self) -> list[str]:

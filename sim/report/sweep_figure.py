@@ -27,6 +27,15 @@ _MOST_MARKED = 25
 _WIDE_SPAN = 8
 _HUGE_LOSS = 100
 _ROUNDING = 1e-9
+# The columns that are added for drawing. With a space in their names, none can be a user's trait or measure.
+_SERIES = "series name"
+_PLACE = "x name"
+_ROW = "y name"
+_JOINED = "joining line"
+_FLAT = "flat line"
+_LEVEL = "marked level"
+_FITTED = "fitted line"
+_SLOPE = "fitted slope"
 
 
 class NothingToDrawError(InputError):
@@ -85,8 +94,8 @@ class _Drawing:
     def rows(self) -> pd.DataFrame:
         return self.sweep.table
 
-    def assign(self, **columns: object) -> None:
-        self.sweep = self.sweep.with_table(self.rows.assign(**columns))
+    def add(self, column: str, values: object) -> None:
+        self.sweep = self.sweep.with_table(self.rows.assign(**{column: values}))
 
     def keep(self, kept: pd.Series, sentence: str) -> None:
         if not kept.all():
@@ -106,7 +115,7 @@ class _Drawing:
         if not is_finite.all():
             count = f"{(~is_finite).sum():,} of {counted(len(values), 'row')}"
             self.left_out.append(f"Where {column} is empty or infinite, in {count}, there is a gap.")
-            self.assign(**{column: values.where(is_finite)})
+            self.add(column, values.where(is_finite))
 
     def lone_series(self) -> list[str]:
         """The key that names the curves, if it has one value. The figure should still say which."""
@@ -126,7 +135,7 @@ class _Drawing:
         parts = [f"{key} = {text}" for key, text in fixed.items() if text not in ("", "explicit")]
         setting = [f"Here {names(parts)}."] if parts else []
         columns = list(dict.fromkeys([*sweep.swept, *shown]))
-        drawn = [each for layer in chart.layers for each in (layer.x, layer.y, layer.by, layer.error, *layer.between)]
+        drawn = [column for layer in chart.layers for column in layer.columns]
         kept = dict.fromkeys(filter(None, ["setup", *stated, *self.apart, *columns, *drawn]))
         caption = " ".join([*self.said, *self.left_out, *setting])
         left_out = " ".join(self.left_out)
@@ -173,9 +182,10 @@ class _Curves(_Drawing):
         lone = [key for key in self.lone_series() if key != self.x]
         hue = hue or few[:1] or lone
         panel_keys = list(dict.fromkeys([*col, *(key for key in (*lone, *rest) if key not in hue)]))
-        self.assign(setup=self.labels(panel_keys), series=self.labels(hue))
+        self.add("setup", self.labels(panel_keys))
+        self.add(_SERIES, self.labels(hue))
         self.keep_first("setup", MOST_PANELS, "panels")
-        self.keep_first("series", _MOST_SERIES, "curves")
+        self.keep_first(_SERIES, _MOST_SERIES, "curves")
         return panel_keys
 
     def _series_names(self) -> set[str]:
@@ -191,9 +201,9 @@ class _Curves(_Drawing):
             if self.is_cloud:
                 self.keep(self.rows[self.x].notna(), f"Rows with no {self.x} are left out.")
             return self.x
-        self.assign(place=_as_names(values))
-        self.keep_first("place", 3 * _MOST_SERIES, f"values of {self.x}")
-        return "place"
+        self.add(_PLACE, _as_names(values))
+        self.keep_first(_PLACE, 3 * _MOST_SERIES, f"values of {self.x}")
+        return _PLACE
 
     def _thin(self) -> None:
         curves = self.rows.groupby(self._curves())[self.at]
@@ -204,14 +214,13 @@ class _Curves(_Drawing):
             self.keep(place % every == 0, f"One point in {every:,} is drawn, and results.csv has them all.")
 
     def _curves(self) -> np.ndarray:
-        return self.sweep.groups(["setup", "series", *self.apart])
+        return self.sweep.groups(["setup", _SERIES, *self.apart])
 
     def item(self, name: str, title: str) -> Item:
         if self.rows[self.y].isna().all():
             raise NothingToDrawError(f"no row has both {self.x} and {self.y}, so there is nothing to draw")
-        layers = [*self._measured_layers(), *self._flat_layers(), *self._level_layers()]
-        if self.plot.slope:
-            layers += self._slope_layers()
+        fits = self._slope_layers() if self.plot.slope else []
+        layers = [*fits, *self._measured_layers(), *self._flat_layers(), *self._level_layers()]
         if self.measure.remark:
             self.said.append(self.measure.remark)
         is_squeezed = bool(self.measure.level and self.rows[self.y].min() < -_HUGE_LOSS and not self.is_sideways)
@@ -228,7 +237,7 @@ class _Curves(_Drawing):
 
     def _intervals(self) -> Layer:
         """The points, with their intervals if they have any."""
-        points = Layer(Mark.POINTS, self.at, self.y, "series")
+        points = Layer(Mark.POINTS, self.at, self.y, _SERIES)
         if self.own.low and self.own.high:
             label = "95% interval" if self.plot.average else "confidence interval"
             return replace(points, between=(self.own.low, self.own.high), label=label)
@@ -252,15 +261,15 @@ class _Curves(_Drawing):
             theory = self.rows[self.own.theory].groupby(spots)
             is_one_curve = not ((theory.max() - theory.min()) > _ROUNDING * theory.max().abs()).any()
             mark = Mark.LINE if is_one_curve and not self.has_names else Mark.DASHES
-            self.assign(**{self.own.theory: self.rows[self.own.theory].replace([np.inf, -np.inf], np.nan)})
-            layers.append(Layer(mark, self.at, self.own.theory, "series", label=self.measure.theory_label, gaps=True))
+            self.add(self.own.theory, self.rows[self.own.theory].replace([np.inf, -np.inf], np.nan))
+            layers.append(Layer(mark, self.at, self.own.theory, _SERIES, label=self.measure.theory_label, gaps=True))
         is_joined = not (has_ties or self.has_names or self.is_cloud or self.plot.slope)
         is_measured = not points.dashed
         lacks_theory = (~has_theory & placed).groupby(self._curves()).transform("any")
         if is_joined and lacks_theory.any():
             is_dashed = is_measured or bool(has_theory.any())
-            self.assign(joined=self.rows[self.y].where(lacks_theory))
-            layers.append(Layer(Mark.LINE, self.at, "joined", "series", dashed=is_dashed, gaps=True))
+            self.add(_JOINED, self.rows[self.y].where(lacks_theory))
+            layers.append(Layer(Mark.LINE, self.at, _JOINED, _SERIES, dashed=is_dashed, gaps=True))
         if is_measured:
             self.said.insert(0, _marks_sentence(self.own.theory is not None, has_theory[placed], is_joined))
         is_smooth = is_joined and not has_theory.any() and self.rows[self.y].notna().all()
@@ -273,18 +282,18 @@ class _Curves(_Drawing):
         is_flat = self.rows[self.at].isna() & self.rows[self.y].notna()
         if not is_flat.any():
             return []
-        self.assign(flat=self.rows[self.y].where(is_flat))
+        self.add(_FLAT, self.rows[self.y].where(is_flat))
         points = self._intervals()
-        whose = names([name for name in self.rows.loc[is_flat, "series"].unique() if name])
+        whose = names([name for name in self.rows.loc[is_flat, _SERIES].unique() if name])
         band = "" if points.dashed else ", in a band for its interval"
         self.said.append(f"A flat line is a row with no {self.x}{f' ({whose})' if whose else ''}{band}.")
-        return [replace(points, mark=Mark.LEVEL, y="flat", label="", dashed=True)]
+        return [replace(points, mark=Mark.LEVEL, y=_FLAT, label="", dashed=True)]
 
     def _level_layers(self) -> list[Layer]:
         if self.measure.level is None:
             return []
-        self.assign(level=self.measure.level.value)
-        return [Layer(Mark.LEVEL, self.at, "level", label=self.measure.level.label, dashed=True)]
+        self.add(_LEVEL, self.measure.level.value)
+        return [Layer(Mark.LEVEL, self.at, _LEVEL, label=self.measure.level.label, dashed=True)]
 
     def _slope_layers(self) -> list[Layer]:
         if self.has_names or (self.rows[[self.x, self.y]] <= 0).any(axis=None):
@@ -294,7 +303,8 @@ class _Curves(_Drawing):
         texts = [with_error(law.slope, law.slope_se) if np.isfinite(law.slope) else "" for law in laws.itertuples()]
         own = laws.assign(text=texts).iloc[curves].set_axis(self.rows.index)
         fitted = own["constant"] * self.rows[self.x] ** own["slope"]
-        self.assign(fitted=fitted, slope=("slope " + own["text"]).where(own["text"] != "", ""))
+        self.add(_FITTED, fitted)
+        self.add(_SLOPE, ("slope " + own["text"]).where(own["text"] != "", ""))
         sentence = "Dashes are least-squares lines through the logarithms"
         if laws["slope_se"].notna().any():
             sentence += ", and each slope has ± one standard error"
@@ -302,8 +312,8 @@ class _Curves(_Drawing):
             sentence += ", which is an upper bound as the points share draws"
         self.said.append(sentence + ".")
         return [
-            Layer(Mark.LINE, self.x, "fitted", "series", dashed=True),
-            Layer(Mark.NOTES, self.x, "fitted", "series", note="slope"),
+            Layer(Mark.LINE, self.x, _FITTED, _SERIES, label="fit", dashed=True),
+            Layer(Mark.NOTES, self.x, _FITTED, _SERIES, note=_SLOPE),
         ]
 
     def _log(self) -> str:
@@ -360,7 +370,7 @@ class _HeatMap(_Drawing):
             raise InputError("a heat map needs three different columns as figure.x, figure.y and figure.value")
         col = [plot.col] if plot.col else []
         rest = self.sweep.besides([self.x, self.y, *col], self.open_keys)
-        self.assign(setup=self.labels(list(dict.fromkeys([*self.lone_series(), *col, *rest]))))
+        self.add("setup", self.labels(list(dict.fromkeys([*self.lone_series(), *col, *rest]))))
         for key in (self.x, self.y) if self.sweep.is_numeric(value) else ():
             is_placed = self.rows[key].notna()
             self.keep(is_placed, f"{counted(int((~is_placed).sum()), 'row')} with no {key} cannot be shown.")
@@ -377,8 +387,9 @@ class _HeatMap(_Drawing):
         else:
             numbers = [key for key in (self.x, self.y) if sweep.is_numeric(key)]
             self.sweep = sweep.with_table(self.rows.dropna(subset=self.value).sort_values(numbers, kind="stable"))
-            self.assign(across=_as_names(self.rows[self.x]), upward=_as_names(self.rows[self.y]))
-            layer = Layer(Mark.TILES, "across", "upward", self.value)
+            self.add(_PLACE, _as_names(self.rows[self.x]))
+            self.add(_ROW, _as_names(self.rows[self.y]))
+            layer = Layer(Mark.TILES, _PLACE, _ROW, self.value)
         if own.se and self.rows[own.se].notna().any():
             self.said.append(f"The largest standard error is {number(self.rows[own.se].max(), 2)}.")
         if measure.remark:

@@ -21,6 +21,8 @@ SHARED_VOCABULARY = Vocabulary(
         "n": "player's size n (records)",
         "profile.players": "number of players",
         "profile.size": "each player's size (records)",
+        "profile.spread": "imbalance: the spread of log size",
+        "learner.alpha": "penalty (learner.alpha)",
         "fee": "fee for each partner",
         "max_size": "largest coalition allowed",
     },
