@@ -81,7 +81,7 @@ class Launcher:
         own = [key for key in keys if key.startswith(("hydra/", "hydra.launcher"))]
         overrides = [f"{key}={written(keys[key])}" for key in own]
         overrides.append(f"hydra.sweep.dir={written(escaped(str(folder.absolute())))}")
-        overrides.append("hydra.job.name=sharesim")
+        overrides += ["hydra.job.name=sharesim", "hydra.job.chdir=false"]
         with hydras_errors(f"hydra/launcher={self._name}"):
             return self._loader.load_configuration("config", overrides, RunMode.MULTIRUN)
 

@@ -9,6 +9,7 @@ import yaml
 
 import sim
 from sim.config.overrides import parse_overrides
+from sim.montecarlo.measuring import Measurer
 from tests.helpers import same_bits
 
 
@@ -157,7 +158,14 @@ def test_run_inside_the_users_own_hydra_application(run):
 def test_a_launcher_really_runs_the_jobs(run, monkeypatch, plugins, launcher):
     words = f"-m r=1,10 sizes=[5,9] methods=[fine,{plugins}:equal_votes] replicates=2000"
     expected = run(words, "here").table
-    monkeypatch.delattr("sim.montecarlo.measuring.Measurer.summaries")
+    summaries = Measurer.summaries
+
+    def only_probes(measurer, start, stop, wanted):
+        """The parent checks a plug-in's stored results on a few replicates, and must draw no more."""
+        assert stop < 2000
+        return summaries(measurer, start, stop, wanted)
+
+    monkeypatch.setattr(Measurer, "summaries", only_probes)
     result = run(f"{words} hydra/launcher={launcher}")
     assert result.status == 0 and result.table.equals(expected) and "Warning" not in result.out
     assert json.loads(Path("run/jobs/1/run.json").read_bytes())["finished"]
