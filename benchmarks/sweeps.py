@@ -13,7 +13,7 @@ import sim
 from benchmarks.timing import Usage, command, header, race, row, target
 from sim.learning.tasks.mean import Mean
 from sim.model.checked_cell import make_cell
-from sim.model.scale import scale_grid
+from sim.model.scale import resolve_scale
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure
 from sim.runtime.execution import resolve_execution
@@ -31,7 +31,7 @@ def sweep(cells: int, replicates: int) -> Usage:
 
 def storing(cells: int, replicates: int) -> None:
     def run(stored: bool) -> None:
-        scales = scale_grid(list(range(1, cells + 1)), None, None)
+        scales = map(resolve_scale, range(1, cells + 1))
         jobs = [assemble(make_cell(SIZES, scale, Mean()), METHODS, replicates=replicates) for scale in scales]
         with tempfile.TemporaryDirectory() as folder, open_store(Path(folder)) as store:
             measure(jobs, resolve_execution("threads", 2), store if stored else None)
@@ -48,7 +48,7 @@ def blend(members):
 
 def checking(name: str, replicates: int, **keys: object) -> None:
     """A top-up to twice the replicates, beside the check of what is stored, which is all that a repeat computes."""
-    cells = [make_cell(SIZES, scale, Mean()) for scale in scale_grid([1, 3, 10, 30], None, None)]
+    cells = [make_cell(SIZES, scale, Mean()) for scale in map(resolve_scale, [1, 3, 10, 30])]
 
     def processor_time(count: int, store: Store) -> float:
         jobs = [assemble(cell, [blend], replicates=count, **keys) for cell in cells]

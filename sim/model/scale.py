@@ -1,6 +1,5 @@
 """The two variances of the model and their ratio r = μ_e/σ², held exactly."""
 
-import itertools
 import math
 from dataclasses import dataclass
 from fractions import Fraction
@@ -55,15 +54,6 @@ def resolve_scale(r: object = None, sigma2: object = None, mu_e: object = None) 
 
 def ratio_or_default(r: object, mu_e: object) -> object:
     return DEFAULT_R if r is None and mu_e is None else r
-
-
-def scale_grid(r: object, sigma2: object, mu_e: object) -> list[Scale]:
-    """The distinct scales of a grid on which each of the three is a number, a list or None."""
-    axes = [listed("r", ratio_or_default(r, mu_e)), listed("sigma2", sigma2), listed("mu_e", mu_e)]
-    count = math.prod(map(len, axes))
-    if count > MAX_CELLS:
-        raise InputError(f"r, sigma2 and mu_e make {count:,} cells; the limit is {MAX_CELLS:,}")
-    return list(dict.fromkeys(resolve_scale(*values) for values in itertools.product(*axes)))
 
 
 def check_ratio(key: str, values: object) -> None:

@@ -28,16 +28,6 @@ def check_sizes(sizes: object, least: int = 1) -> Sizes:
     )
 
 
-def size_lists(sizes: object, least: int = 1) -> list[Sizes]:
-    """One list of sizes, or several."""
-    if not is_list(sizes):
-        return [check_sizes(sizes)]
-    entries = as_list(sizes)
-    if entries and all(map(is_list, entries)):
-        return [check_sizes(entry, least) for entry in entries]
-    return [check_sizes(entries, least)]
-
-
 def sizes_label(sizes: Sequence[int]) -> str:
     """A JSON list up to 20 players, and a short description beyond."""
     if len(sizes) <= 20:

@@ -21,7 +21,7 @@ from sim.studies.evaluate.figures import decision_items, game_items, method_item
 from sim.studies.evaluate.keys import EvaluateConfig
 from sim.studies.evaluate.words import decisions, evaluation_text
 from sim.studies.real_data import real_data, with_notes
-from sim.studies.shared.grid import with_settings
+from sim.studies.shared.grid import method_columns, with_settings
 from sim.studies.shared.keys import is_example
 from sim.studies.shared.study import Study
 from sim.support.checks import InputError, proportion, whole
@@ -162,6 +162,7 @@ def _rows(evaluation: Evaluation, result: AgainstAlone, splits: int) -> pd.DataF
         "n": evaluation.cohort.n,
         "method": method.name if method else CONSTANT,
         "method_settings": method.label if method else "",
+        **(method_columns(method) if method else {}),
         "measured": sign * result.measured,
         "se": result.se,
         "diff": diff,
