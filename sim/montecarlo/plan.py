@@ -46,7 +46,9 @@ class Plan(NamedTuple):
     @property
     def working_columns(self) -> list[str]:
         """Those that the finished table leaves out."""
-        return [*_WORKING_COLUMNS, *(statistic.name for statistic in self.statistics)]
+        swept = ["precision"] if self.rows["precision"].nunique() > 1 else []
+        working = [name for name in _WORKING_COLUMNS if name not in swept]
+        return [*working, *(statistic.name for statistic in self.statistics)]
 
     def save(self, store: Store) -> None:
         """Keep it in the store, so that an unfinished run can be read without its config."""
