@@ -109,7 +109,7 @@ class OwnTask(Task):
             by_size = {size: self.local_error(size, mu_e) for size in set(n)}
             return np.array([by_size[size] for size in n], dtype=n.dtype)
         error = self._formula("local_error", type(mu_e), mu_e, int(n))
-        if not error:
+        if mu_e and not error:
             raise InputError(f"task {self.name}: local_error is 0 at n = {n}; it must be above 0")
         return error
 
