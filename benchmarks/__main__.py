@@ -17,6 +17,7 @@ NAMES = (
     "sites",
     "learners",
     "own_model",
+    "rounds",
     "strategy",
     "startup",
     "evaluate",

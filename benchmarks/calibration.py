@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 from scipy.special import expit, logit
-from scipy.stats import beta
+from scipy.stats import beta, chi2
 from sklearn.linear_model import LinearRegression
 
 import sim
@@ -80,6 +80,38 @@ def bounds() -> None:
     header("A bound that is met exactly, 20 players", "Runs with `disagree`", "Its rate is under")
     for name, keys in (("Normal noise", {}), ("Exponential noise and noise variance", SKEWED)):
         row(name, *rate(over_seeds(lambda seed, keys=keys: trial(seed, keys), 3000)))
+
+
+def stated(form: str, factor: float) -> Any:
+    """Local learning, with a lower bound or a tail bound that is this multiple of the exact one."""
+
+    def alone(members: sim.Members) -> Any:
+        return members.estimates
+
+    if form == "lower":
+        alone.lower = lambda sizes, mu_e: factor * mu_e / sizes
+    else:
+        alone.tail = lambda sizes, mu_e, delta: factor * chi2.isf(delta, 1) * mu_e / sizes
+    return alone
+
+
+def other_forms() -> None:
+    def trial(seed: int, form: str, factor: float, keys: dict[str, Any]) -> bool:
+        table = sim.simulate([1, 2, 3], r=1, methods=[stated(form, factor)], seed=seed, jobs=1, **keys)
+        return bool((table["verdict"] == "disagree").any())
+
+    header("A theorem that is exact, 2,000 replicates", "`alpha`", "Runs with `disagree`", "Its rate is under")
+    for form, alpha in itertools.product(("lower", "tail"), (0.05, 0.001)):
+        exact = functools.partial(trial, form=form, factor=1, keys={"alpha": alpha, "replicates": 2000})
+        row(f"`{form}`", f"{alpha:.1%}", *rate(over_seeds(exact, 600)))
+    header("A theorem that is false", "Replicates", "Runs with `disagree`")
+    for name, form, factor, replicates in (
+        ("`lower`, 2% too high", "lower", 1.02, 100_000),
+        ("`lower`, 2% too high", "lower", 1.02, 400_000),
+        ("`tail`, 10% too low", "tail", 0.9, 100_000),
+    ):
+        false = functools.partial(trial, form=form, factor=factor, keys={"replicates": replicates})
+        row(name, f"{replicates:,}", rate(over_seeds(false, 100))[0])
 
 
 def strategic_tie(seed: int, alpha: float) -> bool:
@@ -203,6 +235,7 @@ def rates() -> None:
 def main() -> None:
     verdicts()
     bounds()
+    other_forms()
     ties()
     strategic_ties()
     intervals()

@@ -68,6 +68,10 @@ class Method(ABC):
     def stage(self) -> Stage | None:
         return None
 
+    def effort(self, cell: Cell) -> int:
+        """The work of a replicate's rounds, up to its own, roughly, in units of one normal draw."""
+        return 0
+
     def needs(self, task: Task, learner: Learner) -> Consumes:
         """What `federate` needs of the members' data, for this task and learner."""
         return Consumes.ESTIMATES
@@ -181,3 +185,12 @@ class Method(ABC):
     def weights(self, partition: Partition, n: Floats, e: Floats, b: float, given: Particulars) -> Weights | None:
         """Its weights on the local estimates, if they are the same in every replicate."""
         return None
+
+
+def joint_effort(methods: Sequence[Method], cell: Cell) -> int:
+    """The methods of one run cost what the longest of them does."""
+    by_run: dict[Hashable, int] = {}
+    for method in methods:
+        run = method.stage.run if method.stage else id(method)
+        by_run[run] = max(by_run.get(run, 0), method.effort(cell))
+    return sum(by_run.values())

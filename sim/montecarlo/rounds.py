@@ -26,4 +26,4 @@ def by_round(method: Method, cell: Cell, learner: Learner, partition: Partition,
         _, fits = local_fits(stream(seed, key, 0), cell, learner, method.consumes, 0, count)
         fits = dataclasses.replace(fits, stream=partial(side_stream, seed, key, 0, Purpose.MAIN))
         rounds = sum(1 for _ in method.trained(cell, learner, fits, members))
-    return [dataclasses.replace(method, round=number, rounds=rounds) for number in range(1, rounds + 1)]
+    return method.in_rounds(rounds)

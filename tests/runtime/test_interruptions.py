@@ -41,6 +41,33 @@ def test_sigkill_at_several_moments(run, tmp_path):
     assert resumes_to_an_undisturbed_run(run, folder)
 
 
+GOSSIP = """
+import numpy as np
+
+def gossip(members, rounds=6):
+    models = members.estimates
+    for _ in range(rounds):
+        models = (models + np.roll(models, members.rng.integers(3), axis=1)) / 2
+        yield models
+"""
+
+
+@pytest.mark.slow
+def test_a_killed_run_of_rounds_resumes_to_the_same_bits(run, tmp_path):
+    (tmp_path / "mine.py").write_text(GOSSIP)
+    folder = tmp_path / "run"
+    methods = f"methods=[fedavg,{tmp_path}/mine.py:gossip] fedavg.rounds=[1,4,9] fedavg.participation=[0.6,1]"
+    words = f"sizes=[10,20,30] r=10 task=regression {methods} report=false"
+    with start(f"{words} jobs=2 replicates=1e10", folder) as process:
+        wait_for_progress(process, folder)
+        process.kill()
+    count = sim.load(folder)["replicates"].max() + 20_000
+    resumed = run(f"{words} jobs=2 replicates={count}", folder)
+    undisturbed = run(f"{words} jobs=1 replicates={count}", tmp_path / "other")
+    assert len(resumed.table) == 3 * (6 + 6) and set(resumed.table["replicates"]) == {count}
+    assert same_bits(resumed.table, undisturbed.table)
+
+
 @pytest.mark.parametrize(
     ("backend", "sign"),
     [

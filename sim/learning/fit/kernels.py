@@ -8,6 +8,8 @@ depend on how the records are cut into slabs.
 
 import math
 
+import numpy as np
+
 from sim.support.compiled import compiled
 from sim.support.numeric import Floats
 
@@ -95,3 +97,25 @@ def solve_one(matrix: Floats, vector: Floats) -> None:
         for k in range(d + 1, dim):
             vector[d] -= matrix[k, d] * vector[k]
         vector[d] /= matrix[d, d]
+
+
+@compiled
+def mean_gradient(gram: Floats, moment: Floats, n: Floats, models: Floats) -> Floats:
+    """(XᵀX·t − Xᵀy)/n [member, coefficient, replicate], from the whole of XᵀX[member, d, e, replicate]."""
+    members, dim, lanes = models.shape
+    out = np.zeros(models.shape)
+    for i in range(members):
+        for d in range(dim):
+            total = out[i, d]
+            for pair in range(dim // 2):
+                g0, g1 = gram[i, d, 2 * pair], gram[i, d, 2 * pair + 1]
+                t0, t1 = models[i, 2 * pair], models[i, 2 * pair + 1]
+                for lane in range(lanes):
+                    total[lane] = total[lane] + g0[lane] * t0[lane] + g1[lane] * t1[lane]
+            if dim % 2:
+                for lane in range(lanes):
+                    total[lane] += gram[i, d, dim - 1, lane] * models[i, dim - 1, lane]
+            size, target = n[i], moment[i, d]
+            for lane in range(lanes):
+                total[lane] = (total[lane] - target[lane]) / size
+    return out

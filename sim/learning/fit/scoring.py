@@ -8,10 +8,13 @@ from sim.support.numeric import Floats, Ints
 _TILE = 256
 
 
-def quadratic_loss(models: Floats, theta: Floats, factor: Floats) -> Floats:
-    """(t − θ)ᵀΣ(t − θ)[player, replicate], for Σ = factor·factorᵀ."""
-    rotated = np.einsum("de,mdr->mer", factor, models - theta)
-    return np.asarray((rotated * rotated).sum(axis=1))
+def quadratic_loss(models: Floats, theta: Floats, factor: Floats | None) -> Floats:
+    """(t − θ)ᵀΣ(t − θ)[player, replicate], for Σ = factor·factorᵀ. No factor stands for the identity."""
+    miss = models - theta
+    if factor is not None:
+        miss = np.einsum("de,mdr->mer", factor, miss)
+    miss *= miss
+    return np.asarray(miss.sum(axis=1))
 
 
 @compiled

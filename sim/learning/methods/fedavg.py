@@ -2,8 +2,8 @@
 
 import itertools
 import math
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -17,7 +17,12 @@ from sim.model.traits import OFFSETS
 from sim.support.checks import InputError, real, whole
 from sim.support.identity import digest, stored_as
 from sim.support.labels import settings_label
-from sim.support.numeric import Floats
+from sim.support.numeric import Flags, Floats
+
+# The average of a few members never settles. It counts as diverging once some member's squared move in a round is
+# this many times the longest in the first.
+_WANDERING = 100
+_VALUES_READ_IN_A_DRAW = 8
 
 
 @stored_as("FedAvg")
@@ -39,6 +44,9 @@ class FedAvg(Method):
     proximal : float
         μ in FedProx, whose members add μ·‖t − the round's first model‖²/2 to their loss. It acts from the second
         local step on.
+    participation : float
+        The share of the members that take part in a round. So many, to the nearest whole number and at least one, are
+        drawn in each round and replicate, each as likely as another. Every member gets their average.
     """
 
     rounds: int = 20
@@ -46,6 +54,7 @@ class FedAvg(Method):
     learning_rate: float = 0.3
     start: float | None = None
     proximal: float = 0.0
+    participation: float = 1.0
     name = "fedavg"
     nearest = Uniform()
 
@@ -56,6 +65,7 @@ class FedAvg(Method):
         if self.start is not None:
             object.__setattr__(self, "start", real("fedavg.start", self.start))
         object.__setattr__(self, "proximal", real("fedavg.proximal", self.proximal, 0, 1e6))
+        object.__setattr__(self, "participation", real("fedavg.participation", self.participation, 1e-9, 1))
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         return next(itertools.islice(self.trained(cell, learner, fits, members), self.rounds - 1, None))
@@ -65,24 +75,41 @@ class FedAvg(Method):
         n = cell.sizes_of(members)
         gradient = cell.task.gradient(fits, members, n)
         model = np.full(fits.estimates.shape[1:], _distant_start(cell) if self.start is None else self.start)
-        first_move = None
-        while True:
-            local = np.repeat(model[None], len(n), axis=0)
-            for _ in range(self.local_steps):
-                slope = gradient(local)
-                if self.proximal:
-                    slope = slope + self.proximal * (local - model)
-                local -= self.learning_rate * slope
-            average = (n[:, None, None] * local).sum(axis=0) / n.sum()
-            move = ((average - model) ** 2).sum(axis=0)
+        taking_part = max(1, math.floor(self.participation * len(n) + 0.5))
+        longest_move = None
+        for number in itertools.count(1):
+            local = self._after_local_steps(model, gradient, len(n))
+            if taking_part == len(n):
+                average = (n[:, None, None] * local).sum(axis=0) / n.sum()
+                move = ((average - model) ** 2).sum(axis=0)
+            else:
+                weights = n[:, None] * _participants(fits, members, number, taking_part)
+                average = (weights[:, None] * local).sum(axis=0) / weights.sum(axis=0)
+                move = ((local - model) ** 2).sum(axis=1).max(axis=0)
             model = average
-            if first_move is None:
-                first_move = move
-            yield Fit(model, np.where(move <= first_move, 0.0, 1.0)).shared_by(members)
+            if longest_move is None:
+                longest_move = move if taking_part == len(n) else _WANDERING * move
+            yield Fit(model, np.where(move <= longest_move, 0.0, 1.0)).shared_by(members)
+
+    def _after_local_steps(self, model: Floats, gradient: Callable[[Floats], Floats], members: int) -> Floats:
+        local = np.repeat(model[None], members, axis=0)
+        for _ in range(self.local_steps):
+            slope = gradient(local)
+            if self.proximal:
+                slope += self.proximal * (local - model)
+            slope *= self.learning_rate
+            local -= slope
+        return local
 
     @cached_property
     def stage(self) -> Stage:
         return Stage(replace(self, rounds=1), self.rounds)
+
+    def effort(self, cell: Cell) -> int:
+        """A gradient reads each member's sums, or else its records."""
+        dim = cell.task.dim
+        values = len(cell.sizes) * dim * (dim + 4) if cell.task.steps_on < Consumes.RECORDS else 8 * cell.draws
+        return self.rounds * self.local_steps * values // _VALUES_READ_IN_A_DRAW
 
     def needs(self, task: Task, learner: Learner) -> Consumes:
         return task.steps_on
@@ -95,7 +122,7 @@ class FedAvg(Method):
 
     @property
     def settings(self) -> dict[str, object]:
-        return asdict(self)
+        return {field.name: getattr(self, field.name) for field in fields(self)}
 
     def settings_in(self, cell: Cell) -> dict[str, object]:
         return self.settings | {"start": float(_distant_start(cell).mean()) if self.start is None else self.start}
@@ -114,7 +141,16 @@ class FedAvg(Method):
             del settings["start"]
         if not self.proximal:
             del settings["proximal"]
+        if self.participation == 1:
+            del settings["participation"]
         return settings_label(settings)
+
+
+def _participants(fits: LocalFits, members: list[int], round: int, count: int) -> Flags:
+    """[member, replicate]. Each round has a stream, so a replicate's draws do not depend on where a run stops."""
+    assert fits.stream is not None
+    lots = fits.stream(["participants", members, round]).random((fits.estimates.shape[2], len(members)))
+    return np.asarray(lots <= np.sort(lots)[:, count - 1, None]).T
 
 
 def _distant_start(cell: Cell) -> Floats:

@@ -32,6 +32,7 @@ from sim.theory.weights import CLOSED_FORM
 
 MAX_ROUNDS = 10_000
 _LONGEST_SETTING = 60
+_DRAWS_A_VALUE = 2
 _ENDED = object()
 
 
@@ -114,6 +115,7 @@ class OwnMethod(Method):
     copy: int = dataclasses.field(default=1, compare=False)
     round: int | None = None
     rounds: int | None = None
+    run_key: str = dataclasses.field(default="", compare=False)
     chosen: Form | None = None
     known: Mapping[str, object] | None = dataclasses.field(default=None, compare=False)
 
@@ -182,6 +184,17 @@ class OwnMethod(Method):
     def stage(self) -> Stage | None:
         return None if self.round is None else Stage(id(self.code), self.round)
 
+    def in_rounds(self, rounds: int) -> list[Method]:
+        """A method for each of its rounds. Its code is read once for all their keys."""
+        key = self.key
+        return [dataclasses.replace(self, round=k + 1, rounds=rounds, run_key=key) for k in range(rounds)]
+
+    def effort(self, cell: Cell) -> int:
+        """A guess: a round passes a few times over what the method consumes."""
+        dim = cell.task.dim
+        values = len(cell.sizes) * dim * (dim if self.consumes else 1)
+        return (self.round or 0) * _DRAWS_A_VALUE * (cell.draws if self.consumes == Consumes.RECORDS else values)
+
     def _called(self, seen: Members) -> Any:
         return self.code(seen, **{name: seen.traits[name] for name in self._traits_by_name(seen.traits)})
 
@@ -211,10 +224,11 @@ class OwnMethod(Method):
 
     @property
     def key(self) -> str:
+        if self.round is not None:
+            return f"{self.run_key}/round/{self.round}"
         # Results under `alone = 1` are told from any that were stored without its being obeyed.
         is_one = self.acts_alone and self._attribute("alone") is not True
-        key = digest([self.code, self.name, *(["alone"] if is_one else [])])
-        return key if self.round is None else f"{key}/round/{self.round}"
+        return digest([self.code, self.name, *(["alone"] if is_one else [])])
 
     def settings_in(self, cell: Cell) -> dict[str, object]:
         settings = self._state | plugins.settings_of(self.code) | plugins.keywords_of(self.code)

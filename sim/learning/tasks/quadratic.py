@@ -1,11 +1,13 @@
 """What the mean and regression tasks share: least squares, its sampling distribution, and a quadratic loss."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import numpy as np
 
 from sim.learning.draw.parameters import standard
 from sim.learning.draw.records import feature_moments, linear_slabs
+from sim.learning.fit.kernels import mean_gradient
 from sim.learning.fit.linear import LeastSquares
 from sim.learning.fit.scoring import quadratic_loss
 from sim.model.cell import Cell, Learner, Task
@@ -25,7 +27,7 @@ class Quadratic(Task):
 
     def loss(self, cell: Cell, players: Sequence[int], models: Floats, theta: Floats) -> Floats:
         """Each player's loss is taken on its own distribution of features."""
-        losses = np.ascontiguousarray(quadratic_loss(models, theta, self.factor))
+        losses = np.ascontiguousarray(quadratic_loss(models, theta, None if self.is_white else self.factor))
         if not cell.features_differ:
             return losses
         for loss, player, miss in zip(losses, players, models - theta, strict=True):
@@ -33,6 +35,11 @@ class Quadratic(Task):
             shift = np.einsum("d,dr->r", mean, miss)
             loss[:] = scale * loss + shift * shift
         return losses
+
+    @property
+    def is_white(self) -> bool:
+        """Whether Σ is the identity."""
+        return True
 
     @property
     def has_formula(self) -> bool:
@@ -43,7 +50,10 @@ class Quadratic(Task):
 
     def gradient(self, fits: LocalFits, members: list[int], n: Floats) -> Callable[[Floats], Floats]:
         gram, moment, _ = fits.statistics(members)
-        return lambda t: np.asarray((np.einsum("mder,mer->mdr", gram, t) - moment) / n[:, None, None])
+        if moment.shape[2] == 1:
+            # With no replicates to take side by side, NumPy takes the features so.
+            return lambda t: np.asarray((np.einsum("mder,mer->mdr", gram, t) - moment) / n[:, None, None])
+        return partial(mean_gradient, np.ascontiguousarray(gram), np.ascontiguousarray(moment), n)
 
     def residuals(self, fits: LocalFits, members: list[int], n: Floats) -> Floats:
         """Σ over the members of yᵀy + tᵀ(XᵀX·t − 2·Xᵀy)."""

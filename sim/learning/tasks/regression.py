@@ -42,6 +42,10 @@ class Regression(Linear, Quadratic):
             refuse_exact_sampler(cell)
 
     @property
+    def is_white(self) -> bool:
+        return self.covariance is None
+
+    @property
     def least_size(self) -> int:
         return self.dim + 2
 
