@@ -42,9 +42,9 @@ def averaged(sweep: Sweep, over: Sequence[str], y: str) -> tuple[Sweep, str]:
     reach = se * stdtrit(np.where(count > 1, count - 1, np.inf), (1 + _COVERAGE) / 2)
     mean = values.mean()
     columns = {y: mean, own.se or f"{y}_se": se, f"{y}_low": mean - reach, f"{y}_high": mean + reach}
-    if own.theory:
-        theory = table[own.theory].where(table[y].notna()).groupby(groups)
-        columns[own.theory] = theory.mean().where(theory.count() == count)
+    for name in own.theorems:
+        theory = table[name].where(table[y].notna()).groupby(groups)
+        columns[name] = theory.mean().where(theory.count() == count)
     fixed = [key for key in sweep.keys if key != y and not sweep.varies(key, kept)]
     means = table.loc[~groups.duplicated(), fixed].reset_index(drop=True).assign(**columns)
     measure = sweep.measure(y)
@@ -79,7 +79,9 @@ def power_laws(sweep: Sweep, x: str, y: str, curves: Ints) -> list[PowerLaw]:
             raise InputError(f"a slope needs numbers, and {column} holds names. This run varies {names(sweep.swept)}")
     own = sweep.vocabulary.companions(y, sweep.table)
     table = sweep.table
-    columns = {"x": table[x], "y": table[y], "se": table.get(own.se, np.nan), "theory": table.get(own.theory, np.nan)}
+    nothing = pd.Series(np.nan, table.index)
+    theory = table.get(own.theory, nothing).fillna(table.get(own.rate, nothing))
+    columns = {"x": table[x], "y": table[y], "se": table.get(own.se, nothing), "theory": theory}
     points = pd.DataFrame(columns).assign(draws=_draws(sweep)).to_numpy(dtype=float)
     return [_power_law(points[rows]) for rows in table.groupby(curves).indices.values()]
 

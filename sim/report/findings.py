@@ -45,6 +45,7 @@ class Layer:
     """Marks at the columns `x` and `y` of an item's data. A row that lacks either is skipped, or leaves `gaps`.
 
     Points and levels may have a standard `error`, or lie `between` two columns. Either axis may hold names.
+    A line that is a bound has the `side` 1 if values must stay under it, or -1 if over it, and is hatched on the other.
     A layer without `by` is grey, and is in the legend if it has a `label`.
     """
 
@@ -58,6 +59,8 @@ class Layer:
     between: Sequence[str] = ()
     gaps: bool = False
     note: str = ""
+    side: int = 0
+    dotted: bool = False
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mark", Mark(self.mark))

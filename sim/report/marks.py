@@ -12,6 +12,8 @@ from matplotlib.colors import ListedColormap, LogNorm, Normalize, SymLogNorm
 from matplotlib.legend import Legend as Key
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
+from matplotlib.path import Path
+from matplotlib.patheffects import AbstractPathEffect, withTickedStroke
 
 from sim.report.findings import Layer, Mark
 from sim.report.legend import ColourScale, Legend
@@ -26,6 +28,8 @@ _STANDARD_ERRORS = 2
 _MANY_POINTS = 150
 # Past so many, they are a picture inside a PDF.
 _MOST_VECTOR_POINTS = 2000
+# Past so many places along a curve, full markers would hide it.
+_CROWDED = 24
 _MOST_TILE_LABELS = 12
 _MOST_NUMBERED_ROWS = 8
 # Colours follow the logarithm of values that span more than this factor.
@@ -63,12 +67,35 @@ def draw_layer(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fit
             layer.label,
             Line2D([], [], color="black", linestyle="", marker="|", markersize=2.2 * legend.pen.marker_size),
         )
+    elif layer.mark is Mark.DASHES:
+        legend.add(
+            layer.label, Line2D([], [], color="black", linestyle="", marker=_dash(layer, legend), ms=8, mfc="none")
+        )
     else:
-        legend.add(layer.label, Line2D([], [], color="black", linestyle=_line_style(layer)))
+        sample = Line2D([], [], color="black", linestyle=_line_style(layer), linewidth=legend.pen.line_width)
+        sample.set_path_effects(_hatching(layer))
+        legend.add(layer.label, sample)
 
 
-def _line_style(layer: Layer) -> Literal["-", "--"]:
+def _line_style(layer: Layer) -> Literal["-", "--", ":"]:
+    if layer.dotted:
+        return ":"
     return "--" if layer.dashed else "-"
+
+
+def _hatching(layer: Layer) -> list[AbstractPathEffect]:
+    """Lines run from left to right, so a positive angle points up."""
+    return [withTickedStroke(spacing=4, angle=60 * layer.side, length=0.9, linewidth=0.6)] if layer.side else []
+
+
+def _dash(layer: Layer, legend: Legend) -> "str | Path":
+    """A bound at one point is a bracket that opens to the side that it allows."""
+    if layer.side:
+        bracket = np.array([(-1, -0.5 * layer.side), (-1, 0), (1, 0), (1, -0.5 * layer.side)])
+        return Path(bracket[:, ::-1] if legend.across else bracket)
+    if layer.dotted:
+        return "x"
+    return "|" if legend.across else "_"
 
 
 def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, name: str) -> Any:
@@ -93,8 +120,9 @@ def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
         return _draw_points(axes, layer, data, legend, name)
     if layer.mark is Mark.DASHES:
         size = 2.4 * legend.pen.marker_size
-        marker = "|" if legend.across else "_"
-        return axes.plot(x, y, marker, color=look.colour, markersize=size, markeredgewidth=legend.pen.line_width)[0]
+        marker = _dash(layer, legend)
+        width = legend.pen.line_width
+        return axes.plot(x, y, linestyle="", marker=marker, color=look.colour, ms=size, mew=width, mfc="none")[0]
     order = np.argsort(x, kind="stable")
     (line,) = axes.plot(
         x[order],
@@ -105,6 +133,7 @@ def _draw_series(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
         marker="_" if len(set(x)) == 1 else "",
         markersize=16,
         linewidth=legend.pen.line_width * (2.6 if look.beneath and not legend.pen.colours else 1),
+        path_effects=_hatching(layer),
         zorder=1.9 if look.beneath else 2,
     )
     return line
@@ -139,6 +168,8 @@ def _draw_points(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, n
         draw, places = (axes.hlines, y) if legend.across else (axes.vlines, x)
         draw(places, ends[0], ends[1], look.colour, linewidth=1)
     size = legend.pen.marker_size * (2 / 3 if are_many else 1)
+    if len(set(x)) > _CROWDED and not are_many and layer.label:
+        size /= 2
     if look.beneath and not legend.across:
         size *= 1.6
     is_open = are_many or layer.dashed or look.beneath

@@ -4,6 +4,7 @@ import math
 import textwrap
 from collections.abc import Sequence
 
+import matplotlib
 import numpy as np
 import pandas as pd
 from matplotlib import ticker
@@ -92,6 +93,8 @@ def _scale(axes: Axes, log: str, x: pd.Series) -> None:
             axis.set_major_formatter(ticker.FuncFormatter(_tick))
             axis.set_minor_locator(_FewMinorTicks())
             axis.set_minor_formatter(ticker.FuncFormatter(_tick))
+            # Their labels then stand in line with the others.
+            axis.set_tick_params(which="minor", length=matplotlib.rcParams["xtick.major.size"])
     if "x" in log and (ticks := _own_ticks(x)):
         axes.set_xticks(ticks)
         axes.xaxis.set_minor_locator(ticker.NullLocator())

@@ -1,6 +1,6 @@
 """A table as a sweep: which of its columns are keys, which of those tell its rows apart, and what it measures."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import NamedTuple
@@ -18,7 +18,21 @@ from sim.support.numeric import Ints
 # They pick random draws, so their order means nothing.
 SEEDS = ("seed", "profile.seed")
 # Their values read well without their names.
-_BARE = ("task", "profile", "sizes", "method", "method_settings", "aggregate", "arrangement", "choice", "price")
+_BARE = (
+    "task",
+    "profile",
+    "sizes",
+    "method",
+    "method_settings",
+    "aggregate",
+    "arrangement",
+    "choice",
+    "price",
+    "part",
+    "judged",
+)
+# They are empty in the rows of whatever does not have them, as is any key with a dot.
+_OPTIONAL = ("round", "delta")
 _MOST_NAMED = 60
 
 
@@ -30,13 +44,17 @@ class Level(NamedTuple):
 
 
 class Measure(NamedTuple):
-    """How a column is shown. `only` names a column that is true in the rows to which it applies."""
+    """How a column is shown. `only` names a column that is true in the rows to which it applies.
+
+    `instead` says what to write for the other rows.
+    """
 
     label: str = ""
     remark: str = ""
     level: Level | None = None
     only: str = ""
     theory_label: str = "theory"
+    instead: str = ""
 
 
 @dataclass(frozen=True)
@@ -53,6 +71,8 @@ class Sweep:
     unlike: Sequence[str] = ()
     # Keys that vary in any run. A figure runs along the first that does, if nothing else was swept.
     inner: Sequence[str] = ()
+    # Keys over which most columns only repeat, as an error does in the row of each theorem about it.
+    repeated_over: Sequence[str] = ()
     # Keys that a caption gives if they are fixed.
     stated: Sequence[str] = ()
     # Rows that differ in one of these have draws of their own. Any others may share theirs.
@@ -129,10 +149,18 @@ class Sweep:
             self.column("a keyword that keeps rows", name)
         return self.with_table(rows_with(self.table, rows, "the table")) if rows else self
 
-    def having(self, column: str) -> "Sweep":
-        """The rows to which a column applies."""
+    def having(self, column: str, named: Container[str] = ()) -> "Sweep":
+        """The rows to which a column applies. Each of its values is there once, unless a user `named` such a key."""
         only = self.measure(column).only
-        return self.with_table(self.table[self.table[only]]) if only in self.table else self
+        sweep = self.with_table(self.table[self.table[only]]) if only in self.table else self
+        if not any(key in sweep.swept for key in self.repeated_over) or any(key in named for key in self.repeated_over):
+            return sweep
+        table = sweep.table
+        groups = pd.Series(sweep.groups(key for key in sweep.keys if key not in self.repeated_over), table.index)
+        compared = [name for name in (column, self.vocabulary.companions(column, table).upper) if name]
+        if (table[compared].groupby(groups).nunique() > 1).any(axis=None):
+            return sweep
+        return sweep.with_table(table.loc[table[column].notna().groupby(groups).idxmax()])
 
     def melted(self, columns: Mapping[str, str], by: str, y: str) -> "Sweep":
         """Several columns as the one column `y`, with their companions. The new key `by` has the names given here."""
@@ -202,8 +230,8 @@ def _parts(column: str, rows: pd.DataFrame) -> list[str]:
         return texts
     if column == "player":
         return [f"player {text}" for text in texts]
-    # A setting is empty in the rows of whatever does not have it.
-    return [f"{column} = {text or 'none'}" if text or "." not in column else "" for text in texts]
+    is_optional = "." in column or column in _OPTIONAL
+    return [f"{column} = {text or 'none'}" if text or not is_optional else "" for text in texts]
 
 
 def _refined(groups: Ints, values: pd.Series) -> Ints:

@@ -5,7 +5,7 @@ settings never make one curve. Whatever is averaged or left out, the caption say
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -76,9 +76,9 @@ class _Drawing:
         self.apart = [key for key in apart if key in sweep.table]
         self.said: list[str] = []
         self.left_out: list[str] = []
-        self.sweep = sweep.having(value)
+        self.sweep = sweep.having(value, [column for _, column in plot.columns()])
         if self.rows.empty:
-            raise NothingToDrawError(f"{value} applies to none of these rows")
+            raise NothingToDrawError(f"{value} applies to none of these rows{sweep.measure(value).instead}")
         if plot.average:
             self.sweep, sentence = averaged(self.sweep, plot.average, value)
             self.said.append(sentence)
@@ -253,29 +253,45 @@ class _Curves(_Drawing):
         if has_ties:
             differ = f"differ in {self.along}" if self.along else "are different rows"
             self.said.append(f"Points at one {self.x} {differ}, and are not joined.")
-        layers = []
+        layers = [] if self.is_cloud else list(self._theorem_layers())
         has_theory = pd.Series(False, self.rows.index)
         if self.own.theory and not self.is_cloud:
             has_theory = self.rows[self.own.theory].notna() & placed
-        if has_theory.any():
-            theory = self.rows[self.own.theory].groupby(spots)
-            is_one_curve = not ((theory.max() - theory.min()) > _ROUNDING * theory.max().abs()).any()
-            mark = Mark.LINE if is_one_curve and not self.has_names else Mark.DASHES
-            self.add(self.own.theory, self.rows[self.own.theory].replace([np.inf, -np.inf], np.nan))
-            layers.append(Layer(mark, self.at, self.own.theory, _SERIES, label=self.measure.theory_label, gaps=True))
         is_joined = not (has_ties or self.has_names or self.is_cloud or self.plot.slope)
         is_measured = not points.dashed
         lacks_theory = (~has_theory & placed).groupby(self._curves()).transform("any")
-        if is_joined and lacks_theory.any():
-            is_dashed = is_measured or bool(has_theory.any())
-            self.add(_JOINED, self.rows[self.y].where(lacks_theory))
-            layers.append(Layer(Mark.LINE, self.at, _JOINED, _SERIES, dashed=is_dashed, gaps=True))
         if is_measured:
-            self.said.insert(0, _marks_sentence(self.own.theory is not None, has_theory[placed], is_joined))
-        is_smooth = is_joined and not has_theory.any() and self.rows[self.y].notna().all()
+            self.said.insert(0, _marks_sentence(bool(self.own.theory and not layers), has_theory[placed], is_joined))
+        is_smooth = is_joined and not layers and self.rows[self.y].notna().all()
+        if is_joined and lacks_theory.any():
+            self.add(_JOINED, self.rows[self.y].where(lacks_theory))
+            layers.append(Layer(Mark.LINE, self.at, _JOINED, _SERIES, dashed=is_measured or bool(layers), gaps=True))
         if is_measured or not is_smooth or self.rows[self.at].nunique() <= _MOST_MARKED:
             layers.append(points)
         return layers
+
+    def _theorem_layers(self) -> Iterator[Layer]:
+        """Each is a line; or a dash at each point, where the axis holds names or has two values at one place."""
+        line = Layer(Mark.LINE, self.at, "", _SERIES, gaps=True)
+        forms = [
+            (self.own.theory, replace(line, label=self.measure.theory_label)),
+            (self.own.upper, replace(line, label="upper bound", side=1)),
+            (self.own.lower, replace(line, label="lower bound", side=-1)),
+            (self.own.rate, replace(line, label="rate × least constant", dotted=True)),
+        ]
+        has_bound = False
+        for column, layer in forms:
+            if column is None:
+                continue
+            self.add(column, self.rows[column].replace([np.inf, -np.inf], np.nan))
+            values = self.rows[column].groupby([self._curves(), self.rows[self.at]])
+            if values.count().any():
+                is_one_curve = not ((values.max() - values.min()) > _ROUNDING * values.max().abs()).any()
+                is_line = is_one_curve and not self.has_names and self.rows[self.at].nunique() > 1
+                has_bound |= bool(layer.side and is_line)
+                yield replace(layer, y=column, mark=Mark.LINE if is_line else Mark.DASHES)
+        if has_bound:
+            self.said.append("A bound is hatched on the side that it rules out.")
 
     def _flat_layers(self) -> list[Layer]:
         """A row that has no x, as a method that lacks the setting, holds all along the axis."""
@@ -321,7 +337,7 @@ class _Curves(_Drawing):
             return "xy"
         places = self.rows[self.at].dropna()
         is_x_log = not self.has_names and (_spans(places) if self.is_cloud else _is_geometric(places))
-        values = pd.concat([self.rows[column] for column in (self.y, self.own.theory) if column]).dropna()
+        values = pd.concat([self.rows[column] for column in (self.y, *self.own.theorems)]).dropna()
         is_y_log = self.measure.level is None and _spans(values)
         return "x" * is_x_log + "y" * is_y_log
 

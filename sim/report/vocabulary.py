@@ -27,12 +27,22 @@ class Look(NamedTuple):
 
 
 class Companions(NamedTuple):
-    """The columns that hold an estimate's standard error, the ends of its interval, and its theory."""
+    """The columns that hold an estimate's standard error, the ends of its interval, and what theorems say of it.
+
+    It should equal `theory`, and lie between `lower` and `upper`. `rate` is a formula of its order, scaled to cover it.
+    """
 
     se: str | None
     low: str | None
     high: str | None
     theory: str | None
+    upper: str | None
+    lower: str | None
+    rate: str | None
+
+    @property
+    def theorems(self) -> list[str]:
+        return [name for name in (self.theory, self.upper, self.lower, self.rate) if name]
 
 
 @dataclass(frozen=True)
@@ -56,7 +66,7 @@ class Vocabulary:
     glossary: Mapping[str, str] = field(default_factory=dict)
     # Columns as an axis names them. Any other is shown by its name, which is the key that a user typed.
     axis_labels: Mapping[str, str] = field(default_factory=dict)
-    # The companions of a column `c` are `c_se`, `c_low`, `c_high` and `c_theory`, but for those renamed here.
+    # The companions of a column `c` are `c_se`, `c_theory` and so on, but for those renamed here.
     renamed: Mapping[str, str] = field(default_factory=dict)
 
     def axis_label(self, column: str) -> str:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
+from sim.model.method import Relation
 from sim.report.findings import MOST_ROWS, Item
 from sim.report.words import chance, counted, number, percent
 from sim.support.lists import names
@@ -22,7 +23,26 @@ _OUTCOMES = {
 
 def row_labels(rows: pd.DataFrame) -> list[str]:
     """The columns that say whose a row is."""
-    return ["setup", "r", "method", *(["player", "n"] if "player" in rows else ["aggregate"])]
+    return [name for name in ("setup", "r", "method", "round", "aggregate", "player", "n") if name in rows]
+
+
+def error_keys(rows: pd.DataFrame) -> list[str]:
+    """The columns in which the rows of several theorems about one error agree."""
+    return [name for name in ("cell", "method", "method_settings", "round", "aggregate", "player") if name in rows]
+
+
+def one_for_each_error(rows: pd.DataFrame) -> pd.DataFrame:
+    """A tail bound's row is about a share of the replicates, and the other theorems' repeat one error."""
+    if "judged" not in rows:
+        return rows
+    return rows[rows["judged"] != Relation.TAIL].drop_duplicates(error_keys(rows))
+
+
+def last_rounds(rows: pd.DataFrame) -> pd.DataFrame:
+    if "round" not in rows:
+        return rows
+    last = rows.groupby(["cell", "method", "method_settings"])["round"].transform("max")
+    return rows[rows["round"].isna() | (rows["round"] == last)]
 
 
 def whose(row: pd.Series) -> str:
@@ -35,13 +55,13 @@ def _mean_called(aggregate: str) -> str:
 
 def _is_baseline(table: pd.DataFrame) -> pd.Series:
     """Whether a row's method has the baseline's losses wherever it was measured."""
-    is_same = (table["comparison"] == Comparison.SAME) | (table["replicates"] == 0)
+    is_same = (table["comparison"] == Comparison.SAME) | table["diff"].isna()
     return is_same.groupby([table["method"], table["method_settings"]]).transform("all")
 
 
 def baseline_name(table: pd.DataFrame) -> str:
-    is_measured = table["replicates"] > 0
-    return " and ".join(table.loc[_is_baseline(table) & is_measured, "method"].unique()) or "the baseline"
+    rows = last_rounds(table)
+    return " and ".join(rows.loc[_is_baseline(rows) & rows["diff"].notna(), "method"].unique()) or "the baseline"
 
 
 def gain_columns(table: pd.DataFrame, theory: pd.Series) -> dict[str, pd.Series]:
@@ -56,7 +76,7 @@ def gain_columns(table: pd.DataFrame, theory: pd.Series) -> dict[str, pd.Series]
     ratio = table["measured"] / base
     variance = ratio * table["diff_se"] ** 2 + (1 - ratio) * (table["se"] ** 2 - ratio * base_se**2)
     return {
-        "_is_compared": ~_is_baseline(table),
+        "_is_compared": ~_is_baseline(table) & (table.get("judged") != Relation.TAIL),
         "gain": 0.0 - 100 * table["diff"] / base,
         "gain_se": 100 * np.sqrt(variance.clip(lower=0)) / base,
         "gain_theory": 100 * (1 - theory / base_theory),
@@ -65,13 +85,16 @@ def gain_columns(table: pd.DataFrame, theory: pd.Series) -> dict[str, pd.Series]
 
 def _gains(rows: pd.DataFrame) -> tuple[pd.DataFrame, str]:
     """The rows of the methods that differ from the baseline, with their gains; and the baseline's name."""
-    gains = rows.assign(**gain_columns(rows, rows["theory"]))
+    errors = one_for_each_error(rows)
+    gains = errors.assign(**gain_columns(errors, errors["theory"]))
     return gains[gains["_is_compared"] & gains["diff"].notna()], baseline_name(rows)
 
 
 def comparison_lead(rows: pd.DataFrame) -> str:
     """Whom each method helps and harms, in at most three sentences. Methods with one outcome share a sentence."""
-    gains, baseline = _gains(rows)
+    gains, baseline = _gains(last_rounds(rows))
+    if "round" in rows:
+        baseline += ", after the last round"
     if gains.empty:
         return "Every method has the same losses as the baseline."
     by_outcome: dict[str, list[str]] = {}
@@ -114,7 +137,7 @@ def _who(rows: pd.DataFrame, is_all: bool) -> str:
 
 
 def comparison_text(rows: pd.DataFrame, alpha: float) -> Iterator[str]:
-    gains, baseline = _gains(rows)
+    gains, baseline = _gains(last_rounds(rows))
     if gains.empty:
         return
     yield (

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from sim.model.method import Relation
+from sim.montecarlo.statistics.measures import SQUARED_BIAS, VARIANCE
 from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES, Verdict
 from sim.report.findings import MOST_PANELS, MOST_ROWS, Chart, Item, Layer, Mark
 from sim.report.style import Plot
@@ -14,9 +15,10 @@ from sim.report.sweep import Level, Measure, Sweep
 from sim.report.sweep_figure import figure_if_any
 from sim.report.words import counted
 from sim.studies.shared.sweeps import model_sweep
-from sim.studies.validate.comparison import baseline_name, gain_columns, row_labels
-from sim.support.lists import names
+from sim.studies.validate.comparison import baseline_name, error_keys, gain_columns, last_rounds, row_labels
 
+PARTS = {SQUARED_BIAS: "squared bias", VARIANCE: "variance"}
+_OF_THEOREMS = ("judged", "delta")
 _MOST_POINTS = 5000
 # Past so many rows, a figure of the smallest players does not keep the others' data.
 _MOST_KEPT = 50_000
@@ -32,12 +34,19 @@ _HINTS = {
 
 
 def sweep_of(table: pd.DataFrame, given: Collection[str] = ()) -> Sweep:
-    """The table with the columns that follow from it: `gain`, `gap` and `share_of_bound`, all in per cent."""
+    """The table with the columns that follow from it: `gain`, `formula_gap`, `share_of_bound` and `tail_share`."""
     columns = list(table.columns)
     # A plan lays out the settings between these two.
     later = columns[columns.index("cell") + 1 : columns.index("standard")]
-    settings = [key for key in ("task", "r", "sigma2", "sizes", "method", "aggregate", *later) if key in table]
-    sweep = model_sweep(table.assign(**_derived(table)), settings, "measured", given)
+    settings = [key for key in ("task", "r", "sigma2", "sizes", "method", "round", "aggregate", *later) if key in table]
+    own = own_measures(table)
+    # A user's measure keeps its name.
+    taken = [name + ending for name in own for ending in ("", "_se", "_theory", "_upper")]
+    derived = {name: values for name, values in _derived(table).items() if name not in taken}
+    sweep = model_sweep(table.assign(**derived), settings, "measured", given)
+    if "judged" in table:
+        renamed = {**sweep.vocabulary.renamed, "measured_theory": "measured_theory"}
+        sweep = replace(sweep, vocabulary=replace(sweep.vocabulary, renamed=renamed))
     last = ["replicates", *(key for key in ("player", "n") if key in table), *_traits(sweep, later)]
     keys = [*(key for key in sweep.keys if key not in last), *last]
     rows = sweep.table
@@ -49,35 +58,68 @@ def sweep_of(table: pd.DataFrame, given: Collection[str] = ()) -> Sweep:
         sweep,
         table=rows,
         keys=[*keys, "cell"],
-        series=[*sweep.series, "judged"],
-        inner=["n", "player", "method", "aggregate", *sizes, "method_settings", "judged", "cell"],
+        series=[*sweep.series, *_OF_THEOREMS],
+        repeated_over=_OF_THEOREMS,
+        inner=["n", "player", "method", "aggregate", *sizes, "method_settings", *_OF_THEOREMS, "cell"],
         stated=[*sweep.stated, "aggregate", "player", "n"],
-        measures=_measures(table),
+        measures={name: measure for name, measure in _measures(table).items() if name not in own},
         hints=_HINTS,
     )
 
 
 def _traits(sweep: Sweep, settings: list[str]) -> list[str]:
     """The settings that differ between the players of a cell."""
-    of_methods = ("method_settings", "judged")
+    of_methods = ("method_settings", "round", *_OF_THEOREMS)
     others = [key for key in settings if "." not in key and key not in (*of_methods, "player", "n", "aggregate")]
     return [key for key in others if sweep.varies(key) and sweep.varies(key, ["cell"])]
 
 
+def own_measures(table: pd.DataFrame) -> list[str]:
+    """The columns of a user's measures."""
+    results = table.columns[table.columns.get_loc("standard") :]
+    return [name for name in results if f"{name}_se" in results and name not in ("diff", "harmed", *PARTS)]
+
+
+def is_judged(rows: pd.DataFrame, *relations: Relation) -> pd.Series:
+    judged = rows["judged"] if "judged" in rows else pd.Series(Relation.EQUAL.value, rows.index)
+    return judged.isin([relation.value for relation in relations])
+
+
 def _derived(table: pd.DataFrame) -> dict[str, pd.Series]:
-    is_off = (table["standard"] != table["theory"]) & table["standard"].notna() & table["measured"].notna()
+    is_tail = is_judged(table, Relation.TAIL)
+    exact = table["theory"].where(is_judged(table, Relation.EQUAL))
+    # A method's first row has its exact theory, if it has one.
+    is_first = ~table.duplicated(error_keys(table)) & ~is_tail if "judged" in table else True
     columns = {
-        "_is_off": is_off,
-        "gap": 100 * (table["measured"] / table["standard"] - 1),
-        "gap_se": 100 * table["se"] / table["standard"],
+        "_is_off": is_first & (table["standard"] != exact) & table["standard"].notna() & table["measured"].notna(),
+        "formula_gap": 100 * (table["measured"] / table["standard"] - 1),
+        "formula_gap_se": 100 * table["se"] / table["standard"],
     }
-    if "tightness" in table:
-        columns["_is_bound"] = table["tightness"].notna()
-        columns["share_of_bound"] = 100 * table["tightness"]
-        columns["share_of_bound_se"] = 100 * table["se"] / table["theory"]
+    if "judged" in table:
+        columns |= {"measured_theory": exact, "_is_error": ~is_tail, **_theorem_columns(table)}
+    if is_tail.any():
+        columns["_is_tail"] = is_tail & table["theory"].notna()
+        shares = {"tail_share": "measured", "tail_share_se": "se", "tail_share_upper": "delta"}
+        columns |= {name: 100 * table[source].where(is_tail) for name, source in shares.items()}
     if "comparison" in table:
-        columns |= gain_columns(table, table["theory"].mask(is_bound(table)))
+        columns |= gain_columns(table, exact)
     return columns
+
+
+def _theorem_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
+    """Each error's bounds and rate, in all of its rows."""
+    errors = table.groupby(error_keys(table), dropna=False).ngroup()
+    formulas = {
+        "measured_upper": table["theory"].where(is_judged(table, Relation.AT_MOST)),
+        "measured_lower": table["theory"].where(is_judged(table, Relation.AT_LEAST)),
+        "measured_rate": table["theory"] * table.get("rate_constant", np.nan),
+    }
+    columns = {name: own.groupby(errors).transform("first") for name, own in formulas.items() if own.notna().any()}
+    return columns | {
+        "_is_bound": is_judged(table, Relation.AT_MOST, Relation.AT_LEAST) & table["tightness"].notna(),
+        "share_of_bound": 100 * table["tightness"],
+        "share_of_bound_se": 100 * table["se"] / table["theory"],
+    }
 
 
 def _measures(table: pd.DataFrame) -> dict[str, Measure]:
@@ -85,10 +127,10 @@ def _measures(table: pd.DataFrame) -> dict[str, Measure]:
     error = "error" if not len(aggregates) else "mean error"
     if list(aggregates) in (["weighted"], ["unweighted"]):
         error = f"{aggregates[0]} {error}"
-    bounded = list(table.loc[is_bound(table), "method"].unique())
     measures = {
-        "measured": Measure(error, f"For {names(bounded)} the theory is only an upper bound." if bounded else ""),
-        "gap": Measure(
+        "measured": Measure(error, only="_is_error", instead=". For a tail bound's rows, write y=tail_share"),
+        "tail_share": Measure("losses above the tail bound (%)", "The bound allows the share δ.", only="_is_tail"),
+        "formula_gap": Measure(
             "error above the formula (%)",
             "These rows are outside the papers' assumptions. The formula is that of the papers' nearest method.",
             Level(0, "the papers' formula"),
@@ -96,7 +138,8 @@ def _measures(table: pd.DataFrame) -> dict[str, Measure]:
         ),
         "share_of_bound": Measure(
             "error as a share of its bound (%)",
-            "A bound is tight where a point reaches the line, and false where one is well above it.",
+            "A bound is tight where a point is on the line. An upper bound is false where one is well above it, and "
+            "a lower bound where one is well below.",
             Level(100, "the bound"),
             "_is_bound",
         ),
@@ -112,18 +155,24 @@ def tested(rows: pd.DataFrame) -> pd.DataFrame:
     return rows[rows["verdict"].isin([Verdict.AGREE, Verdict.DISAGREE])]
 
 
-def is_bound(rows: pd.DataFrame) -> pd.Series:
-    return rows["judged"] == Relation.AT_MOST if "judged" in rows else pd.Series(False, index=rows.index)
-
-
 def misses(rows: pd.DataFrame) -> pd.Series:
-    """|z|; but a mean under its bound is no miss."""
-    return rows["z"].where(~is_bound(rows), rows["z"].clip(lower=0)).abs()
+    """|z|; but a value on the side that its bound allows is no miss."""
+    is_allowed = is_judged(rows, Relation.AT_MOST, Relation.TAIL) & (rows["z"] < 0)
+    is_allowed |= is_judged(rows, Relation.AT_LEAST) & (rows["z"] > 0)
+    return rows["z"].mask(is_allowed, 0).abs()
+
+
+def at_last_round(sweep: Sweep, y: str) -> Sweep:
+    if "round" not in sweep.swept:
+        return sweep
+    measure = sweep.measure(y)
+    measures = {**sweep.measures, y: measure._replace(remark=f"{measure.remark} The last round is drawn.".strip())}
+    return replace(sweep.with_table(last_rounds(sweep.table).drop(columns="round")), measures=measures)
 
 
 def along_the_sweep(sweep: Sweep, y: str, name: str, title: str) -> list[Item]:
     """The figure of `y` against what was swept. `{}` in its name and title stands for that key."""
-    return _along(sweep, y, sweep.x, name, title)
+    return _along(sweep, y, "round" if "round" in sweep.axes else sweep.x, name, title)
 
 
 def _along(sweep: Sweep, y: str, x: str, name: str, title: str) -> list[Item]:
@@ -162,7 +211,7 @@ def _focused(item: Item, rows: pd.DataFrame, is_for_all: bool) -> Item:
         data["drawn"] = _spread_of_players(data)
         chart = replace(chart, wider="drawn")
         every, drawn = (len(each[["setup", "player"]].drop_duplicates()) for each in (data, data[data["drawn"]]))
-        note = f" {drawn} of the {every:,} players are drawn, the smallest among them." if drawn < every else ""
+        note = f" It shows {drawn} of the {every:,} players, from the smallest up." if drawn < every else ""
     return replace(item, caption=item.caption + note, data=data, chart=chart)
 
 
@@ -178,23 +227,53 @@ def _spread_of_players(data: pd.DataFrame) -> pd.Series:
     return is_drawn
 
 
+def gain_figures(sweep: Sweep) -> list[Item]:
+    return along_the_sweep(sweep, "gain", "gain_vs_{}", "The gain against {}") if "gain" in sweep.measures else []
+
+
 def _heat_map(sweep: Sweep) -> list[Item]:
     """Of the gain if there is a baseline, and else of the error, over the first two numbers that were swept."""
+    value, noun = ("gain", "gain") if "gain" in sweep.measures else ("measured", "error")
+    sweep = at_last_round(sweep, value)
     if not sweep.plane:
         return []
-    value, noun = ("gain", "gain") if "gain" in sweep.table else ("measured", "error")
     x, y = sweep.plane
     plot = Plot(x, y, value=value, average=sweep.seeds())
     return figure_if_any(_of_the_smallest(sweep, value), plot, f"{noun}_heat_map", f"The {noun} over {x} and {y}")
 
 
+def _bias_and_variance(sweep: Sweep) -> list[Item]:
+    parts = {part: words for part, words in PARTS.items() if f"{part}_verdict" in sweep.table}
+    if not parts:
+        return []
+    errors = sweep.having("measured")
+    theorems = errors.table.filter(["measured_upper", "measured_lower", "measured_rate"])
+    errors = errors.with_table(errors.table.drop(columns=theorems.columns))
+    measure = Measure(f"{errors.measure('measured').label} and its parts", "The error is squared bias plus variance.")
+    split = replace(errors.melted(parts | {"measured": "error"}, "part", "amount"), measures={"amount": measure})
+    return along_the_sweep(
+        replace(split, unlike=[*split.unlike, "method"]), "amount", "bias_variance", "Bias and variance"
+    )
+
+
 def validation_items(rows: pd.DataFrame, sweep: Sweep) -> Iterator[Item]:
-    for x in dict.fromkeys([sweep.x, *(["r"] if "r" in sweep.axes else [])]):
-        yield from _along(sweep, "measured", x, "error_vs_{}", "Error against {}")
+    if "round" in sweep.axes:
+        yield from along_the_sweep(sweep, "measured", "error_vs_{}", "Error against {}")
+    last = at_last_round(sweep, "measured")
+    if last.axes or last is sweep:
+        for x in dict.fromkeys([last.x, *(["r"] if "r" in last.axes else [])]):
+            yield from _along(last, "measured", x, "error_vs_{}", "Error against {}")
     yield from _heat_map(sweep)
+    yield from _bias_and_variance(sweep)
+    for name in own_measures(rows):
+        yield from along_the_sweep(sweep, name, f"{name}_vs_{{}}", f"{name} against {{}}")
+    if "share_of_bound" in sweep.table:
+        yield from along_the_sweep(sweep, "share_of_bound", "tightness", "How tight is the bound?")
+    if "tail_share" in sweep.table:
+        yield from along_the_sweep(sweep, "tail_share", "tail_share", "How often the loss passes its tail bound")
     yield from _against_theory(rows)
     yield from _z_spread(rows)
-    yield from along_the_sweep(sweep, "gap", "formula_gap", "How far the standard formula is off")
+    yield from along_the_sweep(sweep, "formula_gap", "formula_gap", "How far the standard formula is off")
     yield _row_table(rows)
 
 
@@ -203,7 +282,7 @@ def _thinned(rows: pd.DataFrame) -> pd.DataFrame:
 
 
 def _against_theory(rows: pd.DataFrame) -> Iterator[Item]:
-    covered = rows[~is_bound(rows)].dropna(subset=["measured", "theory"])
+    covered = rows[is_judged(rows, Relation.EQUAL)].dropna(subset=["measured", "theory"])
     covered = covered[np.isfinite(covered["measured"] + covered["theory"])]
     if covered.empty:
         return
@@ -227,7 +306,7 @@ def _z_spread(rows: pd.DataFrame) -> Iterator[Item]:
 
     A high mean comes with a high standard error, and so is often inconclusive. The rest alone would look too low.
     """
-    covered = rows[~is_bound(rows) & np.isfinite(rows["z"])]
+    covered = rows[is_judged(rows, Relation.EQUAL) & np.isfinite(rows["z"])]
     is_normal = (covered["replicates"] >= LEAST_REPLICATES) & ~covered["reason"].str.endswith(_HEAVY_TAIL)
     z = covered.loc[is_normal, "z"].to_numpy()
     if not len(z):
@@ -264,9 +343,11 @@ def _row_table(rows: pd.DataFrame) -> Item:
         {"failed": rows["replicates"] == 0, "disagrees": rows["verdict"] == Verdict.DISAGREE, "size": misses(rows)}
     )
     order = urgency.sort_values(list(urgency), ascending=False, kind="stable").index
-    extra = [name for name in rows if name.startswith("quantile_") or name in ("used", "judged")]
+    extra = [name for name in rows if name.startswith("quantile_") or name in ("used", *_OF_THEOREMS, "tail_bound")]
     columns = [*row_labels(rows), "replicates", "measured", "se", "theory", "z", "verdict", *extra, "reason"]
     caption = "Any row that failed or disagrees comes first, and then those furthest from the theory."
+    if "tail_bound" in rows:
+        caption += " In a tail row, measured is the share of losses above the bound, and theory is δ."
     if len(rows) > MOST_ROWS:
         caption += f" These are {MOST_ROWS:,} of {len(rows):,}, and results.csv has them all."
     return Item("rows", "Every row", caption, rows.loc[order[:MOST_ROWS], columns])

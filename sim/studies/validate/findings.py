@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pandas as pd
 
+from sim.model.method import Relation
 from sim.montecarlo.plan import Plan
 from sim.montecarlo.statistics.verdicts import Thresholds, Verdict
 from sim.montecarlo.table import stored_table
@@ -12,19 +13,26 @@ from sim.report.findings import ExitStatus, Findings, Item
 from sim.report.style import Plot
 from sim.report.sweep import Sweep
 from sim.report.sweep_figure import check_plot
-from sim.report.words import counted, number
+from sim.report.words import chance, counted, number, percent
 from sim.runtime.store import open_store
 from sim.studies.shared.setups import setup_labels
-from sim.studies.validate import figures
-from sim.studies.validate.comparison import comparison_items, comparison_lead, comparison_text, whose
+from sim.studies.validate import bounds, figures
+from sim.studies.validate.comparison import (
+    comparison_items,
+    comparison_lead,
+    comparison_text,
+    last_rounds,
+    one_for_each_error,
+    whose,
+)
 from sim.studies.validate.simulate import failure_warning
 from sim.support.lists import names
 
 # The keys that do not tell one setup from another, or that are tried last.
 _NOT_SETUP = {
     "r", "sigma2", "mu_e", "method", "method_settings", "judged", "aggregate", "player", "n", "replicates", "cell",
+    "round", "delta",
 }  # fmt: skip
-_MOST_METHODS_IN_WORDS = 8
 _MOST_REASONS = 5
 _OF_ROWS = {verdict: verdict.value for verdict in Verdict} | {Verdict.NO_THEORY: "with no theory"}
 
@@ -39,7 +47,9 @@ def check_columns(plan: Plan, plot: Plot) -> None:
 def validation_findings(table: pd.DataFrame, thresholds: Thresholds, swept: Collection[str] = ()) -> Findings:
     sweep = figures.sweep_of(table, swept)
     rows = _with_setups(table, sweep)
-    verdicts = {verdict: int((table["verdict"] == verdict.value).sum()) for verdict in Verdict}
+    # A rate has no verdict.
+    judged = rows[~figures.is_judged(rows, Relation.RATE)]
+    verdicts = {verdict: int((judged["verdict"] == verdict.value).sum()) for verdict in Verdict}
     summary = {
         "verdicts": {verdict.value: count for verdict, count in verdicts.items()},
         "rows": len(table),
@@ -54,23 +64,32 @@ def validation_findings(table: pd.DataFrame, thresholds: Thresholds, swept: Coll
     unit = "player" if "player" in table else "mean over the players"
     caption = f"The number of rows with each verdict. A row is one {unit} under one method in one cell."
     items = [Item("verdicts", "Verdicts", caption, brief, leads="comparison" not in rows)]
-    text = [*_text(rows, verdicts, thresholds), *_gap_text(sweep)]
-    if "tightness" in rows:
-        items += figures.along_the_sweep(sweep, "share_of_bound", "tightness", "How tight is the bound?")
-        text += _bound_text(rows)
+    text = list(_text(judged, verdicts, thresholds)) if len(judged) else []
+    if "judged" in rows:
+        text[1:1] = bounds.bound_text(rows)
+    if "rate_constant" in rows:
+        fits = bounds.exponents(sweep)
+        text += bounds.rate_text(table, fits)
+        items += bounds.rate_items(table, fits)
+    text += [*bounds.parts_text(rows), *_gap_text(sweep)]
+    false_parts = list(bounds.parts_that_disagree(rows))
+    disagrees = bool(verdicts[Verdict.DISAGREE] or false_parts)
+    place = 1 if verdicts[Verdict.DISAGREE] else 0
+    text[place:place] = false_parts
+    text = text or [f"No row could be judged against the theory: {rows['reason'].iloc[0]}."]
     if "comparison" in rows:
-        gains = figures.along_the_sweep(sweep, "gain", "gain_vs_{}", "The gain against {}")
+        gains = figures.gain_figures(sweep)
         items[:0] = [*(replace(item, leads=True) for item in gains), *comparison_items(rows)]
         text += comparison_text(rows, thresholds.alpha)
         # One who names a baseline asks which method is better.
-        if not verdicts[Verdict.DISAGREE]:
+        if not disagrees:
             text.insert(0, comparison_lead(rows))
-        summary["comparisons"] = rows["comparison"].value_counts().to_dict()
-    items += figures.validation_items(rows, sweep)
+        summary["comparisons"] = one_for_each_error(rows)["comparison"].value_counts().to_dict()
+    items += [*bounds.measure_items(rows), *figures.validation_items(rows, sweep)]
     findings = Findings("Measured error against the theory", text, table, summary, items, brief, list(_warnings(rows)))
     if words := failure_warning(table):
         findings.warn(words, alert=True)
-    if verdicts[Verdict.DISAGREE]:
+    if disagrees:
         findings.status = ExitStatus.DISAGREES
         findings.alarm = True
     return findings
@@ -89,9 +108,12 @@ def _with_setups(table: pd.DataFrame, sweep: Sweep) -> pd.DataFrame:
 
 
 def _by_method(rows: pd.DataFrame) -> pd.DataFrame:
-    """The count of each verdict for each task and method; and with one cell, the mean error."""
-    marks = {verdict.value: rows["verdict"] == verdict.value for verdict in Verdict}
-    groups = rows.assign(**marks, size=figures.misses(rows)).groupby(["task", "method"], sort=False)
+    """The count of each verdict for each task, method and theorem; and with one cell, the mean error at the end."""
+    has_verdict = ~figures.is_judged(rows, Relation.RATE)
+    marks = {verdict.value: has_verdict & (rows["verdict"] == verdict.value) for verdict in Verdict}
+    error = last_rounds(rows)["measured"].mask(figures.is_judged(rows, Relation.TAIL))
+    keys = [key for key in ("task", "method", "judged") if key in rows]
+    groups = rows.assign(**marks, size=figures.misses(rows), measured=error).groupby(keys, sort=False)
     brief = groups[list(marks)].sum()
     brief["largest |z|"] = groups["size"].max().round(2)
     if rows["cell"].nunique() == 1:
@@ -99,23 +121,37 @@ def _by_method(rows: pd.DataFrame) -> pd.DataFrame:
     return brief.reset_index()
 
 
+def _worst_text(row: pd.Series) -> str:
+    where = f"{row['setup']}, r = {number(row['r'])}"
+    if pd.notna(row.get("round")):
+        where += f", round {row['round']:.0f}"
+    if row.get("judged") == Relation.TAIL:
+        miss = f"{percent(row['measured'])} of its losses are above the tail bound, which allows {chance(row['delta'])}"
+    else:
+        miss = (
+            f"measured {number(row['measured'])}, {bounds.bound_name(row)} {number(row['theory'])}, "
+            f"{abs(row['z']):.1f} standard errors apart"
+        )
+    return f"The worst is {whose(row)} under {row['method']} ({where}): {miss}."
+
+
 def _text(rows: pd.DataFrame, verdicts: dict[Verdict, int], thresholds: Thresholds) -> Iterator[str]:
     cells = counted(rows["cell"].nunique(), "cell")
     if verdicts[Verdict.AGREE] == len(rows):
-        yield (
-            f"The measurements agree with the theory in every row ({len(rows):,} in {cells}). The largest miss is "
-            f"{figures.misses(rows).max():.2f} standard errors, which chance explains (alpha = {thresholds.alpha:g})."
-        )
+        lead = f"The measurements agree with the theory in every row ({len(rows):,} in {cells})."
+        exact = rows[figures.is_judged(rows, Relation.EQUAL)]
+        if len(exact):
+            lead += (
+                f" The largest miss{'' if len(exact) == len(rows) else ' of an exact formula'} is "
+                f"{figures.misses(exact).max():.2f} standard errors, which chance explains "
+                f"(alpha = {thresholds.alpha:g})."
+            )
+        yield lead
         return
     counts = names([f"{count:,} {_OF_ROWS[verdict]}" for verdict, count in verdicts.items() if count])
     if verdicts[Verdict.DISAGREE]:
         worst = rows.loc[rows.loc[rows["verdict"] == Verdict.DISAGREE, "z"].abs().idxmax()]
-        yield (
-            f"The measurements DISAGREE with the theory: {counts}, in {cells}. "
-            f"The worst is {whose(worst)} under {worst['method']} ({worst['setup']}, r = "
-            f"{number(worst['r'])}): measured {number(worst['measured'])}, theory {number(worst['theory'])}, "
-            f"{abs(worst['z']):.1f} standard errors apart."
-        )
+        yield f"The measurements DISAGREE with the theory: {counts}, in {cells}. {_worst_text(worst)}"
     elif verdicts[Verdict.AGREE]:
         yield f"No row disagrees with the theory: {counts}, in {cells}."
     else:
@@ -126,25 +162,17 @@ def _text(rows: pd.DataFrame, verdicts: dict[Verdict, int], thresholds: Threshol
 
 
 def _gap_text(sweep: Sweep) -> Iterator[str]:
-    gaps = sweep.having("gap").table["gap"]
-    if len(gaps):
+    gaps = sweep.having("formula_gap").table["formula_gap"]
+    if len(gaps) and "formula_gap" in sweep.measures:
         yield (
             f"Where the papers' formula does not apply, the measured error is from {gaps.min():+.1f}% to "
             f"{gaps.max():+.1f}% off it."
         )
 
 
-def _bound_text(rows: pd.DataFrame) -> Iterator[str]:
-    by_method = rows.dropna(subset="tightness").groupby("method", sort=False)["tightness"]
-    for method, tightness in list(by_method)[:_MOST_METHODS_IN_WORDS]:
-        least, most = f"{tightness.min():.1%}", f"{tightness.max():.1%}"
-        share = most if least == most else f"{least} to {most}"
-        yield f"The theorem of {method} is an upper bound, and the measured error is {share} of it."
-
-
 def _warnings(rows: pd.DataFrame) -> Iterator[str]:
     if "quantile_reason" in rows:
-        reasons = rows.loc[rows["quantile_reason"] != "", "quantile_reason"]
+        reasons = rows.loc[rows["quantile_reason"].fillna("") != "", "quantile_reason"]
         yield (
             f"in {counted(len(reasons), 'row')}, a quantile is left empty, as the replicates are too few to reach it "
             f"(column `quantile_reason`). {max(reasons, key=len)}"
