@@ -16,7 +16,6 @@ import matplotlib.legend
 from matplotlib import font_manager
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
-from PIL import Image
 
 from sim.report.findings import Item, Mark
 from sim.report.legend import Legend, Pen
@@ -31,8 +30,11 @@ _CSS_PIXELS_AN_INCH = 96
 
 
 class Picture(NamedTuple):
+    """The title takes `title_share` of its height."""
+
     png: bytes
     dpi: int
+    title_share: float = 0
 
     @property
     def address(self) -> str:
@@ -43,9 +45,14 @@ class Picture(NamedTuple):
         """In a page's pixels, at which its type has the size that it was drawn in. A PNG's header gives its own."""
         return int.from_bytes(self.png[16:20]) * _CSS_PIXELS_AN_INCH // self.dpi
 
+    @property
+    def shape(self) -> float:
+        """The width over the height of what is below the title. A page shows only that, under its own heading."""
+        return int.from_bytes(self.png[16:20]) / (int.from_bytes(self.png[20:24]) * (1 - self.title_share))
+
 
 class Pictures(NamedTuple):
-    """Neither has a title, as the page gives that. `narrow` is laid out afresh for a phone, unless `wide` fits one."""
+    """`narrow` is laid out afresh for a phone, unless `wide` fits one."""
 
     wide: Picture
     narrow: Picture | None = None
@@ -94,7 +101,7 @@ def save_chart(item: Item, style: Style, vocabulary: Vocabulary, stem: Path | No
         warnings.simplefilter("always")
         figure = draw_figure(selection, style, vocabulary)
         files = {kind: _saved(figure, kind, style.png_dpi if kind == "png" else 300) for kind in formats}
-        wide = Picture(_without_title(figure, files["png"]), style.png_dpi)
+        wide = Picture(files["png"], style.png_dpi, _title_share(figure))
         narrow = None
         if stem is not None and figure.get_figwidth() > 1.1 * _PHONE_INCHES:
             with styled(_PHONE):
@@ -120,16 +127,11 @@ def _saved(figure: Figure, kind: str, dpi: int) -> bytes:
     return buffer.getvalue()
 
 
-def _without_title(figure: Figure, png: bytes) -> bytes:
-    """Cutting the title off is far quicker than drawing the figure again."""
+def _title_share(figure: Figure) -> float:
     if not figure.texts:
-        return png
+        return 0
     (title,) = figure.texts
-    share_above = 1 - title.get_window_extent(dpi=figure.dpi).y0 / figure.bbox.height
-    image = Image.open(io.BytesIO(png))
-    buffer = io.BytesIO()
-    image.crop((0, math.ceil(share_above * image.height), image.width, image.height)).save(buffer, "png")
-    return buffer.getvalue()
+    return float(1 - title.get_window_extent(dpi=figure.dpi).y0 / figure.bbox.height)
 
 
 def _lacking_glyphs(caught: list[warnings.WarningMessage]) -> list[str]:
