@@ -1,6 +1,6 @@
 """A run's table as a sweep. That rests on the table alone, so a run of any release can be drawn in any way.
 
-A study that sweeps says what its keys are with a function `sweep_of(table)` in its `figures.py`.
+A study that sweeps says what its keys are with a function `sweep_of(table)` in its `sweep.py` or `figures.py`.
 """
 
 import importlib
@@ -32,10 +32,11 @@ _MOVE_THE_DRAWS = (
 def sweep_of_run(study: str, table: pd.DataFrame) -> Sweep:
     if table.empty:
         raise InputError("this run's table is empty, so it has no column to draw")
-    module = f"sim.studies.{study}.figures"
-    figures = importlib.import_module(module) if study in STUDIES and importlib.util.find_spec(module) else None
-    sweep: Sweep = getattr(figures, "sweep_of", _plain_sweep)(table)
-    return sweep
+    for module in (f"sim.studies.{study}.sweep", f"sim.studies.{study}.figures"):
+        if study in STUDIES and importlib.util.find_spec(module):
+            sweep: Sweep = getattr(importlib.import_module(module), "sweep_of", _plain_sweep)(table)
+            return sweep
+    return _plain_sweep(table)
 
 
 def add_custom_figure(study: str, findings: Findings) -> None:

@@ -13,6 +13,7 @@ from sim.theory.paired import Comparison
 
 _MOST_METHODS_IN_WORDS = 8
 _MOST_SENTENCES = 3
+_ROUNDING = 1e-12
 _OUTCOMES = {
     Comparison.BETTER: "better",
     Comparison.WORSE: "worse",
@@ -72,14 +73,16 @@ def gain_columns(table: pd.DataFrame, theory: pd.Series) -> dict[str, pd.Series]
     unit = [table["cell"], table["player" if "player" in table else "aggregate"]]
     is_same = table["comparison"] == Comparison.SAME
     base_se, base_theory = (each.where(is_same).groupby(unit).transform("first") for each in (table["se"], theory))
+    # No share can be taken of an error of 0, which the subtraction gives only up to rounding.
     base = table["measured"] - table["diff"]
+    base = base.where(base > _ROUNDING * table["measured"])
     ratio = table["measured"] / base
     variance = ratio * table["diff_se"] ** 2 + (1 - ratio) * (table["se"] ** 2 - ratio * base_se**2)
     return {
         "_is_compared": ~_is_baseline(table) & (table.get("judged") != Relation.TAIL),
         "gain": 0.0 - 100 * table["diff"] / base,
         "gain_se": 100 * np.sqrt(variance.clip(lower=0)) / base,
-        "gain_theory": 100 * (1 - theory / base_theory),
+        "gain_theory": 100 * (1 - theory / base_theory.where(base_theory > 0)),
     }
 
 
@@ -104,7 +107,7 @@ def comparison_lead(rows: pd.DataFrame) -> str:
         f"{names(methods)} {'is' if len(methods) == 1 else 'are'} {outcome}" for outcome, methods in by_outcome.items()
     ]
     if len(sentences) > _MOST_SENTENCES:
-        best = gains.groupby("method", sort=False)["gain"].mean().idxmax()
+        best = gains.groupby("method", sort=False)["gain"].mean().fillna(-np.inf).idxmax()
         own = _outcome(gains[gains["method"] == best])
         return f"Against {baseline}, {best} gains most on average: it is {own}. The other methods follow."
     return " ".join(f"Against {baseline}, {sentence}." for sentence in sentences)
@@ -153,7 +156,7 @@ def _method_text(method: str, gains: pd.DataFrame, several_cells: bool) -> Itera
     counts = gains["comparison"].value_counts()
     yield f"{method} is " + ", ".join(f"{name} in {counted(count, 'case')}" for name, count in counts.items()) + "."
     for comparison, verb in ((Comparison.BETTER, "gains"), (Comparison.WORSE, "loses")):
-        decided = gains[gains["comparison"] == comparison]
+        decided = gains[gains["comparison"] == comparison].dropna(subset="gain")
         if len(decided):
             row = decided.loc[decided["gain"].abs().idxmax()]
             details = [f"n = {row['n']:,}"] if "n" in row else []

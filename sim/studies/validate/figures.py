@@ -1,154 +1,27 @@
 """The figures and tables of a `validate` run. `rows` is its table, with a `setup` label for each cell."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
 from sim.model.method import Relation
-from sim.montecarlo.statistics.measures import SQUARED_BIAS, VARIANCE
 from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES, Verdict
 from sim.report.findings import MOST_PANELS, MOST_ROWS, Chart, Item, Layer, Mark
 from sim.report.style import Plot
-from sim.report.sweep import Level, Measure, Sweep
+from sim.report.sweep import Measure, Sweep
 from sim.report.sweep_figure import figure_if_any
 from sim.report.words import counted
-from sim.studies.shared.sweeps import model_sweep
-from sim.studies.validate.comparison import baseline_name, error_keys, gain_columns, last_rounds, row_labels
+from sim.studies.validate.comparison import row_labels
+from sim.studies.validate.sweep import OF_THEOREMS, PARTS, at_last_round, is_judged, own_measures
 
-PARTS = {SQUARED_BIAS: "squared bias", VARIANCE: "variance"}
-_OF_THEOREMS = ("judged", "delta")
 _MOST_POINTS = 5000
 # Past so many rows, a figure of the smallest players does not keep the others' data.
 _MOST_KEPT = 50_000
 _MOST_PLAYERS_DRAWN = 6
 # How the reason ends where the losses have no variance to speak of, and z is not normal even if the theory holds.
 _HEAVY_TAIL = "too heavy a tail for a z test"
-_HINTS = {
-    "gain": "A gain needs a baseline: run it with baseline=local.",
-    "error": "The measured error is the column measured.",
-    "player": "With aggregate, a row is all players together.",
-    "n": "With aggregate, a row is all players together. Sweep profile.size, and name that.",
-}
-
-
-def sweep_of(table: pd.DataFrame, given: Collection[str] = ()) -> Sweep:
-    """The table with the columns that follow from it: `gain`, `formula_gap`, `share_of_bound` and `tail_share`."""
-    columns = list(table.columns)
-    # A plan lays out the settings between these two.
-    later = columns[columns.index("cell") + 1 : columns.index("standard")]
-    settings = [key for key in ("task", "r", "sigma2", "sizes", "method", "round", "aggregate", *later) if key in table]
-    own = own_measures(table)
-    # A user's measure keeps its name.
-    taken = [name + ending for name in own for ending in ("", "_se", "_theory", "_upper")]
-    derived = {name: values for name, values in _derived(table).items() if name not in taken}
-    sweep = model_sweep(table.assign(**derived), settings, "measured", given)
-    if "judged" in table:
-        renamed = {**sweep.vocabulary.renamed, "measured_theory": "measured_theory"}
-        sweep = replace(sweep, vocabulary=replace(sweep.vocabulary, renamed=renamed))
-    last = ["replicates", *(key for key in ("player", "n") if key in table), *_traits(sweep, later)]
-    keys = [*(key for key in sweep.keys if key not in last), *last]
-    rows = sweep.table
-    if "method_settings" in sweep.swept or any("." in key for key in sweep.swept):
-        # A method that lacks a swept setting is the same row at each of its values.
-        rows = rows[~pd.Series(sweep.groups([*keys, "measured"]), rows.index).duplicated()]
-    sizes = ["sizes"] if "n" in table and sweep.varies("n", ["cell"]) else []
-    return replace(
-        sweep,
-        table=rows,
-        keys=[*keys, "cell"],
-        series=[*sweep.series, *_OF_THEOREMS],
-        repeated_over=_OF_THEOREMS,
-        inner=["n", "player", "method", "aggregate", *sizes, "method_settings", *_OF_THEOREMS, "cell"],
-        stated=[*sweep.stated, "aggregate", "player", "n"],
-        measures={name: measure for name, measure in _measures(table).items() if name not in own},
-        hints=_HINTS,
-    )
-
-
-def _traits(sweep: Sweep, settings: list[str]) -> list[str]:
-    """The settings that differ between the players of a cell."""
-    of_methods = ("method_settings", "round", *_OF_THEOREMS)
-    others = [key for key in settings if "." not in key and key not in (*of_methods, "player", "n", "aggregate")]
-    return [key for key in others if sweep.varies(key) and sweep.varies(key, ["cell"])]
-
-
-def own_measures(table: pd.DataFrame) -> list[str]:
-    """The columns of a user's measures."""
-    results = table.columns[table.columns.get_loc("standard") :]
-    return [name for name in results if f"{name}_se" in results and name not in ("diff", "harmed", *PARTS)]
-
-
-def is_judged(rows: pd.DataFrame, *relations: Relation) -> pd.Series:
-    judged = rows["judged"] if "judged" in rows else pd.Series(Relation.EQUAL.value, rows.index)
-    return judged.isin([relation.value for relation in relations])
-
-
-def _derived(table: pd.DataFrame) -> dict[str, pd.Series]:
-    is_tail = is_judged(table, Relation.TAIL)
-    exact = table["theory"].where(is_judged(table, Relation.EQUAL))
-    # A method's first row has its exact theory, if it has one.
-    is_first = ~table.duplicated(error_keys(table)) & ~is_tail if "judged" in table else True
-    columns = {
-        "_is_off": is_first & (table["standard"] != exact) & table["standard"].notna() & table["measured"].notna(),
-        "formula_gap": 100 * (table["measured"] / table["standard"] - 1),
-        "formula_gap_se": 100 * table["se"] / table["standard"],
-    }
-    if "judged" in table:
-        columns |= {"measured_theory": exact, "_is_error": ~is_tail, **_theorem_columns(table)}
-    if is_tail.any():
-        columns["_is_tail"] = is_tail & table["theory"].notna()
-        shares = {"tail_share": "measured", "tail_share_se": "se", "tail_share_upper": "delta"}
-        columns |= {name: 100 * table[source].where(is_tail) for name, source in shares.items()}
-    if "comparison" in table:
-        columns |= gain_columns(table, exact)
-    return columns
-
-
-def _theorem_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
-    """Each error's bounds and rate, in all of its rows."""
-    errors = table.groupby(error_keys(table), dropna=False).ngroup()
-    formulas = {
-        "measured_upper": table["theory"].where(is_judged(table, Relation.AT_MOST)),
-        "measured_lower": table["theory"].where(is_judged(table, Relation.AT_LEAST)),
-        "measured_rate": table["theory"] * table.get("rate_constant", np.nan),
-    }
-    columns = {name: own.groupby(errors).transform("first") for name, own in formulas.items() if own.notna().any()}
-    return columns | {
-        "_is_bound": is_judged(table, Relation.AT_MOST, Relation.AT_LEAST) & table["tightness"].notna(),
-        "share_of_bound": 100 * table["tightness"],
-        "share_of_bound_se": 100 * table["se"] / table["theory"],
-    }
-
-
-def _measures(table: pd.DataFrame) -> dict[str, Measure]:
-    aggregates = table["aggregate"].unique() if "aggregate" in table else []
-    error = "error" if not len(aggregates) else "mean error"
-    if list(aggregates) in (["weighted"], ["unweighted"]):
-        error = f"{aggregates[0]} {error}"
-    measures = {
-        "measured": Measure(error, only="_is_error", instead=". For a tail bound's rows, write y=tail_share"),
-        "tail_share": Measure("losses above the tail bound (%)", "The bound allows the share δ.", only="_is_tail"),
-        "formula_gap": Measure(
-            "error above the formula (%)",
-            "These rows are outside the papers' assumptions. The formula is that of the papers' nearest method.",
-            Level(0, "the papers' formula"),
-            "_is_off",
-        ),
-        "share_of_bound": Measure(
-            "error as a share of its bound (%)",
-            "A bound is tight where a point is on the line. An upper bound is false where one is well above it, and "
-            "a lower bound where one is well below.",
-            Level(100, "the bound"),
-            "_is_bound",
-        ),
-    }
-    if "comparison" in table:
-        baseline = baseline_name(table)
-        remark = f"A gain is the share of the {error} under {baseline} that is saved. Below 0 it is a loss."
-        measures["gain"] = Measure(f"gain over {baseline} (%)", remark, Level(0, "no gain"), "_is_compared")
-    return measures
 
 
 def tested(rows: pd.DataFrame) -> pd.DataFrame:
@@ -160,14 +33,6 @@ def misses(rows: pd.DataFrame) -> pd.Series:
     is_allowed = is_judged(rows, Relation.AT_MOST, Relation.TAIL) & (rows["z"] < 0)
     is_allowed |= is_judged(rows, Relation.AT_LEAST) & (rows["z"] > 0)
     return rows["z"].mask(is_allowed, 0).abs()
-
-
-def at_last_round(sweep: Sweep, y: str) -> Sweep:
-    if "round" not in sweep.swept:
-        return sweep
-    measure = sweep.measure(y)
-    measures = {**sweep.measures, y: measure._replace(remark=f"{measure.remark} The last round is drawn.".strip())}
-    return replace(sweep.with_table(last_rounds(sweep.table).drop(columns="round")), measures=measures)
 
 
 def along_the_sweep(sweep: Sweep, y: str, name: str, title: str) -> list[Item]:
@@ -343,7 +208,7 @@ def _row_table(rows: pd.DataFrame) -> Item:
         {"failed": rows["replicates"] == 0, "disagrees": rows["verdict"] == Verdict.DISAGREE, "size": misses(rows)}
     )
     order = urgency.sort_values(list(urgency), ascending=False, kind="stable").index
-    extra = [name for name in rows if name.startswith("quantile_") or name in ("used", *_OF_THEOREMS, "tail_bound")]
+    extra = [name for name in rows if name.startswith("quantile_") or name in ("used", *OF_THEOREMS, "tail_bound")]
     columns = [*row_labels(rows), "replicates", "measured", "se", "theory", "z", "verdict", *extra, "reason"]
     caption = "Any row that failed or disagrees comes first, and then those furthest from the theory."
     if "tail_bound" in rows:

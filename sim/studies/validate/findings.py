@@ -16,7 +16,7 @@ from sim.report.sweep_figure import check_plot
 from sim.report.words import chance, counted, number, percent
 from sim.runtime.store import open_store
 from sim.studies.shared.setups import setup_labels
-from sim.studies.validate import bounds, figures
+from sim.studies.validate import figures, theorems
 from sim.studies.validate.comparison import (
     comparison_items,
     comparison_lead,
@@ -26,6 +26,7 @@ from sim.studies.validate.comparison import (
     whose,
 )
 from sim.studies.validate.simulate import failure_warning
+from sim.studies.validate.sweep import is_judged, sweep_of
 from sim.support.lists import names
 
 # The keys that do not tell one setup from another, or that are tried last.
@@ -41,14 +42,14 @@ def check_columns(plan: Plan, plot: Plot) -> None:
     """Refuse, before any work, a figure of columns that the table will not have."""
     if plot.is_given:
         with open_store(None) as nothing:
-            check_plot(figures.sweep_of(stored_table(plan, nothing)), plot)
+            check_plot(sweep_of(stored_table(plan, nothing)), plot)
 
 
 def validation_findings(table: pd.DataFrame, thresholds: Thresholds, swept: Collection[str] = ()) -> Findings:
-    sweep = figures.sweep_of(table, swept)
+    sweep = sweep_of(table, swept)
     rows = _with_setups(table, sweep)
     # A rate has no verdict.
-    judged = rows[~figures.is_judged(rows, Relation.RATE)]
+    judged = rows[~is_judged(rows, Relation.RATE)]
     verdicts = {verdict: int((judged["verdict"] == verdict.value).sum()) for verdict in Verdict}
     summary = {
         "verdicts": {verdict.value: count for verdict, count in verdicts.items()},
@@ -66,13 +67,13 @@ def validation_findings(table: pd.DataFrame, thresholds: Thresholds, swept: Coll
     items = [Item("verdicts", "Verdicts", caption, brief, leads="comparison" not in rows)]
     text = list(_text(judged, verdicts, thresholds)) if len(judged) else []
     if "judged" in rows:
-        text[1:1] = bounds.bound_text(rows)
+        text[1:1] = theorems.bound_text(rows)
     if "rate_constant" in rows:
-        fits = bounds.exponents(sweep)
-        text += bounds.rate_text(table, fits)
-        items += bounds.rate_items(table, fits)
-    text += [*bounds.parts_text(rows), *_gap_text(sweep)]
-    false_parts = list(bounds.parts_that_disagree(rows))
+        fits = theorems.exponents(sweep)
+        text += theorems.rate_text(table, fits)
+        items += theorems.rate_items(table, fits)
+    text += [*theorems.parts_text(rows), *_gap_text(sweep)]
+    false_parts = list(theorems.parts_that_disagree(rows))
     disagrees = bool(verdicts[Verdict.DISAGREE] or false_parts)
     place = 1 if verdicts[Verdict.DISAGREE] else 0
     text[place:place] = false_parts
@@ -85,7 +86,7 @@ def validation_findings(table: pd.DataFrame, thresholds: Thresholds, swept: Coll
         if not disagrees:
             text.insert(0, comparison_lead(rows))
         summary["comparisons"] = one_for_each_error(rows)["comparison"].value_counts().to_dict()
-    items += [*bounds.measure_items(rows), *figures.validation_items(rows, sweep)]
+    items += [*theorems.measure_items(rows), *figures.validation_items(rows, sweep)]
     findings = Findings("Measured error against the theory", text, table, summary, items, brief, list(_warnings(rows)))
     if words := failure_warning(table):
         findings.warn(words, alert=True)
@@ -109,9 +110,9 @@ def _with_setups(table: pd.DataFrame, sweep: Sweep) -> pd.DataFrame:
 
 def _by_method(rows: pd.DataFrame) -> pd.DataFrame:
     """The count of each verdict for each task, method and theorem; and with one cell, the mean error at the end."""
-    has_verdict = ~figures.is_judged(rows, Relation.RATE)
+    has_verdict = ~is_judged(rows, Relation.RATE)
     marks = {verdict.value: has_verdict & (rows["verdict"] == verdict.value) for verdict in Verdict}
-    error = last_rounds(rows)["measured"].mask(figures.is_judged(rows, Relation.TAIL))
+    error = last_rounds(rows)["measured"].mask(is_judged(rows, Relation.TAIL))
     keys = [key for key in ("task", "method", "judged") if key in rows]
     groups = rows.assign(**marks, size=figures.misses(rows), measured=error).groupby(keys, sort=False)
     brief = groups[list(marks)].sum()
@@ -129,7 +130,7 @@ def _worst_text(row: pd.Series) -> str:
         miss = f"{percent(row['measured'])} of its losses are above the tail bound, which allows {chance(row['delta'])}"
     else:
         miss = (
-            f"measured {number(row['measured'])}, {bounds.bound_name(row)} {number(row['theory'])}, "
+            f"measured {number(row['measured'])}, {theorems.bound_name(row)} {number(row['theory'])}, "
             f"{abs(row['z']):.1f} standard errors apart"
         )
     return f"The worst is {whose(row)} under {row['method']} ({where}): {miss}."
@@ -139,7 +140,7 @@ def _text(rows: pd.DataFrame, verdicts: dict[Verdict, int], thresholds: Threshol
     cells = counted(rows["cell"].nunique(), "cell")
     if verdicts[Verdict.AGREE] == len(rows):
         lead = f"The measurements agree with the theory in every row ({len(rows):,} in {cells})."
-        exact = rows[figures.is_judged(rows, Relation.EQUAL)]
+        exact = rows[is_judged(rows, Relation.EQUAL)]
         if len(exact):
             lead += (
                 f" The largest miss{'' if len(exact) == len(rows) else ' of an exact formula'} is "

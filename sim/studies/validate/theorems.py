@@ -11,7 +11,7 @@ from sim.report.findings import MOST_ROWS, Item
 from sim.report.sweep import SEEDS, Sweep
 from sim.report.words import chance, counted, number, percent, with_error
 from sim.studies.validate.comparison import one_for_each_error, row_labels, whose
-from sim.studies.validate.figures import PARTS, at_last_round, is_judged, own_measures
+from sim.studies.validate.sweep import PARTS, at_last_round, is_judged, own_measures
 from sim.support.lists import names
 
 _MOST_IN_WORDS = 8
