@@ -205,7 +205,7 @@ def _draw_cells(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fi
     legend.scale = ColourScale(mesh, layer.label, legend.data[layer.by].min(), legend.data[layer.by].max())
     # The colour bar and the labels take about a third of the room.
     room = fit * 3 // 4
-    name_ticks(axes, np.arange(len(x)) + 0.5, legend.short(value_texts(pd.Series(x), 3)), room)
+    name_ticks(axes, np.arange(0.5, len(x), dtype=float), legend.short(value_texts(pd.Series(x), 3)), room)
     every = math.ceil(len(y) / _MOST_TILE_LABELS)
     axes.set_yticks(np.arange(len(y))[::every] + 0.5, legend.short(value_texts(pd.Series(y), 3))[::every])
     for label in axes.get_yticklabels():
@@ -268,7 +268,7 @@ def _draw_grid(axes: Axes, layer: Layer, data: pd.DataFrame, legend: Legend, fit
 
 
 def _label_tiles(axes: Axes, x: pd.Index, y: pd.Index, legend: Legend, fit: int) -> None:
-    name_ticks(axes, np.arange(len(x)) + 0.5, legend.short(x), fit)
+    name_ticks(axes, np.arange(0.5, len(x), dtype=float), legend.short(x), fit)
     axes.set_yticks(np.arange(len(y)) + 0.5, legend.short(y), parse_math=False)
     axes.set_ylim(len(y), 0)
 

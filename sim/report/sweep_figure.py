@@ -153,7 +153,8 @@ class _Curves(_Drawing):
                     f"{y} holds names, so figure.x must be a column of numbers, such as {sweep.y}. For a grid of "
                     "names, give figure.value too"
                 )
-            plot, y = replace(plot, x=y, y=plot.x), plot.x
+            numbers = plot.x
+            plot, y = replace(plot, x=y, y=numbers), numbers
         super().__init__(sweep, plot, y, apart)
         self.x = plot.x or self.sweep.x
         self.y = y

@@ -25,6 +25,8 @@ from sim.game.errors.function import Loss
 from sim.learning.methods.catalogue import resolve_method
 from sim.model.partition import partition_label
 from sim.report.findings import Chart, ExitStatus, Findings, Item, Layer, Mark
+from sim.report.style import Plot
+from sim.report.sweep_figure import figure_if_any
 from sim.report.words import faithful
 from sim.runtime.store import Store
 from sim.studies.game.terms import STABLE, coalition_tiles
@@ -34,6 +36,7 @@ from sim.studies.shared.grid import label_of, method_columns, swept_labels, with
 from sim.studies.shared.keys import Keys, root
 from sim.studies.shared.replay import command, escaped_values
 from sim.studies.shared.study import Study
+from sim.studies.shared.sweeps import sweep_of_run
 
 _ALWAYS_SHOWN = ("sizes", "r", "price_of_anarchy", "stable_count")
 _TOO_LONG_TO_SHOW = ("replay", "partition", "optimal")
@@ -132,6 +135,7 @@ def search_findings(searches: Sequence[FinishedSearch], confirmed: bool) -> Find
         Item("best", "The best game of each search", "results.csv has the commands that solve them.", brief, leads=True)
     ]
     if best.problem.goal == Goal.ANARCHY:
+        items += _along_the_sweep(table)
         items.append(_progress(best.chains))
     items.append(_coalitions(best.found))
     summary = {"best": _summary(best.found), "games": int(table["games"].sum())}
@@ -201,6 +205,14 @@ def _paragraphs(searches: Sequence[FinishedSearch], confirmed: bool) -> list[str
         )
     confirmation = "The game was confirmed in exact fractions. " if confirmed else ""
     return [lead, f"{confirmation}To see it:\n  {replay}"]
+
+
+def _along_the_sweep(table: pd.DataFrame) -> list[Item]:
+    sweep = sweep_of_run("search", table)
+    if not sweep.axes:
+        return []
+    title = f"The largest price of anarchy found, against {sweep.x}"
+    return figure_if_any(sweep, Plot(), f"price_vs_{sweep.x}", title)
 
 
 def _progress(chains: Sequence[ChainRecords]) -> Item:
