@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
+from sim.model.scipy_distributions import as_typed
 from sim.studies.shared.catalogue import KEYS, is_text
 from sim.studies.shared.keys import EXAMPLE, Kind, root
 from sim.support.checks import InputError, as_list, shown
@@ -28,7 +29,8 @@ def is_yaml(name: str) -> bool:
 
 
 def as_in_a_recipe(key: object, value: object) -> object:
-    """Python's arrays, ranges and paths as lists, numbers and texts. A table of data stays as it is."""
+    """Python's arrays, ranges, paths and SciPy's distributions as a recipe has them. A table of data stays as it is."""
+    value = as_typed(value)
     if isinstance(value, Mapping):
         return {name: as_in_a_recipe(name, item) for name, item in value.items()}
     if isinstance(value, os.PathLike):

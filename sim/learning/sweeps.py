@@ -14,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from sim.model.scale import MAX_CELLS
+from sim.model.scipy_distributions import PACKAGE
 from sim.support import plugins
 from sim.support.checks import InputError, as_list, is_list, listed, shown
 
@@ -42,7 +43,7 @@ _DEPTHS = {
 # One value of these may be a word, but never a list of words.
 _PARTITIONS = ("partition", "start")
 # Each of these is a name with its settings.
-_GROUPS = ("task", "profile", "learner", "prior", "noise", "loss", "preference")
+_GROUPS = ("task", "profile", "learner", "population", "prior", "noise", "noise_variance", "loss", "preference")
 # A table always has columns for these. If nothing else is swept, they change in this order, the last fastest.
 _USUAL = ("task", "profile", "sizes", "r", "sigma2", "mu_e", "loss", "fee", "max_size")
 _NO_DEFAULT = inspect.Parameter.empty
@@ -221,7 +222,7 @@ def _check_clear(group: str, name: object, setting: str, value: object) -> None:
 
 
 def _is_built_in(name: object) -> bool:
-    return isinstance(name, str) and not plugins.is_place(name)
+    return isinstance(name, str) and (not plugins.is_place(name) or name.startswith(PACKAGE))
 
 
 def _default_of(group: str, name: object, setting: str) -> object:

@@ -5,13 +5,16 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cached_property
 from typing import ClassVar
 
 import numpy as np
 
-from sim.model.distributions import Distribution
+from sim.model.distributions import LEAST_DF, Distribution
 from sim.model.fits import Consumes, Fit, LocalFits, Records
+from sim.model.population import Population, looks_heavy_tailed
 from sim.model.scale import Scale
+from sim.model.scipy_distributions import SciPyDistribution
 from sim.model.sizes import Sizes
 from sim.model.traits import NO_PARTICULARS, NO_TRAITS, OFFSETS, PRIVACY, Particulars, Traits
 from sim.support.checks import (
@@ -22,6 +25,8 @@ from sim.support.identity import stored_as
 from sim.support.numeric import Arithmetic, Floats, Number, NumberType, Vector
 
 MAX_DIM = 200
+# Without noise, a loss under this share of σ² is rounding.
+_LEAST_LOSS = 1e-20
 
 
 class Learner(ABC):
@@ -212,6 +217,44 @@ class Cell:
     clusters: tuple[int, ...] | None = None
     correlation: float = 0.0
     traits: Traits = NO_TRAITS
+    population: Population | None = None
+    # What `noise_variance` names, if that is one of SciPy's distributions.
+    noise_levels: SciPyDistribution | None = None
+
+    def draw_population(self, rng: np.random.Generator, replicates: int) -> Floats:
+        """θ[replicate, player, coefficient], from the user's function."""
+        assert self.population is not None
+        scale = self.scale
+        of_cell = {"sigma2": float(scale.sigma2), "mu_e": float(scale.mu_e), "r": scale.r}
+        offered = {"sizes": np.array(self.sizes, dtype=float), **of_cell, **self.traits.arrays()}
+        named = {name: offered[name] for name in self.population.asks_for(self.traits.by_name)}
+        return self.population.draw(rng, (replicates, len(self.sizes), self.task.dim), named)
+
+    @cached_property
+    def has_heavy_population(self) -> bool:
+        if self.population is None:
+            return False
+        if self.population.df is not None:
+            return self.population.df < LEAST_DF
+        return looks_heavy_tailed(self.draw_population, len(self.sizes) * self.task.dim)
+
+    @property
+    def heavy_noise(self) -> str | None:
+        """The key and the value that give the noise too heavy a tail for a z test, if any do."""
+        if self.noise.df < LEAST_DF:
+            return f"noise {self.noise.label}"
+        if self.noise_levels is not None and self.noise_levels.df_as_variance < LEAST_DF:
+            return f"noise_variance {self.noise_variance}"
+        return None
+
+    @property
+    def is_noiseless(self) -> bool:
+        return self.task.uses_mu_e and not self.scale.mu_e
+
+    @property
+    def least_loss(self) -> float:
+        """A loss under this counts as 0. With any noise, `check_rounding` keeps rounding far below the losses."""
+        return _LEAST_LOSS * float(self.scale.sigma2) if self.is_noiseless else 0.0
 
     @property
     def features_differ(self) -> bool:

@@ -1,12 +1,13 @@
 """A cell from a user's arguments, and the refusal of one that cannot be simulated."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import TypedDict
 
 import numpy as np
 
 from sim.model.cell import Cell, Task
-from sim.model.distributions import resolve_distribution
+from sim.model.distributions import resolve_distribution, resolve_noise_variance
+from sim.model.population import Population, resolve_population
 from sim.model.scale import Scale
 from sim.model.sizes import check_sizes
 from sim.model.traits import OFFSETS, TraitsSpec, make_traits
@@ -27,7 +28,6 @@ MAX_SIMULATED_PLAYERS = 100_000
 MAX_DRAWS_A_REPLICATE = 2 * 10**9
 MAX_COEFFICIENTS = 10**6
 
-NOISE_VARIANCES = ("constant", "uniform", "exponential")
 SAMPLERS = ("records", "exact")
 
 
@@ -35,11 +35,12 @@ class Draws(TypedDict, total=False):
     """How the data are drawn, as keyword arguments. docs/config.md describes each, with `prior.df` for `prior_df`."""
 
     sampler: str
-    prior: Code
+    population: Code | Mapping[str, object] | None
+    prior: Code | Mapping[str, object]
     prior_df: Scalar | None
-    noise: Code
+    noise: Code | Mapping[str, object]
     noise_df: Scalar | None
-    noise_variance: str
+    noise_variance: Code | Mapping[str, object]
     noise_spread: Numbers | None
     feature_spread: Numbers | None
     feature_shift: Numbers | None
@@ -55,11 +56,12 @@ def make_cell(
     scale: Scale,
     task: Task,
     *,
+    population: object = None,
     prior: object = "normal",
     noise: object = "normal",
     prior_df: object = None,
     noise_df: object = None,
-    noise_variance: str = "constant",
+    noise_variance: object = "constant",
     sampler: str = "records",
     noise_spread: object = None,
     feature_spread: object = None,
@@ -81,13 +83,14 @@ def make_cell(
         raise InputError("clusters and correlation go together: give both, as in clusters=2 correlation=0.8")
     rho = 0.0 if correlation is None else real("correlation", correlation, 0, 1)
     labels = None if clusters is None else _clusters(clusters, players)
+    variance_name, noise_levels = resolve_noise_variance(noise_variance)
     cell = Cell(
         task,
         counts,
         scale,
         resolve_distribution("prior", prior, prior_df),
         resolve_distribution("noise", noise, noise_df),
-        choice("noise_variance", noise_variance, NOISE_VARIANCES),
+        variance_name,
         choice("sampler", sampler, SAMPLERS),
         spread_factors("noise_spread", noise_spread, players),
         spread_factors("feature_spread", feature_spread, players),
@@ -95,6 +98,8 @@ def make_cell(
         labels if rho else None,
         rho,
         make_traits(players, traits, privacy, offsets),
+        resolve_population(population),
+        noise_levels,
     )
     return checked_cell(cell)
 
@@ -102,9 +107,28 @@ def make_cell(
 def checked_cell(cell: Cell) -> Cell:
     _check_limits(cell)
     cell.task.check(cell)
+    if cell.population is not None:
+        _check_population(cell, cell.population)
+    variances = getattr(cell.task, "variances", None)
+    if cell.is_noiseless and variances is not None and not any(variances):
+        raise InputError("mu_e and task.variances are all 0, so nothing is drawn at random but the features")
     if cell.traits.has(OFFSETS) and cell.task.uses_mu_e:
         check_rounding(cell, float(max(map(abs, cell.traits.by_name[OFFSETS]))) ** 2)
     return cell
+
+
+def _check_population(cell: Cell, population: Population) -> None:
+    population.asks_for(cell.traits.by_name)
+    also_given = {
+        "prior": not cell.prior.is_normal,
+        "clusters": cell.clusters is not None,
+        OFFSETS: cell.traits.has(OFFSETS),
+        "task.variances": getattr(cell.task, "variances", None) is not None,
+        "task.theta_mean": set(getattr(cell.task, "theta_mean", [1])) != {1},
+    }
+    for key, is_given in also_given.items():
+        if is_given:
+            raise InputError(f"{key} does not apply: {population.who} gives every player's θ, whole")
 
 
 def _check_limits(cell: Cell) -> None:
@@ -145,14 +169,43 @@ def check_rounding(cell: Cell, signal: float, condition: float = 1.0) -> None:
     `signal` is the most that one coefficient adds to a record's variance, and `condition` the condition number of
     the features' correlations. Summing n records moves a fit's loss by about signal·condition·n·ε².
     """
-    noise = float(cell.scale.mu_e) * min(cell.noise_factors or [1])
-    summed = 1 if cell.sampler == "exact" else max(cell.sizes)
-    least = max(1e-12, 1e-29 * condition * summed * max(cell.sizes))
+    if cell.is_noiseless:
+        _check_least_loss(cell, signal * condition)
+        return
+    noise = _least_noise(cell)
+    least = max(1e-12, 1e-29 * condition * _summed(cell) * max(cell.sizes))
     if noise < least * signal * (1 - 1e-9):
         raise InputError(
             f"r is in effect {noise / signal:.3g}, the noise variance over what a coefficient adds to a record's "
             f"variance. Below {least:.3g}, the limit for this simulation, rounding would hide the noise"
         )
+
+
+def check_drawn(cell: Cell, largest: float) -> None:
+    """The same for the largest coefficient that a population drew. A heavy tail may go far past the usual limit."""
+    assert cell.population is not None
+    if cell.is_noiseless:
+        _check_least_loss(cell, largest * largest)
+    elif cell.task.uses_mu_e and _least_noise(cell) < 1e-26 * _summed(cell) * max(cell.sizes) * largest * largest:
+        raise InputError(
+            f"{cell.population.who} drew a coefficient of {largest:.3g}, beside which rounding would hide the noise"
+        )
+
+
+def _check_least_loss(cell: Cell, signal: float) -> None:
+    if cell.least_loss < 1e-31 * _summed(cell) * signal:
+        raise InputError(
+            f"with mu_e=0, a loss under {cell.least_loss:.3g} counts as 0, but these coefficients and features could "
+            "be rounded by more. Give a larger sigma2, or some noise"
+        )
+
+
+def _least_noise(cell: Cell) -> float:
+    return float(cell.scale.mu_e) * min(cell.noise_factors or [1])
+
+
+def _summed(cell: Cell) -> int:
+    return 1 if cell.sampler == "exact" else max(cell.sizes)
 
 
 def _one_each(key: str, values: object, players: int) -> list[object]:

@@ -30,11 +30,21 @@ class Scale:
 
 
 def resolve_scale(r: object = None, sigma2: object = None, mu_e: object = None) -> Scale:
+    """The scale of a game or a formula, which needs noise."""
+    scale = r if isinstance(r, Scale) else scale_of_simulation(r, sigma2, mu_e)
+    if not scale.mu_e:
+        raise InputError("mu_e must be above 0 here. Only study=validate, sim.simulate and sim.losses take mu_e=0")
+    return scale
+
+
+def scale_of_simulation(r: object = None, sigma2: object = None, mu_e: object = None) -> Scale:
     """The scale fixed by at most two of r, σ² and μ_e. r is 10 and σ² is 1 when nothing else fixes them."""
-    if isinstance(r, Scale):
-        return r
     if r is not None and sigma2 is not None and mu_e is not None:
         raise InputError("give at most two of r, sigma2 and mu_e: r = mu_e/sigma2 fixes the third")
+    if mu_e is not None and exact("mu_e", mu_e) == 0:
+        if r is not None or (sigma2 is not None and exact("sigma2", sigma2) == 0):
+            raise InputError("mu_e=0 needs a sigma2 above 0, which is 1 by default, and no r")
+        return Scale(_positive("sigma2", 1 if sigma2 is None else sigma2), Fraction(0))
     r = ratio_or_default(r, mu_e)
     if r is None:
         if sigma2 is not None and exact("sigma2", sigma2) == 0:
@@ -69,7 +79,8 @@ def _is_infinite(value: object) -> bool:
 def _positive(key: str, value: object) -> Fraction:
     number = exact(key, value)
     if number <= 0:
-        raise InputError(f"{key} must be above 0, not {shown(value)}")
+        hint = ". To simulate records without noise, give mu_e=0" if key == "r" and not number else ""
+        raise InputError(f"{key} must be above 0, not {shown(value)}{hint}")
     if not _SMALLEST <= number <= _LARGEST:
         raise InputError(f"{key} is {shown(value)}; the limits are 1e-50 and 1e50")
     return number

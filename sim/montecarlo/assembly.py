@@ -7,6 +7,7 @@ from dataclasses import replace
 
 from sim.learning.fit.catalogue import resolve_learner
 from sim.learning.methods.catalogue import resolve_methods, with_baseline
+from sim.learning.methods.estimated import Estimated
 from sim.model.aggregates import make_aggregates
 from sim.model.cell import Cell, Learner
 from sim.model.fits import Consumes
@@ -85,6 +86,7 @@ def assemble(
         each.check(cell)
     _check_sampler(job)
     _check_pilot(job)
+    _check_noise(job)
     if statistic.steers:
         job = _with_rounds(job)
     return replace(job, measurements=tuple(_measurements(job)))
@@ -138,9 +140,19 @@ def _check_pilot(job: Job) -> None:
     kept = job.pilot * len(job.cell.sizes) * job.cell.task.dim
     if job.tunes_weights and kept > _MAX_KEPT_DRAWS:
         raise InputError(
-            f"with offsets, correlation or features that differ, the pilot keeps its fits to tune the weights on. "
-            f"pilot × players × task.dim is {kept:,}, and the limit is {_MAX_KEPT_DRAWS:,}; give a smaller pilot"
+            "with a population, offsets, correlation or features that differ, the pilot keeps its fits to tune the "
+            f"weights on. pilot × players × task.dim is {kept:,}, and the limit is {_MAX_KEPT_DRAWS:,}; "
+            "give a smaller pilot"
         )
+
+
+def _check_noise(job: Job) -> None:
+    """Without noise, weights are 0/0 where players' θ may be equal too, or where the noise is estimated."""
+    cell = job.cell
+    may_be_equal = cell.population is not None or cell.correlation == 1
+    for method in job.methods if cell.is_noiseless else ():
+        if isinstance(method, Estimated) or (method.needs_local_errors and may_be_equal):
+            raise InputError(f"with mu_e=0, the weights of method {method.name} are not defined here. Leave it out")
 
 
 def _check_sampler(job: Job) -> None:

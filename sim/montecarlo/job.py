@@ -85,7 +85,7 @@ class Job:
         """Whether its pilot keeps its draws, on which the coarse and fine weights are then tuned."""
         cell = self.cell
         departs = cell.clusters is not None or cell.features_differ or cell.traits.has(OFFSETS)
-        return departs and any(map(self._needs_pilot, self.methods))
+        return (departs or cell.population is not None) and any(map(self._needs_pilot, self.methods))
 
     @property
     def holds_lock(self) -> bool:
@@ -137,12 +137,13 @@ class Job:
         if not any(map(self._needs_pilot, self.methods)):
             return None
         statistic = PilotDraws() if self.tunes_weights else PilotErrors()
-        # A learner's fit may depend on its offset, and on no other trait.
-        traits = self.cell.traits
-        offsets = Traits({OFFSETS: traits.by_name[OFFSETS]} if traits.has(OFFSETS) else {})
+        # A learner's fit may depend on its offset, and on no other trait but those that a population takes.
+        traits, population = self.cell.traits, self.cell.population
+        taken = population.asks_for(traits.by_name) if population else [OFFSETS] * traits.has(OFFSETS)
+        kept = Traits({name: values for name, values in traits.by_name.items() if name in taken})
         return dataclasses.replace(
             self,
-            cell=dataclasses.replace(self.cell, traits=offsets),
+            cell=dataclasses.replace(self.cell, traits=kept),
             methods=(Local(),),
             statistics=(statistic,),
             measurements=(Measurement(statistic, 0),),
@@ -175,4 +176,4 @@ class Job:
         return method.key_given(cell.clusters is not None or cell.features_differ or offsets_differ(cell.traits))
 
     def _needs_pilot(self, method: Method) -> bool:
-        return method.needs_local_errors and not self.has_formula
+        return method.needs_local_errors and (not self.has_formula or self.cell.population is not None)

@@ -141,7 +141,7 @@ def _cell_columns(job: Job) -> dict[str, object]:
         "partition": partition_label(job.partition),
         "learner": job.learner.name if job.learner else "default",
         "sampler": cell.sampler,
-        "prior": cell.prior.label,
+        "prior": cell.population.name if cell.population else cell.prior.label,
         "noise": cell.noise.label,
         "departures": _departures(cell),
         "seed": job.seed,
@@ -149,6 +149,10 @@ def _cell_columns(job: Job) -> dict[str, object]:
         "precision": job.length.precision or np.nan,
         "light": not heavy_tailed(job),
     }
+    if cell.population is not None:
+        columns |= cell.population.columns
+    if cell.noise_levels is not None:
+        columns["noise_variance"] = cell.noise_variance
     return columns | {key: value for key, value in job.labels.items() if key not in columns and key not in LEADING}
 
 
@@ -158,6 +162,7 @@ def _departures(cell: Cell) -> str:
         "noise by site": cell.noise_factors,
         "features by site": cell.features_differ,
         "clusters": cell.clusters,
+        "population": cell.population,
     }
     broken |= {name: cell.traits.has(name) for name in (PRIVACY, OFFSETS)}
     return ", ".join(name for name, value in broken.items() if value)
@@ -190,15 +195,19 @@ def _predicted_columns(jobs: Sequence[Job], rows: pd.DataFrame) -> dict[str, Vec
     standard = np.empty(len(rows))
     variance = np.empty(len(rows))
     reason = np.empty(len(rows), dtype=object)
+    least = np.empty(len(rows))
     start = 0
     for job in jobs:
         for _, method in job.theorems:
             block = slice(start, start + job.rows)
             theory[block], standard[block], reason[block] = predict(job, method)
+            least[block] = job.cell.least_loss
             if parts:
                 variance[block] = predicted_variances(job, method)
             start = block.stop
-    scale = np.where(theory > 0, theory, _LEAST_SCALE * (rows["sigma2"] + rows["mu_e"]))
+    theory[abs(theory) < least] = 0.0
+    of_zero = _LEAST_SCALE * (rows["sigma2"] + rows["mu_e"])
+    scale = np.where(theory > np.where(least > 0, of_zero, 0), theory, of_zero)
     columns = {"theory": theory, "standard": standard, "reason": reason, "error_scale": scale}
     if "delta" in rows:
         is_tail = rows["delta"].notna()

@@ -9,15 +9,15 @@ import numpy as np
 from sim.learning.methods.weighted import Local, Uniform
 from sim.model.aggregates import Aggregate, aggregated
 from sim.model.cell import Cell
+from sim.model.distributions import LEAST_DF
 from sim.model.fits import Basis
 from sim.model.method import Method, Relation
 from sim.model.traits import Particulars
 from sim.montecarlo.job import Job
 from sim.montecarlo.sampling.weighing import Weighing
+from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES
 from sim.support.numeric import Floats, Objects
 
-# A distribution needs moments up to this order for a z test on its squared errors.
-_LEAST_DF = 5
 _NEVER_JUDGED = "a rate is never judged, as no finite sweep can refute it"
 
 
@@ -126,7 +126,7 @@ def _from_formulas(job: Job, method: Method) -> Prediction:
     if not method.has_formula(task):
         return Prediction(nothing, standard, f"no closed form covers method {method.name}")
     breaks_assumptions = cell.noise_factors or cell.clusters or cell.features_differ or cell.traits.change_the_model
-    if breaks_assumptions or heavy_tailed(job):
+    if breaks_assumptions or cell.population or heavy_tailed(job):
         return _with_departures(job, method, n, standard)
     return Prediction(standard, standard, "")
 
@@ -134,7 +134,9 @@ def _from_formulas(job: Job, method: Method) -> Prediction:
 def heavy_tailed(job: Job) -> list[int]:
     """The players whose estimates or parameters have too heavy a tail for a z test."""
     cell = job.cell
-    if min(cell.prior.df, cell.noise.df) < _LEAST_DF:
+    # A run that is too short for any test is spared the population's trial.
+    is_tested = job.length.replicates >= LEAST_REPLICATES
+    if cell.prior.df < LEAST_DF or cell.heavy_noise or (is_tested and cell.has_heavy_population):
         return list(range(len(cell.sizes)))
     least = cell.task.light_size if job.learner is None else 0
     return [i for i, n in enumerate(cell.sizes) if n < least]
@@ -160,12 +162,16 @@ def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> P
     uses_short = weights.count_marked((n < cell.task.light_size).astype(float)) > 0
     doubt = np.full(len(n), "", dtype=object)
     doubt[uses_short] = "a member with weight has n <= dim + 4, too heavy a tail for a z test"
-    if cell.prior.df < _LEAST_DF:
+    if cell.prior.df < LEAST_DF:
         # A method that acts on a lone player may shrink it, and its loss then has θ's tail.
         has_bias = is_biased | (method.acts_alone and basis.bias_unit > 0)
         doubt[has_bias] = f"prior {cell.prior.label} has too heavy a tail for a z test"
-    if cell.noise.df < _LEAST_DF:
-        doubt[:] = f"noise {cell.noise.label} has too heavy a tail for a z test"
+    if cell.heavy_noise:
+        doubt[:] = f"{cell.heavy_noise} has too heavy a tail for a z test"
+    if cell.population is not None:
+        rests_on_theta = weights.borrows | method.acts_alone
+        theory[rests_on_theta] = np.nan
+        doubt[rests_on_theta] = f"no closed form covers {cell.population.who}"
     if uncovered := method.uncovered(given):
         theory[is_biased] = np.nan
         doubt[is_biased] = f"no closed form covers {uncovered}"

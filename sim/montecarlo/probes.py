@@ -38,7 +38,9 @@ def probes_of(tally: Tally, store: Store) -> Iterator[Tally]:
 def places_to_probe(job: Job) -> list[int]:
     """The places of the measurements that rest on users' code."""
     cell = job.cell
-    is_users_model = holds_users_code([cell.task, cell.prior, cell.noise, job.learner])
+    is_users_model = holds_users_code(
+        [cell.task, cell.population, cell.prior, cell.noise, cell.noise_levels, job.learner]
+    )
     is_users = [is_users_model or holds_users_code(method) for method in job.methods]
     own_measures = {statistic.name for statistic in job.statistics if holds_users_code(statistic)}
     return [

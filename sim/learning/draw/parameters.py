@@ -6,6 +6,7 @@ import numpy as np
 
 from sim.learning.draw.normal import fill_normal
 from sim.model.cell import Cell
+from sim.model.checked_cell import check_drawn
 from sim.model.distributions import Distribution
 from sim.model.traits import OFFSETS
 from sim.support.numeric import Floats
@@ -22,6 +23,10 @@ def standard(rng: np.random.Generator, distribution: Distribution, size: tuple[i
 
 def draw_theta(rng: np.random.Generator, cell: Cell, replicates: int) -> Floats:
     """θ[player, coefficient, replicate]. Players of one cluster share the part √correlation of it."""
+    if cell.population is not None:
+        drawn = cell.draw_population(rng, replicates)
+        check_drawn(cell, float(abs(drawn).max()))
+        return np.ascontiguousarray(drawn.transpose(1, 2, 0))
     task = cell.task
     theta = standard(rng, cell.prior, (len(cell.sizes), task.dim, replicates))
     if cell.clusters is not None:
@@ -40,5 +45,7 @@ def draw_noise_sd(rng: np.random.Generator, cell: Cell, replicates: int) -> Floa
     means = float(cell.scale.mu_e) * np.array(cell.noise_factors or [1.0])[:, None]
     if cell.noise_variance == "constant":
         return np.broadcast_to(np.sqrt(means), size)
+    if cell.noise_levels is not None:
+        return np.asarray(np.sqrt(means * cell.noise_levels.factors(rng, size)))
     factors = rng.uniform(0, 2, size) if cell.noise_variance == "uniform" else rng.standard_exponential(size)
     return np.asarray(np.sqrt(means * factors))

@@ -9,7 +9,7 @@ import numpy as np
 from sim.model.cell import Cell
 from sim.model.fits import Pilot
 from sim.model.method import Relation
-from sim.montecarlo.sampling.step import Step
+from sim.montecarlo.sampling.step import Losses, Step
 from sim.montecarlo.statistics import histogram, moments
 from sim.montecarlo.statistics.failures import failure_margin
 from sim.montecarlo.statistics.moments import COUNT, MARKED, MEAN, SQUARES, mean_and_se
@@ -24,6 +24,13 @@ if TYPE_CHECKING:
     import pandas as pd
 
 
+def _losses(step: Step, method: int) -> Losses:
+    """Without noise, a loss that is only rounding is 0, so that nothing is judged or compared by it."""
+    losses = step.losses(method)
+    least = step.federation.cell.least_loss
+    return losses._replace(values=np.where(abs(losses.values) < least, 0.0, losses.values)) if least else losses
+
+
 class MeanLoss(Statistic):
     """Each player's mean loss, judged against the theory. It marks the fits that did not converge."""
 
@@ -31,7 +38,7 @@ class MeanLoss(Statistic):
     steers = True
 
     def summarise(self, step: Step, method: int) -> Floats:
-        losses, unconverged = step.losses(method)
+        losses, unconverged = _losses(step, method)
         summary = moments.summarise(losses)
         if unconverged is not None:
             summary[:, MARKED] = np.count_nonzero(unconverged, axis=1)
@@ -95,7 +102,7 @@ class AboveBound(Statistic):
     limits: tuple[float, ...] = ()
 
     def summarise(self, step: Step, method: int) -> Floats:
-        losses, unconverged = step.losses(method)
+        losses, unconverged = _losses(step, method)
         is_above = losses > np.array(self.limits)[:, None]
         summary = moments.summarise(np.where(np.isnan(losses), np.nan, is_above))
         if unconverged is not None:
@@ -115,7 +122,7 @@ class Paired(Statistic):
     baseline: int = 0
 
     def summarise(self, step: Step, method: int) -> Floats:
-        gaps, harmed = moments.differences(step.losses(method).values, step.losses(self.baseline).values)
+        gaps, harmed = moments.differences(_losses(step, method).values, _losses(step, self.baseline).values)
         summary = moments.summarise(gaps)
         summary[:, MARKED] = harmed
         return summary
@@ -177,7 +184,7 @@ class Quantiles(Statistic):
         return [cls(distinct)] if distinct else []
 
     def summarise(self, step: Step, method: int) -> Objects:
-        return histogram.summarise(np.ascontiguousarray(step.losses(method).values))
+        return histogram.summarise(np.ascontiguousarray(_losses(step, method).values))
 
     def merge(self, first: Vector, second: Vector) -> Objects:
         return histogram.merge(first, second)
@@ -222,7 +229,7 @@ class Replicates(Statistic):
     name = "replicate_losses"
 
     def summarise(self, step: Step, method: int) -> Objects:
-        losses = step.losses(method).values
+        losses = _losses(step, method).values
         steps = np.empty(1, dtype=object)
         steps[0] = np.where(abs(losses) < moments.OVERFLOW, losses, np.nan)
         return steps

@@ -20,7 +20,8 @@ from sim.learning.tasks.catalogue import resolve_task
 from sim.model.cell import Cell, Learner, Task
 from sim.model.checked_cell import make_cell
 from sim.model.method import Method
-from sim.model.scale import MAX_CELLS, Scale, resolve_scale
+from sim.model.population import resolve_population
+from sim.model.scale import MAX_CELLS, Scale, resolve_scale, scale_of_simulation
 from sim.model.sizes import PROFILES, Sizes, check_sizes
 from sim.model.traits import Traits, make_traits
 from sim.studies.shared.catalogue import is_setting_of_method
@@ -51,10 +52,12 @@ class Point(Generic[Model]):
 
     @property
     def labels(self) -> Keys:
-        """The table's extra columns: each swept key, the profile, and the learner's settings."""
+        """The table's extra columns: each swept key, the profile, and the learner's and the population's settings."""
         profile = "explicit" if self.config.sizes is not None else self.config.profile["name"]
         name = profile if isinstance(profile, str) else plugins.name_of(profile)
-        return swept_labels(self.setting) | {"profile": name} | learner_columns(self.learner)
+        population = resolve_population(self.config.population)
+        columns = {"profile": name} | learner_columns(self.learner) | (population.columns if population else {})
+        return swept_labels(self.setting) | columns
 
     @property
     def _model_keys(self) -> Keys:
@@ -74,10 +77,9 @@ class Point(Generic[Model]):
             self.sizes,
             self.scale,
             self.task,
-            prior=config.prior["name"],
-            prior_df=config.prior.get("df"),
-            noise=config.noise["name"],
-            noise_df=config.noise.get("df"),
+            population=config.population,
+            prior=config.prior,
+            noise=config.noise,
             sampler=config.sampler,
             noise_variance=config.noise_variance,
             noise_spread=config.noise_spread,
@@ -94,7 +96,7 @@ class Point(Generic[Model]):
         """The command that runs this point alone."""
         kept = {key: value for key, value in self.setting.given.items() if root(key) not in (*GRID, "out")}
         sigma2, mu_e = self.scale.sigma2, self.scale.mu_e
-        scale: dict[str, Fraction] = {"r": mu_e} if sigma2 == 1 else {"sigma2": sigma2, "mu_e": mu_e}
+        scale: dict[str, Fraction] = {"r": mu_e} if sigma2 == 1 and mu_e else {"sigma2": sigma2, "mu_e": mu_e}
         if "method" in changes:
             # The method comes with its settings.
             kept = {key: value for key, value in kept.items() if not is_setting_of_method(key)}
@@ -141,7 +143,7 @@ def _columns(owner: str, settings: Mapping[str, object]) -> Keys:
     return {f"{owner}.{name}": label_of(value) for name, value in plain.items()}
 
 
-def points(settings: Iterable[Setting[Model]], least_size: int = 1) -> Iterator[Point[Model]]:
+def points(settings: Iterable[Setting[Model]], least_size: int = 1, needs_noise: bool = True) -> Iterator[Point[Model]]:
     players = 0
     fittings = Fittings()
     last_keys: object = None
@@ -157,7 +159,7 @@ def points(settings: Iterable[Setting[Model]], least_size: int = 1) -> Iterator[
                 f"the sweep is past the limit of {MAX_CELLS:,} cells, or of {MAX_PLAYERS_IN_ALL:,} players over "
                 "all cells. Split it into several runs"
             )
-        scale = resolve_scale(config.r, config.sigma2, config.mu_e)
+        scale = (resolve_scale if needs_noise else scale_of_simulation)(config.r, config.sigma2, config.mu_e)
         task, learner = fittings.of(config.task, config.learner)
         yield Point(setting, task, sizes, scale, learner)
 

@@ -184,7 +184,9 @@ class ModelConfig(ScaleConfig):
     tasks: Annotated[object, Key("a list of tasks", chooses=True, is_list=True)]
     method: Annotated["MethodSpec", METHOD]
     sampler: Annotated[str, Key("records, or exact for a cost that does not grow with n", "records")]
-    noise_variance: Annotated[str, Key("constant, or drawn for each player: uniform, exponential", "constant")]
+    noise_variance: Annotated[
+        Keys, Key("constant, or drawn for each player: uniform, exponential or SciPy's", "constant", Kind.GROUP)
+    ]
     noise_spread: Annotated[
         Numbers | None, Key("unequal noise: the last player's variance over the first's, or a factor for each")
     ]
@@ -199,8 +201,18 @@ class ModelConfig(ScaleConfig):
         Numbers | None, Key("the variance of the noise on what a player sends: one for all, or one for each")
     ]
     offsets: Annotated[Numbers | None, Key("the mean of each player's true coefficients")]
-    prior: Annotated[Keys, Key("normal, uniform, laplace, exponential or student_t", "normal", Kind.GROUP, ("df",))]
-    noise: Annotated[Keys, Key("the same choices", "normal", Kind.GROUP, ("df",))]
+    population: Annotated[
+        Keys, Key("your own function that draws every player's parameters, as file.py:name", kind=Kind.GROUP)
+    ]
+    prior: Annotated[
+        Keys,
+        Key(
+            "normal, uniform, laplace, exponential, student_t, or such as scipy.stats.beta with prior.a",
+            "normal",
+            Kind.GROUP,
+        ),
+    ]
+    noise: Annotated[Keys, Key("the same choices", "normal", Kind.GROUP)]
     learner: Annotated[Keys, LEARNER]
     fedavg: Annotated[Keys, FEDAVG_SETTINGS]
     pilot: Annotated[object, Key("replicates that measure local errors, where no formula gives them", 2000)]

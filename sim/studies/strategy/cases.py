@@ -192,6 +192,8 @@ def _measured(
     from sim.game.strategy.measured import ChoiceJobs
     from sim.montecarlo.assembly import assemble
 
+    if point.config.population:
+        raise InputError("population does not apply to study=strategy, in which no player's choice may move θ")
     # Each choice has its own sizes.
     cell: Cell = replace(point, sizes=tuple(n or 1 for n in point.sizes)).cell()
     jobs = ChoiceJobs(menu, cell, partial(assemble, methods=[method], partition=None, **simulation_keys(point)))

@@ -17,7 +17,7 @@ from sim.learning.tasks.catalogue import TaskSpec, resolve_task
 from sim.model.cell import Cell, Learner
 from sim.model.checked_cell import Draws, make_cell
 from sim.model.partition import Grouping
-from sim.model.scale import resolve_scale
+from sim.model.scale import scale_of_simulation
 from sim.montecarlo.assembly import assemble
 from sim.montecarlo.engine import measure, raise_failures
 from sim.montecarlo.job import DEFAULT_PILOT, Job
@@ -76,7 +76,7 @@ def simulate(
     sizes : list of int
         Each player's number of records.
     r, sigma2, mu_e : number, optional
-        At most two of them. r is 10 and σ² is 1 when nothing else fixes them.
+        At most two of them. r is 10 and σ² is 1 when nothing else fixes them. μ_e may be 0.
     task : "mean", "regression", "logistic", Regression, Logistic or your own
     methods : list
         Names, `FedAvg` settings or your own functions. `{"name": f, "a": 0.1}` gives one its settings.
@@ -107,8 +107,9 @@ def simulate(
     jobs, backend, address
         Workers (all cores by default); "auto", "threads", "processes", "dask" or "slurm"; a Dask scheduler.
     **draws
-        sampler, prior, prior_df, noise, noise_df, noise_variance, noise_spread, feature_spread, feature_shift,
-        clusters, correlation, traits, privacy and offsets, as on the command line.
+        sampler, population, prior, prior_df, noise, noise_df, noise_variance, noise_spread, feature_spread,
+        feature_shift, clusters, correlation, traits, privacy and offsets, as on the command line. prior, noise and
+        noise_variance take a frozen SciPy distribution too.
 
     Returns
     -------
@@ -130,7 +131,7 @@ def simulate(
         own: Keys = keys | values
         columns = {key.replace("_df", ".df"): label_of(value) for key, value in labels.items()}
         chosen_task, fitter = fittings.of(own["task"], own["learner"])
-        scale = resolve_scale(own["r"], own["sigma2"], own["mu_e"])
+        scale = scale_of_simulation(own["r"], own["sigma2"], own["mu_e"])
         cell = make_cell(own["sizes"], scale, chosen_task, **{key: own[key] for key in draws})
         return assemble(
             cell,
@@ -164,6 +165,10 @@ def settled(
     if isinstance(partition, str) and choice("partition", partition, ("grand", "local", "optimal")) == "optimal":
         from sim.game.game import optimum_of
 
+        if cell.population is not None:
+            raise InputError(f"partition=optimal needs a closed form, and none covers {cell.population.who}")
+        if not cell.scale.mu_e:
+            raise InputError("partition=optimal is that of a game, which needs a mu_e above 0")
         return optimum_of(cell, learner, method, cost)
     return partition
 
@@ -231,7 +236,7 @@ def losses(
         NaN where a fit failed. A method that is named twice appears once.
     """
     forget_imports()
-    cell = make_cell(sizes, resolve_scale(r, sigma2, mu_e), resolve_task(task), **draws)
+    cell = make_cell(sizes, scale_of_simulation(r, sigma2, mu_e), resolve_task(task), **draws)
     fitter = resolve_learner(learner, cell.task)
     job = assemble(
         cell,

@@ -59,7 +59,7 @@ class ValidateStudy(Study[ValidateConfig]):
     def _work(self) -> Iterator[tuple[Point[ValidateConfig], Job]]:
         """Each distinct job, with its point."""
         distinct = DistinctJobs()
-        for point in points(self.design.settings()):
+        for point in points(self.design.settings(), needs_noise=False):
             job = self._job(point)
             if distinct.is_new(job):
                 yield point, job
