@@ -2,7 +2,8 @@
 
 The method is from Li, Hu, Beirami and Smith, *Ditto: Fair and Robust Federated Learning Through Personalization*,
 ICML 2021. Each member minimises its own squared loss plus lam·(t − the shared model)². For a mean that gives
-(own + lam·shared)/(1 + lam).
+(own + lam·shared)/(1 + lam). `sharesim experiment=examples/ditto.yaml` illustrates it when some players lie far off,
+and reproduces none of the paper's numbers.
 """
 
 from typing import Any
@@ -25,3 +26,9 @@ def ditto_error(sizes: Any, local_errors: Any, bias: Any, lam: float = 1.0) -> A
 
 
 ditto.theory = ditto_error  # type: ignore[attr-defined]
+
+
+def some_far_off(rng: Any, replicates: int, players: int, dim: int, sigma2: float, typical: Any, far: float = 5) -> Any:
+    """A population. The θ of a player whose trait `typical` is 0 is spread `far` times as widely as the others'."""
+    spreads = np.sqrt(sigma2) * np.where(typical, 1, far)
+    return spreads[:, None] * rng.standard_normal((replicates, players, dim))
