@@ -53,7 +53,8 @@ def plot(
     _legend_above(first, legend, fit, points)
     figure: Figure = first.figure.figure
     if figure.get_layout_engine() is None:
-        for axes in grid[: len(panels)]:
+        # Axes that have shrunk may take other ticks, with wider labels.
+        for axes in 2 * grid[: len(panels)]:
             _keep_inside(figure, axes)
     return figure
 

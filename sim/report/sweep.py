@@ -171,7 +171,7 @@ class Sweep:
                 own = self.vocabulary.companions(column, self.table)
                 values = {f"{y}_{kind}": self.table[each] for kind, each in own._asdict().items() if each}
                 parts.append(whose.assign(**{by: name, y: self.table[column]}, **values))
-        table = pd.concat(parts, ignore_index=True)
+        table = pd.concat(parts or [whose.assign(**{by: "", y: np.nan})], ignore_index=True)
         return replace(self, table=table, keys=[by, *whose], y=y, series=[by], inner=[*self.inner, by])
 
     def groups(self, columns: Iterable[str]) -> Ints:
