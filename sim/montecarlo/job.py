@@ -9,7 +9,7 @@ from sim.learning.methods.weighted import Local
 from sim.model.aggregates import Aggregate
 from sim.model.cell import Cell, Learner
 from sim.model.fits import Consumes
-from sim.model.method import Method
+from sim.model.method import Method, joint_effort
 from sim.model.partition import Partition
 from sim.model.traits import OFFSETS, Traits
 from sim.montecarlo.sampling.streams import LANES, Purpose, chunk_length
@@ -103,7 +103,7 @@ class Job:
         """The work of one replicate, roughly, in units of one normal draw."""
         players = len(self.cell.sizes)
         models = sum(statistic.models(players) for statistic, _ in self.measurements)
-        cost = (self.cell.draws + models) * self.fitter.effort
+        cost = (self.cell.draws + models) * self.fitter.effort + joint_effort(self.methods, self.cell)
         if self.fitter.slow:
             cost += players * _DRAWS_A_SLOW_FIT
         return cost
