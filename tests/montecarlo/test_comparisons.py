@@ -64,7 +64,7 @@ def test_quantiles_merge_exactly_over_any_range_and_sign():
     assert histogram.stored(merged).tobytes() == histogram.stored(whole).tobytes()
     assert histogram.stored(whole).nbytes < 3 * values.size
     np.testing.assert_allclose(
-        histogram.quantiles(whole, 2, levels), np.nanquantile(values, levels, axis=1).T, rtol=1 / 128
+        histogram.quantiles(whole, 2, levels)[:, :, 0], np.nanquantile(values, levels, axis=1).T, rtol=1 / 128
     )
 
 

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from sim.game.concepts.answers import Question
-from sim.game.errors.function import losses_of
+from sim.game.errors.function import resolve_loss
 from sim.report.findings import Findings
 from sim.report.words import counted
 from sim.runtime.store import Store
@@ -43,7 +43,7 @@ class GameStudy(CaseStudy[keys.GameConfig, GameCase, GameAnswer]):
     @property
     def _has_r(self) -> bool:
         """Whether a user's loss is handed r. One that has a default of its own keeps that, unless r is given."""
-        return "r" in self.design.keys or any(loss.needs_r for _, loss in losses_of(self.config.loss))
+        return "r" in self.design.keys or resolve_loss(self.config.loss).needs_r
 
     def subject(self) -> str:
         if self.config.table is not None:
