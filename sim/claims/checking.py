@@ -10,7 +10,7 @@ import numpy as np
 from sim.claims.catalogue import CLAIMS, ChosenClaim, select
 from sim.claims.claim import AnyClaim, Claim, Construction, Formula
 from sim.claims.games import Instance, name_of
-from sim.claims.outcome import ClaimStatus, Evidence, Expectation, Outcome
+from sim.claims.outcome import Approach, ClaimStatus, Evidence, Expectation, Outcome
 from sim.claims.proving.deciding import Decision, NoGameMeetsThePremise, Proved, decide
 from sim.claims.proving.inequality import Inequality
 from sim.claims.proving.theorems import COMMAND, THEOREMS
@@ -104,10 +104,12 @@ def _of_claim(claim: Claim, name: str | None, tried: Sample, games: int) -> Outc
 
 
 def _with_witnesses(outcome: Outcome, construction: Construction) -> Outcome:
+    """The claim has one bound, which its witnesses may come closer to than any game that was drawn."""
     built = _of_construction(construction)
     if built.status != ClaimStatus.HOLDS:
         return built
-    return replace(outcome, witness=built.witness, sizes=built.sizes, r=built.r)
+    closest = max(outcome.closest + built.closest, key=lambda approach: approach.value)
+    return replace(outcome, witness=built.witness, sizes=built.sizes, r=built.r, closest=(closest,))
 
 
 def _with_theorems(outcome: Outcome, claim: AnyClaim) -> Outcome:
@@ -205,16 +207,18 @@ def _of_construction(claim: Construction) -> Outcome:
         shown = built
     else:
         shown = built[-1:]
+    game, _, _, bounded = shown[0]
     return Outcome(
         claim.id,
         claim.statement,
         ClaimStatus.REFUTED if failed else ClaimStatus.HOLDS,
         instances=len({witness.game for witness in built}),
         witness="; ".join(f"{witness.game}: {witness.shows}" for witness in shown),
-        sizes=shown[0].game.sizes,
-        r=shown[0].game.r,
+        sizes=game.sizes,
+        r=game.r,
         replay=f"sharesim study=claims claims={claim.id}" if failed else "",
         counterexamples=len(failed),
+        closest=(Approach("", float(bounded[0]), float(bounded[1]), *game),) if bounded else (),
         evidence=Evidence.WITNESS,
     )
 

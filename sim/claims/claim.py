@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from sim.claims.games import Draw, Instance, Subject, anywhere, subject_of
-from sim.claims.outcome import Expectation
+from sim.claims.outcome import Bounded, Expectation
 from sim.claims.proving.inequality import Inequality
 from sim.game.errors.by_size import ErrorsBySize
 from sim.game.errors.function import LossSpec
@@ -91,11 +91,12 @@ class Claim:
 
 
 class Witness(NamedTuple):
-    """A game that was built for a claim, whether it does its job, and what it shows."""
+    """A game that was built for a claim, whether it does its job, what it shows, and how near it comes to a bound."""
 
     game: Instance
     holds: bool
     shows: str
+    bounded: Bounded | None = None
 
 
 @dataclass(frozen=True)

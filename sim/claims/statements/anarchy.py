@@ -118,7 +118,7 @@ def _near(bound: Fraction | int, gap: Fraction, game: Instance, price: ArrangedP
         return Witness(game, False, str(price.deviation))
     at_least = "" if price.is_exact else "at least "
     shows = f"a stable partition costs {at_least}{float(price.ratio):.6f} times the optimum"
-    return Witness(game, bound - gap < price.ratio < bound, shows)
+    return Witness(game, bound - gap < price.ratio < bound, shows, (price.ratio, bound))
 
 
 def tight() -> Iterator[Witness]:
@@ -155,7 +155,8 @@ CLAIMS: list[AnyClaim] = [
         "anarchy.large",
         large,
         lambda game: min(game.sizes) >= game.exact_r,
-        "If all n ≥ r, local learning is optimal and stable, and the price of anarchy is 1. (Our reading.)",
+        "If all n ≥ r, local learning is optimal and stable, and the price of anarchy is 1. "
+        "(Our reading of “sufficiently large” in the authors' talk.)",
         draw=at_least_r,
         many=True,
     ),
@@ -163,7 +164,8 @@ CLAIMS: list[AnyClaim] = [
         "anarchy.small",
         small,
         _all_small,
-        "If all n ≤ r, the grand coalition is optimal and stable: the price of stability is 1. (Our reading.)",
+        "If all n ≤ r, the grand coalition is optimal and stable: the price of stability is 1. "
+        "(Our reading of “sufficiently small” in the authors' talk.)",
         draw=at_most_r,
         many=True,
     ),
@@ -171,7 +173,8 @@ CLAIMS: list[AnyClaim] = [
         "anarchy.small_literal",
         lambda game: price_at_most(game, 1),
         _all_small,
-        "If all n ≤ r, the price of anarchy is 1. (The literal wording, which is known to be false.)",
+        "If all n ≤ r, the price of anarchy is 1. (Our reading of “sufficiently small” in the authors' talk. The "
+        "threshold r is ours, and their own notebook has prices above 1 there, so this shows no error in the paper.)",
         draw=at_most_r,
         expected=Expectation.REFUTED,
     ),
@@ -191,7 +194,7 @@ CLAIMS: list[AnyClaim] = [
     Claim(
         "anarchy.three_halves_lemmas",
         lemmas,
-        statement="Each lemma in the proof of the bound 3/2 holds wherever its premises do.",
+        statement="Each lemma in the proof of the bound 3/2 holds wherever its premises do. (Not in the papers.)",
         examples=_RARE_CASES,
         many=True,
         share=0.3,
@@ -221,14 +224,19 @@ CLAIMS: list[AnyClaim] = [
         stability_price,
         "The price of stability comes within 0.001 of 6/5. (Not in the papers.)",
     ),
-    Claim("anarchy.types", types, statement="The errors of player types T0 to T3 keep within their bounds."),
+    Claim(
+        "anarchy.types",
+        types,
+        statement="The errors of player types T0 to T3 keep within their bounds, and all T3 players share one "
+        "coalition. (The last part is our reading.)",
+    ),
 ]
 
 CONJECTURES: list[AnyClaim] = [
     Claim(
         "conjecture.anarchy_three_halves",
         lambda game: price_at_most(game, THREE_HALVES, strictly=True),
-        statement="Conjecture: the price of anarchy stays below 3/2.",
+        statement="Our conjecture: the price of anarchy stays below 3/2.",
         expected=Expectation.OPEN,
         many=True,
     ),
@@ -236,7 +244,7 @@ CONJECTURES: list[AnyClaim] = [
         "conjecture.half_r",
         lambda game: only_stable(game, "grand", "individual"),
         lambda game: 2 * max(game.sizes) <= game.exact_r,
-        "Conjecture: if all n ≤ r/2, only the grand coalition is individually stable. (False with many players.)",
+        "Our conjecture: if all n ≤ r/2, only the grand coalition is individually stable. (False with many players.)",
         draw=at_most_half_r,
         expected=Expectation.REFUTED,
         many=True,
@@ -244,7 +252,7 @@ CONJECTURES: list[AnyClaim] = [
     Claim(
         "conjecture.stable_exists",
         some_stable,
-        statement="Conjecture: an individually stable partition always exists.",
+        statement="Our conjecture: an individually stable partition always exists.",
         expected=Expectation.OPEN,
         many=True,
     ),

@@ -240,7 +240,8 @@ CLAIMS: list[AnyClaim] = [
         lambda game: coarse_two_sizes(game, tie_goes_apart=True),
         _two_sizes,
         "Under coarse federation with two sizes, the grand coalition is in the strict core if the small players "
-        "strictly prefer it, and otherwise the two sizes apart are. (The paper's wording, which is false for a tie.)",
+        "strictly prefer it, and otherwise the two sizes apart are. (Our reading of the Stability paper, in which "
+        "“otherwise” includes an exact tie.)",
         methods=("coarse",),
         draw=two_sizes,
         examples=(instance([10] * 5 + [60], 10),),

@@ -9,11 +9,12 @@ import pandas as pd
 from sim.claims.catalogue import select
 from sim.claims.checking import check_games, outcomes
 from sim.claims.claim import Claim, Construction
-from sim.claims.games import MOST_PLAYERS, Instance
+from sim.claims.games import FEW_PLAYERS, MOST_PLAYERS, Instance, tally
 from sim.claims.outcome import Approach, ClaimStatus, Evidence, Expectation, Outcome
 from sim.claims.proving.inequality import Inequality
+from sim.claims.proving.theorems import THEOREMS
 from sim.model.scale import resolve_scale
-from sim.model.sizes import check_sizes
+from sim.model.sizes import Sizes, check_sizes
 from sim.report.findings import Chart, ExitStatus, Findings, Item, Layer, Mark
 from sim.report.words import counted, faithful, number
 from sim.runtime.store import Store
@@ -79,12 +80,16 @@ def claim_findings(outcomes: Sequence[Outcome]) -> Findings:
         list(_warnings(outcomes)),
         list(_errors(outcomes)),
         status=ExitStatus.DISAGREES if is_surprising else ExitStatus.DONE,
-        alarm=bool(_having(ClaimStatus.REFUTED, outcomes)),
+        alarm=not all(map(_was_expected, _having(ClaimStatus.REFUTED, outcomes))),
     )
 
 
 def _having(status: ClaimStatus, outcomes: Sequence[Outcome]) -> list[Outcome]:
     return [outcome for outcome in outcomes if outcome.status == status]
+
+
+def _was_expected(refuted: Outcome) -> bool:
+    return refuted.expected == Expectation.REFUTED
 
 
 def _ids(status: ClaimStatus, outcomes: Sequence[Outcome]) -> list[str]:
@@ -143,11 +148,22 @@ def _paragraphs(outcomes: Sequence[Outcome]) -> Iterator[str]:
         for (evidence, players), count in counts.items()
         if evidence == kind
     ]
-    yield f"{_tally(outcomes)} Of those that held, {names(kinds)}." if kinds else _tally(outcomes)
+    lead = [_tally(outcomes)]
+    if kinds:
+        lead.append(f"Of those that held, {names(kinds)}.")
+    if any(outcome.id in THEOREMS and outcome.evidence == Evidence.PROVED for outcome in outcomes):
+        lead.append("The proofs of the built-in claims cover the mean task only, not regression.")
+    yield " ".join(lead)
+    if any("our reading" in outcome.statement.lower() for outcome in outcomes):
+        yield (
+            "The statements are in our words. Where one is marked “our reading”, we supplied a threshold or a detail "
+            "that our sources leave open, so refuting it shows no error in a paper."
+        )
     surprises_first = sorted(_having(ClaimStatus.REFUTED, outcomes), key=lambda outcome: not outcome.surprising)
     for outcome in surprises_first:
-        lead = "is refuted, as expected" if outcome.expected == Expectation.REFUTED else "is REFUTED"
-        yield f"{outcome.id} {lead}, by {outcome.witness}. Replay it with\n  {outcome.replay}"
+        ruling = "is refuted, as expected" if _was_expected(outcome) else "is REFUTED"
+        says = f" It says: {outcome.statement}\n" if outcome.statement else " "
+        yield f"{outcome.id} {ruling}, by {outcome.witness}.{says}Replay it with\n  {outcome.replay}"
     for outcome in outcomes:
         if outcome.players is not None:
             yield f"{outcome.id} is {_with_limit(outcome.evidence, outcome.players)} only, and may be false for more."
@@ -167,8 +183,13 @@ def _tally(outcomes: Sequence[Outcome]) -> str:
     refuted = _ids(ClaimStatus.REFUTED, outcomes)
     untested = _ids(ClaimStatus.UNTESTED, outcomes)
     sentence = f"Of {counted(len(outcomes), 'claim')}, {len(held)} held and {len(refuted)} did not"
-    if refuted:
-        sentence += f" ({names(refuted, 4)})"
+    surprises = [outcome.id for outcome in _having(ClaimStatus.REFUTED, outcomes) if not _was_expected(outcome)]
+    if surprises and len(surprises) < len(refuted):
+        sentence += f" ({names(surprises, 4)}, and {len(refuted) - len(surprises)} as expected)"
+    elif surprises:
+        sentence += f" ({names(surprises, 4)})"
+    elif refuted:
+        sentence += f", as expected ({names(refuted, 4)})"
     if untested:
         sentence += f"; untested, as no game met the premise: {names(untested)}"
     return f"{sentence}."
@@ -198,13 +219,19 @@ def _claims_item(table: pd.DataFrame) -> Item:
     shown = table[["id", "status", "evidence", "instances", "statement", "witness", "proof"]]
     columns = ["id", "status", "evidence", "witness", "statement", "instances", "proof"]
     held_last = shown.sort_values("status", key=lambda status: status == ClaimStatus.HOLDS, kind="stable")
+    as_expected = (table["status"] == ClaimStatus.REFUTED) & (table["expected"] == Expectation.REFUTED)
+    held_last.loc[as_expected, "status"] = "refuted, as expected"
     caption = "The games tried are the distinct ones that met the premise. Counterexamples are confirmed in fractions."
     return Item("claims", "Claims", caption, held_last, columns=columns)
 
 
+def _sizes_text(sizes: Sizes) -> str:
+    return json.dumps(sizes) if len(sizes) <= FEW_PLAYERS else tally(sizes)
+
+
 def _approach_items(outcomes: Sequence[Outcome]) -> Iterator[Item]:
     rows = [
-        (f"{outcome.id} {name}".strip(), value, bound, value / bound if bound else None, json.dumps(sizes), float(r))
+        (f"{outcome.id} {name}".strip(), value, bound, value / bound if bound else None, _sizes_text(sizes), float(r))
         for outcome in outcomes
         for name, value, bound, sizes, r in outcome.closest
     ]
@@ -214,4 +241,5 @@ def _approach_items(outcomes: Sequence[Outcome]) -> Iterator[Item]:
     caption = "A claim holds while its value is at most its bound. For a floor, the value is the floor itself."
     chart = Chart("value as a share of its bound", "", [Layer(Mark.POINTS, "share_of_bound", "claim")])
     yield Item("closest", "The closest approach to each bound", caption, table, chart)
-    yield Item("closest_games", "Where each bound was approached", "With σ² = 1.", table)
+    caption = "With σ² = 1. Where a claim's example costs “at least” so much, the value is that lower bound."
+    yield Item("closest_games", "Where each bound was approached", caption, table)
