@@ -7,6 +7,7 @@ recipes:
   - error_vs_size
   - stable_regions
   - cost_table
+  - three_players
   - unbounded_costs
   - greedy_steps
   - anarchy_map

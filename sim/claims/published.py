@@ -52,6 +52,15 @@ class PrintedTwoSizes(TypedDict):
     errors: list[float | None]
 
 
+class PrintedThreePlayers(TypedDict):
+    """Every game of three players with these sizes. Under each cost, the prices of anarchy that are not 1."""
+
+    source: str
+    from_sizes: list[int]
+    r: int
+    above_one: dict[str, list[tuple[list[int], float]]]
+
+
 class PrintedCoalition(TypedDict):
     coalition: list[int]
     errors: list[float]
@@ -71,6 +80,7 @@ class Published(TypedDict):
     errors: list[PrintedErrors]
     games: list[PrintedGame]
     two_sizes: list[PrintedTwoSizes]
+    three_players: PrintedThreePlayers
     altruism: list[PrintedAltruism]
 
 

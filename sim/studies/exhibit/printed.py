@@ -1,5 +1,6 @@
 """The papers' printed numbers, beside our theory and our simulation."""
 
+import itertools
 import json
 import math
 from collections.abc import Iterator, Sequence
@@ -7,7 +8,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 import pandas as pd
 
-from sim.claims.published import TOLERANCE, PrintedAltruism, PrintedGame, published, task_of
+from sim.claims.published import TOLERANCE, PrintedAltruism, PrintedErrors, PrintedGame, published, task_of
 from sim.game.errors.preferences import Altruism
 from sim.game.game import Game
 from sim.model.partition import check_partition, partition_label
@@ -16,7 +17,7 @@ from sim.report.findings import Item
 from sim.studies.exhibit.exhibit_run import ExhibitRun
 
 _MEASURED = ["printed", "theory", "matches", "measured", "se", "verdict"]
-_CREDIT = "The printed numbers are from Donahue and Kleinberg's notebooks; σ² = 1."
+_CREDIT = "The printed numbers are from Donahue and Kleinberg's notebooks."
 
 
 def _beside_printed(run: ExhibitRun, table: pd.DataFrame, printed: Sequence[float]) -> pd.DataFrame:
@@ -72,16 +73,27 @@ def stability_tables(run: ExhibitRun, replicates: object) -> Iterator[Item]:
         for entry in entries
     ]
     table = _beside_printed(run, run.simulate(jobs), [error for entry in entries for error in entry["errors"]])
-    table["method"] = (table["method"] + " " + table["method_settings"]).str.strip()
+    table["weights"] = [_weights(entry, player) for entry in entries for player in range(len(entry["sizes"]))]
+    table["σ²"] = [json.dumps(entry.get("variances", 1)) for entry in entries for _ in entry["sizes"]]
     caption = (
         f"Our theory gives {_how_many(table['matches'])} printed errors, and our simulation agrees with it on "
-        f"{_how_many(table['verdict'] == Verdict.AGREE)}. Each is a player's error in one coalition, at r = 10. "
-        f"{_CREDIT}"
+        f"{_how_many(table['verdict'] == Verdict.AGREE)}. Each is a player's error in the coalition of all these "
+        "sizes, where the noise in a record has variance r.\nThe regression has two independent standard normal "
+        "features, and its σ² lists each coefficient's variance between players. Of a given v, the player's own row "
+        f"is shown. {_CREDIT}"
     )
-    shown = table[["source", "task", "sizes", "method", "n", *_MEASURED]]
+    shown = table[["source", "task", "method", "player", "n", "sizes", "r", "σ²", "weights", *_MEASURED]]
     yield Item("errors", "The tables of errors", caption, shown)
-    caption = "Under coarse federation the three small players do better without the large one."
+    caption = "Under coarse federation at the best weights, the three small players do better without the large one."
     yield Item("core", "A grand coalition outside the core", caption, _answers(run, _games("stability")))
+
+
+def _weights(entry: PrintedErrors, player: int) -> str:
+    if "w" in entry:
+        return f"w = {entry['w'][player]}"
+    if "v" in entry:
+        return f"v = {entry['v'][player]}"
+    return "best" if entry["method"] in ("coarse", "fine") else ""
 
 
 def two_sizes(run: ExhibitRun, replicates: object) -> Iterator[Item]:
@@ -99,9 +111,9 @@ def two_sizes(run: ExhibitRun, replicates: object) -> Iterator[Item]:
     table = _beside_printed(run, table, [error for entry in entries for error in entry["errors"] if error is not None])
     run.expect(_is_stable_but_blocked(Game([small] * 70 + [large] * 7, r)), "the two-size example is not as printed")
     caption = (
-        f"Uniform coalitions of players of sizes {small} and {large}, at r = {r}. Among 70 small and 7 large "
-        "players, the coalition of 70 and 3 is individually stable but not in the core: 68 small players and "
-        f"the 4 lone large ones would all gain by leaving together. {_CREDIT}"
+        f"Uniform coalitions of players of sizes {small} and {large}, for the mean task at r = {r} and σ² = 1. "
+        "Among 70 small and 7 large players, the coalition of 70 and 3 is individually stable but not in the core: "
+        f"68 small players and the 4 lone large ones would all gain by leaving together. {_CREDIT}"
     )
     shown = table[["small_players", "large_players", "n", *_MEASURED]]
     yield Item("errors", "The two-size example", caption, shown)
@@ -130,10 +142,34 @@ def cost_table(run: ExhibitRun) -> Iterator[Item]:
     table = pd.DataFrame(rows, columns=["partition", "theory"])
     table = _beside_printed(run, table, [cost for _, cost in entry["costs"]])
     table["individually stable"] = [str(game.deviation(partition) or "yes") for partition in partitions]
-    caption = f"Sizes {entry['sizes']} at r = {entry['r']}. The cheapest partition is not stable. {_CREDIT}"
+    caption = (
+        f"The weighted cost for sizes {entry['sizes']}, under uniform federation of the mean task at r = {entry['r']} "
+        f"and σ² = 1. The cheapest partition is not stable. {_CREDIT}"
+    )
     yield Item("costs", "The cost of every partition", caption, table)
-    caption = "The optimum, the stable partitions and the price of anarchy, found by exact search."
+    caption = (
+        "The optimum, the stable partitions and the price of anarchy under the weighted cost, found by exact search."
+    )
     yield Item("answers", "Optimal and stable partitions", caption, _answers(run, games))
+
+
+def three_players(run: ExhibitRun) -> Iterator[Item]:
+    entry = published()["three_players"]
+    rows = []
+    printed = []
+    for cost, listed in entry["above_one"].items():
+        above_one = {tuple(sizes): price for sizes, price in listed}
+        for sizes in itertools.combinations_with_replacement(entry["from_sizes"], 3):
+            rows.append((json.dumps(sizes), cost, Game(sizes, entry["r"], cost=cost).price_of_anarchy()))
+            printed.append(above_one.get(sizes, 1))
+    table = _beside_printed(run, pd.DataFrame(rows, columns=["game", "cost", "theory"]), printed)
+    caption = (
+        f"Our game gives {_how_many(table['matches'])} printed prices of anarchy, of which "
+        f"{(table['theory'] > 1).sum()} are above 1. The games have three sizes from {entry['from_sizes']}, under "
+        f"uniform federation of the mean task at r = {entry['r']}, with individual stability. {_CREDIT}"
+    )
+    highest_first = table.sort_values("theory", ascending=False, kind="stable", ignore_index=True)
+    yield Item("prices", "The price of anarchy with three players", caption, highest_first)
 
 
 def altruism_table(run: ExhibitRun) -> Iterator[Item]:
@@ -152,7 +188,8 @@ def altruism_table(run: ExhibitRun) -> Iterator[Item]:
     run.expect(values["matches"].all() and cores["matches"].all(), "our game does not give a printed number")
     caption = (
         f"Our game gives {_how_many(values['matches'])} printed values, for sizes {entry['sizes']} at "
-        f"r = {entry['r']}, where everyone is a friend and w is 1/2. They are from {entry['source']}"
+        f"r = {entry['r']} and σ² = 1, under uniform federation of the mean task, where everyone is a friend and w is "
+        f"1/2. They are from {entry['source']}"
     )
     yield Item("values", "Errors, and what altruists minimise", caption, values)
     yield Item("cores", "The core of each game", "The core-stable partitions, by exact search.", cores)

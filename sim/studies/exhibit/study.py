@@ -27,6 +27,7 @@ _SECTIONS: dict[str, list[Exhibit]] = {
     ],
     "Optimality: what is best for all": [
         printed.cost_table,
+        printed.three_players,
         optimality.unbounded_costs,
         optimality.greedy_steps,
         optimality.anarchy_map,
