@@ -1,7 +1,7 @@
 """Games' answers in plain words."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
 
 import pandas as pd
@@ -210,8 +210,11 @@ def _stretch(rows: pd.DataFrame, chosen: list[int], axis: str) -> str:
     return f" (at {axis} = {number(low)})" if low == high else f" (from {axis} = {number(low)} to {number(high)})"
 
 
-def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterator[str]:
-    """What holds over many games. Their `rows` have each one's `setup`, and as `x` its value of the key `axis`."""
+def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str, thresholds: Sequence[str] = ()) -> Iterator[str]:
+    """What holds over many games. Their `rows` have each one's `setup`, and as `x` its value of the key `axis`.
+
+    `thresholds` has the `ranges_text` of each set of sizes. A sweep of r over one such set leads with it.
+    """
     total = counted(len(games), "game")
 
     def with_status(role: Role, status: StabilityStatus) -> list[int]:
@@ -219,7 +222,10 @@ def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterat
         return [k for k, arrangement in enumerate(arrangements) if arrangement and arrangement.status is status]
 
     lead = []
-    if "grand_status" in rows and "local_status" in rows:
+    if axis == "r" and len(thresholds) == 1:
+        lead = list(thresholds)
+        thresholds = ()
+    elif "grand_status" in rows and "local_status" in rows:
         notions = {game.case.asked.notion for game in games}
         stable = STABLE[notions.pop()] if len(notions) == 1 else "stable"
         grand = with_status(Role.GRAND, StabilityStatus.STABLE)
@@ -256,9 +262,14 @@ def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str) -> Iterat
         yield f"There is no price in {counted(len(reasons), 'game')}: {reasons[0]}."
     if without := sum(game.answer.stable.count == 0 for game in games):
         yield f"No partition is stable in {counted(without, 'game')}."
+    yield from thresholds
 
 
 _MOST_GROUPS_IN_WORDS = 4
+_IF_NOT_STABLE: dict[StabilityStatus | None, str] = {
+    StabilityStatus.UNSTABLE: ", but is not stable",
+    StabilityStatus.UNDECIDED: ", but may not be stable",
+}
 _COSTS = {"weighted": "mean error", "unweighted": "mean error", "worst_off": "largest error"}
 
 
@@ -303,7 +314,7 @@ def _best(game: SolvedGame) -> Iterator[str]:
     saving = ""
     if 0 <= optimal.cost < alone:
         saving = f", which lowers the {_cost(game)} by {percent(1 - optimal.cost / alone)} against learning alone"
-    yield f"{start} {_in_words(game, optimal)}{saving}."
+    yield f"{start} {_in_words(game, optimal)}{saving}{_IF_NOT_STABLE.get(optimal.status, '')}."
 
 
 def _cost(game: SolvedGame) -> str:

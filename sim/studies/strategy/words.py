@@ -3,13 +3,14 @@
 import itertools
 import math
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import pandas as pd
 
 from sim.game.concepts.answers import Price
 from sim.game.concepts.dynamics import Ending
-from sim.game.strategy.menu import SIZES
+from sim.game.strategy.menu import SIZES, plain_number
+from sim.model.traits import OFFSETS, PRIVACY
 from sim.report.words import cell_text, counted, faithful, number
 from sim.studies.game.terms import StabilityStatus, price_text
 from sim.studies.strategy.answers import Costed, GivenAnswer, PathAnswer, SearchAnswer
@@ -18,6 +19,12 @@ from sim.support.lists import names
 
 _MOST_GAMES_IN_WORDS = 3
 _MOST_NAMED = 12
+_MOST_VALUES_NAMED = 4
+_CHOICES = {
+    SIZES: "how many records to collect",
+    PRIVACY: "the variance of the noise that it adds to what it sends (privacy)",
+    OFFSETS: "the mean of its own true parameter (offsets)",
+}
 _SYMBOLS = {"sigma2": "σ²", "mu_e": "μ_e"}
 
 
@@ -25,7 +32,16 @@ def at(axis: str, value: float) -> str:
     return f"{_SYMBOLS.get(axis, axis)} = {number(value)}"
 
 
-def game_text(game: SolvedCase) -> Iterator[str]:
+def game_text(game: SolvedCase) -> list[str]:
+    return _with_rules(list(_answers(game)), [game])
+
+
+def _with_rules(answers: list[str], games: list[SolvedCase]) -> list[str]:
+    """The lead, then what the game is, and then the rest, which uses its terms."""
+    return [*answers[:1], *_rules(games), *answers[1:]]
+
+
+def _answers(game: SolvedCase) -> Iterator[str]:
     answer, chosen = game.answer, game.case.contest.menu.chosen
     if answer.search:
         yield _outcome(answer.search, chosen)
@@ -34,7 +50,6 @@ def game_text(game: SolvedCase) -> Iterator[str]:
         yield _given(answer.given, chosen)
     if answer.dynamics and (answer.dynamics.moves or not answer.given):
         yield _dynamics(answer.dynamics, chosen)
-    yield _setting(game)
 
 
 def _doing(actions: list[float], chosen: str) -> str:
@@ -118,15 +133,47 @@ def _dynamics(dynamics: PathAnswer, chosen: str) -> str:
     return f"If one at a time makes its best change from the given choice, {endings[dynamics.outcome]}."
 
 
-def _setting(game: SolvedCase) -> str:
-    settings, repeats = game.case.settings, game.answer.repeats
-    source = f"measured on {repeats.replicates:,} replicates" if repeats else "exact"
-    effort = cell_text(settings["effort"], 4)
-    return (
-        f"A player's loss is its error plus its effort ({effort}). The errors are {source}, for task "
-        f"{settings['task']} and method {settings['method']} at {at('sigma2', settings['sigma2'])} and "
-        f"{at('mu_e', settings['mu_e'])}. Players count from 0."
+def _rules(games: list[SolvedCase]) -> Iterator[str]:
+    """What the game is. A setting that is swept is given with all its values."""
+
+    def setting(name: str) -> str:
+        return _either(cell_text(game.case.settings[name], 4) for game in games)
+
+    menus = [game.case.contest.menu for game in games]
+    players = _either(len(menu.sizes) for menu in menus)
+    choice = _either(_CHOICES.get(menu.chosen, f"its value of {menu.chosen}") for menu in menus)
+    yield (
+        f"The game: {players} players federate in one coalition, with task {setting('task')} and method "
+        f"{setting('method')}. Each chooses {choice}, among these actions: {setting('actions')}. Players count from 0."
     )
+    effort = _either(_effort(game) for game in games)
+    source = _either(
+        f"measured on {repeats.replicates:,} replicates" if (repeats := game.answer.repeats) else "exact"
+        for game in games
+    )
+    yield (
+        f"A player's loss is its model's expected error plus its effort, which is {effort}. The errors are {source}. "
+        f"The noise in a record has variance μ_e = {setting('mu_e')}, and the variance between the players' true "
+        f"parameters is σ² = {setting('sigma2')}."
+    )
+    if any(game.answer.given or game.answer.dynamics for game in games):
+        given = _either(f"{menu.chosen} {list(map(plain_number, menu.given))}" for menu in menus)
+        yield f"“The given choice” is the one in the run's settings: {given}."
+
+
+def _effort(game: SolvedCase) -> str:
+    effort, chosen = game.case.settings["effort"], game.case.contest.menu.chosen
+    if isinstance(effort, str) and not effort.startswith("["):
+        return f"given by {effort}"
+    unit = "record" if chosen == SIZES else f"unit of {chosen}"
+    return f"{cell_text(effort, 4)} for each {unit}" if effort else "0"
+
+
+def _either(values: Iterable[object]) -> str:
+    distinct = list(dict.fromkeys(map(str, values)))
+    if len(distinct) > _MOST_VALUES_NAMED:
+        return f"{distinct[0]}, {distinct[1]}, …, {distinct[-1]}"
+    return " or ".join(distinct)
 
 
 def sweep_text(games: list[SolvedCase], rows: pd.DataFrame, axis: str) -> list[str]:
@@ -140,7 +187,8 @@ def sweep_text(games: list[SolvedCase], rows: pd.DataFrame, axis: str) -> list[s
     price = _largest_price(searches, rows)
     opening = [" ".join(lead), price] if len(lead) > 1 else [" ".join([*lead, price]).strip()]
     paragraphs = [text for text in (*opening, *_counts(searches, rows)) if text]
-    return paragraphs or [f"The table has the answers of all {counted(len(rows), 'game')}."]
+    answers = paragraphs or [f"The table has the answers of all {counted(len(rows), 'game')}."]
+    return _with_rules(answers, [games[k] for k in rows.index])
 
 
 def _largest_price(searches: dict[int, SearchAnswer], rows: pd.DataFrame) -> str:
