@@ -4,7 +4,7 @@ import base64
 import gzip
 import re
 import urllib.parse
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
@@ -35,6 +35,13 @@ class _Download(NamedTuple):
     address: str
 
 
+class _FullList(NamedTuple):
+    """Where the page has a list that was cut short, and the whole lists that it stands for."""
+
+    labels: list[str]
+    wholes: list[str]
+
+
 @dataclass(frozen=True)
 class _View:
     """An item as the templates take it. A figure has `pictures`, and a table has `table`."""
@@ -57,7 +64,10 @@ def render(findings: Findings, folder: Path, results: Path) -> tuple[str, list[s
     views = [_view(item, findings, folder / "figures", MOST_ROWS, notes) for item in shown]
     notes = list(dict.fromkeys(notes))
     captions = tuple(item.caption for item in shown if item.caption)
-    prose = "\n".join([*findings.text, *findings.warnings, *findings.errors, *captions, *map(_words_in, views)])
+    paragraphs = [*findings.answer, *findings.warnings, *findings.errors, *captions]
+    prose = "\n".join([*paragraphs, *map(_words_in, views)])
+    cut_short = findings.full_lists
+    labels = {short: list(dict.fromkeys(_uses_of_list(short, paragraphs, views))) for short in cut_short}
     page = _filled(
         "page.html",
         findings,
@@ -65,8 +75,7 @@ def render(findings: Findings, folder: Path, results: Path) -> tuple[str, list[s
         notes=notes,
         details=[paragraph for paragraph in findings.answer[1:] if not paragraph.endswith(captions)],
         terms={term: text for term, text in findings.vocabulary.glossary.items() if _uses(prose, term)},
-        full_lists={short: whole for short, whole in findings.full_lists.items() if short in prose},
-        table_widths=sorted({view.table.width for view in views if view.table}),
+        full_lists={short: _FullList(labels[short], whole) for short, whole in cut_short.items() if labels[short]},
         results=_download(results, findings.table),
     )
     return page, notes
@@ -77,6 +86,20 @@ def _words_in(view: _View) -> str:
         return f"{view.item.title} {view.alt}"
     texts = {cell.text for row in view.table.rows for cell in row.cells if "number" not in cell.column.classes}
     return "\n".join([view.item.title, *(column.header for column in view.table.columns), *texts])
+
+
+def _uses_of_list(short: str, paragraphs: list[str], views: list[_View]) -> Iterator[str]:
+    """Each sentence that has this list, with a gap in its place; and each cell, by its table, column and row."""
+    for paragraph in paragraphs:
+        if short in paragraph:
+            sentences = re.split(r"(?<=\.) (?=[A-Z…])|\n", paragraph.replace(short, "…"))
+            yield from (sentence for sentence in sentences if "…" in sentence)
+    for view in views:
+        for cells, _ in view.table.rows if view.table else ():
+            for column, text in cells:
+                if short in text:
+                    whose = ", ".join(cell.text for cell in cells if cell.column.is_key).replace(short, "…")
+                    yield f"{view.item.title}: {column.header}, in the row of {whose}"
 
 
 def _uses(prose: str, term: str) -> bool:

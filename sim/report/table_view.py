@@ -15,14 +15,9 @@ from sim.support.numeric import Floats
 _DIGITS = 4
 _EXHIBITED_DIGITS = 6
 _MOST_DIGITS = 9
-# A text of up to so many characters stays on one line. A longer one wraps between words, in a column about this wide.
+# A text of up to so many characters stays on one line. A longer one wraps between words.
 _SHORT_TEXT = 24
-_PROSE_WIDTH = 22
 LONGEST_WORD = 34
-_PADDING = 2
-# A capital takes about this many of a digit's width; and a letter in bold, this share more.
-_CAPITAL = 1.3
-_BOLD = 1.12
 
 
 class ViewColumn(NamedTuple):
@@ -53,16 +48,12 @@ class ViewRow(NamedTuple):
 
 @dataclass(frozen=True)
 class TableView:
-    """`shared` has the settings that every row has, and `more` counts the rows that are left out.
-
-    `width` is the least that it needs, in digits. With less room, each row becomes a block of labelled values.
-    """
+    """`shared` has the settings that every row has, and `more` counts the rows that are left out."""
 
     columns: list[ViewColumn]
     rows: list[ViewRow]
     shared: list[ViewCell]
     more: int
-    width: int
 
 
 def table_view(item: Item, vocabulary: Vocabulary, most_rows: int) -> TableView:
@@ -89,8 +80,7 @@ def table_view(item: Item, vocabulary: Vocabulary, most_rows: int) -> TableView:
         for k, is_marked in enumerate(marked.iloc[kept])
     ]
     shared = [ViewCell(column(name), texts[name][0]) for name in same]
-    width = sum(_width(each, texts[each.name]) + _PADDING for each in columns)
-    return TableView(columns, rows, shared, len(data) - len(rows), math.ceil(width))
+    return TableView(columns, rows, shared, len(data) - len(rows))
 
 
 def digits_for(items: list[Item]) -> int:
@@ -124,18 +114,6 @@ def _digits_to_show_spread(ascending: Floats) -> int:
     needed = math.ceil(math.log10(abs(ascending).max()) - math.log10(ascending[-1] - ascending[0])) + 1
     # Past the most, they differ only by rounding.
     return needed if needed <= _MOST_DIGITS else _DIGITS
-
-
-def _width(column: ViewColumn, texts: list[str]) -> float:
-    unbroken = set(column.header.split())
-    for text in set(texts):
-        if len(text) <= _SHORT_TEXT:
-            unbroken.add(text)
-        else:
-            unbroken.update(word[:LONGEST_WORD] for word in text.split())
-            unbroken.add("0" * _PROSE_WIDTH)
-    widths = (sum(_CAPITAL if each.isupper() or each in "mw%" else 1 for each in text) for text in unbroken)
-    return max(widths, default=0) * (_BOLD if "deciding" in column.classes else 1)
 
 
 def _bad_news(data: pd.DataFrame, vocabulary: Vocabulary) -> pd.Series:

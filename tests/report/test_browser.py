@@ -11,6 +11,9 @@ import pandas as pd
 import pytest
 from PIL import Image
 
+from sim.report.findings import Findings, Item
+from sim.report.page import render
+from sim.studies.shared.catalogue import VOCABULARY
 from tests.helpers import formula_off_by_two_percent
 
 pytestmark = [pytest.mark.slow, pytest.mark.skipif(shutil.which("chromium") is None, reason="there is no chromium")]
@@ -53,8 +56,8 @@ FAULTS = r"""() => {
   }
   for (const cell of [...document.querySelectorAll("tbody :is(th, td)")].filter(isShown)) {
     if (!isInView(cell)) faults.push("a cell is out of view");
-    const hasHeader = isShown(cell.closest("table").tHead) || getComputedStyle(cell, "::before").content !== "none";
-    if (!hasHeader) faults.push("a cell has no label");
+    const isInColumn = getComputedStyle(cell).display === "table-cell";
+    if (!isInColumn && getComputedStyle(cell, "::before").content === "none") faults.push("a cell has no label");
     const text = cell.firstChild;
     for (const word of text?.data?.matchAll(/[\p{L}\d_.,%]{2,34}(?![\p{L}\d])/gu) ?? []) {
       const range = new Range();
@@ -117,7 +120,7 @@ def test_a_page_reads_anywhere(run, alone, words):
     assert whole == (result.folder / "results.csv").read_bytes()
 
 
-@pytest.mark.parametrize("release", ["v0_1", "v0_2"])
+@pytest.mark.parametrize("release", ["v0_1", "v0_2", "v0_3"])
 def test_a_releases_folders_redraw_to_pages_that_read_anywhere(run, alone, release):
     folders = shutil.copytree(Path(__file__).parents[1] / "release" / release / "folders", Path("old"))
     reports = [path.parent for path in folders.glob("*/report.json")]
@@ -177,10 +180,10 @@ def test_a_reader_chooses_rows_by_any_setting_or_name(run, alone):
         table.get_by_label("find").fill(text)
         return table.locator("tbody tr:visible").count(), table.locator("output").inner_text()
 
-    assert found("80") == (9, "9 of 27 rows match")
+    assert found("80") == (9, "9 of 27 rows match “80”")
     assert found("r = 10")[0] == found("R=1e1")[0] == found("unif")[0] == 9
     assert found("r = 10; method = fine")[0] == found("fine 80")[0] == 3
-    assert found("nowhere") == (0, "No row matches, of 27")
+    assert found("nowhere") == (0, "0 of 27 rows match “nowhere”")
     assert found("") == (20, "27 rows")
     table.get_by_text("Show all 27 rows").press("Enter")
     assert found("")[0] == 27
@@ -188,7 +191,8 @@ def test_a_reader_chooses_rows_by_any_setting_or_name(run, alone):
     assert found("worse")[0] == 2
     page = alone(run("study=evaluate data=example splits=2", "sites").folder)
     table = page.locator("#rows")
-    assert found("Synthetic A") == (5, "5 of 25 rows match")
+    assert found("Synthetic A") == (5, "5 of 25 rows match “Synthetic A”")
+    assert found("site=Synthetic A method=local")[0] == 1
 
 
 def test_a_disagreement_comes_first_and_the_page_works_by_keyboard(run, alone, monkeypatch):
@@ -204,6 +208,105 @@ def test_a_disagreement_comes_first_and_the_page_works_by_keyboard(run, alone, m
     page.locator(".copy").last.press("Enter")
     page.get_by_text("Copied").wait_for()
     page.get_by_text("Copied").wait_for(state="detached")
-    page.emulate_media(color_scheme="dark")
-    corner = Image.open(io.BytesIO(page.locator("img").first.screenshot())).convert("L").getpixel((2, 2))
-    assert corner < 40
+
+
+@pytest.fixture
+def tables(alone, tmp_path):
+    """A page of two tables about 100 sites."""
+    rows = pd.DataFrame(
+        {
+            "site": [f"03{k:04}" for k in range(100)],
+            "task": "mean",
+            "r": [1, 10, 100, 10] * 25,
+            "method": ["fine", "fine", "fine_estimated", "coarse", "fine v"] * 20,
+            "setup": ["w = 0.5", "w = -1", "w = 0.25", "w = 1,000", "w = 1e-05"] * 20,
+            "sizes": ["[5, 100]", "[5, 20]"] * 50,
+        }
+    )
+    items = [Item("all", "All", "", rows), Item("some", "Some", "", rows[["site", "r"]].head(30))]
+    (tmp_path / "figures").mkdir()
+    for item in items:
+        item.data.to_csv(tmp_path / "figures" / f"{item.name}.csv")
+    html, _ = render(Findings("Sites", [], items=items, vocabulary=VOCABULARY), tmp_path, tmp_path / "results.csv")
+    (tmp_path / "report.html").write_text(html, encoding="utf-8")
+    return alone(tmp_path)
+
+
+def test_the_find_box_hides_no_row_that_matches_and_says_what_it_does_not_understand(tables):
+    def said(query):
+        tables.locator("#all").get_by_label("find").fill(query)
+        return tables.locator("#all output").inner_text()
+
+    counts = {
+        "fine": 80,
+        "0300": 100,
+        "03001": 10,
+        "method=fine": 60,
+        "r=10 method=fine": 30,
+        "r = 10, method = fine": 30,
+        "noise / bias (r) = 10 coarse": 10,
+        "r=[1,100] methods=[coarse]": 10,
+        "sizes=[5,100] task=mean": 50,
+        "w=0.5": 20,
+        "r=[7,8]": 0,
+        "task=regression": 0,
+    }
+    for query, count in counts.items():
+        assert said(query) == f"{count} of 100 rows match “{query}”"
+    for query in ("r>10", "r >= 10", "colour=red", "r=", "r=range(1,5)", "03*"):
+        assert "is not understood" in said(query), query
+
+
+def test_menus_are_in_order_and_a_site_is_chosen_in_every_table_and_on_paper(tables):
+    options = tables.locator("#all").get_by_label("setup").locator("option").all_text_contents()
+    assert options == ["all", "w = -1", "w = 1e-05", "w = 0.25", "w = 0.5", "w = 1,000"]
+    for site, others in (("030077", 0), ("030007", 1)):
+        tables.locator("#all select").first.select_option(site)
+        assert tables.locator("#some tbody tr:visible").count() == others
+    tables.emulate_media(media="print")
+    assert tables.locator("#some .choose").inner_text() == "1 of 30 rows match site = 030007"
+
+
+def test_a_table_is_blocks_only_where_it_does_not_fit_and_blocks_sort_and_fold(tables):
+    table = tables.locator("#all table")
+    needs = table.evaluate("""table => {
+      const rows = document.body.appendChild(table.cloneNode(true));
+      rows.className = "";
+      rows.style = "font-size: 14px; width: min-content";
+      const width = rows.offsetWidth;
+      rows.remove();
+      return width;
+    }""")
+    for room, display in ((needs + 10, "table"), (needs - 1, "block")):
+        tables.set_viewport_size({"width": room + 24, "height": 800})
+        assert table.evaluate("table => getComputedStyle(table).display") == display
+    header = table.locator("th[title=site] button")
+    assert "↕" in header.evaluate("button => getComputedStyle(button, '::after').content")
+    header.press("Enter")
+    header.press("Enter")
+    assert table.locator("tbody th").first.inner_text() == "030099"
+    button = tables.locator("#all .unfold")
+    button.press("Enter")
+    assert table.locator("tbody tr:visible").count() == 100
+    button.scroll_into_view_if_needed()
+    button.press("Enter")
+    assert 200 < button.bounding_box()["y"] < 600
+
+
+def test_a_picture_is_saved_with_its_title_and_keeps_its_colours_in_the_dark(run, alone):
+    result = run("sizes=[10,20] replicates=100", figures=True)
+    page = alone(result.folder)
+    page.set_viewport_size({"width": 1280, "height": 800})
+    with page.expect_download() as download:
+        page.get_by_text("Save the picture").first.click()
+    file = result.folder / "figures" / download.value.suggested_filename
+    assert download.value.path().read_bytes() == file.read_bytes()
+
+    def shown(scheme):
+        page.emulate_media(color_scheme=scheme)
+        return np.asarray(Image.open(io.BytesIO(page.locator("img").first.screenshot())).convert("RGB"))[2:-2, 2:-2]
+
+    light, dark = shown("light"), shown("dark")
+    saved = Image.open(file)
+    assert 0.8 < (light.shape[0] / light.shape[1]) / (saved.height / saved.width) < 0.97
+    assert abs(dark - 0.88 * light).mean() < 1
