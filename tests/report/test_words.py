@@ -18,7 +18,7 @@ from sim.studies.shared.catalogue import VOCABULARY
     ("keys", "lead"),
     [
         ({"sizes": [10, 20], "replicates": 20_000}, "The measurements agree with the theory"),
-        ({"experiment": "stability_tables", "replicates": 20_000}, "Our theory gives all 54 printed errors"),
+        ({"experiment": "stability_tables", "replicates": 20_000}, "Our theory gives all 60 printed errors"),
         (
             {"sizes": [5, 20, 80], "methods": ["uniform", "fine"], "baseline": "local"},
             "Against local, uniform is better for player 0; worse for players 1 and 2. Against local, fine is better",
@@ -29,7 +29,7 @@ from sim.studies.shared.catalogue import VOCABULARY
             "player 2 alone, which lowers the mean error by 27%",
         ),
         ({"study": "game", "sizes": [1, 8, 15], "stability": "core"}, "With all players together, some would rather"),
-        ({"study": "game", "sizes": [1, 8, 15], "r": [5, 11, 20]}, "2 of 3 games (from r = 11 to 20)"),
+        ({"study": "game", "sizes": [1, 8, 15], "r": [5, 11, 20]}, "all together is individually stable for"),
         ({"study": "strategy", "sizes": [5, 5], "actions": [5, 50], "effort": 0.01}, "the players collect 50 records"),
         ({"study": "claims", "claims": "optimal.swap", "games": 10}, "Of those that held, 1 proved"),
         ({"study": "search", "players": 3, "budget": 30}, "The largest price of anarchy in 30 games"),

@@ -87,22 +87,22 @@ def _findings(games: list[SolvedGame], ranges: list[StableRanges], given: list[s
     setup = setup_labels(table, ["profile", *(name for name in settings if name not in (axis, "sigma2", "mu_e"))], axis)
     rows = table.assign(setup=setup, x=pd.to_numeric(table[axis], errors="coerce"))
     _warn(findings, games)
+    # The thresholds are those of the papers' game, and must not be read as those of any other in the run.
+    are_told = len(ranges) <= _MOST_RANGES_IN_WORDS and all(game.case.uniform_game for game in games)
+    thresholds = list(map(ranges_text, ranges)) if are_told else []
     solved = [game.failure is None for game in games]
     if solved == [True]:
-        findings.text = list(game_text(games[0]))
+        findings.text = [*game_text(games[0]), *thresholds]
         findings.items = list(figures.of_one_game(games[0]))
     elif any(solved):
         nothing_to_say = f"{counted(len(games), 'game')} solved; the answers are in results.csv."
-        findings.text = list(sweep_text(games, rows, axis)) or [nothing_to_say]
+        findings.text = list(sweep_text(games, rows, axis, thresholds)) or [nothing_to_say]
         brief = ["setup", axis, "optimal", "stable_count", "price_of_anarchy", "grand_status"]
         findings.brief = figures.filled_columns(rows, brief)
         findings.items = list(figures.of_a_sweep(games, figures.sweep_of(table, given), rows, axis))
     findings.items += figures.member_lists(games, rows)
     if ranges:
         findings.items.append(figures.ranges_table(ranges))
-    # The thresholds are those of the papers' game, and must not be read as those of any other in the run.
-    if len(ranges) <= _MOST_RANGES_IN_WORDS and all(game.case.uniform_game for game in games):
-        findings.text += map(ranges_text, ranges)
     return findings
 
 

@@ -210,7 +210,7 @@ def _stretch(rows: pd.DataFrame, chosen: list[int], axis: str) -> str:
     return f" (at {axis} = {number(low)})" if low == high else f" (from {axis} = {number(low)} to {number(high)})"
 
 
-def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str, thresholds: Sequence[str] = ()) -> Iterator[str]:
+def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str, thresholds: Sequence[str]) -> Iterator[str]:
     """What holds over many games. Their `rows` have each one's `setup`, and as `x` its value of the key `axis`.
 
     `thresholds` has the `ranges_text` of each set of sizes. A sweep of r over one such set leads with it.
