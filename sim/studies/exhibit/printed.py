@@ -83,7 +83,7 @@ def stability_tables(run: ExhibitRun, replicates: object) -> Iterator[Item]:
         f"is shown. {_CREDIT}"
     )
     shown = table[["source", "task", "method", "player", "n", "sizes", "r", "σ²", "weights", *_MEASURED]]
-    yield Item("errors", "The tables of errors", caption, shown)
+    yield Item("errors", "The tables of errors", caption, shown, columns=list(shown.columns.drop("n")))
     caption = "Under coarse federation at the best weights, the three small players do better without the large one."
     yield Item("core", "A grand coalition outside the core", caption, _answers(run, _games("stability")))
 
