@@ -2,7 +2,6 @@
 
 import base64
 import io
-import logging
 import math
 import re
 import textwrap
@@ -12,12 +11,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 import matplotlib
-import matplotlib.legend
-from matplotlib import font_manager
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from sim.report.findings import Item, Mark
+from sim.report.fonts import excerpt_family, families
 from sim.report.legend import Legend, Pen
 from sim.report.panels import CHARACTERS, draw_panel, finish_panels
 from sim.report.selection import Selection, select
@@ -58,9 +57,6 @@ class Pictures(NamedTuple):
     narrow: Picture | None = None
 
 
-# It logs every glyph of a PDF, which would flood a Hydra application's log.
-logging.getLogger("fontTools.subset").setLevel(logging.WARNING)
-
 _STYLE: dict[Any, Any] = {
     "axes.titlesize": "medium",
     "axes.labelsize": "medium",
@@ -72,12 +68,12 @@ _STYLE: dict[Any, Any] = {
     "axes.axisbelow": True,
     "pdf.fonttype": 42,
     "svg.hashsalt": "sharesim",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
     "savefig.bbox": "standard",
     "text.usetex": False,
 }
-# Matplotlib's own font has no Chinese, Japanese or Korean, so whichever of these is installed stands behind it.
-_WIDER_FONTS = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "WenQuanYi Zen Hei"}
-_UNDATED: dict[str, dict[str, None] | None] = {"png": None, "pdf": {"CreationDate": None}, "svg": {"Date": None}}
+_UNDATED: dict[str, dict[str, None]] = {"pdf": {"CreationDate": None}, "svg": {"Date": None}}
 _PHONE_INCHES = 3.8
 _PHONE = Style(width=_PHONE_INCHES, font_size=9, title=False)
 _PHONE_DPI = 192
@@ -88,28 +84,28 @@ _MANY_ROWS = 35
 _WIDTHS = (6.8, 7.2, 8.2)
 
 
-def styled(style: Style) -> AbstractContextManager[None]:
-    fonts = ["DejaVu Sans", *sorted(_WIDER_FONTS.intersection(font_manager.get_font_names()))]
+def styled(style: Style, *first_fonts: str) -> AbstractContextManager[None]:
+    fonts = [*first_fonts, *families()]
     return matplotlib.rc_context(_STYLE | {"font.family": fonts, "font.size": style.points})
 
 
 def save_chart(item: Item, style: Style, vocabulary: Vocabulary, stem: Path | None, notes: list[str]) -> Pictures:
     """Write the figure in each of the style's formats, and return it for a page. A missing glyph adds to `notes`."""
-    formats = dict.fromkeys(["png", *style.pictures]) if stem else ["png"]
+    formats = style.pictures if stem else []
     selection = select(item, {})
-    with styled(style), warnings.catch_warnings(record=True) as caught:
+    with styled(style, excerpt_family()), warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         figure = draw_figure(selection, style, vocabulary)
-        files = {kind: _saved(figure, kind, style.png_dpi if kind == "png" else 300) for kind in formats}
-        wide = Picture(files["png"], style.png_dpi, _title_share(figure))
+        wide = _picture(figure, style.png_dpi)
+        files = {kind: wide.png if kind == "png" else _vector_file(figure, kind) for kind in formats}
         narrow = None
         if stem is not None and figure.get_figwidth() > 1.1 * _PHONE_INCHES:
-            with styled(_PHONE):
-                narrow = Picture(_saved(draw_figure(selection, _PHONE, vocabulary), "png", _PHONE_DPI), _PHONE_DPI)
+            with styled(_PHONE, excerpt_family()):
+                narrow = _picture(draw_figure(selection, _PHONE, vocabulary), _PHONE_DPI)
     if stem is not None:
-        for kind in style.pictures:
+        for kind, content in files.items():
             with atomic(stem.with_name(f"{stem.name}.{kind}")) as draft:
-                draft.write_bytes(files[kind])
+                draft.write_bytes(content)
     lacking = _lacking_glyphs(caught)
     if lacking:
         notes.append(
@@ -119,11 +115,40 @@ def save_chart(item: Item, style: Style, vocabulary: Vocabulary, stem: Path | No
     return Pictures(wide, narrow)
 
 
-def _saved(figure: Figure, kind: str, dpi: int) -> bytes:
+def _picture(figure: Figure, dpi: int) -> Picture:
+    """It leaves the figure laid out, for the other formats."""
+    figure.set_dpi(dpi)
+    # With a canvas of its own, the figure keeps one renderer, which remembers the size of each text.
+    FigureCanvasAgg(figure)
+    _lay_out(figure)
     buffer = io.BytesIO()
-    figure.savefig(buffer, format=kind, dpi=dpi, metadata=_UNDATED[kind])
-    # The first drawing has laid the figure out.
-    figure.set_layout_engine("none")
+    figure.savefig(buffer, format="png", dpi=dpi)
+    return Picture(buffer.getvalue(), dpi, _title_share(figure))
+
+
+def _lay_out(figure: Figure) -> None:
+    """Once and for all: `savefig` draws a figure twice if it has a layout engine.
+
+    Matplotlib works out an axis's ticks afresh for all that is placed by them, so it is told what needs no placing.
+    """
+    for axes in figure.axes:
+        for axis in (axes.xaxis, axes.yaxis):
+            if not axis.get_label_text():
+                axis.set_label_coords(0.5, 0.5)
+        for spine in axes.spines.values():
+            spine.set_in_layout(False)
+        # Only a linear axis may have a factor, such as 1e6, which the title has to clear.
+        if axes.get_yscale() != "linear":
+            axes.set_title(axes.get_title(), y=1, parse_math=False)
+    engine = figure.get_layout_engine()
+    assert engine is not None
+    engine.execute(figure)
+    figure.set_layout_engine(None)
+
+
+def _vector_file(figure: Figure, kind: str) -> bytes:
+    buffer = io.BytesIO()
+    figure.savefig(buffer, format=kind, dpi=300, metadata=_UNDATED[kind])
     return buffer.getvalue()
 
 
