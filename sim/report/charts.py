@@ -6,7 +6,8 @@ import math
 import re
 import textwrap
 import warnings
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -24,6 +25,7 @@ from sim.report.style import Style
 from sim.report.vocabulary import Vocabulary
 from sim.support.checks import printable
 from sim.support.files import atomic
+from sim.support.forks import meanwhile
 
 _CSS_PIXELS_AN_INCH = 96
 
@@ -89,19 +91,27 @@ def styled(style: Style, *first_fonts: str) -> AbstractContextManager[None]:
     return matplotlib.rc_context(_STYLE | {"font.family": fonts, "font.size": style.points})
 
 
-def save_chart(item: Item, style: Style, vocabulary: Vocabulary, stem: Path | None, notes: list[str]) -> Pictures:
-    """Write the figure in each of the style's formats, and return it for a page. A missing glyph adds to `notes`."""
+def save_chart(
+    item: Item, style: Style, vocabulary: Vocabulary, stem: Path | None, notes: list[str], may_fork: bool = False
+) -> Pictures:
+    """Write the figure in each of the style's formats, and return it for a page. A missing glyph adds to `notes`.
+
+    With `may_fork`, a second core draws the phone's picture.
+    """
     formats = style.pictures if stem else []
     selection = select(item, {})
-    with styled(style, excerpt_family()), warnings.catch_warnings(record=True) as caught:
+    needs_narrow = stem is not None and (style.width is None or style.width > 1.1 * _PHONE_INCHES)
+    for_phone = partial(_phone_picture, selection, vocabulary)
+    with (
+        styled(style, excerpt_family()),
+        warnings.catch_warnings(record=True) as caught,
+        meanwhile(for_phone) if needs_narrow and may_fork else nullcontext(for_phone) as phone_picture,
+    ):
         warnings.simplefilter("always")
         figure = draw_figure(selection, style, vocabulary)
         wide = _picture(figure, style.png_dpi)
         files = {kind: wide.png if kind == "png" else _vector_file(figure, kind) for kind in formats}
-        narrow = None
-        if stem is not None and figure.get_figwidth() > 1.1 * _PHONE_INCHES:
-            with styled(_PHONE, excerpt_family()):
-                narrow = _picture(draw_figure(selection, _PHONE, vocabulary), _PHONE_DPI)
+        narrow = phone_picture() if needs_narrow else None
     if stem is not None:
         for kind, content in files.items():
             with atomic(stem.with_name(f"{stem.name}.{kind}")) as draft:
@@ -113,6 +123,11 @@ def save_chart(item: Item, style: Style, vocabulary: Vocabulary, stem: Path | No
             "a font that has them, such as Noto Sans CJK, and redraw. The tables have the names in full."
         )
     return Pictures(wide, narrow)
+
+
+def _phone_picture(selection: Selection, vocabulary: Vocabulary) -> Picture:
+    with styled(_PHONE, excerpt_family()):
+        return _picture(draw_figure(selection, _PHONE, vocabulary), _PHONE_DPI)
 
 
 def _picture(figure: Figure, dpi: int) -> Picture:
