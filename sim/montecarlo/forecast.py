@@ -10,6 +10,7 @@ from typing import NamedTuple
 from sim.montecarlo.job import Job
 from sim.montecarlo.probes import places_to_probe
 from sim.montecarlo.tally import Tally
+from sim.runtime.one_core import one_core
 from sim.runtime.store import Store
 
 _LONGEST_TIMED = 3 * 10**8
@@ -84,7 +85,8 @@ def forecast(jobs: Iterable[Job], store: Store | None) -> Forecast:
         has_time = ahead.timing - loading < min(_TIMING_SHARE * ahead.seconds, _MOST_TIMING_SECONDS)
         if ahead.cells < _ALWAYS_TIMED or (has_time and ahead.cells % _TIMED_EVERY == 0):
             start = time.perf_counter()
-            pace = _time_one_step(job)
+            with one_core():
+                pace = _time_one_step(job)
             ahead.timing += time.perf_counter() - start
             loading = loading or ahead.timing
         ahead.add(job, store, pace)

@@ -11,6 +11,7 @@ from sim.model.method import Method
 from sim.model.partition import Partition
 from sim.montecarlo.sampling.local_fits import local_fits
 from sim.montecarlo.sampling.streams import Purpose, cell_key, chunk_length, side_stream, stream
+from sim.runtime.one_core import one_core
 
 _TRIAL_REPLICATES = 8
 
@@ -22,7 +23,7 @@ def by_round(method: Method, cell: Cell, learner: Learner, partition: Partition,
         return [method]
     key = cell_key(cell)
     count = min(_TRIAL_REPLICATES, chunk_length(cell))
-    with np.errstate(over="ignore", invalid="ignore", divide="ignore"):
+    with one_core(), np.errstate(over="ignore", invalid="ignore", divide="ignore"):
         _, fits = local_fits(stream(seed, key, 0), cell, learner, method.consumes, 0, count)
         fits = dataclasses.replace(fits, stream=partial(side_stream, seed, key, 0, Purpose.MAIN))
         rounds = sum(1 for _ in method.trained(cell, learner, fits, members))

@@ -10,9 +10,11 @@ import warnings
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, ClassVar
 
 from sim.runtime import transport
+from sim.runtime.one_core import one_core
 from sim.runtime.transport import Result, Work
 
 
@@ -38,9 +40,11 @@ class Threads(Workers):
     remote: ClassVar[bool] = False
 
     def map(self, function: Callable[[Work], Result], items: Iterable[Work]) -> Generator[Result, None, None]:
-        if self.jobs == 1:
-            yield from map(function, items)
-            return
+        work = partial(_on_one_core, function)
+        with one_core():
+            yield from map(work, items) if self.jobs == 1 else self._in_threads(work, items)
+
+    def _in_threads(self, function: Callable[[Work], Result], items: Iterable[Work]) -> Iterator[Result]:
         gate = _Gate(_RESULTS_A_THREAD * self.jobs)
         calls: Iterable[object] = ((gate.call, (place, function, item), {}) for place, item in enumerate(items))
         with contextlib.closing(_in_order(calls, backend="threading", n_jobs=self.jobs)) as results:
@@ -50,6 +54,12 @@ class Threads(Workers):
                     yield result
             finally:
                 gate.close()
+
+
+def _on_one_core(function: Callable[[Work], Result], item: Work) -> Result:
+    """Each thread has a limit of its own for OpenMP, and an earlier item may have loaded another library."""
+    with one_core():
+        return function(item)
 
 
 class _Gate:

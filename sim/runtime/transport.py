@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 
 import cloudpickle
 
+from sim.runtime.one_core import one_core
 from sim.support.fingerprint import is_installed
 
 Work = TypeVar("Work")
@@ -44,6 +45,8 @@ def pack(function: Callable[[Work], Result], item: Work) -> bytes:
 
 def run(call: bytes) -> Any:
     function, item = cloudpickle.loads(call)
+    # The limit is never lifted, as a worker's other threads may be at work.
+    one_core()
     return function(item)
 
 
