@@ -77,7 +77,9 @@ LEARNER = Key(
     "ridge, lasso, huber or any linear estimator; with learner.alpha and so on", "default", Kind.GROUP, chooses=True
 )
 FEDAVG_SETTINGS = Key(
-    "rounds, local_steps, learning_rate, start, proximal. Any method's settings go so", kind=Kind.NEST, is_list=True
+    "rounds, local_steps, learning_rate, start, proximal, participation. Any method's settings go so",
+    kind=Kind.NEST,
+    is_list=True,
 )
 REPLICATES = Key("a count such as 1e6; 100,000 by default, or 5,000 with a learner")
 ALPHA = Key("the chance of any false verdict or comparison", 0.001, check=proportion, whole_run=True)
