@@ -18,6 +18,7 @@ NAMES = (
     "learners",
     "own_model",
     "rounds",
+    "wide",
     "strategy",
     "startup",
     "evaluate",

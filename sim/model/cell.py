@@ -11,7 +11,7 @@ from typing import ClassVar
 import numpy as np
 
 from sim.model.distributions import LEAST_DF, Distribution
-from sim.model.fits import Consumes, Fit, LocalFits, Records
+from sim.model.fits import Consumes, Fit, LocalFits, Records, WideSums
 from sim.model.population import Population, looks_heavy_tailed
 from sim.model.scale import Scale
 from sim.model.scipy_distributions import SciPyDistribution
@@ -24,7 +24,7 @@ from sim.support.checks import (
 from sim.support.identity import stored_as
 from sim.support.numeric import Arithmetic, Floats, Number, NumberType, Vector
 
-MAX_DIM = 200
+MAX_DIM = 2000
 # Without noise, a loss under this share of σ² is rounding.
 _LEAST_LOSS = 1e-20
 
@@ -33,7 +33,7 @@ class Learner(ABC):
     """An instance is a frozen dataclass, whose fields go into the store's keys."""
 
     name: str
-    # It offers `fit_sums`, so no record need be kept.
+    # It offers `fit_sums` and `fit_wide`, so no record need be kept.
     from_sums: ClassVar[bool] = False
     # Each fit is a call into Python, which is slow and holds the interpreter lock.
     slow: ClassVar[bool] = False
@@ -52,6 +52,10 @@ class Learner(ABC):
 
     def fit_sums(self, sums: Floats, n: int) -> Fit:
         """The same from the sums [d, e, replicate] of n records, which may be overwritten."""
+        raise NotImplementedError
+
+    def fit_wide(self, sums: WideSums) -> Fit:
+        """The same in a wide cell."""
         raise NotImplementedError
 
 
@@ -117,13 +121,28 @@ class Task(ABC):
 
     @property
     def least_size(self) -> int:
-        """The fewest records at which the task's own fit has a finite error."""
+        """The task's own fit has a finite error, and `local_error` holds, from so many records on."""
         return 1
 
     @property
     def light_size(self) -> int:
-        """The fewest records at which that fit's loss has a tail light enough for a z test."""
+        """That fit's loss has a tail light enough for a z test from so many records on."""
         return 1
+
+    def is_finite(self, n: int) -> bool:
+        """Whether the task's own fit of so many records has a finite error."""
+        return True
+
+    def is_light(self, n: int) -> bool:
+        return True
+
+    def has_least_norm_formula(self, sizes: Sequence[int]) -> bool:
+        """Whether it offers `least_norm_errors` for these sizes, some of which are under `least_size`."""
+        return False
+
+    def least_norm_errors(self, n: Vector, scale: Scale, number: NumberType[Arithmetic]) -> tuple[Vector, Vector]:
+        """Each player's e, and the share γ of all directions that its records span."""
+        raise NotImplementedError
 
     def local_error(self, n: Number, mu_e: Arithmetic) -> Number:
         """e, for a size or an array of sizes, in the type of number that `mu_e` has."""
@@ -155,11 +174,19 @@ class Task(ABC):
         losses = zip((PRIVACY, OFFSETS), self.unit_losses(), strict=True)
         return next((name for name, loss in losses if traits.has(name) and loss is None), None)
 
+    def check_finite(self, n: int, whose: str) -> None:
+        if not self.is_finite(n):
+            raise InputError(
+                f"sizes has {whose} with n = {n}, but least squares with task.dim = {self.dim} has infinite error from "
+                f"n = dim - 1 to dim + 1. Take at least {self.least_size} records, or learner=ridge"
+            )
+
     def check_sizes(self, sizes: Sequence[int]) -> None:
+        """Refuse sizes at which the papers' formulas, and so their games, do not hold."""
         if self.least_size > 1 and min(sizes) < self.least_size:
             raise InputError(
-                f"sizes has a player with n = {min(sizes)}, but least squares with task.dim = {self.dim} has "
-                f"infinite error for n <= dim + 1; every size must be at least {self.least_size}"
+                f"sizes has a player with n = {min(sizes)}, but least squares with task.dim = {self.dim} is biased or "
+                f"has infinite error for n <= dim + 1; here every size must be at least {self.least_size}"
             )
 
     # What a task may offer to methods, and as a fast path.
@@ -167,6 +194,17 @@ class Task(ABC):
     def is_quadratic(self, cell: "Cell") -> bool:
         """Whether every player has y = xᵀθ + noise with x ~ N(0, Σ) or x = 1, and the loss (t − θ)ᵀΣ(t − θ)."""
         return False
+
+    @property
+    def is_wide(self) -> bool:
+        """Whether it has so many features that it offers `draw_wide`, and its sums and solves go to BLAS."""
+        return False
+
+    def draw_wide(
+        self, rng: np.random.Generator, cell: "Cell", player: int, theta: Floats, sd: Floats
+    ) -> Iterator[Floats]:
+        """As `draw`, but in slabs [replicate, record, column]."""
+        raise NotImplementedError
 
     @property
     def draws_records(self) -> bool:
@@ -260,9 +298,19 @@ class Cell:
     def features_differ(self) -> bool:
         return self.feature_factors is not None or self.feature_shifts is not None
 
-    def particulars(self, local_errors: Vector, number: NumberType[Arithmetic]) -> Particulars:
+    @cached_property
+    def is_short(self) -> bool:
+        """Whether some player has too few records for the papers' formula of the task's own fit."""
+        least = self.task.least_size
+        return least > 1 and any(0 < n < least for n in self.sizes)
+
+    def particulars(
+        self, local_errors: Vector, number: NumberType[Arithmetic], spanned: Vector | None = None
+    ) -> Particulars:
         """With x ~ N(0, c_i·Σ), err_j is c_j times that for local errors of e_i/c_i."""
         given = self.task.particulars(self.traits, number)
+        if spanned is not None:
+            given = replace(given, spanned=spanned)
         if self.clusters is not None:
             correlation = number(exact("correlation", self.correlation))
             given = replace(given, clusters=np.array(self.clusters), correlation=correlation)

@@ -76,6 +76,15 @@ class Method(ABC):
         """What `federate` needs of the members' data, for this task and learner."""
         return Consumes.ESTIMATES
 
+    def fits_used(self, coalition: Coalition) -> list[Coalition]:
+        """The learner's fits that `federate` uses, each as the players whose records it is made from."""
+        return [(member,) for member in coalition]
+
+    @property
+    def may_lack_fits(self) -> bool:
+        """Whether it might not use them after all. It then gets NaN for one whose error is infinite."""
+        return False
+
     @property
     def acts_alone(self) -> bool:
         """Whether `federate` and the formula apply to a coalition of one as well."""

@@ -164,6 +164,7 @@ class Particulars:
 
     `sent` is what privacy adds to the error of an estimate that is sent, and `offset_unit` the loss of being off by 1
     in every coefficient. `actual` has the local errors over each site's factor on Σ, where features differ.
+    `spanned` is the share of all directions that each player's records span, where some have too few to span all.
     """
 
     traits: Mapping[str, Vector] = field(default_factory=dict)
@@ -173,17 +174,19 @@ class Particulars:
     clusters: Ints | None = None
     correlation: Constant = 0
     actual: Vector | None = None
+    spanned: Vector | None = None
 
     @property
     def is_plain(self) -> bool:
         """Whether the papers' formulas hold as they are."""
-        return self.sent is None and self.offsets is None and self.clusters is None and self.actual is None
+        is_related = self.offsets is not None or self.clusters is not None
+        return not is_related and self.sent is None and self.actual is None and self.spanned is None
 
     def of(self, members: Sequence[int]) -> "Particulars":
         if self is NO_PARTICULARS:
             return self
         at = list(members)
-        arrays = {name: getattr(self, name) for name in ("sent", "offsets", "clusters", "actual")}
+        arrays = {name: getattr(self, name) for name in ("sent", "offsets", "clusters", "actual", "spanned")}
         sliced = {name: values[at] for name, values in arrays.items() if values is not None}
         return replace(self, traits={name: values[at] for name, values in self.traits.items()}, **sliced)
 

@@ -28,6 +28,8 @@ _DEFAULT_WITH_A_LEARNER = 5000
 _DEFAULT_FOR_A_VERDICT = 20_000
 _DEFAULT_CAP = 10**8
 _MAX_KEPT_DRAWS = 10**7
+_MAX_KEPT_RECORDS = 3 * 10**7
+_MAX_KEPT_SUMS = 2 * 10**8
 _MEAN_LOSS = MeanLoss()
 
 
@@ -76,8 +78,8 @@ def assemble(
         _deltas(delta),
         labels=labels or {},
     )
-    if fitter is None:
-        cell.task.check_sizes(cell.sizes)
+    if job.is_least_norm:
+        _check_least_norm(job)
     may_form = coalitions or tuple(itertools.combinations(range(len(cell.sizes)), 2))
     for method in chosen:
         method.check_traits(cell.task, cell.traits)
@@ -85,6 +87,7 @@ def assemble(
     for each in statistics:
         each.check(cell)
     _check_sampler(job)
+    _check_sums(job)
     _check_pilot(job)
     _check_noise(job)
     if statistic.steers:
@@ -136,6 +139,31 @@ def _length(replicates: object, precision: object, fewest: int, usual: int) -> L
     return Length(count, None if precision is None else proportion("precision", precision))
 
 
+def _check_least_norm(job: Job) -> None:
+    """A size at which the error is infinite is refused only where a method uses that fit."""
+    cell = job.cell
+    if not job.partition or cell.sampler == "exact":
+        cell.task.check_sizes(cell.sizes)
+    sure = [method for method in job.methods if not method.may_lack_fits]
+    alone = {each for each in job.partition if len(each) == 1 and not all(m.acts_alone for m in job.methods)}
+    for fit in sorted(job.fits_used(sure) | alone):
+        cell.task.check_finite(job.size_of(fit), "a player" if len(fit) == 1 else "a pooled coalition")
+
+
+def _check_sums(job: Job) -> None:
+    """In a wide cell, the built-in methods hold a player's records in place of its sums, if those are fewer."""
+    cell, dim = job.cell, job.cell.task.dim
+    if not cell.task.is_wide or job.needs() == Consumes.ESTIMATES:
+        return
+    is_whole = any(method.may_lack_fits for method in job.methods) or any(each.needs for each in job.statistics)
+    held = sum(dim * (dim if is_whole else min(n, dim)) for n in cell.sizes)
+    if held > _MAX_KEPT_SUMS:
+        raise InputError(
+            f"a method or a measure needs every player's XᵀX, which takes {held:,} values a replicate, and the limit "
+            f"is {_MAX_KEPT_SUMS:,}. Take fewer players, or a smaller task.dim"
+        )
+
+
 def _check_pilot(job: Job) -> None:
     kept = job.pilot * len(job.cell.sizes) * job.cell.task.dim
     if job.tunes_weights and kept > _MAX_KEPT_DRAWS:
@@ -165,8 +193,8 @@ def _check_sampler(job: Job) -> None:
         who = next(methods, "a measure")
         raise InputError(f"sampler=exact draws only local estimates, and {who} needs more. Use sampler=records")
     keeps_records = needs == Consumes.RECORDS or not job.fitter.from_sums
-    if keeps_records and cell.draws > _MAX_KEPT_DRAWS:
+    if keeps_records and cell.draws > _MAX_KEPT_RECORDS:
         raise InputError(
             f"sizes needs {cell.draws:,} values a replicate; this task, learner or method holds them all in "
-            f"memory, and the limit for that is {_MAX_KEPT_DRAWS:,}"
+            f"memory, and the limit for that is {_MAX_KEPT_RECORDS:,}"
         )

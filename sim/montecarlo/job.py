@@ -1,7 +1,8 @@
 """A job: what to measure on one cell, and for how long."""
 
 import dataclasses
-from collections.abc import Collection, Sequence
+import itertools
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 
@@ -10,7 +11,7 @@ from sim.model.aggregates import Aggregate
 from sim.model.cell import Cell, Learner
 from sim.model.fits import Consumes
 from sim.model.method import Method, joint_effort
-from sim.model.partition import Partition
+from sim.model.partition import Coalition, Partition
 from sim.model.traits import OFFSETS, Traits
 from sim.montecarlo.sampling.streams import LANES, Purpose, chunk_length
 from sim.montecarlo.statistics.built_in import PilotDraws, PilotErrors
@@ -78,13 +79,43 @@ class Job:
     @property
     def has_formula(self) -> bool:
         """Whether a formula gives the local errors."""
-        return self.learner is None and self.cell.task.has_formula
+        cell = self.cell
+        if self.is_least_norm:
+            departs = cell.noise_factors or cell.clusters or cell.features_differ or cell.traits.change_the_model
+            return not (departs or cell.population) and cell.task.has_least_norm_formula(cell.sizes)
+        return self.learner is None and cell.task.has_formula
+
+    @property
+    def is_least_norm(self) -> bool:
+        """Whether least squares is taken where some player has too few records for the papers' formula."""
+        return self.learner is None and self.cell.is_short
+
+    def fits_used(self, methods: Iterable[Method]) -> set[Coalition]:
+        """The learner's fits that these methods use, each as the players whose records it is made from."""
+        used = set()
+        for method, coalition in itertools.product(methods, self.partition):
+            used.update(method.fits_used(coalition) if len(coalition) > 1 or method.acts_alone else [coalition])
+        return used
+
+    def size_of(self, coalition: Coalition) -> int:
+        return sum(self.cell.sizes[i] for i in coalition)
+
+    @cached_property
+    def unmade(self) -> frozenset[int]:
+        """The players whose local fits are not made: nothing uses them, or their error is infinite."""
+        cell = self.cell
+        unmade = {i for i, n in enumerate(cell.sizes) if not cell.task.is_finite(n)} if self.is_least_norm else set()
+        is_seen = any(statistic.sees_fits for statistic in self.statistics)
+        if self.partition and not is_seen and self.needs() > Consumes.ESTIMATES:
+            used = self.fits_used(self.methods)
+            unmade |= {i for i in range(len(cell.sizes)) if (i,) not in used}
+        return frozenset(unmade)
 
     @property
     def tunes_weights(self) -> bool:
         """Whether its pilot keeps its draws, on which the coarse and fine weights are then tuned."""
         cell = self.cell
-        departs = cell.clusters is not None or cell.features_differ or cell.traits.has(OFFSETS)
+        departs = cell.clusters is not None or cell.features_differ or cell.traits.has(OFFSETS) or self.is_least_norm
         return (departs or cell.population is not None) and any(map(self._needs_pilot, self.methods))
 
     @property
@@ -124,6 +155,8 @@ class Job:
         setting = [self.statistics[0].family, self.seed, self.cell, self.learner, self.partition]
         if self.cell.task.edition:
             setting.append(self.cell.task.edition)
+        if self.cell.task.is_wide:
+            setting.append("wide")
         if edition := self.fitter.edition(self.cell):
             setting.append(["learner", edition])
         if self.aggregates:

@@ -65,9 +65,10 @@ class Measurer:
         rng = stream(job.seed, self._stream_key, chunk, job.purpose)
         key = second_draw_key(self._stream_key) if is_second_draw else self._stream_key
         for_records = stream(job.seed, key, chunk, job.purpose) if is_second_draw else None
-        theta, fits = local_fits(rng, job.cell, federation.learner, needs, first, first + stop - start, for_records)
+        last = first + stop - start
+        theta, fits = local_fits(rng, job.cell, federation.learner, needs, first, last, for_records, job.unmade)
         streams = partial(side_stream, job.seed, key, start, job.purpose)
-        fits = dataclasses.replace(fits, basis=federation.basis, stream=streams)
+        fits = dataclasses.replace(fits, basis=federation.basis, stream=streams, unmade=job.unmade)
         draw_again = partial(self._step, start, stop, needs, keeps_losses, is_second_draw=True)
         return Step(federation, theta, fits, start, keeps_losses, draw_again)
 

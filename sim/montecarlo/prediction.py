@@ -17,6 +17,7 @@ from sim.montecarlo.job import Job
 from sim.montecarlo.sampling.weighing import Weighing
 from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES
 from sim.support.numeric import Floats, Objects
+from sim.theory import least_norm
 
 _NEVER_JUDGED = "a rate is never judged, as no finite sweep can refute it"
 
@@ -31,6 +32,9 @@ class Prediction(NamedTuple):
 
 def standard_basis(cell: Cell) -> Basis:
     """The task's local errors and bias unit if every site's noise were the same."""
+    if cell.is_short:
+        errors, spanned = cell.task.least_norm_errors(np.array(cell.sizes, dtype=float), cell.scale, float)
+        return Basis(errors, cell.task.bias_unit(cell.scale, float), spanned=spanned)
     local_errors = cell.task.local_error(np.array(cell.sizes, dtype=float), float(cell.scale.mu_e))
     return Basis(local_errors, cell.task.bias_unit(cell.scale, float))
 
@@ -72,6 +76,8 @@ def predicted_variances(job: Job, method: Method) -> Floats:
     weights = Weighing(cell, basis).weights(fixed, job.partition)
     assert weights is not None
     own = basis.local_errors if given.actual is None else given.actual
+    if basis.spanned is not None:
+        own = least_norm.variances(own, basis.bias_unit, basis.spanned)
     sent = np.zeros(len(own)) if given.sent is None else given.sent
     squares = (weights.row(j) ** 2 for j in range(len(own)))
     variances = np.array([row @ (own + sent) - row[j] * sent[j] for j, row in enumerate(squares)])
@@ -112,21 +118,23 @@ def _as_stated(job: Job, method: Method) -> Prediction:
 def _from_formulas(job: Job, method: Method) -> Prediction:
     cell, task = job.cell, job.cell.task
     nothing = np.full(len(cell.sizes), np.nan)
-    if not task.has_formula or min(cell.sizes) < task.least_size:
+    if job.is_least_norm and not job.has_formula:
+        return Prediction(nothing, nothing, "no closed form covers so few records in this setting")
+    if not task.has_formula or (cell.is_short and job.learner is not None):
         return Prediction(nothing, nothing, f"no closed form covers {job.fitter_name}")
     n = np.array(cell.sizes, dtype=float)
     basis = standard_basis(cell)
     nearest = method if method.has_formula(task) else method.nearest
     standard = nothing
     if nearest is not None:
-        traits = Particulars(cell.traits.arrays())
+        traits = Particulars(cell.traits.arrays(), spanned=basis.spanned)
         standard = nearest.errors(job.partition, n, basis.local_errors, basis.bias_unit, traits)
     if job.learner is not None:
         return Prediction(nothing, standard, f"no closed form covers {job.fitter_name}")
     if not method.has_formula(task):
         return Prediction(nothing, standard, f"no closed form covers method {method.name}")
     breaks_assumptions = cell.noise_factors or cell.clusters or cell.features_differ or cell.traits.change_the_model
-    if breaks_assumptions or cell.population or heavy_tailed(job):
+    if breaks_assumptions or cell.population or cell.is_short or heavy_tailed(job):
         return _with_departures(job, method, n, standard)
     return Prediction(standard, standard, "")
 
@@ -138,6 +146,9 @@ def heavy_tailed(job: Job) -> list[int]:
     is_tested = job.length.replicates >= LEAST_REPLICATES
     if cell.prior.df < LEAST_DF or cell.heavy_noise or (is_tested and cell.has_heavy_population):
         return list(range(len(cell.sizes)))
+    if job.is_least_norm:
+        made = (fit for fit in job.fits_used(job.methods) if len(fit) > 1 or fit[0] not in job.unmade)
+        return sorted({i for fit in made if not cell.task.is_light(job.size_of(fit)) for i in fit})
     least = cell.task.light_size if job.learner is None else 0
     return [i for i, n in enumerate(cell.sizes) if n < least]
 
@@ -146,7 +157,7 @@ def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> P
     """The prediction for a cell that breaks an assumption of the papers, or has a heavy tail."""
     cell = job.cell
     basis = formula_basis(cell)
-    given = cell.particulars(basis.local_errors, float)
+    given = cell.particulars(basis.local_errors, float, basis.spanned)
     uncovered = "features that differ by site" if cell.feature_shifts else cell.task.uncovered(cell.traits)
     uncovered = uncovered or method.uncovered(dataclasses.replace(given, clusters=None))
     if uncovered:
@@ -159,9 +170,10 @@ def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> P
         job.partition, n, basis.local_errors, basis.bias_unit, given
     )
     is_biased = weights.borrows & (basis.bias_unit > 0)
-    uses_short = weights.count_marked((n < cell.task.light_size).astype(float)) > 0
+    uses_short = weights.count_marked(np.array([not cell.task.is_light(size) for size in cell.sizes], dtype=float)) > 0
     doubt = np.full(len(n), "", dtype=object)
-    doubt[uses_short] = "a member with weight has n <= dim + 4, too heavy a tail for a z test"
+    near = "n within 4 of dim" if cell.is_short else "n <= dim + 4"
+    doubt[uses_short] = f"a member with weight has {near}, too heavy a tail for a z test"
     if cell.prior.df < LEAST_DF:
         # A method that acts on a lone player may shrink it, and its loss then has θ's tail.
         has_bias = is_biased | (method.acts_alone and basis.bias_unit > 0)

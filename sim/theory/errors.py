@@ -8,6 +8,7 @@ import numpy as np
 from sim.model.traits import NO_PARTICULARS, Particulars
 from sim.model.weights import Weighting
 from sim.support.numeric import Constant, Number, NumberType, Vector
+from sim.theory import least_norm
 from sim.theory.related import best_shares, error_of_pool, has_related_weights
 from sim.theory.weights import Shares, coalition_shares, pool_error, pool_terms, shares_with_empty, split, sum_of_others
 
@@ -66,6 +67,8 @@ def matrix_errors(v: Vector, e: Vector, b: Constant, given: Particulars = NO_PAR
 
     d is v_j less the unit vector at j. G = b·K + offset_unit·m·mᵀ, for correlations K and offsets m.
     """
+    if given.spanned is not None:
+        return least_norm.matrix_errors(v, e, b, given.spanned)
     eye = np.eye(len(e), dtype=int)
     d = v - eye
     errors = (v * v) @ (e if given.actual is None else given.actual) + (d**2).sum(axis=1) * b
@@ -86,6 +89,8 @@ def particular_errors(
     actual = e if given.actual is None else given.actual
     if len(n) == 1 or not weighting.federates:
         return actual
+    if given.spanned is not None:
+        return least_norm.coalition_errors(weighting, n, e, b, given.spanned, w)
     if w is None and has_related_weights(weighting, given):
         return _least_errors(weighting, n, actual, b, given)
     return _errors_of(coalition_shares(weighting, n, actual, b, w, given.sent), actual, b, given)

@@ -78,7 +78,10 @@ class ChoiceJobs:
             return None
         stand_in = max(self.cell.task.light_size, self.cell.task.least_size)
         cell = checked_cell(replace(self.cell, sizes=tuple(n or stand_in for n in sizes), traits=traits))
-        return self.assemble(cell, statistic=ChoiceBatches(tuple(i for i, n in enumerate(sizes) if not n)))
+        job = self.assemble(cell, statistic=ChoiceBatches(tuple(i for i, n in enumerate(sizes) if not n)))
+        if job.is_least_norm:
+            cell.task.check_sizes(cell.sizes)
+        return job
 
     def batches(self, execution: Execution, store: Store | None, choices: Sequence[Choice]) -> list[Batches]:
         jobs = {choice: job for choice in choices if (job := self.job(choice))}

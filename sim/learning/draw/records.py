@@ -1,7 +1,8 @@
 """One player's records for a block of replicates, a slab at a time.
 
 A slab holds some of them as z[record, column, replicate]. The last column is y and those before it are the features;
-the mean task has y alone. Replicates come last so that the processor works on several at once.
+the mean task has y alone. Replicates come last so that the processor works on several at once. In a wide
+cell they come first.
 """
 
 import math
@@ -23,6 +24,8 @@ def feature_moments(cell: Cell, player: int) -> tuple[float, Floats]:
     """The factor on Σ at this site, and the mean of its features."""
     shift = cell.feature_shifts[player] if cell.feature_shifts else 0.0
     scale = cell.feature_factors[player] if cell.feature_factors else 1.0
+    if not shift:
+        return scale, np.zeros(cell.task.dim)
     return scale, shift * np.linalg.norm(cell.task.factor, axis=1)
 
 
@@ -53,6 +56,31 @@ def linear_slabs(
             scale, mean = feature_moments(cell, player)
             z[:, :dim] = math.sqrt(scale) * z[:, :dim] + mean[:, None]
         respond(z, theta, sd)
+        yield z
+
+
+def wide_slabs(
+    rng: np.random.Generator, cell: Cell, player: int, theta: Floats, sd: Floats, factor: Floats | None
+) -> Iterator[Floats]:
+    """The same model in slabs z[replicate, record, column]. No `factor` stands for the identity."""
+    n = cell.sizes[player]
+    dim, replicates = theta.shape
+    coefficients = np.empty((replicates, dim + 1, 1))
+    coefficients[:, :dim, 0] = theta.T
+    coefficients[:, dim, 0] = sd
+    step = max(dim, _SLAB_VALUES // (dim + 1))
+    for start in range(0, n, step):
+        rows = min(step, n - start)
+        z = standard(rng, _NORMAL, (replicates, rows, dim + 1))
+        x = z[:, :, :dim]
+        if not cell.noise.is_normal:
+            z[:, :, dim] = cell.noise.draw(rng, (replicates, rows))
+        if factor is not None:
+            x[:] = x @ factor.T
+        if cell.features_differ:
+            scale, mean = feature_moments(cell, player)
+            x[:] = math.sqrt(scale) * x + mean
+        z[:, :, dim:] = z @ coefficients
         yield z
 
 

@@ -6,9 +6,10 @@ from typing import ClassVar
 
 import numpy as np
 
+from sim.learning.fit import wide
 from sim.learning.fit.kernels import accumulate, solve, solve_one
 from sim.model.cell import Cell, Learner
-from sim.model.fits import Fit, Records
+from sim.model.fits import Fit, Records, WideSums
 from sim.support.compiled import compiled
 from sim.support.identity import stored_as
 from sim.support.numeric import Floats
@@ -32,9 +33,11 @@ class LeastSquares(Learner):
         return self.fit_sums(sums, len(slab))
 
     def fit_sums(self, sums: Floats, n: int) -> Fit:
-        estimates = np.empty((len(sums) - 1, sums.shape[2]))
-        solve(sums, estimates)
-        return Fit(estimates)
+        """With fewer records than features, it is the solution of least norm."""
+        return Fit(_ridge_of_low_rank(sums, n, 0.0) if n < len(sums) - 1 else _solved(sums))
+
+    def fit_wide(self, sums: WideSums) -> Fit:
+        return Fit(wide.ridge(sums, 0.0))
 
 
 @stored_as("Ridge")
@@ -53,15 +56,18 @@ class Ridge(LeastSquares):
         in_row_space = _ridge_of_low_rank(sums[:, :, is_delicate], n, self.alpha) if is_delicate.any() else None
         for d in range(dim):
             sums[d, d] += self.alpha
-        fit = super().fit_sums(sums, n)
+        estimates = _solved(sums)
         if in_row_space is not None:
-            fit.estimates[:, is_delicate] = in_row_space
-        return fit
+            estimates[:, is_delicate] = in_row_space
+        return Fit(estimates)
+
+    def fit_wide(self, sums: WideSums) -> Fit:
+        return Fit(wide.ridge(sums, self.alpha))
 
     def edition(self, cell: Cell) -> int:
         """Raised where a fit may be delicate. A record may have a hundred times the usual square."""
         dim = cell.task.dim
-        if min(cell.sizes) >= dim:
+        if min(cell.sizes) >= dim or cell.task.is_wide:
             return 0
         return int(cell.features_differ or 100 * dim * (cell.task.factor**2).sum() > _DELICATE * self.alpha)
 
@@ -79,6 +85,15 @@ class Lasso(LeastSquares):
     def fit_sums(self, sums: Floats, n: int) -> Fit:
         return Fit(*_descend(sums, self.alpha * n))
 
+    def fit_wide(self, sums: WideSums) -> Fit:
+        return self.fit_sums(np.ascontiguousarray(sums.whole().transpose(1, 2, 0)), sums.n)
+
+
+def _solved(sums: Floats) -> Floats:
+    estimates = np.empty((len(sums) - 1, sums.shape[2]))
+    solve(sums, estimates)
+    return estimates
+
 
 @compiled
 def _ridge_of_low_rank(sums: Floats, rank: int, alpha: float) -> Floats:
@@ -86,28 +101,48 @@ def _ridge_of_low_rank(sums: Floats, rank: int, alpha: float) -> Floats:
     dim = len(sums) - 1
     out = np.zeros((dim, sums.shape[2]))
     left = np.empty((dim + 1, dim + 1))
-    # The last row of the factor is c.
-    factor = np.empty((dim + 1, rank))
+    # Row k is L's column k, and then c's entry k.
+    factor = np.empty((rank, dim + 1))
     small = np.empty((rank, rank))
+    weights = np.empty(rank)
     for lane in range(sums.shape[2]):
         for d in range(dim + 1):
             for e in range(d + 1):
                 left[d, e] = left[e, d] = sums[d, e, lane]
         for k in range(rank):
-            pivot = np.argmax(np.diag(left)[:dim])
-            factor[:, k] = left[pivot] / math.sqrt(left[pivot, pivot])
-            left -= np.outer(factor[:, k], factor[:, k])
-            left[pivot] = 0
-            left[:, pivot] = 0
+            _take_largest_pivot(left, factor[k])
         for j in range(rank):
             for k in range(j + 1):
-                small[j, k] = (factor[:dim, j] * factor[:dim, k]).sum()
+                total = 0.0
+                for d in range(dim):
+                    total += factor[j, d] * factor[k, d]
+                small[j, k] = total
             small[j, j] += alpha
-        weights = factor[dim].copy()
+            weights[j] = factor[j, dim]
         solve_one(small, weights)
         for k in range(rank):
-            out[:, lane] += weights[k] * factor[:dim, k]
+            for d in range(dim):
+                out[d, lane] += weights[k] * factor[k, d]
     return out
+
+
+@compiled
+def _take_largest_pivot(left: Floats, column: Floats) -> None:
+    """Fill the factor's next column, and take its square from what is `left` of the sums."""
+    size = len(left)
+    pivot = 0
+    for d in range(size - 1):
+        if left[d, d] > left[pivot, pivot]:
+            pivot = d
+    root = math.sqrt(left[pivot, pivot])
+    for d in range(size):
+        column[d] = left[pivot, d] / root
+    for d in range(size):
+        entry = column[d]
+        for e in range(size):
+            left[d, e] -= entry * column[e]
+    for d in range(size):
+        left[pivot, d] = left[d, pivot] = 0.0
 
 
 @compiled

@@ -8,11 +8,16 @@ from sim.support.numeric import Floats, Ints
 _TILE = 256
 
 
-def quadratic_loss(models: Floats, theta: Floats, factor: Floats | None) -> Floats:
+def transposed_times(matrix: Floats, vectors: Floats, is_wide: bool) -> Floats:
+    """Mᵀ·v for vectors [player, coefficient, replicate]. Only a wide cell's last digits may rest on BLAS."""
+    return np.asarray(matrix.T @ vectors if is_wide else np.einsum("de,mdr->mer", matrix, vectors))
+
+
+def quadratic_loss(models: Floats, theta: Floats, factor: Floats | None, is_wide: bool) -> Floats:
     """(t − θ)ᵀΣ(t − θ)[player, replicate], for Σ = factor·factorᵀ. No factor stands for the identity."""
     miss = models - theta
     if factor is not None:
-        miss = np.einsum("de,mdr->mer", factor, miss)
+        miss = transposed_times(factor, miss, is_wide)
     miss *= miss
     return np.asarray(miss.sum(axis=1))
 

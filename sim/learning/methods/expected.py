@@ -1,6 +1,7 @@
 """The public entry to the closed forms."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 from fractions import Fraction
 
 import numpy as np
@@ -12,7 +13,7 @@ from sim.model.method import Method, Relation
 from sim.model.partition import Grouping, check_partition
 from sim.model.scale import resolve_scale
 from sim.model.sizes import Sizes, check_sizes
-from sim.model.traits import NO_TRAITS, Traits, TraitsSpec, make_traits
+from sim.model.traits import NO_TRAITS, Particulars, Traits, TraitsSpec, make_traits
 from sim.support.checks import InputError, Matrix, Numbers, Scalar
 from sim.support.exactness import intended
 from sim.support.numeric import Arithmetic, NumberType, Vector
@@ -38,6 +39,16 @@ def check_formulas(task: Task, method: Method, sizes: Sizes, traits: Traits = NO
             f"{lacking}. Measure it with sim.simulate or sim.measure_game (on the command line, errors=measured)"
         )
     task.check_sizes(sizes)
+
+
+def _check_least_norm(task: Task, method: Method, sizes: Sizes, given: Particulars, traits: Traits) -> None:
+    for n in sizes:
+        task.check_finite(n, "a player")
+    if not task.has_least_norm_formula(sizes) or traits.change_the_model or method.uncovered(given):
+        raise InputError(
+            "with fewer records than features, the closed forms cover only the built-in fixed weights, with no "
+            "task.covariance, privacy or offsets. Measure it with sim.simulate"
+        )
 
 
 def expected_errors(
@@ -90,11 +101,17 @@ def expected_errors(
     coalitions = check_partition(partition, len(counts))
     (chosen_method,) = resolve_methods([method], coalitions, w, v)
     chosen_traits = make_traits(len(counts), traits, privacy, offsets)
-    check_formulas(chosen_task, chosen_method, counts, chosen_traits)
+    is_short = min(counts) < chosen_task.least_size
+    check_formulas(chosen_task, chosen_method, (chosen_task.least_size,) if is_short else counts, chosen_traits)
     number: NumberType[Arithmetic] = Fraction if exact else float
     n = as_array(counts, number)
-    local_errors = chosen_task.local_error(n, number(scale.mu_e))
     given = chosen_task.particulars(chosen_traits, number)
     chosen_method = chosen_method.at(scale, chosen_task)
+    if is_short:
+        _check_least_norm(chosen_task, chosen_method, counts, replace(given, spanned=n), chosen_traits)
+        local_errors, spanned = chosen_task.least_norm_errors(n, scale, number)
+        given = replace(given, spanned=spanned)
+    else:
+        local_errors = chosen_task.local_error(n, number(scale.mu_e))
     errors = chosen_method.errors(coalitions, n, local_errors, chosen_task.bias_unit(scale, number), given)
     return np.array(list(map(intended, errors)), dtype=object) if exact else errors

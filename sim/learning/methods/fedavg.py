@@ -12,7 +12,7 @@ from sim.learning.methods.weighted import Uniform
 from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import Consumes, Fit, LocalFits
 from sim.model.method import Method, Stage
-from sim.model.partition import Partition
+from sim.model.partition import Coalition, Partition
 from sim.model.traits import OFFSETS
 from sim.support.checks import InputError, real, whole
 from sim.support.identity import digest, stored_as
@@ -113,6 +113,9 @@ class FedAvg(Method):
 
     def needs(self, task: Task, learner: Learner) -> Consumes:
         return task.steps_on
+
+    def fits_used(self, coalition: Coalition) -> list[Coalition]:
+        return []
 
     def check(self, cell: Cell, learner: Learner, coalitions: Partition) -> None:
         if learner.is_users or learner != cell.task.learner:

@@ -9,6 +9,7 @@ from sim.model.partition import Partition
 from sim.model.traits import Particulars
 from sim.model.weights import Weighting, Weights
 from sim.support.numeric import Flags, Floats, Ints
+from sim.theory import least_norm
 from sim.theory.related import BestPool, SizePool, best_shares
 from sim.theory.weights import coalition_shares
 
@@ -135,8 +136,8 @@ def mix(
     n: Floats,
     e: Floats,
     b: float,
+    given: Particulars,
     w: Floats | None = None,
-    sent: Floats | None = None,
 ) -> Mix:
     """A weighting's weights in a partition, or those for each player's given `w`."""
     players = len(n)
@@ -145,7 +146,11 @@ def mix(
         if len(coalition) > 1 and weighting.federates:
             at = np.array(coalition)
             own_w = None if w is None else w[at]
-            shares = coalition_shares(weighting, n[at], e[at], b, own_w, None if sent is None else sent[at])
+            if given.spanned is None:
+                sent = None if given.sent is None else given.sent[at]
+                shares = coalition_shares(weighting, n[at], e[at], b, own_w, sent)
+            else:
+                shares = least_norm.shares(weighting, n[at], e[at], b, given.spanned[at], own_w)
             pooled = shares.rest / shares.mass
             weights.own[at] = shares.own - pooled * shares.weight
             weights.pooled[at] = pooled

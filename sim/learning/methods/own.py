@@ -8,6 +8,7 @@ import math
 import numbers
 from collections import deque
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, ClassVar
@@ -46,7 +47,7 @@ class Members:
     ----------
     sizes : ndarray (m,)
     estimates : ndarray (R, m, D)
-        The local estimates.
+        The local estimates. One of least squares is NaN where its error is infinite, at D − 1 to D + 1 records.
     gram, moment : ndarray (R, m, D, D) and (R, m, D)
         XᵀX and Xᵀy, if the method consumes "statistics" or "records".
     records : list of (x, y)
@@ -133,10 +134,12 @@ class OwnMethod(Method):
 
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         estimates = fits.estimates[members].transpose(2, 0, 1)
-        models = self.models(estimates, members_in(cell, fits, members, self.consumes, "method"))
+        seen_in = members_in(cell, fits, members, self.consumes, "method")
+        with _telling_of_unmade(fits, members):
+            models = self.models(estimates, seen_in, fits.complete(members))
         return Fit(models.transpose(1, 2, 0), fits.any_unconverged(members))
 
-    def models(self, estimates: Floats, seen_in: Callable[[Ints], Members]) -> Floats:
+    def models(self, estimates: Floats, seen_in: Callable[[Ints], Members], fitted: Ints | None = None) -> Floats:
         """The models [replicate, member, coefficient]. The code sees only the replicates in which all have a fit."""
 
         def models_of(replicates: Ints) -> object:
@@ -144,14 +147,15 @@ class OwnMethod(Method):
             return deque(_counted(returned), maxlen=1).pop() if inspect.isgenerator(returned) else returned
 
         models = np.full(estimates.shape, np.nan)
-        fitted = np.flatnonzero(np.isfinite(estimates).all(axis=(1, 2)))
+        if fitted is None:
+            fitted = np.flatnonzero(np.isfinite(estimates).all(axis=(1, 2)))
         if len(fitted):
             models[fitted] = plugins.call_on_replicates(self._who, models.shape[1:], models_of, fitted)
         return models
 
     def trained(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Iterator[Fit]:
         estimates = fits.estimates[members]
-        fitted = np.flatnonzero(np.isfinite(estimates).all(axis=(0, 1)))
+        fitted = fits.complete(members)
         unconverged = fits.any_unconverged(members)
         if not len(fitted):
             yield from [Fit(np.full(estimates.shape, np.nan), unconverged)] * (self.rounds or 1)
@@ -166,7 +170,8 @@ class OwnMethod(Method):
                 return
             if returned is _ENDED:
                 raise self._uneven(f"{number - 1:,}")
-            models = plugins.checked(who, shape, returned).transpose(1, 2, 0)
+            with _telling_of_unmade(fits, members):
+                models = plugins.checked(who, shape, returned).transpose(1, 2, 0)
             if number == self.rounds and plugins.invoke(who, next, yielded, _ENDED) is not _ENDED:
                 raise self._uneven("more")
             if len(fitted) < estimates.shape[2]:
@@ -210,6 +215,10 @@ class OwnMethod(Method):
     @property
     def consumes(self) -> Consumes:
         return consumed_by(self._who, self.code)
+
+    @property
+    def may_lack_fits(self) -> bool:
+        return self.consumes > Consumes.ESTIMATES
 
     @property
     def acts_alone(self) -> bool:
@@ -266,6 +275,8 @@ class OwnMethod(Method):
         theorem = self._theorems[self.form.relation]
         if theorem.holds_everywhere(given.traits):
             return None
+        if given.spanned is not None:
+            return "fewer records than features"
         if given.clusters is not None and not theorem.names("correlation"):
             return "correlated parameters"
         if given.actual is not None:
@@ -348,6 +359,17 @@ class OwnMethod(Method):
 
     def _attribute(self, name: str, default: object = None) -> Any:
         return plugins.attribute(self.code, name, default)
+
+
+@contextmanager
+def _telling_of_unmade(fits: LocalFits, members: list[int]) -> Iterator[None]:
+    try:
+        yield
+    except plugins.PluginError as error:
+        if lacking := fits.unmade.intersection(members):
+            note = f"Player {min(lacking)}'s estimate is NaN, as least squares has infinite error at its size"
+            error.args = (f"{error}. {note}",)
+        raise
 
 
 def _counted(rounds: Iterator[object]) -> Iterator[object]:

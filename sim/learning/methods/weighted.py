@@ -36,7 +36,7 @@ class Weighted(Method):
     def federate(self, cell: Cell, learner: Learner, fits: LocalFits, members: list[int]) -> Fit:
         assert fits.basis is not None
         sizes = np.array(cell.sizes, dtype=float)
-        given = cell.particulars(fits.basis.local_errors, float)
+        given = cell.particulars(fits.basis.local_errors, float, fits.basis.spanned)
         weights = self.weights((tuple(members),), sizes, fits.basis.local_errors, fits.basis.bias_unit, given)
         unconverged = None if fits.unconverged is None else weights.count_marked(fits.unconverged)[members]
         return Fit(weights.apply(fits.estimates)[members], unconverged)
@@ -48,7 +48,7 @@ class Weighted(Method):
         if not n.all():
             # Only a strategic game has players without records, and there all are together.
             return WeightMatrix(shares_with_empty(self.rule, n, actual, b, given.sent).matrix())
-        return mix(self.rule, partition, n, actual, b, sent=given.sent)
+        return mix(self.rule, partition, n, actual, b, given)
 
     def check(self, cell: Cell, learner: Learner, coalitions: Partition) -> None:
         if self.needs_local_errors and cell.feature_shifts and len(cell.sizes) > _MOST_SHIFTED:
@@ -123,7 +123,7 @@ class GivenCoarse(Weighted):
         return cls(cls.rule.name, tuple(_weight("w", value) for value in values))
 
     def weights(self, partition: Partition, n: Floats, e: Floats, b: float, given: Particulars) -> Weights:
-        return mix(self.rule, partition, n, e, b, np.array(self.w, dtype=float), given.sent)
+        return mix(self.rule, partition, n, e, b, given, np.array(self.w, dtype=float))
 
     @property
     def label(self) -> str:
@@ -164,6 +164,9 @@ class GivenFine(Weighted):
 
     def weights(self, partition: Partition, n: Floats, e: Floats, b: float, given: Particulars) -> Weights:
         return WeightMatrix(np.array(self.v, dtype=float))
+
+    def fits_used(self, coalition: Coalition) -> list[Coalition]:
+        return [(i,) for i in coalition if any(self.v[j][i] for j in coalition)]
 
     def errors(
         self, partition: Partition, n: Vector, e: Vector, b: Arithmetic, given: Particulars = NO_PARTICULARS

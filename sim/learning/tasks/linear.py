@@ -1,12 +1,15 @@
 """What regression and logistic regression share: normal features, and one coefficient for each."""
 
+from contextlib import nullcontext
 from dataclasses import dataclass
 from functools import cached_property
+from typing import ClassVar
 
 import numpy as np
 
 from sim.model.cell import MAX_DIM, Task
 from sim.model.scale import Scale
+from sim.runtime.one_core import one_core
 from sim.support.checks import InputError, Matrix, Numbers, as_list, is_list, listed, real, whole
 from sim.support.numeric import Floats
 
@@ -18,6 +21,7 @@ _USUAL_DIM = 2
 class Linear(Task):
     """A task with features x ~ N(0, Σ)."""
 
+    most_features: ClassVar[int] = MAX_DIM
     dim: int
     covariance: tuple[tuple[float, ...], ...] | None
     variances: tuple[float, ...] | None
@@ -28,7 +32,7 @@ class Linear(Task):
         if dim is None:
             lengths = [len(as_list(given)) for given in (variances, covariance) if is_list(given)]
             dim = lengths[0] if lengths else _USUAL_DIM
-        count = whole("task.dim", dim, 1, MAX_DIM)
+        count = whole("task.dim", dim, 1, self.most_features)
         object.__setattr__(self, "dim", count)
         object.__setattr__(self, "covariance", None if covariance is None else _covariance(covariance, count))
         spreads = None if variances is None else per_coefficient("task.variances", variances, count, 0)
@@ -36,7 +40,10 @@ class Linear(Task):
 
     @cached_property
     def factor(self) -> Floats:
-        return np.eye(self.dim) if self.covariance is None else np.linalg.cholesky(self.covariance).astype(float)
+        if self.covariance is None:
+            return np.eye(self.dim)
+        with one_core() if self.is_wide else nullcontext():
+            return np.linalg.cholesky(self.covariance).astype(float)
 
     def parameters(self, standard: Floats, scale: Scale) -> Floats:
         if self.variances is None:

@@ -36,6 +36,7 @@ class Logistic(Linear):
     """
 
     name = "logistic"
+    most_features: ClassVar[int] = 200
     edition: ClassVar[int] = 1
     uses_mu_e: ClassVar[bool] = False
     steps_on: ClassVar[Consumes] = Consumes.RECORDS

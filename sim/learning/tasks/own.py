@@ -20,6 +20,8 @@ from sim.support.identity import stored_as
 from sim.support.numeric import Floats, Ints, Number, NumberType, fraction
 
 _FLOAT = np.dtype(float)
+# Stored runs depend on it.
+_WIDE_FROM = 201
 
 
 @stored_as("OwnTask")
@@ -32,9 +34,19 @@ class OwnTask(Task):
     dim: int
 
     def draw(self, rng: np.random.Generator, cell: Cell, player: int, theta: Floats, sd: Floats) -> Iterator[Floats]:
-        n = cell.sizes[player]
-        x, y = self._checked(plugins.invoke(self._drawer, self.code.draw, rng, theta.T.copy(), n, sd * sd), len(sd), n)
-        yield np.ascontiguousarray(np.dstack([x, y]).transpose(1, 2, 0))
+        yield np.ascontiguousarray(np.dstack(self._drawn(rng, cell.sizes[player], theta, sd)).transpose(1, 2, 0))
+
+    @property
+    def is_wide(self) -> bool:
+        return self.dim >= _WIDE_FROM
+
+    def draw_wide(
+        self, rng: np.random.Generator, cell: Cell, player: int, theta: Floats, sd: Floats
+    ) -> Iterator[Floats]:
+        yield np.dstack(self._drawn(rng, cell.sizes[player], theta, sd))
+
+    def _drawn(self, rng: np.random.Generator, n: int, theta: Floats, sd: Floats) -> Records:
+        return self._checked(plugins.invoke(self._drawer, self.code.draw, rng, theta.T.copy(), n, sd * sd), len(sd), n)
 
     @property
     def draws_records(self) -> bool:

@@ -9,7 +9,8 @@ from sim.learning.draw.parameters import standard
 from sim.learning.draw.records import feature_moments, linear_slabs
 from sim.learning.fit.kernels import mean_gradient
 from sim.learning.fit.linear import LeastSquares
-from sim.learning.fit.scoring import quadratic_loss
+from sim.learning.fit.scoring import quadratic_loss, transposed_times
+from sim.learning.fit.wide import mean_gradients
 from sim.model.cell import Cell, Learner, Task
 from sim.model.fits import LocalFits
 from sim.support.numeric import Floats
@@ -27,7 +28,7 @@ class Quadratic(Task):
 
     def loss(self, cell: Cell, players: Sequence[int], models: Floats, theta: Floats) -> Floats:
         """Each player's loss is taken on its own distribution of features."""
-        losses = np.ascontiguousarray(quadratic_loss(models, theta, None if self.is_white else self.factor))
+        losses = np.ascontiguousarray(quadratic_loss(models, theta, self.own_factor, self.is_wide))
         if not cell.features_differ:
             return losses
         for loss, player, miss in zip(losses, players, models - theta, strict=True):
@@ -37,9 +38,9 @@ class Quadratic(Task):
         return losses
 
     @property
-    def is_white(self) -> bool:
-        """Whether Σ is the identity."""
-        return True
+    def own_factor(self) -> Floats | None:
+        """`factor`, unless Σ is the identity."""
+        return None
 
     @property
     def has_formula(self) -> bool:
@@ -49,6 +50,8 @@ class Quadratic(Task):
         return not cell.features_differ
 
     def gradient(self, fits: LocalFits, members: list[int], n: Floats) -> Callable[[Floats], Floats]:
+        if fits.wide_sums is not None:
+            return partial(mean_gradients, [fits.wide_sums[i] for i in members])
         gram, moment, _ = fits.statistics(members)
         if moment.shape[2] == 1:
             # With no replicates to take side by side, NumPy takes the features so.
@@ -69,8 +72,12 @@ def draw_means(rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) 
     return np.asarray(theta + standard(rng, cell.noise, theta.shape) * (sd / np.sqrt(n))[:, None])
 
 
-def draw_least_squares(rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
-    """θ̂ = θ + ε·L⁻ᵀz/√χ²(n − D + 1), a multivariate t."""
-    z = np.einsum("ed,mer->mdr", np.linalg.inv(cell.task.factor), standard(rng, cell.noise, theta.shape))
+def draw_least_squares(
+    rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats, inverse: Floats | None
+) -> Floats:
+    """θ̂ = θ + ε·L⁻ᵀz/√χ²(n − D + 1), a multivariate t. `inverse` is L⁻¹, unless that is the identity."""
+    z = standard(rng, cell.noise, theta.shape)
+    if inverse is not None:
+        z = transposed_times(inverse, z, cell.task.is_wide)
     n = np.array(cell.sizes, dtype=float)[:, None]
     return np.ascontiguousarray(theta + z * (sd / np.sqrt(rng.chisquare(n - cell.task.dim + 1, sd.shape)))[:, None])

@@ -1,9 +1,12 @@
 """Linear regression."""
 
+from collections.abc import Iterator, Sequence
 from fractions import Fraction
+from functools import cached_property
 
 import numpy as np
 
+from sim.learning.draw.records import wide_slabs
 from sim.learning.tasks.linear import Linear
 from sim.learning.tasks.quadratic import Quadratic, draw_least_squares
 from sim.model.cell import Cell
@@ -11,18 +14,24 @@ from sim.model.checked_cell import check_rounding, refuse_exact_sampler
 from sim.model.scale import Scale
 from sim.support.checks import exact
 from sim.support.identity import stored_as
-from sim.support.numeric import Arithmetic, Floats, Number, NumberType
+from sim.support.numeric import Arithmetic, Floats, Number, NumberType, Vector
+from sim.theory import least_norm
 from sim.theory.errors import intercept_error, least_squares_error
+
+# From so many features on, BLAS is sooner than replicates side by side. Stored runs depend on it.
+_WIDE_FROM = 32
 
 
 @stored_as("Regression")
 class Regression(Linear, Quadratic):
     """Least squares on y = xᵀθ + noise with x ~ N(0, Σ), with loss (t − θ)ᵀΣ(t − θ).
 
+    With fewer records than features, it takes the solution of least norm.
+
     Parameters
     ----------
     dim : int, optional
-        The number of features D. By default the length of `variances` or `covariance`, or else 2.
+        The number of features D, up to 2,000. By default the length of `variances` or `covariance`, or else 2.
     covariance : D × D matrix, optional
         Σ, symmetric and positive definite. The identity by default.
     variances : list of D numbers, optional
@@ -32,18 +41,26 @@ class Regression(Linear, Quadratic):
     name = "regression"
 
     def check(self, cell: Cell) -> None:
-        spreads = (self.factor**2).sum(axis=1)
+        spreads = np.ones(self.dim) if self.covariance is None else (self.factor**2).sum(axis=1)
         shift = max(map(abs, cell.feature_shifts or [0])) ** 2
         factors = cell.feature_factors or [1]
         signal = (spreads * (self.variances or float(cell.scale.sigma2))).max() * (max(factors) + shift)
-        condition = 1.0 if self.covariance is None else np.linalg.cond(self.factor / np.sqrt(spreads)[:, None]) ** 2
-        check_rounding(cell, signal, condition * (1 + self.dim * shift / min(factors)))
+        check_rounding(cell, signal, self._condition * (1 + self.dim * shift / min(factors)))
         if cell.features_differ or not cell.noise.is_normal:
             refuse_exact_sampler(cell)
 
     @property
-    def is_white(self) -> bool:
-        return self.covariance is None
+    def is_wide(self) -> bool:
+        return self.dim >= _WIDE_FROM
+
+    @property
+    def own_factor(self) -> Floats | None:
+        return None if self.covariance is None else self.factor
+
+    def draw_wide(
+        self, rng: np.random.Generator, cell: Cell, player: int, theta: Floats, sd: Floats
+    ) -> Iterator[Floats]:
+        return wide_slabs(rng, cell, player, theta, sd, self.own_factor)
 
     @property
     def least_size(self) -> int:
@@ -53,8 +70,21 @@ class Regression(Linear, Quadratic):
     def light_size(self) -> int:
         return self.dim + 5
 
+    def is_finite(self, n: int) -> bool:
+        return abs(n - self.dim) >= self.least_size - self.dim
+
+    def is_light(self, n: int) -> bool:
+        return abs(n - self.dim) >= self.light_size - self.dim
+
     def local_error(self, n: Number, mu_e: Arithmetic) -> Number:
         return least_squares_error(n, mu_e, self.dim)
+
+    def has_least_norm_formula(self, sizes: Sequence[int]) -> bool:
+        return self.covariance is None and all(map(self.is_finite, sizes))
+
+    def least_norm_errors(self, n: Vector, scale: Scale, number: NumberType[Arithmetic]) -> tuple[Vector, Vector]:
+        errors = least_norm.local_errors(n, number(scale.mu_e), self.bias_unit(scale, number), self.dim)
+        return errors, least_norm.spanned_shares(n, self.dim)
 
     def bias_unit(self, scale: Scale, number: NumberType[Number]) -> Number:
         """b = Σ_d Σ_dd·σ_d²."""
@@ -74,7 +104,18 @@ class Regression(Linear, Quadratic):
         return entries.trace(), entries.sum()
 
     def draw_estimates(self, rng: np.random.Generator, cell: Cell, theta: Floats, sd: Floats) -> Floats:
-        return draw_least_squares(rng, cell, theta, sd)
+        return draw_least_squares(rng, cell, theta, sd, self._inverse_factor)
+
+    @cached_property
+    def _inverse_factor(self) -> Floats | None:
+        return None if self.covariance is None else np.asarray(np.linalg.inv(self.factor), dtype=float)
+
+    @cached_property
+    def _condition(self) -> float:
+        """The condition number of the features' correlations."""
+        if self.covariance is None:
+            return 1.0
+        return float(np.linalg.cond(self.factor / np.linalg.norm(self.factor, axis=1, keepdims=True)) ** 2)
 
 
 @stored_as("WithIntercept")

@@ -1,7 +1,7 @@
 """Draw part of a chunk and fit every player's local estimate."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -14,6 +14,7 @@ from sim.model.cell import Cell, Learner
 from sim.model.fits import Consumes, Fit, LocalFits, Records
 from sim.montecarlo.sampling.fused import draw_and_fit
 from sim.montecarlo.sampling.streams import LANES, chunk_length
+from sim.montecarlo.sampling.wide_fits import wide_fits
 from sim.support.numeric import Floats
 from sim.support.plugins import PluginError
 
@@ -28,19 +29,23 @@ def local_fits(
     start: int,
     stop: int,
     for_records: np.random.Generator | None = None,
+    unmade: frozenset[int] = frozenset(),
 ) -> tuple[Floats, LocalFits]:
     """θ and the fits of the chunk's replicates from `start`, the first of a block, up to `stop`.
 
-    The records come next in the stream, unless they are given one of their own.
+    The records come next in the stream, unless they are given one of their own. The players in `unmade` need
+    no fit.
     """
     length = chunk_length(cell)
     theta = draw_theta(rng, cell, length)
     sd = draw_noise_sd(rng, cell, length)
     rng = for_records or rng
-    chunk = _Chunk(rng, cell, learner, needs, theta, sd, min(LANES, length))
+    chunk = _Chunk(rng, cell, learner, needs, theta, sd, min(LANES, length), unmade)
     is_plain = learner.from_sums and cell.task.is_quadratic(cell) and cell.noise.is_normal
     if cell.sampler == "exact":
         fits = LocalFits(_cut(cell.task.draw_estimates(rng, cell, theta, sd), start, stop))
+    elif cell.task.is_wide:
+        fits = wide_fits(rng, cell, learner, needs, theta, sd, range(start, stop), unmade)
     elif is_plain and needs < Consumes.RECORDS and start == 0:
         fits = chunk.fit_compiled(stop)
     else:
@@ -63,13 +68,14 @@ class _Chunk:
     theta: Floats
     sd: Floats
     lanes: int
+    unmade: frozenset[int]
 
     def fit_compiled(self, stop: int) -> LocalFits:
-        """The compiled loop ends in least squares. Any other learner takes over from its sums."""
+        """The compiled loop ends in least squares on enough records. Any other fit takes over from its sums."""
         task = self.cell.task
         players = len(self.cell.sizes)
         width = math.ceil(stop / self.lanes) * self.lanes
-        is_least_squares = self.learner == LeastSquares()
+        is_least_squares = self.learner == LeastSquares() and min(self.cell.sizes) >= task.least_size
         keeps_sums = self.needs >= Consumes.STATISTICS or not is_least_squares
         factor = np.empty((0, 0)) if np.array_equal(task.factor, np.eye(task.dim)) else task.factor
         estimates = np.empty((players, task.dim, width))
@@ -81,7 +87,7 @@ class _Chunk:
         sums = _cut(sums, 0, stop)
         if is_least_squares:
             return LocalFits(_cut(estimates, 0, stop), None, sums if keeps_sums else None)
-        return _gathered(self._fit_sums(sums), sums, None)
+        return self._gathered(self._fit_sums(sums), stop, sums, None)
 
     def fit_any(self, start: int, stop: int) -> LocalFits:
         """The general path, for any task and learner."""
@@ -115,8 +121,8 @@ class _Chunk:
         if records is None or self.learner.from_sums:
             fits = self._fit_sums(sums)
         else:
-            fits = [self.learner.fit(own) for own in records]
-        return _gathered(fits, sums if keeps_sums else None, records)
+            fits = [None if i in self.unmade else self.learner.fit(own) for i, own in enumerate(records)]
+        return self._gathered(fits, stop - start, sums if keeps_sums else None, records)
 
     def _fit_in_batches(self, stop: int) -> LocalFits:
         """A batch of records is fitted while it is still in the processor's cache, and then dropped."""
@@ -133,7 +139,8 @@ class _Chunk:
             self.rng, self.cell, self.theta[..., blocks], self.sd[:, blocks], self.lanes
         )
         try:
-            return _gathered([self.learner.fit(Records(x[:count], y[:count])) for x, y in drawn], None, None)
+            fits = [self.learner.fit(Records(x[:count], y[:count])) for x, y in drawn]
+            return self._gathered(fits, count, None, None)
         except PluginError as error:
             if error.replicate is not None:
                 error.replicate += first
@@ -145,11 +152,11 @@ class _Chunk:
         theta = self.theta[player, :, block].copy()
         return self.cell.task.draw(self.rng, self.cell, player, theta, self.sd[player, block].copy())
 
-    def _fit_sums(self, sums: Floats) -> list[Fit]:
-        return [self.learner.fit_sums(own.copy(), n) for own, n in zip(sums, self.cell.sizes, strict=True)]
+    def _fit_sums(self, sums: Floats) -> list[Fit | None]:
+        sizes = enumerate(self.cell.sizes)
+        return [None if i in self.unmade else self.learner.fit_sums(sums[i].copy(), n) for i, n in sizes]
 
-
-def _gathered(fits: list[Fit], sums: Floats | None, records: list[Records] | None) -> LocalFits:
-    estimates = np.array([fit.estimates for fit in fits])
-    unconverged = None if fits[0].unconverged is None else np.array([fit.unconverged for fit in fits])
-    return LocalFits(estimates, unconverged, sums, records)
+    def _gathered(
+        self, fits: Sequence[Fit | None], replicates: int, sums: Floats | None, records: list[Records] | None
+    ) -> LocalFits:
+        return LocalFits(*Fit.stacked(fits, self.cell.task.dim, replicates), sums, records)

@@ -113,7 +113,8 @@ class Step:
         at = _places(coalition)
         theta = self.theta[at]
         weights = self.federation.weights(method, coalition)
-        if weights is not None and cell.task.is_quadratic(cell) and not cell.traits.has(PRIVACY):
+        is_plain = cell.task.is_quadratic(cell) and not cell.task.is_wide and not cell.traits.has(PRIVACY)
+        if weights is not None and is_plain:
             values = weights.quadratic_loss(self.fits.estimates[at], theta, cell.task.factor)
             if values is not None:
                 return Losses(values, self._marks(weights, coalition))

@@ -17,6 +17,8 @@ from sim.support.numeric import power_of_two_below
 
 LANES = 64
 _CHUNK_DRAWS = 2**21
+_CHUNK_SUMS = 2**24
+_BLOCK_DRAWS = 2**17
 _LONGEST_CHUNK = 2**14
 
 
@@ -30,7 +32,16 @@ class Purpose(IntEnum):
 
 def chunk_length(cell: Cell) -> int:
     """The replicates that share one stream: a power of two that depends on the cell alone."""
-    return min(_LONGEST_CHUNK, power_of_two_below(_CHUNK_DRAWS // cell.draws))
+    length = min(_LONGEST_CHUNK, _CHUNK_DRAWS // cell.draws)
+    if cell.task.is_wide and cell.sampler != "exact":
+        # A method may ask for every player's XᵀX, which can far outweigh its records.
+        length = min(length, _CHUNK_SUMS // (len(cell.sizes) * cell.task.columns**2))
+    return power_of_two_below(length)
+
+
+def wide_block_length(cell: Cell) -> int:
+    """The replicates of a wide cell that are drawn together: so few that one player's stay in the cache."""
+    return min(LANES, chunk_length(cell), power_of_two_below(_BLOCK_DRAWS // (max(cell.sizes) * cell.task.columns)))
 
 
 def cell_key(cell: Cell) -> int:

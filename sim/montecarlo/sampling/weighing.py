@@ -30,7 +30,7 @@ class Weighing:
         self._cell = cell
         self._n = np.array(cell.sizes, dtype=float)
         self._basis = basis
-        self._given = cell.particulars(basis.local_errors, float)
+        self._given = cell.particulars(basis.local_errors, float, basis.spanned)
 
     def weights(self, method: Method, partition: Partition, players: Coalition | None = None) -> Weights | None:
         """A method's fixed weights, if it has them. With `players`, the partition is of their places among them."""

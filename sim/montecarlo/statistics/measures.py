@@ -131,7 +131,7 @@ class OwnMeasure(Measure):
         theirs, theta = (values[members].transpose(2, 0, 1) for values in (models, step.theta))
         traits = cell.traits.of(members).arrays()
         named: dict[str, object] = {name: traits[name] for name in traits_named_by(self._who, self.code, traits, 2)}
-        seen_in = members_in(cell, step.fits, members, self.needs, "measure") if self._names_members else None
+        seen_in = members_in(cell, step.fits, members, self.needs, "measure") if self.sees_fits else None
 
         def values_in(replicates: Ints) -> object:
             seen = {"members": seen_in(replicates)} if seen_in else {}
@@ -144,7 +144,7 @@ class OwnMeasure(Measure):
         return consumed_by(self._who, self.code)
 
     @property
-    def _names_members(self) -> bool:
+    def sees_fits(self) -> bool:
         return "members" in plugins.signature(self.code).parameters
 
     @property

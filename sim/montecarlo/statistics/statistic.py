@@ -68,6 +68,11 @@ class Statistic(ABC):
         """What it needs of the players' data, beyond what the method does."""
         return Consumes.ESTIMATES
 
+    @property
+    def sees_fits(self) -> bool:
+        """Whether it looks at the local fits, even if no method uses them."""
+        return False
+
     def check(self, cell: Cell) -> None:  # noqa: B027
         """Refuse, before any work, a cell in which it has no meaning."""
 
