@@ -150,8 +150,9 @@ def _lay_out(figure: Figure) -> None:
         for axis in (axes.xaxis, axes.yaxis):
             if not axis.get_label_text():
                 axis.set_label_coords(0.5, 0.5)
+        # A spine's ticks take no room beyond their labels, but a shared axis may have none.
         for spine in axes.spines.values():
-            spine.set_in_layout(False)
+            spine.set_in_layout(len(axes.get_shared_y_axes().get_siblings(axes)) > 1)
         # Only a linear axis may have a factor, such as 1e6, which the title has to clear.
         if axes.get_yscale() != "linear":
             axes.set_title(axes.get_title(), y=1, parse_math=False)

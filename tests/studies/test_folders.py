@@ -105,7 +105,7 @@ def contents(folder):
 
 @pytest.fixture
 def blank_pictures(monkeypatch):
-    def save(item, style, vocabulary, stem, notes):
+    def save(item, style, vocabulary, stem, *_):
         for kind in style.formats:
             stem.with_name(f"{stem.name}.{kind}").write_text(f"{item.name} as {kind}")
 
