@@ -1,4 +1,4 @@
-"""How soon the command answers, beside Python importing NumPy and pandas."""
+"""How soon the command answers, beside Python importing NumPy and pandas; and what its report adds to a run."""
 
 import functools
 import subprocess
@@ -8,6 +8,7 @@ import tempfile
 from benchmarks.timing import header, race, row, target
 
 CASES = [("--help", 0, 0.5), ("r=-1", 2, 1.5), ("study=game sizes=[1,8,15] r=10 report=false", 0, 3)]
+REPORTS = [("sharesim", 1.25), ("sharesim sizes=[10,20,30] r=[1,10,100]", 1.7)]
 
 
 def python(status: int, *words: str) -> None:
@@ -17,10 +18,24 @@ def python(status: int, *words: str) -> None:
         raise SystemExit(f"{' '.join(words)} gave status {done.returncode}: {done.stderr}")
 
 
-def main() -> None:
+def first_answers() -> None:
     header("`sharesim …`", "Time", "`import numpy, pandas`", "Ratio", "Target")
     calls = [functools.partial(python, status, "-m", "sim", *words.split()) for words, status, _ in CASES]
     base, *times = race(lambda: python(0, "-c", "import numpy, pandas"), *calls)
     for (words, _, most), taken in zip(CASES, times, strict=True):
         ratio = taken / base
         row(f"`{words}`", f"{taken:.2f} s", f"{base:.2f} s", f"{ratio:.2f}×", target(f"{most}×", ratio <= most))
+
+
+def reports() -> None:
+    header("Command", "Time", "With `report=false`", "Ratio", "Target")
+    for command, most in REPORTS:
+        whole = functools.partial(python, 0, "-m", "sim", *command.split()[1:])
+        taken, bare = race(whole, functools.partial(whole, "report=false"), rounds=3)
+        ratio = taken / bare
+        row(f"`{command}`", f"{taken:.2f} s", f"{bare:.2f} s", f"{ratio:.2f}×", target(f"{most}×", ratio <= most))
+
+
+def main() -> None:
+    first_answers()
+    reports()
