@@ -101,7 +101,7 @@ def faults_at(page, width):
 @pytest.mark.parametrize("words", PAGES)
 def test_a_page_reads_anywhere(run, alone, words):
     names = ["</script><script>throw 1</script>", '"><img src=x onerror="throw 2">', "A" * 90]
-    pd.DataFrame({"h": names * 4, "y": [k * k % 7 + k % 3 for k in range(12)]}).to_csv("odd.csv", index=False)
+    pd.DataFrame({"h": names * 6, "y": [k * k % 7 + k % 3 for k in range(18)]}).to_csv("odd.csv", index=False)
     result = run(words, figures=True)
     page = alone(result.folder)
     for width in (390, 768, 1280):
