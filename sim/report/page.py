@@ -54,14 +54,14 @@ class _View:
     alt: str = ""
 
 
-def render(findings: Findings, folder: Path, results: Path) -> tuple[str, list[str]]:
+def render(findings: Findings, folder: Path, results: Path, may_fork: bool = False) -> tuple[str, list[str]]:
     """Draw each figure's files, beside its data. Returns the page, and any warnings of the drawing."""
     notes: list[str] = []
     sections = list(dict.fromkeys(item.section for item in findings.items))
     shown = sorted(
         (item for item in findings.items if item.columns != []), key=lambda item: sections.index(item.section)
     )
-    views = [_view(item, findings, folder / "figures", MOST_ROWS, notes) for item in shown]
+    views = [_view(item, findings, folder / "figures", MOST_ROWS, notes, may_fork) for item in shown]
     notes = list(dict.fromkeys(notes))
     captions = tuple(item.caption for item in shown if item.caption)
     paragraphs = [*findings.answer, *findings.warnings, *findings.errors, *captions]
@@ -136,7 +136,9 @@ def _pieces(text: str, shortened: Iterable[str]) -> list[str]:
     return re.split("(" + "|".join([*map(re.escape, lists), r"`[a-z_.]+`"]) + ")", text)
 
 
-def _view(item: Item, findings: Findings, figures: Path | None, most_rows: int, notes: list[str]) -> _View:
+def _view(
+    item: Item, findings: Findings, figures: Path | None, most_rows: int, notes: list[str], may_fork: bool = False
+) -> _View:
     """With a folder of `figures`, a figure's files are written there, and the item's data is offered."""
     anchor = re.sub(r"[^\w.-]", "_", item.name)
     download = _download(figures / f"{item.name}.csv", item.data) if figures else None
@@ -144,7 +146,7 @@ def _view(item: Item, findings: Findings, figures: Path | None, most_rows: int, 
         return _View(item, anchor, download, table_view(item, findings.vocabulary, most_rows))
     from sim.report.charts import save_chart
 
-    pictures = save_chart(item, findings.style, findings.vocabulary, figures and figures / item.name, notes)
+    pictures = save_chart(item, findings.style, findings.vocabulary, figures and figures / item.name, notes, may_fork)
     return _View(item, anchor, download, pictures=pictures, alt=_alt(item, item.chart))
 
 
