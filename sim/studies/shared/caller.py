@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, ClassVar
 
 from sim.support.checks import printable
 
@@ -17,6 +17,8 @@ class Caller:
     command: str
     always_writes: bool = False
     folder: Path | None = None
+    # Someone else's program may hold what a fork would break.
+    owns_process: ClassVar[bool] = False
 
     def answered(self, findings: "Findings") -> None:
         """Called before anything is drawn."""
@@ -28,6 +30,7 @@ class Caller:
 class Terminal(Caller):
     """The command, which prints the answer as soon as there is one."""
 
+    owns_process = True
     _has_page = False
 
     def answered(self, findings: "Findings") -> None:

@@ -291,13 +291,13 @@ def _latex_files(findings: Findings) -> dict[str, Item]:
     return {f"{folders.FIGURES}/{item.name}.tex": item for item in items}
 
 
-def write_page(findings: Findings, occupancy: Occupancy) -> list[str]:
+def write_page(findings: Findings, occupancy: Occupancy, may_fork: bool = False) -> list[str]:
     """Draw the figures and write the page, where room has been made for them. Returns any warnings."""
     from sim.report.page import render
 
     folder = occupancy.folder
     with occupancy.writing(page_files(findings)):
-        page, notes = render(findings, folder, folder / folders.RESULTS)
+        page, notes = render(findings, folder, folder / folders.RESULTS, may_fork)
         write_text(folder / folders.PAGE, page)
         for file, item in _latex_files(findings).items():
             write_text(folder / file, latex_table(item, findings.vocabulary))

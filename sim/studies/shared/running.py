@@ -76,7 +76,8 @@ def _run_in_folder(study: Study[RunConfig], caller: Caller, launch: Launch | Non
         write_answer(name, findings, occupancy, with_page=study.config.report)
         caller.answered(findings)
         if study.config.report:
-            caller.drawn(write_page(findings, occupancy))
+            may_fork = caller.owns_process and study.execution.count > 1
+            caller.drawn(write_page(findings, occupancy, may_fork))
     return Run(name, findings, recipe, folder=folder)
 
 
