@@ -8,5 +8,3 @@ profile:
 methods: [local, uniform, fine]
 aggregate: weighted
 replicates: 10000
-figure:
-  title: "Double descent: the error peaks at n = D, where it is infinite"
