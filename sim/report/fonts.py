@@ -17,7 +17,7 @@ _FAMILY = "DejaVu Sans"
 # It has no Chinese, Japanese or Korean, so whichever of these is installed stands behind it.
 _WIDER_FAMILIES = {"Noto Sans CJK JP", "Arial Unicode MS", "Microsoft YaHei", "Malgun Gothic", "WenQuanYi Zen Hei"}
 _EXCERPT_FAMILY = "sharesim excerpt"
-_COMMON_CHARACTERS = string.printable + "±×·−–…≤≥≈∞√→⁻⁰¹²³⁴⁵⁶⁷⁸⁹αβγδεηθλμρστΣ"
+_COMMON_CHARACTERS = string.printable + "±×·−–…≤≥≈∞√→⁻⁰¹²³⁴⁵⁶⁷⁸⁹αβγδεηθλμρστΔΣ"
 _FAMILY_NAME_IDS = (1, 16)
 
 
@@ -44,7 +44,8 @@ def excerpt_family() -> str:
 def _write_excerpt(file: Path) -> None:
     from fontTools import subset  # type: ignore[import-untyped]
 
-    options = subset.Options(glyph_names=True, notdef_outline=True, name_IDs=["*"])
+    # Matplotlib before 3.11 spaces letters by the legacy table.
+    options = subset.Options(legacy_kern=True, glyph_names=True, notdef_outline=True, name_IDs=["*"])
     options.drop_tables += ["FFTM", "MATH"]
     subsetter = subset.Subsetter(options)
     subsetter.populate(text=_COMMON_CHARACTERS)
