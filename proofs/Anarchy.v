@@ -1,4 +1,4 @@
-(* The price of anarchy is at most 3/2: Lemmas 6 and 7 of docs/anarchy.md, and the theorem. *)
+(* The price of anarchy is at most 3/2: Lemmas 6 and 7 of docs/proofs.md, and the theorem. *)
 
 Require Import Overhead.
 

@@ -1,4 +1,4 @@
-(* Who is welcome, and who wants to move: Lemmas 1 to 3 of docs/anarchy.md. Sizes are in units of r, so r = 1. *)
+(* Who is welcome, and who wants to move: Lemmas 1 to 3 of docs/proofs.md. Sizes are in units of r, so r = 1. *)
 
 Require Export Uniform.
 

@@ -1,4 +1,4 @@
-(* Floors, overheads and excesses: Lemmas 4 and 5 of docs/anarchy.md, with r = 1. *)
+(* Floors, overheads and excesses: Lemmas 4 and 5 of docs/proofs.md, with r = 1. *)
 
 Require Export Calm Optimum.
 

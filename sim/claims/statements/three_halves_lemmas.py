@@ -13,7 +13,7 @@ Results = Iterator[tuple[str, bool]]
 
 
 class _Group(NamedTuple):
-    """A coalition's sizes in ascending order, with the quantities that docs/anarchy.md defines under these letters.
+    """A coalition's sizes in ascending order, with the quantities that docs/proofs.md defines under these letters.
 
     N is its mass, q = Σn²/N, c its cost by the formulas, and W = Σ min(n, 1), a floor under any cost.
     """
