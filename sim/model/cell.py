@@ -3,10 +3,10 @@
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from fractions import Fraction
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 
@@ -45,6 +45,11 @@ class Learner(ABC):
     @abstractmethod
     def fit(self, records: Records) -> Fit:
         """The coefficients of each replicate's records."""
+
+    @property
+    def settings(self) -> dict[str, object]:
+        """The values in force, with the defaults."""
+        return {each.name: getattr(self, each.name) for each in fields(cast(Any, self))}
 
     def edition(self, cell: "Cell") -> int:
         """Raised for the cells whose results have changed, so that old and new ones are never merged."""

@@ -152,7 +152,7 @@ class Method(ABC):
         """The method with what its formula may ask of a game, beyond the arguments of `coalition_errors`."""
         return self
 
-    def theorems(self, cell: Cell, deltas: Sequence[float]) -> list["Method"]:
+    def theorems(self, cell: Cell, deltas: Sequence[float], learner: Learner | None = None) -> list["Method"]:
         """The method once for each of its formulas, and for a tail bound once for each δ."""
         return [self]
 

@@ -124,7 +124,7 @@ def _measurements(job: Job) -> Iterator[Measurement]:
 def _usual_replicates(cell: Cell, learner: Learner | None, to_judge: list[Method]) -> int:
     if learner is None and not cell.task.learner.slow:
         return _DEFAULT_REPLICATES
-    forms = [theorem.form for method in to_judge for theorem in method.theorems(cell, [DEFAULT_DELTA])]
+    forms = [theorem.form for method in to_judge for theorem in method.theorems(cell, [DEFAULT_DELTA], learner)]
     has_formula = learner is None and cell.task.has_formula
     has_theory = any(has_formula or form.holds_everywhere for form in forms)
     return _DEFAULT_FOR_A_VERDICT if has_theory else _DEFAULT_WITH_A_LEARNER

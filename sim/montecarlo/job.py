@@ -63,7 +63,7 @@ class Job:
     @cached_property
     def theorems(self) -> list[tuple[int, Method]]:
         """Each method's place, with the method under each of its theorems. Each has a block of rows in the table."""
-        by_method = (method.theorems(self.cell, self.deltas) for method in self.methods)
+        by_method = (method.theorems(self.cell, self.deltas, self.learner) for method in self.methods)
         return [(place, theorem) for place, theorems in enumerate(by_method) for theorem in theorems]
 
     @property

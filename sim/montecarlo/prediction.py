@@ -58,8 +58,8 @@ def predict(job: Job, method: Method) -> Prediction:
     doubt = np.full(len(theory), by_player.doubt, dtype=object)
     if form.relation in (Relation.TAIL, Relation.RATE):
         doubt[~np.isnan(theory)] = _NEVER_JUDGED if form.relation is Relation.RATE else ""
-        for player in _left_alone(job, method):
-            theory[player], doubt[player] = np.nan, "the theorem is not about a player who is alone"
+    for player in _left_alone(job, method):
+        theory[player], doubt[player] = np.nan, "the theorem is not about a player who is alone"
     if form.relation is Relation.TAIL and job.aggregates:
         theory, doubt[:] = nothing, "a bound on each player's tail says nothing of their mean's"
     return _over(job.aggregates, Prediction(theory, nothing, doubt))

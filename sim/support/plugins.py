@@ -3,7 +3,6 @@
 import functools
 import importlib
 import inspect
-import itertools
 import re
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -11,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from sim.support.checks import InputError, UsersFunction, choice, listed, raise_if_interrupted, shown
+from sim.support.checks import InputError, UsersFunction, choice, raise_if_interrupted, shown
 from sim.support.numeric import Floats, Ints
 from sim.support.plugin_files import import_file
 
@@ -32,13 +31,6 @@ def split(spec: object) -> tuple[object, dict[str, object]]:
     if "name" not in spec:
         raise InputError(f"{shown(dict(spec))} needs a name, as in {{name:ridge,alpha:2}}")
     return spec["name"], {key: value for key, value in spec.items() if key != "name"}
-
-
-def variants(spec: object, settings: Mapping[str, object]) -> list[dict[str, object]]:
-    """A name with its settings, once for each combination of these further ones, any of which may be a list."""
-    name, own = split(spec)
-    combinations = itertools.product(*(listed(key, value) for key, value in settings.items()))
-    return [{"name": name, **own, **dict(zip(settings, values, strict=True))} for values in combinations]
 
 
 def resolve(key: str, value: object, known: Mapping[str, object], params: dict[str, object] | None = None) -> Any:

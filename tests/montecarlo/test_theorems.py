@@ -1,5 +1,6 @@
 """Every form of a theorem, methods that run in rounds, and measures beside the loss."""
 
+import functools
 import itertools
 
 import numpy as np
@@ -225,6 +226,25 @@ def test_a_loss_that_is_not_quadratic_has_no_such_parts():
         sim.simulate(**GAME, task="logistic", measures="variance")
 
 
+def test_nor_has_one_that_is_clipped_far_from_theta():
+    class Clipped:
+        dim = 1
+        batched = True
+
+        def draw(self, rng, theta, n, noise_variance):
+            y = theta + np.sqrt(noise_variance)[:, None] * rng.standard_normal((len(theta), n))
+            return np.ones((*y.shape, 1)), y
+
+        def fit(self, x, y):
+            return y.mean(axis=1, keepdims=True)
+
+        def loss(self, models, theta):
+            return ((models - theta) ** 2).sum(axis=1).clip(max=100)
+
+    with pytest.raises(sim.InputError, match="needs a quadratic loss"):
+        sim.simulate([1, 2], mu_e=1000, task=Clipped, measures="variance", jobs=1)
+
+
 def test_a_measure_of_ones_own_has_any_sign_and_may_see_the_members():
     def pull(models, theta, members):
         return (models - members.estimates)[:, :, 0] * members.sizes
@@ -248,3 +268,40 @@ def test_rounds_tails_and_measures_are_stored_and_topped_up(tmp_path):
     record = tmp_path / "run" / "run.json"
     record.write_text(record.read_text().replace('"finished": true', '"finished": false'))
     np.testing.assert_array_equal(sim.load(tmp_path / "run")["signed"], topped["signed"])
+
+
+def with_theorems(method=averaged, **theorems):
+    copy = functools.partial(method)
+    copy.__dict__.update(theorems, __name__="mine")
+    return copy
+
+
+def test_a_name_that_may_mean_the_noise_is_not_handed_the_local_errors():
+    with pytest.raises(sim.InputError, match="asks for mu"):
+        sim.simulate(**GAME, methods=[with_theorems(theory=lambda sizes, mu, sigma2: error(sizes, mu, sigma2))])
+
+
+def test_no_bound_is_judged_on_a_player_who_is_alone():
+    method = with_theorems(bound=scaled(1.5), lower=scaled(0.5), tail=tail(1.5))
+    table = sim.simulate(**GAME, methods=[method], partition=[[0], [1, 2]])
+    assert set(table.query("player == 0")["verdict"]) == {"no_theory"}
+    assert set(table.query("player > 0")["verdict"]) == {"agree"}
+
+
+def test_a_theorem_that_does_not_name_the_round_is_about_the_last():
+    def arriving(members):
+        yield members.estimates
+        yield averaged(members)
+
+    arriving.bound = error
+    table = sim.simulate(**GAME, methods=[arriving])
+    assert table.groupby("round")["verdict"].agg(set).to_dict() == {1: {"no_theory"}, 2: {"agree"}}
+
+
+def test_a_theorem_gets_the_settings_of_the_population_and_the_learner():
+    def spread(rng, replicates, players, dim, k=1):
+        return k * rng.standard_normal((replicates, players, dim))
+
+    method = with_theorems(bound=lambda sizes, k, alpha=7: 100 * k + alpha)
+    keys = {"task": "regression", "learner": {"name": "ridge", "alpha": 2}, "population": {"name": spread, "k": 3}}
+    assert set(sim.simulate(**GAME, **keys, methods=[method], replicates=64)["theory"]) == {302}

@@ -71,12 +71,6 @@ def resolve_loss(loss: object, settings: Mapping[str, object] | None = None) -> 
     return Loss(code, plugins.name_of(code))
 
 
-def losses_of(keys: Mapping[str, object]) -> list[tuple[dict[str, object], Loss]]:
-    """A user's loss once for each combination of its settings, as it would be given and as it is called."""
-    name, settings = plugins.split(keys)
-    return [(entry, resolve_loss(entry)) for entry in plugins.variants(name, settings)]
-
-
 class FunctionErrors(Errors):
     keeps_few = True
     may_be_negative = True

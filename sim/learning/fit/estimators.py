@@ -32,6 +32,10 @@ class OwnLearner(Learner):
     is_users: ClassVar[bool] = True
     effort: ClassVar[int] = 30
 
+    @property
+    def settings(self) -> dict[str, object]:
+        return self.code.get_params() if hasattr(self.code, "get_params") else plugins.settings_of(self.code)
+
     def fit(self, records: Records) -> Fit:
         """One call a replicate. A numerical error is a failed fit; any other error is a fault of the plug-in."""
         from sklearn import config_context

@@ -261,10 +261,15 @@ class OwnMethod(Method):
         known = {"mu_e": scale.mu_e, "sigma2": scale.sigma2, "r": scale.exact_r, "dim": task.dim, "correlation": 0}
         return dataclasses.replace(self, known=known)
 
-    def theorems(self, cell: Cell, deltas: Sequence[float]) -> list[Method]:
-        known = {**(self.at(cell.scale, cell.task).known or {}), "correlation": cell.correlation}
+    def theorems(self, cell: Cell, deltas: Sequence[float], learner: Learner | None = None) -> list[Method]:
+        of_population = _numbers(plugins.settings_of(cell.population.code) if cell.population else {})
+        of_learner = _numbers(learner.settings if learner else {})
+        of_cell = {**(self.at(cell.scale, cell.task).known or {}), "correlation": cell.correlation}
+        known = of_population | of_learner | of_cell
         forms = []
-        for relation, theorem in self._theorems.items():
+        for relation, theorem in dataclasses.replace(self, known=known)._theorems.items():
+            for name in filter(theorem.names, of_population.keys() & of_learner.keys()):
+                raise InputError(f"{theorem.who} asks for {name}, which the population and the learner both have")
             if relation is Relation.TAIL and "delta" in (*theorem.settings, *cell.traits.by_name):
                 raise InputError(f"{theorem.who} gets the key delta, so no setting or trait can be called that")
             is_general = theorem.holds_everywhere(cell.traits.by_name)
@@ -326,12 +331,15 @@ class OwnMethod(Method):
 
     @cached_property
     def _theorems(self) -> dict[Relation, Theorem]:
+        """One that does not name `round` is about the method's last models."""
         settings = plugins.settings_of(self.code) | plugins.keywords_of(self.code)
-        return {
-            relation: Theorem(f"{self._who}: {attribute}", code, settings)
+        theorems = {
+            relation: Theorem(f"{self._who}: {attribute}", code, settings, tuple(self.known or ()))
             for relation, attribute in ATTRIBUTES.items()
             if (code := self._attribute(attribute)) is not None
         }
+        is_last = self.round == self.rounds
+        return {relation: theorem for relation, theorem in theorems.items() if is_last or theorem.names("round")}
 
     @property
     def _has_noise(self) -> bool:
@@ -381,6 +389,10 @@ def _counted(rounds: Iterator[object]) -> Iterator[object]:
         yield models
     if not count:
         raise InputError("it yields nothing; it must yield its models after each round")
+
+
+def _numbers(settings: Mapping[str, object]) -> dict[str, object]:
+    return {name: value for name, value in settings.items() if isinstance(value, numbers.Real)}
 
 
 def _in_floats(value: Any) -> object:

@@ -20,17 +20,19 @@ ATTRIBUTES = {
 FIRST_THREE = ("sizes", "local_errors", "bias")
 OF_THE_CELL = ("mu_e", "sigma2", "r", "dim", "correlation")
 OF_THE_ROW = ("round", "delta")
+_LOCAL_ERRORS = ("e", "err", "errs", "errors", "local", "local_error", "local_errors")
 _VARIADIC = (inspect.Parameter.VAR_POSITIONAL, inspect.Parameter.VAR_KEYWORD)
 _POSITIONAL = (inspect.Parameter.POSITIONAL_ONLY, inspect.Parameter.POSITIONAL_OR_KEYWORD)
 
 
 @dataclass(frozen=True)
 class Theorem:
-    """`settings` are those of its method, which are what was simulated."""
+    """`settings` are those of its method, which are what was simulated. `known` names the run's other numbers."""
 
     who: str
     code: UsersFunction
     settings: Mapping[str, object]
+    known: Collection[str] = ()
 
     def names(self, name: str) -> bool:
         return name in self._parameters
@@ -43,14 +45,16 @@ class Theorem:
         """Whether its first three arguments have names of their own for the sizes, the local errors and the bias unit.
 
         One that asks for something else among them, such as `mu_e`, must not be handed those. In the mean task the bias
-        unit is σ², so the third may be called that.
+        unit is σ², so the third may be called that, if the second plainly means the local errors and not μ_e.
         """
         kinds = [parameter.kind for parameter in self._parameters.values()]
         first = [name for name, parameter in self._parameters.items() if parameter.kind in _POSITIONAL][:3]
         if len(first) < 3 and inspect.Parameter.VAR_POSITIONAL not in kinds:
             return False
-        known = {*FIRST_THREE, *OF_THE_CELL, *OF_THE_ROW, *self.settings, *traits}
-        in_place = zip(first, ({"sizes"}, {"local_errors"}, {"bias", "sigma2"}), strict=False)
+        known = {*FIRST_THREE, *OF_THE_CELL, *OF_THE_ROW, *self.settings, *self.known, *traits}
+        is_second_plain = len(first) > 1 and first[1] in _LOCAL_ERRORS
+        for_bias = {"bias", "sigma2"} if is_second_plain else {"bias"}
+        in_place = zip(first, ({"sizes"}, {"local_errors"}, for_bias), strict=False)
         if any(name in known and name not in allowed for name, allowed in in_place):
             return False
         return len(first) < 3 or not known.issuperset(first)
@@ -74,7 +78,7 @@ class Theorem:
                 continue
             elif name in self.settings and name not in traits:
                 named[name] = self.settings[name]
-            elif name in offered and not (has_default and by_position and name in OF_THE_CELL):
+            elif name in offered and not (has_default and by_position and name in self.known and name not in traits):
                 named[name] = offered[name]
             elif has_default:
                 named[name] = parameter.default

@@ -103,7 +103,7 @@ class AboveBound(Statistic):
 
     def summarise(self, step: Step, method: int) -> Floats:
         losses, unconverged = _losses(step, method)
-        is_above = losses > np.array(self.limits)[:, None]
+        is_above = losses > np.array(self.limits)[:, None] * (1 + ROUNDING)
         summary = moments.summarise(np.where(np.isnan(losses), np.nan, is_above))
         if unconverged is not None:
             summary[:, MARKED] = np.count_nonzero(unconverged, axis=1)

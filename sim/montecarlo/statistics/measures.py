@@ -89,8 +89,12 @@ class PartOfError(Measure):
         def loss(gap: Floats, at: Floats = theta) -> Floats:
             return cell.task.loss(cell, players, at + gap, at)
 
-        sides = loss(first + second) + loss(first - second)
-        if not np.allclose(sides, 2 * loss(first, second) + 2 * loss(second), rtol=1e-6, atol=0):
+        def is_quadratic(a: Floats, b: Floats) -> bool:
+            return np.allclose(loss(a + b) + loss(a - b), 2 * loss(a, b) + 2 * loss(b), rtol=1e-6, atol=0)
+
+        # A loss may be clipped, or turn linear, only far from θ.
+        spread = np.sqrt(float(cell.scale.sigma2 + cell.scale.mu_e))
+        if not all(is_quadratic(first * far, second * far) for far in (1, 1e3, 1e6 * max(spread, 1))):
             raise InputError(
                 f"measures={self.label} needs a quadratic loss, which task {cell.task.name} does not have. Its error "
                 "is not a squared bias plus a variance"

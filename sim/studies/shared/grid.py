@@ -1,18 +1,16 @@
 """The points of a sweep: a task, sizes, a scale and a learner each, and the columns that tell them apart."""
 
-import dataclasses
 import numbers
 import re
 from collections import deque
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
-from typing import Any, Generic, TypeVar, cast
+from typing import Generic, TypeVar, cast
 
 import numpy as np
 
 from sim.learning.fit.catalogue import resolve_learner
-from sim.learning.fit.estimators import OwnLearner
 from sim.learning.methods.catalogue import method_entries
 from sim.learning.methods.own import OwnMethod
 from sim.learning.sweeps import as_given, variants
@@ -127,15 +125,7 @@ def method_columns(method: Method) -> Keys:
 
 def learner_columns(learner: Learner | None) -> Keys:
     """The same for a learner."""
-    if learner is None:
-        return {}
-    if not isinstance(learner, OwnLearner):
-        settings = {field.name: getattr(learner, field.name) for field in dataclasses.fields(cast(Any, learner))}
-    elif hasattr(learner.code, "get_params"):
-        settings = learner.code.get_params()
-    else:
-        settings = plugins.settings_of(learner.code)
-    return _columns("learner", settings)
+    return _columns("learner", learner.settings) if learner else {}
 
 
 def _columns(owner: str, settings: Mapping[str, object]) -> Keys:

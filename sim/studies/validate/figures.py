@@ -48,12 +48,14 @@ def _along(sweep: Sweep, y: str, x: str, name: str, title: str) -> list[Item]:
         return figure_if_any(sweep, plot, name, title)
     if plot.average or len(sweep.table) > _MOST_KEPT:
         return figure_if_any(_of_the_smallest(sweep, y), plot, name, title)
-    marked = sweep.with_table(sweep.table.assign(smallest=_is_smallest(sweep.table)))
+    marked = sweep.with_table(sweep.table.assign(smallest=_is_smallest(sweep.table, y)))
     return [_focused(item, marked.table, y == "gain") for item in figure_if_any(marked, plot, name, title, ["player"])]
 
 
-def _is_smallest(rows: pd.DataFrame) -> pd.Series:
-    smallest = rows.loc[rows.groupby("cell")["n"].idxmin()].set_index("cell")["player"]
+def _is_smallest(rows: pd.DataFrame, y: str) -> pd.Series:
+    """Of those who have a `y`, which a player who is alone may lack."""
+    having = rows.dropna(subset=y) if y in rows else rows
+    smallest = having.loc[having.groupby("cell")["n"].idxmin()].set_index("cell")["player"]
     return rows["player"] == rows["cell"].map(smallest)
 
 
@@ -63,7 +65,7 @@ def _of_the_smallest(sweep: Sweep, y: str) -> Sweep:
     measure = sweep.measure(y)
     remark = f"{measure.remark} Each setting's smallest player is drawn; aggregate=weighted takes all.".strip()
     measures = {**sweep.measures, y: measure._replace(label=f"{measure.label} of the smallest player", remark=remark)}
-    return replace(sweep.with_table(sweep.table[_is_smallest(sweep.table)]), measures=measures)
+    return replace(sweep.with_table(sweep.table[_is_smallest(sweep.table, y)]), measures=measures)
 
 
 def _focused(item: Item, rows: pd.DataFrame, is_for_all: bool) -> Item:

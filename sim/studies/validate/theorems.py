@@ -30,9 +30,10 @@ def bound_text(rows: pd.DataFrame) -> Iterator[str]:
             if own["measured"].max() > first["delta"] and (own["verdict"] == Verdict.AGREE).all():
                 tightness += " Chance explains the excess."
         else:
-            ratios = (own["theory"] / own["measured"]).fillna(1)
-            times = _range([number(ratios.min(), 3), number(ratios.max(), 3)])
-            tightness = f"It is {times} times the measured error."
+            # Where the bound is 0, the error is rounding, and their ratio says nothing.
+            ratios = (own["theory"] / own["measured"])[(own["theory"] != 0) & (own["measured"] > 0)]
+            times = _range([number(ratios.min(), 3), number(ratios.max(), 3)]) if len(ratios) else ""
+            tightness = f"It is {times} times the measured error." if times else "It or the error is 0 in each."
         yield f"The {bound_name(first)} of {first['method']} {_fate(own['verdict'])}. {tightness}"
 
 
@@ -76,8 +77,9 @@ def rate_text(table: pd.DataFrame, fits: pd.DataFrame) -> Iterator[str]:
             measured = _exponents(own["slope"])
             if len(own) == 1:
                 measured = with_error(own["slope"].iloc[0], own["slope_se"].iloc[0])
-            formula = _exponents(own["slope_theory"])
-            sentences.append(f"Against {key} its fitted exponent is {measured}, and the rate's is {formula}.")
+            formula = own["slope_theory"].dropna()
+            of_rate = f", and the rate's is {_exponents(formula)}" if len(formula) else ""
+            sentences.append(f"Against {key} its fitted exponent is {measured}{of_rate}.")
         if len(sentences) == 1:
             sentences.append("Sweep a number, such as profile.size, to get its exponent.")
         yield " ".join(sentences)
