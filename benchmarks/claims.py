@@ -1,4 +1,4 @@
-"""Every claim, as `sharesim study=claims` checks it, beside release 0.2; and the proved charges for many players."""
+"""Every claim, as `sharesim study=claims` checks it; and the proved charges for many players."""
 
 import statistics
 import time
@@ -6,7 +6,7 @@ import time
 import numpy as np
 
 import sim
-from benchmarks.release import ROOT, seconds, timer, timer_of_release
+from benchmarks.release import ROOT, seconds, timer
 from benchmarks.timing import header, row, target
 
 _ROUNDS = 3
@@ -14,14 +14,12 @@ _TARGET_SECONDS = 40
 
 
 def main() -> None:
-    header("Case", "Now", "Release 0.2", "Target")
+    header("Case", "Time", "Target")
     call = "main(['study=claims', fresh()])"
-    with timer(ROOT) as here, timer_of_release("0.2") as release:
-        for side in (here, release):
-            seconds(side, "main(['study=claims', 'games=1', fresh()])")
-        rounds = [(seconds(here, call), seconds(release, call)) for _ in range(_ROUNDS)]
-    now, then = map(statistics.median, zip(*rounds, strict=True))
-    row("study=claims", f"{now:.0f} s", f"{then:.0f} s", target(f"{_TARGET_SECONDS} s", now < _TARGET_SECONDS))
+    with timer(ROOT) as here:
+        seconds(here, "main(['study=claims', 'games=1', fresh()])")
+        now = statistics.median(seconds(here, call) for _ in range(_ROUNDS))
+    row("study=claims", f"{now:.0f} s", target(f"{_TARGET_SECONDS} s", now < _TARGET_SECONDS))
     start = time.perf_counter()
     sim.Game(np.arange(1, 10_001), r=5000).charges()
-    row("Exact charges for 10,000 different sizes", f"{time.perf_counter() - start:.1f} s", "none", "none")
+    row("Exact charges for 10,000 different sizes", f"{time.perf_counter() - start:.1f} s", "none")
