@@ -101,6 +101,7 @@ class Item:
 
     The page shows a table's `columns`, or all by default; with an empty list, the table is only a file. An item that
     `leads` stands right under the answer. `left_out` is the part of the caption that says which rows are not drawn.
+    The columns `in_percent` hold percentages, whatever the vocabulary says of others of their names.
     """
 
     name: str
@@ -114,6 +115,7 @@ class Item:
     columns: list[str] | None = None
     leads: bool = False
     left_out: str = ""
+    in_percent: Sequence[str] = ()
 
 
 class ExitStatus(IntEnum):

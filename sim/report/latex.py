@@ -8,7 +8,7 @@ import pandas as pd
 from sim.report.findings import MOST_ROWS, Item
 from sim.report.table_view import column_texts, digits_for, holds_numbers
 from sim.report.vocabulary import Vocabulary
-from sim.report.words import with_error
+from sim.report.words import number, with_error
 from sim.support.checks import printable
 
 # Brackets are grouped, as a row that starts with [ or * would be read as an option of the line break before it.
@@ -67,8 +67,11 @@ def _cells(item: Item, name: str, data: pd.DataFrame, se: str | None, vocabulary
     texts = column_texts(item.name, name, data[name], vocabulary, digits_for([item]))
     if not holds_numbers(data[name]):
         return list(map(escaped, texts))
+    whole = _whole_of(item, name, vocabulary)
+    if whole and item.chart:
+        # A figure's numbers are compared with one another, so a share keeps its digits.
+        texts = [text and f"{number(100 * value / whole)}%" for text, value in zip(texts, data[name], strict=True)]
     if se:
-        whole = vocabulary.whole_of(item.name, name)
         scale, unit = (100 / whole, "%") if whole else (1, "")
         pairs = zip(texts, data[name].astype(float), data[se].astype(float), strict=True)
         texts = [
@@ -78,7 +81,15 @@ def _cells(item: Item, name: str, data: pd.DataFrame, se: str | None, vocabulary
     return list(map(_formula, texts))
 
 
-def _formula(number: str) -> str:
-    powers = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", number)
+def _whole_of(item: Item, name: str, vocabulary: Vocabulary) -> float | None:
+    """The value that stands for 100%. An estimate's interval and its theory have its unit."""
+    if name in item.in_percent:
+        return 100
+    estimate = next((each for each in item.data if name in vocabulary.companions(each, [name])), name)
+    return vocabulary.whole_of(item.name, estimate)
+
+
+def _formula(text: str) -> str:
+    powers = re.sub(r"e\+?(-?)0*(\d+)", r"\\times10^{\1\2}", text)
     signs = {"−": "-", ",": "{,}", "%": r"\%", "∞": r"\infty", "±": r"\pm"}
-    return f"${powers.translate(str.maketrans(signs))}$" if number else ""
+    return f"${powers.translate(str.maketrans(signs))}$" if text else ""

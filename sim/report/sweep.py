@@ -55,6 +55,7 @@ class Measure(NamedTuple):
     only: str = ""
     theory_label: str = "theory"
     instead: str = ""
+    in_percent: bool = False
 
 
 @dataclass(frozen=True)
@@ -138,6 +139,9 @@ class Sweep:
 
     def measure(self, column: str) -> Measure:
         measure = self.measures.get(column, Measure())
+        percentages = (name for name, each in self.measures.items() if each.in_percent)
+        if any(column in self.vocabulary.companions(name, [column]) for name in percentages):
+            measure = measure._replace(in_percent=True)
         return measure._replace(label=measure.label or self.vocabulary.axis_label(column))
 
     def with_table(self, table: pd.DataFrame) -> "Sweep":

@@ -140,7 +140,9 @@ class _Drawing:
         caption = " ".join([*self.said, *self.left_out, *setting])
         left_out = " ".join(self.left_out)
         title = title[0].upper() + title[1:] if title[0].isascii() else title
-        return Item(name, title, caption, self.rows[list(kept)], chart, columns=columns, left_out=left_out)
+        in_percent = [column for column in columns if sweep.measure(column).in_percent]
+        data = self.rows[list(kept)]
+        return Item(name, title, caption, data, chart, columns=columns, left_out=left_out, in_percent=in_percent)
 
 
 class _Curves(_Drawing):

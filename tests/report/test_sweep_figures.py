@@ -189,3 +189,17 @@ def test_in_latex_text_stays_text_and_an_estimate_has_its_standard_error():
     assert lines[5].endswith(r"& $-0.512 \pm 0.013$ \\") and lines[6] == r"{[}a{]} b & $1\times10^{-20}$ \\"
     assert lines[7] == r"{*} & $\infty$ \\"
     assert not re.search(r"\\input|(?<!\\)[&%#$_^~]", lines[5].rpartition(" & ")[0])
+
+
+def test_in_latex_a_percentage_keeps_its_size_and_its_theory_has_its_unit(run):
+    words = "sizes=[10,20] r=[10,100] mu_e=[1,2] methods=[uniform,fine_estimated] baseline=local aggregate=weighted"
+    run(f"{words} replicates=500 report=false")
+    assert run("redraw=run figure.formats=[tex] figure.y=gain figure.x=r", None).status == 0
+    for name in ("gain_vs_r", "gain_heat_map", "custom", "formula_gap"):
+        data = sim.open_run("run").data(name)
+        column = "gain" if "gain" in data else name
+        text = Path(f"run/figures/{name}.tex").read_text(encoding="utf-8")
+        estimates = np.array(re.findall(r"\$(\S+) \\pm (\S+)\\%\$", text), dtype=float)
+        assert np.allclose(estimates, data[[column, f"{column}_se"]], atol=0.5, rtol=0)
+        theory = np.array(re.findall(r"\$(\S+)\\%\$", text), dtype=float)
+        assert list(theory) == pytest.approx(list(data["gain_theory"].dropna()) if "gain" in data else [], rel=1e-3)

@@ -137,7 +137,7 @@ def _measures(table: pd.DataFrame) -> dict[str, Measure]:
         baseline = baseline_name(table)
         remark = f"A gain is the share of the {error} under {baseline} that is saved. Below 0 it is a loss."
         measures["gain"] = Measure(f"gain over {baseline} (%)", remark, Level(0, "no gain"), "_is_compared")
-    return measures
+    return {name: measure._replace(in_percent=name != "measured") for name, measure in measures.items()}
 
 
 def at_last_round(sweep: Sweep, y: str) -> Sweep:
