@@ -4,7 +4,7 @@ Both are sums Σ c·y over rows. Rows with draws of their own are independent, s
 draws have a correlation that the table does not give, so theirs is taken at its worst: their standard errors add.
 """
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -12,6 +12,7 @@ import numpy as np
 import pandas as pd
 
 from sim.report.sweep import Sweep
+from sim.report.words import counted
 from sim.support.checks import InputError
 from sim.support.lists import names
 from sim.support.numeric import Floats, Ints
@@ -19,14 +20,25 @@ from sim.support.numeric import Floats, Ints
 _COVERAGE = 0.95
 
 
-def averaged(sweep: Sweep, over: Sequence[str], y: str) -> tuple[Sweep, str]:
-    """The mean of `y` over some keys, and a sentence that says so.
+class Means(NamedTuple):
+    """`said` tells what they are, and `left_out` why any is empty."""
+
+    sweep: Sweep
+    said: str
+    left_out: str
+
+
+def averaged(whole: Sweep, over: Sequence[str], y: str, named: Container[str] = ()) -> Means:
+    """The mean of `y` over some keys, in the rows to which it applies. `named` is as in `Sweep.having`.
+
+    A mean is empty unless each of their values has a `y`: those that have one, as decided games do, are no fair sample.
 
     Their values are taken as a random sample, so the interval is Student's, from the spread between them. That
     includes the simulation's noise unless they share draws, so the standard error is never less than the noise's.
     """
     from scipy.special import stdtrit
 
+    sweep = whole.having(y, named)
     if not sweep.is_numeric(y):
         raise InputError(f"{y} holds names, so it cannot be averaged. Leave out average, or draw a column of numbers")
     kept = sweep.besides(over, sweep.swept)
@@ -34,30 +46,45 @@ def averaged(sweep: Sweep, over: Sequence[str], y: str) -> tuple[Sweep, str]:
     table = sweep.table
     groups = pd.Series(sweep.groups(kept), table.index)
     values = table[y].groupby(groups)
-    count = values.count()
+    count = values.size()
+    is_complete = _has_every_value(whole, over, table[y]).groupby(groups).all()
     se = values.std() / np.sqrt(count)
     if own.se:
-        shared = table[own.se].where(table[y].notna()).groupby([groups, _draws(sweep)]).sum()
+        shared = table[own.se].groupby([groups, _draws(sweep)]).sum()
         se = np.fmax(se, np.sqrt((shared**2).groupby(level=0).sum()) / count)
     reach = se * stdtrit(np.where(count > 1, count - 1, np.inf), (1 + _COVERAGE) / 2)
     mean = values.mean()
     columns = {y: mean, own.se or f"{y}_se": se, f"{y}_low": mean - reach, f"{y}_high": mean + reach}
+    columns = {name: column.where(is_complete) for name, column in columns.items()}
     for name in own.theorems:
-        theory = table[name].where(table[y].notna()).groupby(groups)
+        theory = table[name].groupby(groups)
         columns[name] = theory.mean().where(theory.count() == count)
     fixed = [key for key in sweep.keys if key != y and not sweep.varies(key, kept)]
     means = table.loc[~groups.duplicated(), fixed].reset_index(drop=True).assign(**columns)
     measure = sweep.measure(y)
     measures = {**sweep.measures, y: measure._replace(label=f"{measure.label}, averaged over {names(over)}")}
-    least, most = count.min(), count.max()
+    least, most = count[is_complete].min(), count[is_complete].max()
     sentence = (
         f"Each value is a mean over {'' if least == most else f'{least:,} to '}{most:,} values of "
         f"{names(over)}, and its {_COVERAGE:.0%} interval includes the variation between them."
     )
-    if missing := int(table[y].isna().sum()):
-        sentence += f" The means leave out the rows that have no {y}: {missing:,} of {len(table):,}."
+    left_out = ""
+    if not is_complete.all():
+        left_out = (
+            f"A mean is left empty unless every value of {names(over)} has a {y}, as the rest are no fair sample. "
+            f"That empties {(~is_complete).sum():,} of {counted(len(count), 'mean')}."
+        )
     # The means are over the same values of the key, so none is independent of another.
-    return replace(sweep.with_table(means), measures=measures, draws=()), sentence
+    return Means(replace(sweep.with_table(means), measures=measures, draws=()), sentence, left_out)
+
+
+def _has_every_value(whole: Sweep, over: Sequence[str], values: pd.Series) -> pd.Series:
+    """For each of `values`, which some of the rows have, whether its setting has one at each value of `over`."""
+    setting = [key for key in whole.besides(over, whole.swept) if key not in whole.repeated_over]
+    settings = whole.groups(setting)
+    is_filled = values.reindex(whole.table.index).notna()
+    has_value = is_filled.groupby([settings, whole.groups(over)]).transform("any")
+    return (is_filled & has_value.groupby(settings).transform("all")).loc[values.index]
 
 
 class PowerLaw(NamedTuple):

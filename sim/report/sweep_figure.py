@@ -76,18 +76,23 @@ class _Drawing:
         self.apart = [key for key in apart if key in sweep.table]
         self.said: list[str] = []
         self.left_out: list[str] = []
-        self.sweep = sweep.having(value, [column for _, column in plot.columns()])
+        named = [column for _, column in plot.columns()]
+        self.sweep = sweep.having(value, named)
         if self.rows.empty:
             raise NothingToDrawError(f"{value} applies to none of these rows{sweep.measure(value).instead}")
         if plot.average:
-            self.sweep, sentence = averaged(self.sweep, plot.average, value)
-            self.said.append(sentence)
+            means = averaged(sweep, plot.average, value, named)
+            self.sweep = means.sweep
+            self.said.append(means.said)
+            self.left_out += filter(None, [means.left_out])
             for role, column in plot.columns():
                 if role != "average" and column not in self.rows:
                     raise InputError(
                         f"{column} changes with {names(plot.average)}, so a mean over that has no {column}. "
                         f"For figure.{role}, write one of {', '.join(self.sweep.swept or self.sweep.keys)}"
                     )
+            if self.rows[value].isna().all():
+                raise NothingToDrawError(f"there is nothing to draw. {means.left_out} Leave out average")
         self.open_keys = [key for key in self.sweep.swept if key not in apart]
 
     @property

@@ -203,3 +203,30 @@ def test_in_latex_a_percentage_keeps_its_size_and_its_theory_has_its_unit(run):
         assert np.allclose(estimates, data[[column, f"{column}_se"]], atol=0.5, rtol=0)
         theory = np.array(re.findall(r"\$(\S+)\\%\$", text), dtype=float)
         assert list(theory) == pytest.approx(list(data["gain_theory"].dropna()) if "gain" in data else [], rel=1e-3)
+
+
+@pytest.fixture(scope="module")
+def undecided():
+    keys = {"profile.players": 3, "profile.smallest": 2, "profile.median": 10, "profile.seed": list(range(6))}
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr("warnings.warn", lambda *_, **__: None)
+        return sim.run(
+            study="game", errors="measured", profile="lognormal", r=[0.1, 3, 10, 30], replicates=5000, **keys
+        )
+
+
+def test_a_mean_is_empty_unless_every_seed_has_a_value(undecided):
+    plain = undecided.table.groupby("r")["worst_stable_cost"].agg(lambda costs: costs.to_numpy().mean())
+    assert plain.isna().any() and plain.notna().any()
+    costs = undecided.data("cost_vs_r").pivot(index="r", columns="arrangement", values="social_cost")
+    assert np.allclose(costs["worst stable"], plain, equal_nan=True) and costs["optimal"].notna().all()
+    with pytest.warns(UserWarning, match=f"every value of profile.seed.*empties {plain.isna().sum()} of 4 means"):
+        undecided.plot(x="r", y="worst_stable_cost", average="profile.seed")
+
+
+def test_so_is_a_mean_whose_column_does_not_apply_to_a_failed_row(repeated):
+    table = repeated.table.copy()
+    table.loc[(table["seed"] == 3) & (table["profile.size"] == 5), "measured"] = np.nan
+    plot = Plot("profile.size", "formula_gap", average=("seed",))
+    data = sweep_figure(sweep_of_run("validate", table.assign(standard=1.0)), plot).data
+    assert list(data["formula_gap"].isna()) == list(data["profile.size"] == 5)
