@@ -9,6 +9,7 @@ from sim.config.request import SWEEPER_PARAMS, Request, no_such_key, rename, wit
 from sim.config.shipped import shipped
 from sim.config.source import file_in, find_recipe, recipe_keys
 from sim.studies.shared.catalogue import KEYS
+from sim.studies.shared.earlier import with_whole_lists
 from sim.studies.shared.keys import Keys
 from sim.studies.shared.replay import written
 from sim.support.checks import InputError
@@ -92,7 +93,7 @@ def _over_recipe(request: Request, path: Path | None, folder: Path | None) -> Re
 
 
 def _read(path: Path, folder: Path | None, picks: Keys) -> Request:
-    keys = recipe_keys(path, folder, picks)
+    keys = with_whole_lists(path, recipe_keys(path, folder, picks))
     try:
         recipe = Request.of(keys)
         if recipe.picks:

@@ -8,15 +8,18 @@ import io
 import json
 import re
 import sqlite3
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
+from sim.learning.sweeps import as_given
+from sim.studies.shared.catalogue import KEYS
 from sim.studies.shared.folder import CONFIG, FIGURES, FORMAT, LAYOUT, OUTPUTS, WORKBOOK, RunRecord, read_record
-from sim.studies.shared.keys import Keys
+from sim.studies.shared.keys import Keys, Kind, root
+from sim.support import plugins
 from sim.support.checks import InputError
 
 if TYPE_CHECKING:
@@ -26,8 +29,8 @@ _SPLIT = re.compile(r"[0-9a-f]{32}/\d{1,7}")
 _BUCKETS_A_ROW = 2**18
 # In these, FedAvg started at 0 unless it was told otherwise, and config.yaml does not say so.
 _EARLIER = {"0.1.0", "0.2.0", "0.3.0"}
-# Keys with a default that a config of theirs lacks.
-_ADDED_KEYS = ("min_size",)
+# They handed a list among the settings of one of these to the user's code whole.
+_TOOK_LISTS = ("methods", "method", "baseline", "tasks", "task", "profiles", "profile", "learner", "preference")
 _FEDAVG = "fedavg"
 _START = "fedavg.start"
 
@@ -46,13 +49,83 @@ def current_record(folder: Path, record: RunRecord) -> RunRecord:
 
 
 def current_config(folder: Path, config: Keys, new_config: Keys) -> Keys:
-    """A folder's config with what its release left unsaid, for comparing it with a new one."""
-    record = read_record(folder)
-    if record is None or record.versions.get("sharesim") not in _EARLIER:
+    """A folder's config as a new one is spelt, and with what its release left unsaid, for comparing the two."""
+    if not _is_earlier(folder):
         return config
-    added = {key: new_config[key] for key in _ADDED_KEYS if key in new_config}
-    from_zero = with_start_at_zero(config, config) if started_at_zero(folder) else config
-    return added | from_zero
+    config = with_whole_lists(folder / CONFIG, config)
+    if started_at_zero(folder):
+        config = _throughout(config, with_start_at_zero)
+    config = _throughout(config, _with_group_names)
+    defaults = {key: value for key, value in new_config.items() if key in KEYS and _is_default(key, value)}
+    for key, value in list(config.items()):
+        if f"{key}.name" in new_config and isinstance(value, dict):
+            config |= {f"{key}.{part}": item for part, item in config.pop(key).items()}
+        elif key.endswith(".name") and root(key) in new_config:
+            config[root(key)] = {"name": config.pop(key)}
+    return defaults | config
+
+
+def _is_earlier(folder: Path) -> bool:
+    try:
+        record = read_record(folder)
+    except InputError:
+        # A recipe may lie beside some other program's run.json.
+        return False
+    return record is not None and record.versions.get("sharesim") in _EARLIER
+
+
+def _is_default(key: str, value: object) -> bool:
+    return value in (KEYS[key].default, {"name": KEYS[key].default})
+
+
+def _throughout(config: Keys, change: Callable[[Keys, Keys], Keys]) -> Keys:
+    """Change a config's own keys, those of its sweep and those of its points. `change` also gets all that apply."""
+    sweep = config.get("sweep", {})
+    changed = change(config, config | sweep)
+    if sweep:
+        changed["sweep"] = change(sweep, config | sweep)
+    if "points" in config:
+        changed["points"] = [change(point, config | point) for point in config["points"]]
+    return changed
+
+
+def _with_group_names(keys: Keys, _: Keys) -> Keys:
+    """A key that was a word, as noise_variance was, may now be a group."""
+    groups = [key for key in keys if key in KEYS and KEYS[key].kind == Kind.GROUP and not isinstance(keys[key], dict)]
+    return {f"{key}.name" if key in groups else key: value for key, value in keys.items()}
+
+
+def with_whole_lists(recipe: Path, keys: Keys) -> Keys:
+    """A recipe's keys. If it is an earlier release's config, each list that it did not sweep is still not swept."""
+    if recipe.name != CONFIG or not _is_earlier(recipe.parent):
+        return keys
+    return _throughout(keys, lambda own, all_keys: _with_whole_lists(own, all_keys, is_sweep=own is keys.get("sweep")))
+
+
+def _with_whole_lists(keys: Keys, all_keys: Keys, is_sweep: bool) -> Keys:
+    changed = dict(keys)
+    for key, value in keys.items():
+        group, _, setting = key.partition(".")
+        if group not in _TOOK_LISTS:
+            continue
+        if not setting:
+            changed[key] = _unswept(group, value)
+        elif setting != "name":
+            name = all_keys.get(f"{group}.name") or all_keys.get(group, {}).get("name")
+            entries = [{"name": name, setting: each} for each in (value if is_sweep else [value])]
+            values = [entry[setting] for entry in _unswept(group, entries)]
+            changed[key] = values if is_sweep else values[0]
+    return changed
+
+
+def _unswept(group: str, entry: object) -> Any:
+    if isinstance(entry, list):
+        return [_unswept(group, each) for each in entry]
+    if isinstance(entry, dict) and isinstance(name := entry.get("name"), str) and plugins.is_place(name):
+        # A run that still needs code which cannot be imported will say so.
+        with suppress(InputError):
+            return as_given(group, entry)
+    return entry
 
 
 @contextmanager
@@ -173,7 +246,7 @@ def _starts_in(config: object) -> list[object]:
 def with_start_at_zero(keys: Keys, all_keys: Keys) -> Keys:
     """Dotted keys, in which each FedAvg that is given no start has 0. `all_keys` are those of the whole run."""
     changed: Keys = {}
-    if _START not in all_keys:
+    if _START not in all_keys and "start" not in all_keys.get(_FEDAVG, {}):
         changed = {key: _from_zero(keys[key]) for key in ("methods", "method") if key in keys}
         if keys.get("exhibit") == "fedavg_rounds":
             changed[_START] = 0
