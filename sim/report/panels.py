@@ -49,6 +49,8 @@ def draw_panel(axes: Axes, chart: Chart, name: object, data: pd.DataFrame, legen
         legend.across = True
     for layer in chart.layers:
         draw_layer(axes, layer, _rows_of(layer, data), legend, fit)
+    if any(layer.gaps for layer in chart.layers) or chart.layers[0].mark is Mark.POINTS:
+        _span(axes, data[x])
     axes.set_title("\n".join(textwrap.fill(line, fit) for line in printable(str(name)).splitlines()), parse_math=False)
 
 
@@ -69,6 +71,13 @@ def finish_panels(grid: Sequence[Axes], legend: Legend, fit: int) -> None:
             bar.ax.set_ylim(low, high)
         if isinstance(colours.norm, LogNorm | SymLogNorm):
             bar.ax.yaxis.set_major_formatter(ticker.FuncFormatter(_tick))
+
+
+def _span(axes: Axes, x: pd.Series) -> None:
+    """The axis reaches the rows that have no value too, so that a gap at its end shows."""
+    places = x.to_numpy(dtype=float)
+    axes.update_datalim(np.column_stack([places, np.ones(len(places))]), updatey=False)
+    axes.autoscale_view(scaley=False)
 
 
 def _rows_of(layer: Layer, data: pd.DataFrame) -> pd.DataFrame:

@@ -78,6 +78,8 @@ class Sweep:
     stated: Sequence[str] = ()
     # Rows that differ in one of these have draws of their own. Any others may share theirs.
     draws: Sequence[str] = ()
+    # A key and its value in the rows that are measured, even in a column that has no standard error.
+    measured_if: tuple[str, str] = ("", "")
     measures: Mapping[str, Measure] = field(default_factory=dict)
     # What to write in place of a column that the table lacks.
     hints: Mapping[str, str] = field(default_factory=dict)
@@ -143,6 +145,15 @@ class Sweep:
         if any(column in self.vocabulary.companions(name, [column]) for name in percentages):
             measure = measure._replace(in_percent=True)
         return measure._replace(label=measure.label or self.vocabulary.axis_label(column))
+
+    def is_measured(self, column: str) -> pd.Series:
+        """For each row, whether its value has the noise of a simulation or of a sample."""
+        own = self.vocabulary.companions(column, self.table)
+        key, value = self.measured_if
+        if key in self.table:
+            return self.table[key] == value
+        has_interval = self.table[list(filter(None, [own.se, own.low]))].notna().any(axis=None)
+        return pd.Series(has_interval, self.table.index)
 
     def with_table(self, table: pd.DataFrame) -> "Sweep":
         return replace(self, table=table, keys=[key for key in self.keys if key in table])

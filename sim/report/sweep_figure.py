@@ -80,6 +80,7 @@ class _Drawing:
         self.sweep = sweep.having(value, named)
         if self.rows.empty:
             raise NothingToDrawError(f"{value} applies to none of these rows{sweep.measure(value).instead}")
+        self.is_measured = self.sweep.is_measured(value)
         if plot.average:
             means = averaged(sweep, plot.average, value, named)
             self.sweep = means.sweep
@@ -266,15 +267,21 @@ class _Curves(_Drawing):
         if self.own.theory and not self.is_cloud:
             has_theory = self.rows[self.own.theory].notna() & placed
         is_joined = not (has_ties or self.has_names or self.is_cloud or self.plot.slope)
-        is_measured = not points.dashed
+        is_measured = bool(self.is_measured.any())
         lacks_theory = (~has_theory & placed).groupby(self._curves()).transform("any")
         if is_measured:
-            self.said.insert(0, _marks_sentence(bool(self.own.theory and not layers), has_theory[placed], is_joined))
+            marks = [_marks_sentence(bool(self.own.theory and not layers), has_theory[placed], is_joined)]
+            if not self.is_measured.all():
+                marks.append("That is only where {} = {}; the others are exact.".format(*self.sweep.measured_if))
+            if points.dashed:
+                marks.append("Their noise is not drawn.")
+            self.said[:0] = marks
         is_smooth = is_joined and not layers and self.rows[self.y].notna().all()
         if is_joined and lacks_theory.any():
             self.add(_JOINED, self.rows[self.y].where(lacks_theory))
             layers.append(Layer(Mark.LINE, self.at, _JOINED, _SERIES, dashed=is_measured or bool(layers), gaps=True))
-        if is_measured or not is_smooth or self.rows[self.at].nunique() <= _MOST_MARKED:
+        has_intervals = not points.dashed
+        if is_measured or has_intervals or not is_smooth or self.rows[self.at].nunique() <= _MOST_MARKED:
             layers.append(points)
         return layers
 

@@ -230,3 +230,20 @@ def test_so_is_a_mean_whose_column_does_not_apply_to_a_failed_row(repeated):
     plot = Plot("profile.size", "formula_gap", average=("seed",))
     data = sweep_figure(sweep_of_run("validate", table.assign(standard=1.0)), plot).data
     assert list(data["formula_gap"].isna()) == list(data["profile.size"] == 5)
+
+
+@pytest.mark.filterwarnings("ignore:Where price_of_anarchy is empty")
+def test_the_axis_spans_the_sweep_where_its_end_is_undecided(undecided):
+    last = undecided.table[(undecided.table["r"] == 30) & undecided.table["price_of_anarchy"].isna()]
+    (axes,) = undecided.plot(x="r", **{"profile.seed": last["profile.seed"].iloc[0]}).axes
+    assert axes.get_xlim()[0] < 0.1 and axes.get_xlim()[1] > 30
+
+
+@pytest.mark.filterwarnings("ignore:some answers")
+@pytest.mark.parametrize("errors", ["exact", "measured"])
+@pytest.mark.parametrize("seeds", [0, [0, 1]])
+def test_only_measured_costs_are_called_and_drawn_so(errors, seeds):
+    keys = {"profile.players": 2, "profile.seed": seeds} | ({"replicates": 1000} if errors == "measured" else {})
+    run = sim.run(study="game", errors=errors, profile="lognormal", r=[1, 10], **keys)
+    (item,) = (item for item in run.findings.items if item.name == "cost_vs_r")
+    assert ("Points are measured" in item.caption) == item.chart.layers[0].dashed == (errors == "measured")

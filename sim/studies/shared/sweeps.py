@@ -80,7 +80,7 @@ def games_sweep(table: pd.DataFrame, first_answer: str, given: Collection[str] =
         table = table.assign(method=called[0], method_settings=called[2])
         settings.append("method_settings")
     sweep = model_sweep(table.assign(game=range(len(table))), settings, "price_of_anarchy", given)
-    return replace(sweep, keys=[*sweep.keys, "game"], inner=["game"])
+    return replace(sweep, keys=[*sweep.keys, "game"], inner=["game"], measured_if=("errors", "measured"))
 
 
 def price_heat_map(sweep: Sweep) -> list[Item]:
