@@ -324,7 +324,7 @@ class _Curves(_Drawing):
         if self.measure.level is None:
             return []
         self.add(_LEVEL, self.measure.level.value)
-        return [Layer(Mark.LEVEL, self.at, _LEVEL, label=self.measure.level.label, dashed=True)]
+        return [Layer(Mark.LEVEL, self.at, _LEVEL, label=self.measure.level.label, dotted=True)]
 
     def _slope_layers(self) -> list[Layer]:
         if self.has_names or (self.rows[[self.x, self.y]] <= 0).any(axis=None):
