@@ -113,10 +113,13 @@ def power_laws(sweep: Sweep, x: str, y: str, curves: Ints) -> list[PowerLaw]:
     return [_power_law(points[rows]) for rows in table.groupby(curves).indices.values()]
 
 
-def slopes(sweep: Sweep, x: str, y: str | None) -> pd.DataFrame:
+def slopes(sweep: Sweep, x: str, y: str | None, over: Sequence[str] = ()) -> pd.DataFrame:
     """The table of `Run.slope`."""
     x, y = sweep.column("x", x), sweep.column("y", y or sweep.y)
-    sweep = sweep.having(y)
+    over = [sweep.column("average", key) for key in over]
+    sweep = averaged(sweep, over, y).sweep if over else sweep.having(y)
+    if x not in sweep.table:
+        raise InputError(f"{x} changes with {names(over)}, so a mean over that has no {x}. Average over another key")
     if sweep.table[x].nunique() < 2:
         raise InputError(f"a slope needs two values of {x} or more. Sweep it, or write one of {names(sweep.swept)}")
     keys = sweep.besides([], sweep.swept, sweep.stood_for(x, sweep.swept))

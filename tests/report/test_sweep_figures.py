@@ -247,3 +247,11 @@ def test_only_measured_costs_are_called_and_drawn_so(errors, seeds):
     run = sim.run(study="game", errors=errors, profile="lognormal", r=[1, 10], **keys)
     (item,) = (item for item in run.findings.items if item.name == "cost_vs_r")
     assert ("Points are measured" in item.caption) == item.chart.layers[0].dashed == (errors == "measured")
+
+
+def test_a_slope_of_means_is_the_fit_to_them(repeated):
+    means = repeated.table.query("method == 'local'").groupby("profile.size")["measured"].mean()
+    (slope,) = repeated.slope("profile.size", average="seed", method="local")["slope"]
+    assert slope == pytest.approx(math.log(means[80] / means[5]) / math.log(16))
+    with pytest.raises(sim.InputError, match="a mean over that has no seed"):
+        repeated.slope("seed", average="seed")

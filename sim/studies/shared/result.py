@@ -149,7 +149,9 @@ class Run:
         item = self._item(self.figures[0] if name is None else name, self.figures)
         return plot(item, self.findings.style, self.findings.vocabulary, ax, rows)
 
-    def slope(self, x: str, y: str | None = None, **rows: object) -> pd.DataFrame:
+    def slope(
+        self, x: str, y: str | None = None, *, average: str | Sequence[str] | None = None, **rows: object
+    ) -> pd.DataFrame:
         """The exponent of each curve: the least-squares slope of log y against log x.
 
         Parameters
@@ -158,6 +160,8 @@ class Run:
             A swept column of numbers, such as "profile.size" or "n".
         y : str, optional
             By default `measured`.
+        average : str or list of str, optional
+            A key to average over before the fit, as in `plot`.
         **rows
             Keep the rows that have this value, or one of these, in this column.
 
@@ -170,7 +174,8 @@ class Run:
             to the theory, and y is about `constant`·x^`slope`. `points` counts the rows that were fitted, and
             `left_out` those whose x or y is empty, infinite or not above 0.
         """
-        return slopes(sweep_of_run(self.study, self.table).where(rows), x, y)
+        over = make_plot({"average": average}).average
+        return slopes(sweep_of_run(self.study, self.table).where(rows), x, y, over)
 
     def save(self, folder: str | os.PathLike[str]) -> Path:
         """Write the folder that `out` would have given, which can be opened, redrawn and topped up."""
