@@ -59,6 +59,8 @@ def averaged(whole: Sweep, over: Sequence[str], y: str, named: Container[str] = 
     for name in own.theorems:
         theory = table[name].groupby(groups)
         columns[name] = theory.mean().where(theory.count() == count)
+    if sweep.piece:
+        columns[sweep.piece] = table[sweep.piece].groupby(groups).mean()
     fixed = [key for key in sweep.keys if key != y and not sweep.varies(key, kept)]
     means = table.loc[~groups.duplicated(), fixed].reset_index(drop=True).assign(**columns)
     measure = sweep.measure(y)

@@ -46,6 +46,7 @@ class Layer:
 
     Points and levels may have a standard `error`, or lie `between` two columns. Either axis may hold names.
     A line that is a bound has the `side` 1 if values must stay under it, or -1 if over it, and is hatched on the other.
+    A line is broken wherever the column `piece` changes along it.
     A layer without `by` is grey, and is in the legend if it has a `label`.
     """
 
@@ -61,13 +62,14 @@ class Layer:
     note: str = ""
     side: int = 0
     dotted: bool = False
+    piece: str = ""
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "mark", Mark(self.mark))
 
     @property
     def columns(self) -> list[str]:
-        return [name for name in (self.x, self.y, self.by, self.error, self.note, *self.between) if name]
+        return [name for name in (self.x, self.y, self.by, self.error, self.note, self.piece, *self.between) if name]
 
     @property
     def series_column(self) -> str | None:

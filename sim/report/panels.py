@@ -48,7 +48,8 @@ def draw_panel(axes: Axes, chart: Chart, name: object, data: pd.DataFrame, legen
         axes.set_ylim(len(rows) - 0.5, -0.5)
         legend.across = True
     for layer in chart.layers:
-        draw_layer(axes, layer, _rows_of(layer, data), legend, fit)
+        for piece in _pieces(layer, data):
+            draw_layer(axes, layer, _rows_of(layer, piece), legend, fit)
     if any(layer.gaps for layer in chart.layers) or chart.layers[0].mark is Mark.POINTS:
         _span(axes, data[x])
     axes.set_title("\n".join(textwrap.fill(line, fit) for line in printable(str(name)).splitlines()), parse_math=False)
@@ -78,6 +79,15 @@ def _span(axes: Axes, x: pd.Series) -> None:
     places = x.to_numpy(dtype=float)
     axes.update_datalim(np.column_stack([places, np.ones(len(places))]), updatey=False)
     axes.autoscale_view(scaley=False)
+
+
+def _pieces(layer: Layer, data: pd.DataFrame) -> list[pd.DataFrame]:
+    """The first unbroken stretch of every line, then the second, and so on."""
+    if not layer.piece or layer.mark is not Mark.LINE:
+        return [data]
+    ordered = data.sort_values(layer.x, kind="stable")
+    breaks = ordered.groupby(layer.by)[layer.piece].diff().fillna(0) != 0
+    return [piece for _, piece in ordered.groupby(breaks.groupby(ordered[layer.by]).cumsum())]
 
 
 def _rows_of(layer: Layer, data: pd.DataFrame) -> pd.DataFrame:

@@ -78,6 +78,8 @@ class Sweep:
     stated: Sequence[str] = ()
     # Rows that differ in one of these have draws of their own. Any others may share theirs.
     draws: Sequence[str] = ()
+    # A column of numbers, if any, that changes wherever a curve passes a pole. No line is drawn across one.
+    piece: str = ""
     # A key and its value in the rows that are measured, even in a column that has no standard error.
     measured_if: tuple[str, str] = ("", "")
     measures: Mapping[str, Measure] = field(default_factory=dict)
@@ -179,7 +181,7 @@ class Sweep:
 
     def melted(self, columns: Mapping[str, str], by: str, y: str) -> "Sweep":
         """Several columns as the one column `y`, with their companions. The new key `by` has the names given here."""
-        whose = self.table[list(self.keys)]
+        whose = self.table[list(filter(None, [*self.keys, self.piece]))]
         parts = []
         for column, name in columns.items():
             if column in self.table:
@@ -187,7 +189,7 @@ class Sweep:
                 values = {f"{y}_{kind}": self.table[each] for kind, each in own._asdict().items() if each}
                 parts.append(whose.assign(**{by: name, y: self.table[column]}, **values))
         table = pd.concat(parts or [whose.assign(**{by: "", y: np.nan})], ignore_index=True)
-        return replace(self, table=table, keys=[by, *whose], y=y, series=[by], inner=[*self.inner, by])
+        return replace(self, table=table, keys=[by, *self.keys], y=y, series=[by], inner=[*self.inner, by])
 
     def groups(self, columns: Iterable[str]) -> Ints:
         """A number for each row, which those that agree in these columns share."""

@@ -230,6 +230,9 @@ class _Curves(_Drawing):
             raise NothingToDrawError(f"no row has both {self.x} and {self.y}, so there is nothing to draw")
         fits = self._slope_layers() if self.plot.slope else []
         layers = [*fits, *self._measured_layers(), *self._flat_layers(), *self._level_layers()]
+        has_lines = any(layer.piece and layer.mark is Mark.LINE for layer in layers)
+        if has_lines and self.sweep.varies(self.sweep.piece, ["setup", _SERIES, *self.apart]):
+            self.said.append("A line is broken where it would cross a pole, at which the error is infinite.")
         if self.measure.remark:
             self.said.append(self.measure.remark)
         is_squeezed = bool(self.measure.level and self.rows[self.y].min() < -_HUGE_LOSS and not self.is_sideways)
@@ -279,15 +282,18 @@ class _Curves(_Drawing):
         is_smooth = is_joined and not layers and self.rows[self.y].notna().all()
         if is_joined and lacks_theory.any():
             self.add(_JOINED, self.rows[self.y].where(lacks_theory))
-            layers.append(Layer(Mark.LINE, self.at, _JOINED, _SERIES, dashed=is_measured or bool(layers), gaps=True))
+            layers.append(replace(self._line(), y=_JOINED, dashed=is_measured or bool(layers)))
         has_intervals = not points.dashed
         if is_measured or has_intervals or not is_smooth or self.rows[self.at].nunique() <= _MOST_MARKED:
             layers.append(points)
         return layers
 
+    def _line(self) -> Layer:
+        return Layer(Mark.LINE, self.at, "", _SERIES, gaps=True, piece=self.sweep.piece)
+
     def _theorem_layers(self) -> Iterator[Layer]:
         """Each is a line; or a dash at each point, where the axis holds names or has two values at one place."""
-        line = Layer(Mark.LINE, self.at, "", _SERIES, gaps=True)
+        line = self._line()
         forms = [
             (self.own.theory, replace(line, label=self.measure.theory_label)),
             (self.own.upper, replace(line, label="upper bound", side=1)),

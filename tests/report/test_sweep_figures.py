@@ -255,3 +255,29 @@ def test_a_slope_of_means_is_the_fit_to_them(repeated):
     assert slope == pytest.approx(math.log(means[80] / means[5]) / math.log(16))
     with pytest.raises(sim.InputError, match="a mean over that has no seed"):
         repeated.slope("seed", average="seed")
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize(
+    ("keys", "x", "poles"),
+    [
+        ({"profile.size": [2, 3, 6, 7, 14, 16], "aggregate": "weighted"}, "profile.size", {"uniform": 10, "pooled": 5}),
+        ({"profile.size": [2, 3, 14, 16], "seed": [0, 1]}, "profile.size", {"local": 10, "fedavg": None}),
+        (
+            {"profile.size": 3, "profile.players": [2, 5, 25], "aggregate": "weighted"},
+            "profile.players",
+            {"fine": None},
+        ),
+        ({"profile.players": None, "profile": None, "sizes": [2, 4, 14, 16]}, "size", {"local": 10}),
+    ],
+)
+def test_a_line_is_broken_at_the_pole_of_least_squares_and_nowhere_else(keys, x, poles):
+    keys = {key: value for key, value in ({"profile": "equal", "profile.players": 2} | keys).items() if value}
+    run = sim.run(task={"name": "regression", "dim": 10}, methods=list(poles), replicates=64, jobs=1, **keys)
+    for method, pole in poles.items():
+        (axes,) = run.plot(f"error_vs_{x}", method=method).axes
+        spans = [
+            (min(line.get_xdata()), max(line.get_xdata())) for line in axes.lines if line.get_linestyle() != "None"
+        ]
+        assert len(spans) == (2 if pole else 1)
+        assert not pole or spans[0][1] < pole < spans[1][0]

@@ -1,5 +1,6 @@
 """The table of a `validate` run as a sweep: its keys, the columns that follow from it, and their labels."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 
@@ -14,6 +15,7 @@ from sim.studies.validate.comparison import baseline_name, error_keys, gain_colu
 
 PARTS = {SQUARED_BIAS: "squared bias", VARIANCE: "variance"}
 OF_THEOREMS = ("judged", "delta")
+_PIECE = "_piece"
 _HINTS = {
     "gain": "A gain needs a baseline: run it with baseline=local.",
     "error": "The measured error is the column measured.",
@@ -53,6 +55,7 @@ def sweep_of(table: pd.DataFrame, given: Collection[str] = ()) -> Sweep:
         stated=[*sweep.stated, "aggregate", "player", "n"],
         measures={name: measure for name, measure in _measures(table).items() if name not in own},
         hints=_HINTS,
+        piece=_PIECE if _PIECE in rows else "",
     )
 
 
@@ -92,7 +95,39 @@ def _derived(table: pd.DataFrame) -> dict[str, pd.Series]:
         columns |= {name: 100 * table[source].where(is_tail) for name, source in shares.items()}
     if "comparison" in table:
         columns |= gain_columns(table, exact)
+    if (pieces := _pieces(table)).nunique() > 1:
+        columns[_PIECE] = pieces
     return columns
+
+
+def _pieces(table: pd.DataFrame) -> pd.Series:
+    """A number that changes where a least-squares fit that a row uses passes n = D, at which its error is infinite."""
+    has_pole = (table["task"] == "regression") & (table["learner"] == "default") & (table["method"] != "fedavg")
+    rows = table[has_pole]
+    if rows.empty:
+        return pd.Series(0, table.index)
+    cells = rows.drop_duplicates("cell").set_index("cell")
+    sizes = cells["sizes"].map(_known_sizes)
+    # With more players, more may be under D though none has passed it.
+    are_alike = sizes.map(len).nunique() == 1
+    counted = sizes if are_alike else sizes.map(lambda own: [min(own), max(own)])
+    under = {cell: sum(size < dim for size in counted[cell]) for cell, dim in cells["dim"].items()}
+    pieces = rows["cell"].map(under)
+    if "n" in rows:
+        pieces = pieces.where(rows["method"] != "local", 0) + (rows["n"] < rows["dim"])
+    totals = rows["cell"].map(cells["sizes"].map(_total_size))
+    pieces = pieces.where(rows["method"] != "pooled", (totals < rows["dim"]).astype(int))
+    return pieces.reindex(table.index, fill_value=0)
+
+
+def _known_sizes(label: str) -> list[int]:
+    """All of them; or of many players, whose label is "30 players, 5 to 90, total 700", the least and the greatest."""
+    numbers = list(map(int, re.findall(r"\d+", label)))
+    return numbers if label.startswith("[") else numbers[1:3]
+
+
+def _total_size(label: str) -> int:
+    return sum(_known_sizes(label)) if label.startswith("[") else int(label.rpartition(" ")[2])
 
 
 def _theorem_columns(table: pd.DataFrame) -> dict[str, pd.Series]:
