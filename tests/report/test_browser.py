@@ -221,6 +221,11 @@ def tables(alone, tmp_path):
             "method": ["fine", "fine", "fine_estimated", "coarse", "fine v"] * 20,
             "setup": ["w = 0.5", "w = -1", "w = 0.25", "w = 1,000", "w = 1e-05"] * 20,
             "sizes": ["[5, 100]", "[5, 20]"] * 50,
+            "game": ["[5, 25]", "[25, 25]", "[30, 300]", "[1, 10, 10]"] * 25,
+            "σ²": ["1", "1", "1", "[1, 4]"] * 25,
+            "share": [0.5, 1 / 3, 1, 1500] * 25,
+            "label": ["μ_e = 0.1", "μ_e = 0.15"] * 50,
+            "status": ["stable", "unstable", "not stable", "unstable"] * 25,
         }
     )
     items = [Item("all", "All", "", rows), Item("some", "Some", "", rows[["site", "r"]].head(30))]
@@ -250,10 +255,23 @@ def test_the_find_box_hides_no_row_that_matches_and_says_what_it_does_not_unders
         "w=0.5": 20,
         "r=[7,8]": 0,
         "task=regression": 0,
+        "σ²=[1,4]": 25,
+        "sigma2=1": 75,
+        "5, 25": 25,
+        "30,300": 25,
+        "1,10,10": 25,
+        "r=1,10": 75,
+        "share=1/2": 25,
+        "share=1/3": 25,
+        "share=1,500": 25,
+        "mu_e=0.1": 50,
+        "mu_e=0.7": 0,
+        "stable": 25,
+        "not stable": 25,
     }
     for query, count in counts.items():
         assert said(query) == f"{count} of 100 rows match “{query}”"
-    for query in ("r>10", "r >= 10", "colour=red", "r=", "r=range(1,5)", "03*"):
+    for query in ("r>10", "r >= 10", "colour=red", "r=", "r=range(1,10,100)", "r=1:10", "03*"):
         assert "is not understood" in said(query), query
 
 

@@ -95,6 +95,7 @@ def test_a_reading_of_ours_is_not_laid_at_the_papers_door(run):
     page = (result.folder / "report.html").read_text(encoding="utf-8")
     lead = re.search('<div class="lead">(.*?)</div>', page, re.S)[1]
     assert "1 did not, as expected" in lead and "cover the mean task only" in lead
+    assert "is our own reading or conjecture, and shows no error in a paper" in lead
     assert "The threshold r is ours" in page and "refuting it shows no error in a paper" in page
     assert "known to be false" not in page and 'class="marked"' not in page
 

@@ -31,7 +31,7 @@ from sim.studies.shared.catalogue import VOCABULARY
         ({"study": "game", "sizes": [1, 8, 15], "stability": "core"}, "With all players together, some would rather"),
         ({"study": "game", "sizes": [1, 8, 15], "r": [5, 11, 20]}, "all together is individually stable for"),
         ({"study": "strategy", "sizes": [5, 5], "actions": [5, 50], "effort": 0.01}, "the players collect 50 records"),
-        ({"study": "claims", "claims": "optimal.swap", "games": 10}, "Of those that held, 1 proved"),
+        ({"study": "claims", "claims": "optimal.swap", "games": 10}, "Of those that held, 1 is proved"),
         ({"study": "search", "players": 3, "budget": 30}, "The largest price of anarchy in 30 games"),
         ({"study": "advise", "data": "example"}, "For estimating each site's pressure, federating is likely to pay"),
         ({"study": "evaluate", "data": "example", "splits": 3}, "For predicting whether readmitted is yes,"),
@@ -42,6 +42,23 @@ def test_every_study_leads_with_its_answer_in_three_sentences(keys, lead):
     first = sim.run(keys).text.splitlines()[0]
     assert lead in first
     assert len(re.findall(r"\.(?: |$)", first)) <= 3
+
+
+def test_a_sweeps_largest_price_is_said_to_be_among_the_games_tried():
+    lead = sim.run(study="game", sizes=[1, 8, 15], r=[0.5, 1, 2, 10, 20, 100]).text.splitlines()[0]
+    assert "In the 6 games tried, the players may settle at up to 1.004 times" in lead
+    assert "among them is at r = 10" in lead
+
+
+def test_uneven_settings_are_not_written_as_a_progression():
+    text = sim.run(study="strategy", sizes=[5, 5], actions=[5, 50], mu_e=1, sigma2=[0, 0.1, 0.2, 0.4, 0.8]).text
+    assert "σ² = 0, 0.1, 0.2, 0.4 or 0.8." in text
+
+
+def test_the_sites_said_to_gain_from_one_model_are_those_whose_error_falls():
+    found = sim.run(study="advise", data="example")
+    assert list(found.table.query("uniform_error < local_error")["n"]) == [6, 9, 14, 22, 35]
+    assert "for 5 of 8 sites: those with up to 35 records." in found.text
 
 
 @pytest.mark.parametrize("metric", ["squared_error", "r2"])

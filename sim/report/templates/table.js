@@ -120,8 +120,9 @@ class ReadableTable {
     const shared = [...this.figure.querySelectorAll(".shared span")].map(span => cellToFind(span, span));
     const rows = this.rows.map(row => [...this.heads.map(head => cellToFind(row.cells[head.cellIndex], head)), ...shared]);
     const terms = termsOf(this.search.value, rows);
+    const tests = terms.map(term => testOf(term, rows));
     return {
-      found: this.rows.filter((_, place) => terms.every(term => meets(rows[place], term))),
+      found: this.rows.filter((_, place) => tests.every(meets => meets(rows[place]))),
       unclear: terms.find(term => !isUnderstood(term, rows)),
     };
   }

@@ -114,7 +114,7 @@ def _data(advice: Advice) -> Iterator[str]:
 
 
 def _differences(advice: Advice) -> Iterator[str]:
-    estimate, dim = advice.estimate, advice.fits.dim
+    estimate = advice.estimate
     spread = number(math.sqrt(estimate.sigma2), 3)
     if not advice.fits.has_sizes:
         least, most = (number(math.sqrt(end), 3) for end in estimate.sigma2_interval)
@@ -134,14 +134,24 @@ def _differences(advice: Advice) -> Iterator[str]:
         yield f"The sites may not differ at all. The best estimate is a standard deviation of {spread}, {so}."
     else:
         yield f"The sites truly differ, with standard deviation {spread}, {so}."
-    size = number(estimate.r if dim == 1 else estimate.r + dim + 1, 2)
-    yield f"Sites of under about {size} records gain by sharing one model."
+
+
+def _who_gains(sites: pd.DataFrame) -> str:
+    """Who has less error with one model for all than alone."""
+    gains = sites["uniform_error"] < sites["local_error"]
+    if gains.all() or not gains.any():
+        return f"{'Every' if gains.all() else 'No'} site does better with that model than alone."
+    largest = sites["n"][gains].max()
+    are_smallest = largest < sites["n"][~gains].min()
+    which = f": those with up to {number(largest)} records" if are_smallest else ""
+    return f"That model is better than staying alone for {gains.sum():,} of {len(sites):,} sites{which}."
 
 
 def _shared_model(advice: Advice, best: BestArrangement, sites: pd.DataFrame) -> Iterator[str]:
     one_for_all = _change(_saving(sites, UNIFORM.name))
     yield "The game among the sites takes r as known, and their noise as equal."
     yield f"If partners must share one model (uniform federation), one for all {one_for_all} per record."
+    yield _who_gains(sites)
     if best.optimal is None:
         return
     is_mixed = 1 < len(best.optimal) < len(sites)

@@ -1,6 +1,7 @@
 """study=claims: test the papers' claims on seeded games, or on one given game."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
@@ -143,12 +144,12 @@ def _summary(outcomes: Sequence[Outcome]) -> dict[str, object]:
 def _paragraphs(outcomes: Sequence[Outcome]) -> Iterator[str]:
     counts = Counter((outcome.evidence, outcome.players) for outcome in _having(ClaimStatus.HOLDS, outcomes))
     kinds = [
-        f"{count} {_with_limit(words, players)}"
+        f"{count} {'is' if count == 1 else 'are'} {_with_limit(words, players)}"
         for kind, words in _EVIDENCE.items()
         for (evidence, players), count in counts.items()
         if evidence == kind
     ]
-    lead = [_tally(outcomes)]
+    lead = [_tally(outcomes), *_our_own(_having(ClaimStatus.REFUTED, outcomes))]
     if kinds:
         lead.append(f"Of those that held, {names(kinds)}.")
     if any(outcome.id in THEOREMS and outcome.evidence == Evidence.PROVED for outcome in outcomes):
@@ -193,6 +194,15 @@ def _tally(outcomes: Sequence[Outcome]) -> str:
     if untested:
         sentence += f"; untested, as no game met the premise: {names(untested)}"
     return f"{sentence}."
+
+
+def _our_own(refuted: Sequence[Outcome]) -> Iterator[str]:
+    """Which of the refuted statements no paper makes."""
+    ours = [outcome.id for outcome in refuted if re.search(r"\bour (reading|conjecture)", outcome.statement.lower())]
+    if not ours:
+        return
+    which = "What did not hold" if len(ours) == len(refuted) else f"What failed in {names(ours)}"
+    yield f"{which} is our own reading or conjecture, and shows no error in a paper."
 
 
 def _warnings(outcomes: Sequence[Outcome]) -> Iterator[str]:

@@ -237,13 +237,13 @@ def sweep_text(games: list[SolvedGame], rows: pd.DataFrame, axis: str, threshold
     if prices.max() > 1:
         worst = rows.loc[prices.idxmax()]
         most = faithful(prices.max())
-        lead.append(f"Left to themselves, the players may settle at up to {most} times the least possible cost.")
+        lead.append(f"In the {total} tried, the players may settle at up to {most} times the least possible cost.")
         lead.append(
-            f"That largest price of anarchy is at {_where(rows, prices.idxmax(), axis)}, where "
+            f"The largest price of anarchy among them is at {_where(rows, prices.idxmax(), axis)}, where "
             f"{worst['worst_stable']} is stable and {worst['optimal']} is best."
         )
     elif prices.notna().any():
-        lead.append(f"Over {total}, the largest price of anarchy is 1: stability costs nothing.")
+        lead.append(f"In the {total} tried, the largest price of anarchy is 1: stability costs nothing there.")
     if lead:
         yield " ".join(lead)
     already_shown = None

@@ -19,7 +19,6 @@ from sim.support.lists import names
 
 _MOST_GAMES_IN_WORDS = 3
 _MOST_NAMED = 12
-_MOST_VALUES_NAMED = 4
 _CHOICES = {
     SIZES: "how many records to collect",
     PRIVACY: "the variance of the noise that it adds to what it sends (privacy)",
@@ -171,9 +170,10 @@ def _effort(game: SolvedCase) -> str:
 
 def _either(values: Iterable[object]) -> str:
     distinct = list(dict.fromkeys(map(str, values)))
-    if len(distinct) > _MOST_VALUES_NAMED:
-        return f"{distinct[0]}, {distinct[1]}, …, {distinct[-1]}"
-    return " or ".join(distinct)
+    if len(distinct) > _MOST_NAMED:
+        return f"{distinct[0]}, {distinct[-1]} or another of the run's values"
+    *others, last = distinct
+    return f"{', '.join(others)} or {last}" if others else last
 
 
 def sweep_text(games: list[SolvedCase], rows: pd.DataFrame, axis: str) -> list[str]:
