@@ -168,8 +168,8 @@ def _check_pilot(job: Job) -> None:
     kept = job.pilot * len(job.cell.sizes) * job.cell.task.dim
     if job.tunes_weights and kept > _MAX_KEPT_DRAWS:
         raise InputError(
-            "with a population, offsets, correlation or features that differ, the pilot keeps its fits to tune the "
-            f"weights on. pilot × players × task.dim is {kept:,}, and the limit is {_MAX_KEPT_DRAWS:,}; "
+            "no formula gives the coarse and fine weights here, so the pilot keeps its fits to tune them on. "
+            f"pilot × players × task.dim is {kept:,}, and the limit is {_MAX_KEPT_DRAWS:,}; "
             "give a smaller pilot"
         )
 

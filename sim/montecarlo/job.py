@@ -14,7 +14,7 @@ from sim.model.method import Method, joint_effort
 from sim.model.partition import Coalition, Partition
 from sim.model.traits import OFFSETS, Traits
 from sim.montecarlo.sampling.streams import LANES, Purpose, chunk_length
-from sim.montecarlo.statistics.built_in import PilotDraws, PilotErrors
+from sim.montecarlo.statistics.built_in import PilotDraws
 from sim.montecarlo.statistics.statistic import Measurement, Statistic
 from sim.support.identity import digest, stored_as
 from sim.support.numeric import power_of_two_below
@@ -113,10 +113,8 @@ class Job:
 
     @property
     def tunes_weights(self) -> bool:
-        """Whether its pilot keeps its draws, on which the coarse and fine weights are then tuned."""
-        cell = self.cell
-        departs = cell.clusters is not None or cell.features_differ or cell.traits.has(OFFSETS) or self.is_least_norm
-        return (departs or cell.population is not None) and any(map(self._needs_pilot, self.methods))
+        """Whether a pilot's draws are needed, on which the coarse and fine weights are then tuned."""
+        return any(map(self._needs_pilot, self.methods))
 
     @property
     def holds_lock(self) -> bool:
@@ -166,10 +164,10 @@ class Job:
         return tuple(f"{base}/{statistic.key(method, methods)}" for statistic, method in self.measurements)
 
     def pilot_job(self) -> "Job | None":
-        """The run that measures local errors and the bias unit, where weights need them and no formula has them."""
-        if not any(map(self._needs_pilot, self.methods)):
+        """The run on which weights are tuned, where no formula gives the best ones."""
+        if not self.tunes_weights:
             return None
-        statistic = PilotDraws() if self.tunes_weights else PilotErrors()
+        statistic = PilotDraws()
         # A learner's fit may depend on its offset, and on no other trait but those that a population takes.
         traits, population = self.cell.traits, self.cell.population
         taken = population.asks_for(traits.by_name) if population else [OFFSETS] * traits.has(OFFSETS)
@@ -204,7 +202,7 @@ class Job:
 
     def _key_of(self, method: Method) -> str:
         if self._needs_pilot(method):
-            return f"{method.key_given(self.tunes_weights)}/{self.pilot}"
+            return f"{method.key_given(departs=True)}/{self.pilot}"
         cell = self.cell
         return method.key_given(cell.clusters is not None or cell.features_differ or offsets_differ(cell.traits))
 

@@ -13,7 +13,6 @@ from sim.montecarlo.sampling.step import Federation, Step
 from sim.montecarlo.sampling.streams import Purpose, cell_key, chunk_length, second_draw_key, side_stream, stream
 from sim.montecarlo.sampling.weighing import basis_from_pilot
 from sim.montecarlo.statistics.built_in import PilotDraws
-from sim.montecarlo.statistics.moments import MEAN
 from sim.support.numeric import Vector
 from sim.support.plugins import PluginError
 
@@ -29,10 +28,7 @@ class Measurer:
 
     @classmethod
     def after_pilot(cls, job: Job, summary: Vector) -> "Measurer":
-        if job.tunes_weights:
-            return cls(job, basis_from_pilot(job.cell, PilotDraws.of(summary, job.cell)))
-        means = summary[:, MEAN]
-        return cls(job, Basis(means[:-1], means[-1]))
+        return cls(job, basis_from_pilot(job.cell, PilotDraws.of(summary, job.cell)))
 
     @cached_property
     def _stream_key(self) -> int:

@@ -19,6 +19,7 @@ from sim.montecarlo.statistics.verdicts import LEAST_REPLICATES
 from sim.support.numeric import Floats, Objects
 from sim.theory import least_norm
 
+_LEAST_PENALTY = 1e-3
 _NEVER_JUDGED = "a rate is never judged, as no finite sweep can refute it"
 
 
@@ -149,8 +150,12 @@ def heavy_tailed(job: Job) -> list[int]:
     if job.is_least_norm:
         made = (fit for fit in job.fits_used(job.methods) if len(fit) > 1 or fit[0] not in job.unmade)
         return sorted({i for fit in made if not cell.task.is_light(job.size_of(fit)) for i in fit})
-    least = cell.task.light_size if job.learner is None else 0
-    return [i for i, n in enumerate(cell.sizes) if n < least]
+    if job.learner is None:
+        return [i for i, n in enumerate(cell.sizes) if n < cell.task.light_size]
+    # With no penalty to speak of, a learner may be least squares, and have its tails.
+    penalty = job.learner.settings.get("alpha")
+    is_penalised = isinstance(penalty, int | float) and penalty >= _LEAST_PENALTY
+    return [] if is_penalised else [i for i, n in enumerate(cell.sizes) if not cell.task.is_light(n)]
 
 
 def _with_departures(job: Job, method: Method, n: Floats, standard: Floats) -> Prediction:

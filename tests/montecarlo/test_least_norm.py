@@ -128,3 +128,18 @@ def test_the_papers_games_and_theorems_in_their_terms_need_enough_records():
     for keys in ({"method": mine}, {"privacy": 1}):
         with pytest.raises(sim.InputError, match="fewer records than features"):
             sim.expected_errors(**CELL, **keys)
+
+
+def test_fine_weights_beat_learning_alone_under_a_learner_that_shrinks():
+    keys = {"task": sim.Regression(dim=20), "learner": "ridge", "methods": ["fine"], "baseline": "local"}
+    table = sim.simulate([5, 12, 40], r=10, **keys, replicates=4000, jobs=1)
+    assert table.query("method == 'fine' and player == 0")["comparison"].item() == "better"
+
+
+def test_a_learner_with_no_penalty_gets_no_verdict_where_least_squares_has_infinite_error():
+    def own(members):
+        return members.estimates
+
+    own.bound = lambda sizes: 1e5
+    keys = {"task": sim.Regression(dim=10), "learner": {"name": "ridge", "alpha": 0}, "methods": [own]}
+    assert set(sim.simulate([11, 40], r=10, **keys, replicates=2000, jobs=1)["verdict"]) == {"inconclusive"}

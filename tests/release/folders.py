@@ -1,6 +1,7 @@
 """The folders that each release stored, laid out as their users had them."""
 
 import json
+import re
 import shutil
 import sqlite3
 from contextlib import closing
@@ -28,3 +29,17 @@ def stored_keys(folder):
     with closing(sqlite3.connect(Path(folder, "chunks.sqlite"))) as store:
         keys = store.execute("SELECT key FROM moments UNION SELECT key FROM answers WHERE key LIKE '%/%'")
         return {key for (key,) in keys if not key.endswith("/probe")}
+
+
+def without_tuned_rows(now, then):
+    """Coarse and fine weights that no formula gives have been corrected. Here they stay within a standard error."""
+    is_tuned = (now["method"].isin(["coarse", "fine"]) & now["theory"].isna()).to_numpy()
+    assert (abs(now["measured"] - then["measured"]) <= then["se"])[is_tuned].all()
+    return now[~is_tuned], then[~is_tuned]
+
+
+def unweighted(keys):
+    """Those that owe nothing to coarse or fine weights, or to their pilot, whose keys start otherwise."""
+    weighted = {key for key in keys if re.search("coarse|fine", key)}
+    starts = tuple(key.partition("/")[0] for key in weighted)
+    return {key for key in keys - weighted if key.startswith(starts)}

@@ -241,21 +241,6 @@ class Replicates(Statistic):
         return players
 
 
-class PilotErrors(MeanLoss):
-    """Each player's local loss, then the bias unit: half the loss of taking another player's θ for one's own."""
-
-    name = "pilot_errors"
-    family = "pilot"
-
-    def summarise(self, step: Step, method: int) -> Floats:
-        cell, theta = step.federation.cell, step.theta
-        players = range(len(theta))
-        others = np.roll(theta, len(theta) // 2, axis=0)
-        bias = cell.task.loss(cell, players, others, theta).mean(axis=0) / 2
-        local = cell.task.loss(cell, players, step.fits.estimates, theta)
-        return moments.summarise(np.vstack([local, bias]))
-
-
 class PilotDraws(Statistic):
     """θ and its local estimate, in a row for each replicate, player and coefficient."""
 

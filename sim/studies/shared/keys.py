@@ -217,7 +217,7 @@ class ModelConfig(ScaleConfig):
     noise: Annotated[Keys, Key("the same choices", "normal", Kind.GROUP)]
     learner: Annotated[Keys, LEARNER]
     fedavg: Annotated[Keys, FEDAVG_SETTINGS]
-    pilot: Annotated[object, Key("replicates that measure local errors, where no formula gives them", 2000)]
+    pilot: Annotated[object, Key("replicates on which weights are tuned, where no formula gives them", 2000)]
     replicates: Annotated[object, REPLICATES]
     alpha: Annotated[float, ALPHA]
 

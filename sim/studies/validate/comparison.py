@@ -18,7 +18,7 @@ _OUTCOMES = {
     Comparison.BETTER: "better",
     Comparison.WORSE: "worse",
     Comparison.SAME: "the same",
-    Comparison.UNKNOWN: "too close to call",
+    Comparison.UNKNOWN: "undecided",
 }
 
 

@@ -183,7 +183,8 @@ def _warnings(rows: pd.DataFrame) -> Iterator[str]:
         share = (rows["unconverged"] / rows["replicates"]).max()
         yield (
             f"in {counted(unconverged, 'row')}, for up to {share:.2%} of the replicates, a fit did not converge; "
-            "those replicates are kept in the row's mean (column `unconverged`)."
+            "those replicates are kept in the row's mean (column `unconverged`). If FedAvg diverges, lower its "
+            "learning_rate."
         )
     if "precise" in rows:
         short = rows.loc[~rows["precise"] & (rows["replicates"] > 0), "cell"].nunique()

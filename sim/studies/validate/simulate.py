@@ -100,7 +100,7 @@ def simulate(
     precision : float, optional
         Run until every row's se/measured is at most this.
     pilot : int
-        The replicates that measure local errors for the weights, where no formula gives them.
+        The replicates on which the coarse and fine weights are tuned, where no formula gives them.
     alpha, tolerance : float
         The chance of any false `disagree`, and the largest se/theory that can give `agree`.
     seed : int

@@ -7,7 +7,7 @@ import pandas as pd
 import pytest
 
 import sim
-from tests.release.folders import restore, stored_keys
+from tests.release.folders import restore, stored_keys, unweighted, without_tuned_rows
 from tests.release.v0_2 import calls
 
 HERE = Path(__file__).parent
@@ -17,6 +17,7 @@ CLOSE = {"learner": 1e-7, "game": 1e-10}
 CLOSE |= {"validate": 1e-10, "estimated": 1e-10, "proximal": 1e-10, "exhibit": 1e-10}
 # Tests of their own follow these, whose numbers have been corrected.
 CORRECTED = {"advise", "estimates", "evaluate", "plugin_metric"}
+TUNED = {"ridge", "lasso", "learner"}
 WORDS = ["statement", "command", "replay", "witness"]
 # Claims are now also tried on the games that approach their bounds.
 GROWN = ["instances"]
@@ -35,7 +36,8 @@ def test_a_seed_gives_the_released_table(name):
     table = calls.simulated(calls.simulations()[name])
     pinned = pd.DataFrame(PINNED["simulations"][name])
     kept = table[pinned.columns]
-    assert_same(kept, pinned.astype(kept.dtypes), name)
+    pair = kept, pinned.astype(kept.dtypes)
+    assert_same(*(without_tuned_rows(*pair) if name in TUNED else pair), name)
 
 
 def test_games_and_claims_give_the_released_answers():
@@ -54,11 +56,14 @@ def test_a_stored_folder_repeats_under_its_own_keys(run, name):
     kept = stored.drop(columns=[*WORDS, *GROWN], errors="ignore")
     for again in (run(), run(calls.RUNS[name], "fresh")):
         assert again.status == 0
-        assert_same(again.table[kept.columns], kept, name)
+        pair = again.table[kept.columns], kept
+        assert_same(*(without_tuned_rows(*pair) if name in TUNED else pair), name)
         if name == "claims":
             assert (again.table[GROWN] >= stored[GROWN]).all(axis=None)
             assert witnessed_games(again.table) == witnessed_games(stored)
-        if keys_apply:
+        if name in TUNED:
+            assert unweighted(stored_keys(again.folder)) == unweighted(keys)
+        elif keys_apply:
             assert stored_keys(again.folder) == keys
 
 
