@@ -15,7 +15,7 @@ from sim.model.traits import OFFSETS, PRIVACY, check_unshadowed
 from sim.montecarlo.job import Job
 from sim.montecarlo.prediction import heavy_tailed, predict, predicted_variances
 from sim.montecarlo.statistics.built_in import AboveBound, MeanLoss
-from sim.montecarlo.statistics.measures import SQUARED_BIAS, VARIANCE, Measure, PartOfError
+from sim.montecarlo.statistics.measures import SQUARED_BIAS, VARIANCE, MeasureStatistic, PartOfError
 from sim.montecarlo.statistics.statistic import Statistic, restored_statistics
 from sim.montecarlo.statistics.verdicts import Thresholds
 from sim.runtime.store import Store
@@ -83,7 +83,7 @@ def make_plan(jobs: Sequence[Job], thresholds: Thresholds) -> Plan:
     rows = pd.concat([_repeated(cells, methods * lengths), _repeated(blocks, block_lengths)], axis=1)
     rows["place"] = np.concatenate([np.arange(length) for length in block_lengths])
     whose = _aggregate_columns(jobs) if jobs[0].aggregates else _player_columns(jobs, rows["place"])
-    measures = [each.label for each in jobs[0].statistics if isinstance(each, Measure)]
+    measures = [each.label for each in jobs[0].statistics if isinstance(each, MeasureStatistic)]
     taken = {*rows.columns, *_WORKING_COLUMNS, *measures}
     check_unshadowed({name for job in jobs for name in job.cell.traits.by_name}, taken)
     if clash := set(measures).intersection([*rows.columns, *_WORKING_COLUMNS]):

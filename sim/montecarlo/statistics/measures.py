@@ -32,7 +32,7 @@ _PREFIX = "measure/"
 
 
 @dataclass(frozen=True)
-class Measure(Statistic):
+class MeasureStatistic(Statistic):
     """A number for each player in each replicate, of any sign. Its mean is the column of its `label`."""
 
     label: str
@@ -65,7 +65,7 @@ class Measure(Statistic):
 
 @stored_as("PartOfError")
 @dataclass(frozen=True)
-class PartOfError(Measure):
+class PartOfError(MeasureStatistic):
     """The squared bias or the variance, given everyone's θ, from the models t and t′ of two draws of the records.
 
     The variance is loss(t, t′)/2. The squared bias is (t − θ)ᵀΣ(t′ − θ), which is the mean of the two losses less that.
@@ -116,7 +116,7 @@ class PartOfError(Measure):
 
 @stored_as("OwnMeasure")
 @dataclass(frozen=True)
-class OwnMeasure(Measure):
+class OwnMeasure(MeasureStatistic):
     """A function of one coalition's models and θ, both (R, m, D), that returns (R, m)."""
 
     code: Any
@@ -159,7 +159,7 @@ class OwnMeasure(Measure):
 _PARTS = {label: PartOfError(label) for label in (SQUARED_BIAS, VARIANCE)}
 
 
-def resolve_measures(measures: object) -> list[Measure]:
+def resolve_measures(measures: object) -> list[MeasureStatistic]:
     """The statistics for a user's `measures`."""
     resolved = [] if measures is None else list(map(_measure, as_list(measures)))
     labels = [measure.label for measure in resolved]
@@ -169,10 +169,10 @@ def resolve_measures(measures: object) -> list[Measure]:
     return resolved
 
 
-def _measure(entry: object) -> Measure:
+def _measure(entry: object) -> MeasureStatistic:
     name, settings = plugins.split(entry)
-    code: UsersFunction | Measure = plugins.resolve("measures", name, _PARTS, settings)
-    if isinstance(code, Measure):
+    code: UsersFunction | MeasureStatistic = plugins.resolve("measures", name, _PARTS, settings)
+    if isinstance(code, MeasureStatistic):
         return code
     label = plugins.name_of(code)
     if not callable(code):
