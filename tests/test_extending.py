@@ -106,7 +106,7 @@ def test_an_edit_reaches_the_kernels_that_call_it(checkout):
 def test_an_edit_to_the_solver_reaches_the_learners(checkout):
     script = "import sim; print(sim.simulate([30], task='logistic', methods='local', replicates=100).measured[0])"
     before = float(checkout.python("-c", script).stdout)
-    checkout.edit("sim/learning/fit/cholesky.py", "    dim = len(vector)\n", "    dim = len(vector)\n    vector *= 0\n")
+    checkout.edit("sim/learning/fit/kernels.py", "    dim = len(vector)\n", "    dim = len(vector)\n    vector *= 0\n")
     assert float(checkout.python("-c", script).stdout) != before
 
 
