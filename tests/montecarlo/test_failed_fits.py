@@ -93,3 +93,10 @@ def test_a_learner_that_fails_on_the_trial_records_alone_is_not_refused():
 
     (row,) = sim.simulate([12], r=10, learner=timid, methods=["local"], replicates=200, jobs=1).itertuples()
     assert 0 < row.failed < 200
+
+
+def test_the_parts_of_the_error_leave_out_a_replicate_whose_second_draw_has_no_fit():
+    (row,) = simulated(3.0, measures=["squared_bias", "variance"], replicates=2000).itertuples()
+    assert row.failed
+    assert abs(row.squared_bias) < 4 * row.squared_bias_se
+    assert abs(row.variance - row.measured) < 4 * (row.variance_se + row.se)

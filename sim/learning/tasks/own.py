@@ -94,13 +94,13 @@ class OwnTask(Task):
         return np.array([self._loss(model.T, true.T) for model, true in zip(models, theta, strict=True)])
 
     def _loss(self, models: Floats, theta: Floats) -> Floats:
-        """The user's code sees only the replicates that have a fit."""
+        """The user's code sees only the replicates that have a fit. For a variance, `theta` is a fit too."""
 
         def loss_of(replicates: Ints) -> object:
             return self.code.loss(models[replicates], theta[replicates])
 
         losses = np.full(len(models), np.nan)
-        fitted = np.flatnonzero(np.isfinite(models).all(axis=1))
+        fitted = np.flatnonzero((np.isfinite(models) & np.isfinite(theta)).all(axis=1))
         if len(fitted):
             losses[fitted] = plugins.call_on_replicates(f"task {self.name}: loss", (), loss_of, fitted)
         return losses
