@@ -71,10 +71,10 @@ def _as_text(key: str, text: str) -> object:
 
 
 def _quoted_texts(key: str, text: str) -> object:
-    """Names in quotes are Hydra's to read. It would misread a number that is left bare among them."""
+    """Names in quotes are Hydra's to read. It would misread a name like a number that is left bare among them."""
     with suppress(HydraException):
         texts = with_lists(key, parser().parse_override(f"key={text}").value())
-        names = texts.values() if isinstance(texts, dict) else as_list(texts)
+        names = [name for role, name in texts.items() if role != "level"] if isinstance(texts, dict) else as_list(texts)
         if all(isinstance(name, str) for name in names):
             return texts
     raise InputError(f"{key}={text} has some names in quotes, and others that need them too. Put each in quotes")
