@@ -1,6 +1,5 @@
 """Every form of a theorem, methods that run in rounds, and measures beside the loss."""
 
-import functools
 import itertools
 
 import numpy as np
@@ -270,20 +269,14 @@ def test_rounds_tails_and_measures_are_stored_and_topped_up(tmp_path):
     np.testing.assert_array_equal(sim.load(tmp_path / "run")["signed"], topped["signed"])
 
 
-def with_theorems(method=averaged, **theorems):
-    copy = functools.partial(method)
-    copy.__dict__.update(theorems, __name__="mine")
-    return copy
-
-
 def test_a_name_that_may_mean_the_noise_is_not_handed_the_local_errors():
     with pytest.raises(sim.InputError, match="asks for mu"):
-        sim.simulate(**GAME, methods=[with_theorems(theory=lambda sizes, mu, sigma2: error(sizes, mu, sigma2))])
+        sim.simulate(**GAME, methods=[method(theory=lambda sizes, mu, sigma2: error(sizes, mu, sigma2))])
 
 
 def test_no_bound_is_judged_on_a_player_who_is_alone():
-    method = with_theorems(bound=scaled(1.5), lower=scaled(0.5), tail=tail(1.5))
-    table = sim.simulate(**GAME, methods=[method], partition=[[0], [1, 2]])
+    mine = method(bound=scaled(1.5), lower=scaled(0.5), tail=tail(1.5))
+    table = sim.simulate(**GAME, methods=[mine], partition=[[0], [1, 2]])
     assert set(table.query("player == 0")["verdict"]) == {"no_theory"}
     assert set(table.query("player > 0")["verdict"]) == {"agree"}
 
@@ -302,6 +295,6 @@ def test_a_theorem_gets_the_settings_of_the_population_and_the_learner():
     def spread(rng, replicates, players, dim, k=1):
         return k * rng.standard_normal((replicates, players, dim))
 
-    method = with_theorems(bound=lambda sizes, k, alpha=7: 100 * k + alpha)
+    mine = method(bound=lambda sizes, k, alpha=7: 100 * k + alpha)
     keys = {"task": "regression", "learner": {"name": "ridge", "alpha": 2}, "population": {"name": spread, "k": 3}}
-    assert set(sim.simulate(**GAME, **keys, methods=[method], replicates=64)["theory"]) == {302}
+    assert set(sim.simulate(**GAME, **keys, methods=[mine], replicates=64)["theory"]) == {302}
