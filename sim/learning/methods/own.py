@@ -266,9 +266,10 @@ class OwnMethod(Method):
         of_learner = _numbers(learner.settings if learner else {})
         of_cell = {**(self.at(cell.scale, cell.task).known or {}), "correlation": cell.correlation}
         known = of_population | of_learner | of_cell
+        ambiguous = sorted(of_population.keys() & of_learner.keys())
         forms = []
         for relation, theorem in dataclasses.replace(self, known=known)._theorems.items():
-            for name in filter(theorem.names, of_population.keys() & of_learner.keys()):
+            if name := next(filter(theorem.names, ambiguous), None):
                 raise InputError(f"{theorem.who} asks for {name}, which the population and the learner both have")
             if relation is Relation.TAIL and "delta" in (*theorem.settings, *cell.traits.by_name):
                 raise InputError(f"{theorem.who} gets the key delta, so no setting or trait can be called that")
