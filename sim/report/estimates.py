@@ -65,9 +65,11 @@ def averaged(whole: Sweep, over: Sequence[str], y: str, named: Container[str] = 
     means = table.loc[~groups.duplicated(), fixed].reset_index(drop=True).assign(**columns)
     measure = sweep.measure(y)
     measures = {**sweep.measures, y: measure._replace(label=f"{measure.label}, averaged over {names(over)}")}
-    least, most = count[is_complete].min(), count[is_complete].max()
+    least = count[is_complete].min()
+    most = count[is_complete].max()
+    how_many = f"{most:,}" if least == most else f"{least:,} to {most:,}"
     sentence = (
-        f"Each value is a mean over {'' if least == most else f'{least:,} to '}{most:,} values of "
+        f"Each value is a mean over {how_many} values of "
         f"{names(over)}, and its {_COVERAGE:.0%} interval includes the variation between them."
     )
     left_out = ""
